@@ -11,7 +11,7 @@ DEMO_PACKAGES=(
 
 # The test kit's probe application.
 # shellcheck disable=SC2034
-PROBE_PACKAGES=(python3-gi gir1.2-gtk-3.0)
+PROBE_PACKAGES=(python3-gi python3-gi-cairo gir1.2-gtk-3.0)
 
 # Installs those of the named packages that are missing, and says which first.
 install_missing() {

@@ -42,7 +42,7 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
     env:
-      LINUX_ONLY: --exclude handrail-atspi --exclude handrail-x11 --exclude handrail-testkit --exclude handrail-fuzz
+      LINUX_ONLY: --exclude handrail-atspi --exclude handrail-x11 --exclude handrail-wayland --exclude handrail-testkit --exclude handrail-fuzz
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2

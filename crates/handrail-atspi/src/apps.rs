@@ -1,17 +1,16 @@
-//! The applications on the accessibility bus, and which of their trees belongs to a window.
+//! The applications on the accessibility bus, and the connections to them.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use atspi::{State, StateSet};
 use futures_util::future::join_all;
-use handrail_desktop::{Handle, Layout, Point, Rect, Sockets, Window};
+use handrail_desktop::{Handle, Layout, Sockets};
 use parking_lot::Mutex;
 use zbus::Connection;
 use zbus::address::transport::{Transport, UnixSocket};
 use zbus::connection::Builder;
 
-use crate::calls::{ACCESSIBLE, APPLICATION, Calls, call_on};
+use crate::calls::{APPLICATION, Calls, call_on};
 use crate::node::LastRead;
 
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
@@ -22,6 +21,7 @@ pub(crate) enum Toolkit {
     Gtk4,
     Qt,
     Firefox,
+    Chromium,
     #[default]
     Other,
 }
@@ -47,44 +47,7 @@ pub(crate) struct Apps {
     bus: Option<Connection>,
     known: Mutex<HashMap<String, App>>,
     /// Listened for once a Qt application has been met.
-    shown: tokio::sync::OnceCell<crate::qt_popups::Shown>,
-}
-
-/// How an application's coordinates become the screen's.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Space {
-    /// Screen pixels for each of the application's.
-    pub scale: f64,
-    /// GTK 4 knows only where things are in their window. This is where that window's content starts.
-    pub window_origin: Option<Point>,
-    /// What LibreOffice draws itself is reported as if its menu bar took no room.
-    pub shift: Point,
-}
-
-impl Space {
-    pub const SCREEN: Self = Self { scale: 1.0, window_origin: None, shift: Point { x: 0, y: 0 } };
-    pub fn origin(self) -> Point {
-        self.window_origin.unwrap_or(self.shift)
-    }
-    /// GTK 4 marks only windows as showing.
-    pub fn shows(self, states: StateSet) -> bool {
-        states.contains(if self.window_origin.is_some() { State::Visible } else { State::Showing })
-    }
-}
-
-pub(crate) struct FoundWindow {
-    pub top: Handle,
-    /// The application's other top-level elements that stand where one of its popups does.
-    pub popups: Vec<Handle>,
-    pub space: Space,
-}
-
-struct TopLevel {
-    handle: Handle,
-    name: String,
-    extents: Rect,
-    states: StateSet,
-    leaves_out_shadow: bool,
+    pub shown: tokio::sync::OnceCell<crate::qt_popups::Shown>,
 }
 
 impl Apps {
@@ -134,7 +97,7 @@ impl Apps {
     }
 
     /// With no modal dialog up, earlier calls have returned. The latest may be about to open one.
-    fn close_used_routes(&self, layout: &Layout, pid: u32) {
+    pub fn close_used_routes(&self, layout: &Layout, pid: u32) {
         const STILL_IN_DOUBT: usize = 4;
         if !layout.windows.iter().any(|window| window.modal && window.key.pid == pid) {
             let mut known = self.known.lock();
@@ -195,52 +158,8 @@ fn dial(sockets: &dyn Sockets, address: &str) -> Option<Builder<'static>> {
 }
 
 impl Calls<'_> {
-    pub async fn find_window(&self, layout: &Layout, window: &Window) -> Option<FoundWindow> {
-        self.apps.close_used_routes(layout, window.key.pid);
-        let mut tops = Vec::new();
-        for root in self.roots_of(window.key.pid).await {
-            self.introduce(&root).await;
-            let read = join_all(self.children(&root).await.into_iter().map(|top| self.top_level(top))).await;
-            tops.extend(read.into_iter().flatten());
-        }
-        let is_active = layout.active == Some(window.key);
-        let best =
-            tops.iter().map(|top| (likeness(top, window, is_active), top)).max_by_key(|(score, _)| *score);
-        let (_, top) = best.filter(|(score, _)| *score > 1)?;
-
-        let scale = scale_of(top, window);
-        let inset =
-            |outer: i32, inner: i32| outer.saturating_sub((f64::from(inner) * scale) as i32).max(0) / 2;
-        let window_origin = (self.apps.toolkit_of(&top.handle.app) == Toolkit::Gtk4).then(|| Point {
-            x: window.content.x + inset(window.content.width, top.extents.width),
-            y: window.content.y + inset(window.content.height, top.extents.height),
-        });
-        let is_popup = |other: &&TopLevel| {
-            let is_window = |it: &Window| it.key.pid == window.key.pid && likeness(other, it, false) > 4;
-            let lies_on = |frame: Rect| frame.contains(other.extents.times(scale).centre());
-            other.handle != top.handle
-                && other.states.contains(State::Showing)
-                && !layout.windows.iter().any(is_window)
-                && layout.popups_of(window).any(|popup| lies_on(popup.surface.frame))
-        };
-        let mut unlisted = Vec::new();
-        if self.apps.toolkit_of(&top.handle.app) == Toolkit::Qt && layout.popups_of(window).next().is_some() {
-            let shown = self.apps.shown.get().map(|shown| shown.of_app(&top.handle.app)).unwrap_or_default();
-            unlisted
-                .extend(join_all(shown.into_iter().map(|it| self.top_level(it))).await.into_iter().flatten());
-            unlisted.retain(|it| layout.popups_of(window).any(|popup| popup.surface.frame == it.extents));
-        }
-        let popups =
-            tops.iter().chain(&unlisted).filter(is_popup).map(|popup| popup.handle.clone()).collect();
-        Some(FoundWindow {
-            top: top.handle.clone(),
-            popups,
-            space: Space { window_origin, scale, ..Space::SCREEN },
-        })
-    }
-
     /// Asks only the registry and the bus, so that a frozen application delays no other.
-    async fn roots_of(&self, pid: u32) -> Vec<Handle> {
+    pub async fn roots(&self) -> Vec<(Handle, u32)> {
         let roots = self.children(&Handle { app: "org.a11y.atspi.Registry".into(), path: ROOT.into() }).await;
         let bus = bus_daemon();
         for root in &roots {
@@ -254,10 +173,14 @@ impl Calls<'_> {
         if !self.timed_out() {
             known.retain(|name, _| roots.iter().any(|root| root.app == *name));
         }
-        roots.into_iter().filter(|root| known.get(&root.app).is_some_and(|app| app.pid == pid)).collect()
+        roots.into_iter().filter_map(|root| known.get(&root.app).map(|app| (root, app.pid))).collect()
     }
 
-    async fn introduce(&self, root: &Handle) {
+    pub async fn roots_of(&self, pid: u32) -> Vec<Handle> {
+        self.roots().await.into_iter().filter(|(_, owner)| *owner == pid).map(|(root, _)| root).collect()
+    }
+
+    pub async fn introduce(&self, root: &Handle) {
         if self.apps.known.lock().get(&root.app).is_none_or(|app| app.toolkit.is_some()) {
             return;
         }
@@ -271,6 +194,7 @@ impl Calls<'_> {
             "gtk" => Toolkit::Gtk3,
             "qt" => Toolkit::Qt,
             "gecko" => Toolkit::Firefox,
+            "chromium" => Toolkit::Chromium,
             _ => Toolkit::Other,
         };
         if let (Toolkit::Qt, Some(bus)) = (toolkit, &self.apps.bus) {
@@ -287,50 +211,4 @@ impl Calls<'_> {
             (app.toolkit, app.direct) = (Some(toolkit), direct);
         }
     }
-
-    async fn top_level(&self, handle: Handle) -> Option<TopLevel> {
-        let relative = (self.apps.toolkit_of(&handle.app) == Toolkit::Gtk4).then(Point::default);
-        let (name, extents, states) = tokio::join!(
-            self.property(&handle, ACCESSIBLE, "Name"),
-            self.extents(&handle, Space { window_origin: relative, ..Space::SCREEN }),
-            self.states(&handle),
-        );
-        Some(TopLevel {
-            name: name?,
-            extents: extents.unwrap_or_default(),
-            states: states?,
-            leaves_out_shadow: relative.is_some(),
-            handle,
-        })
-    }
-}
-
-/// AT-SPI does not say which native window a tree is. Having the focus alone, which scores 1, is no match.
-fn likeness(top: &TopLevel, window: &Window, window_is_active: bool) -> u8 {
-    let places = [window.content, window.surface.frame];
-    let scale = scale_of(top, window);
-    let scaled = top.extents.times(scale);
-    let is_near = |one: i32, other: i32| f64::from(one.abs_diff(other)) <= (scale - 1.0) * 2.0;
-    let same_size =
-        places.iter().any(|it| is_near(it.width, scaled.width) && is_near(it.height, scaled.height));
-    let same_title = !top.name.is_empty() && top.name.starts_with(&window.title) && !window.title.is_empty();
-    let both_active = window_is_active && top.states.contains(State::Active);
-    4 * u8::from(places.contains(&top.extents))
-        + 2 * u8::from(same_size)
-        + 2 * u8::from(same_title)
-        + u8::from(both_active)
-}
-
-/// On a scaled display most toolkits count in their own, larger pixels, and only the window's size shows it.
-fn scale_of(top: &TopLevel, window: &Window) -> f64 {
-    // GTK 4 leaves its shadow out of its own size, and scales by whole numbers.
-    let (step, slack) = if top.leaves_out_shadow { (1.0, 0.45) } else { (0.25, 0.02) };
-    let fits = |place: Rect| {
-        let [across, down] = [(place.width, top.extents.width), (place.height, top.extents.height)]
-            .map(|(real, own)| f64::from(real) / f64::from(own));
-        let scale = (across / step).round() * step;
-        ((1.0..=4.0).contains(&scale) && (across - scale).abs().max((down - scale).abs()) < slack)
-            .then_some(scale)
-    };
-    fits(window.surface.frame).or(fits(window.content)).unwrap_or(1.0)
 }

@@ -8,9 +8,12 @@ mod calls;
 mod node;
 mod qt_popups;
 mod roles;
+mod space;
 mod table;
 mod tidy;
 mod walk;
+mod wayland;
+mod windows;
 
 use std::sync::Arc;
 
@@ -25,9 +28,11 @@ use crate::actions::Change;
 use crate::apps::Apps;
 use crate::calls::Calls;
 use crate::walk::Walk;
+pub use crate::wayland::TreeWindow;
 
 pub struct Atspi {
     apps: Apps,
+    listings: wayland::Listings,
     /// Runs on the callers' threads, and not at all between calls.
     runtime: Runtime,
 }
@@ -45,7 +50,7 @@ impl Atspi {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|_| missing())?;
         let apps = runtime.block_on(calls::within(budget, Apps::connect(sockets, bus, session_bus)));
-        Ok(Self { apps: apps.ok_or_else(missing)?, runtime })
+        Ok(Self { apps: apps.ok_or_else(missing)?, listings: Default::default(), runtime })
     }
 
     /// Runs `work`. If it fails after a call went unanswered, that is the real cause.

@@ -6,8 +6,8 @@ use atspi::{CoordType, RelationType, Role, State, StateSet};
 use handrail_contract::{Reason, Refusal, limits};
 use handrail_desktop::{Handle, Rect, Result, Scope};
 
-use crate::apps::Space;
 use crate::calls::{ACCESSIBLE, COMPONENT, Calls, Reference, SELECTION, TEXT, VALUE, handle_of};
+use crate::space::Space;
 
 /// Stands for an embedded child in the text of web pages and office documents.
 const OBJECT_REPLACEMENT: char = '\u{fffc}';
@@ -78,7 +78,7 @@ fn states_from(words: &[u32]) -> StateSet {
     StateSet::from_bits(bits & known).unwrap_or_default()
 }
 
-fn role_from(number: u32) -> Role {
+pub(crate) fn role_from(number: u32) -> Role {
     number.try_into().unwrap_or(Role::Unknown)
 }
 

@@ -6,9 +6,9 @@ use futures_util::future::join_all;
 use handrail_contract::{Reason, limits};
 use handrail_desktop::{CellRange, Handle, Rect, Result, Scope};
 
-use crate::apps::Space;
 use crate::calls::{ACCESSIBLE, COMPONENT, Calls, TABLE, TEXT};
 use crate::node::coordinates;
+use crate::space::Space;
 
 /// Rows or columns asked about at once, in the search for the edge of what shows.
 const STRIDE: i32 = 16;

@@ -7,12 +7,14 @@ use atspi::{Role, State, StateSet};
 use futures_util::future::{LocalBoxFuture, join_all};
 use handrail_contract::limits;
 use handrail_desktop::{
-    Element, Handle, Layout, Point, Rect, Scope, States, Tree, TreeQuery, Truncation, Window,
+    Element, Handle, Layout, Placement, Point, Rect, Scope, States, Tree, TreeQuery, Truncation, Window,
 };
 
-use crate::apps::{FoundWindow, Space, Toolkit};
+use crate::apps::Toolkit;
 use crate::calls::{Calls, TABLE, TEXT};
 use crate::node::{LastRead, Node, Snapshot};
+use crate::space::Space;
+use crate::windows::FoundWindow;
 use crate::{roles, tidy};
 
 /// Deeper than any real interface, and shallow enough for the stack.
@@ -25,6 +27,9 @@ const MOST_CHILDREN: i32 = 50_000;
 /// Around a popover, on both sides together.
 const WIDEST_SHADOWS: f64 = 80.0;
 
+/// For what has no place on the screen, and so cannot lie off it.
+const EVERYWHERE: Rect = Rect { x: -1 << 20, y: -1 << 20, width: 1 << 21, height: 1 << 21 };
+
 /// What an element inherits from the one that holds it.
 #[derive(Clone, Copy)]
 struct Place {
@@ -36,6 +41,7 @@ struct Place {
     parent_bounds: Option<Rect>,
     parent_hidden: bool,
     in_popup: bool,
+    unplaced: bool,
     cell: Option<[i32; 2]>,
 }
 
@@ -45,6 +51,10 @@ pub(crate) struct Walk<'a> {
     screen: Rect,
     /// The frames of the window's open popups.
     popups: Vec<Rect>,
+    /// On Wayland, only its tree can tell.
+    may_have_popups: bool,
+    /// On Wayland only GTK 3 says truly where its popups are.
+    misplaces_popups: bool,
     snapshot: Snapshot,
     visited: RefCell<HashSet<Handle>>,
     listed: Cell<usize>,
@@ -59,6 +69,8 @@ impl<'a> Walk<'a> {
             query,
             screen: Rect::default(),
             popups: Vec::new(),
+            may_have_popups: false,
+            misplaces_popups: false,
             snapshot: Snapshot::default(),
             visited: RefCell::default(),
             listed: Cell::new(0),
@@ -75,7 +87,11 @@ impl<'a> Walk<'a> {
         query: TreeQuery,
     ) -> Tree {
         let walk = Self {
-            screen: layout.screen,
+            screen: if window.is_placed() { layout.screen } else { EVERYWHERE },
+            may_have_popups: layout.popups_of(window).next().is_some()
+                || window.placement != Placement::Known,
+            misplaces_popups: window.placement != Placement::Known
+                && calls.apps.toolkit_of(&found.top.app) != Toolkit::Gtk3,
             popups: layout.popups_of(window).map(|popup| popup.surface.frame).collect(),
             snapshot: match calls.apps.last_read(&found.top.app) {
                 Some(last) if last.favours_cache(query.scope) => calls.snapshot(&found.top.app).await,
@@ -84,14 +100,24 @@ impl<'a> Walk<'a> {
             ..Self::new(calls, query)
         };
         let place = Place {
-            clip: window.surface.frame.intersection(layout.screen),
+            clip: window.surface.frame.intersection(walk.screen),
             space: found.space,
+            unplaced: !window.is_placed(),
             ..Place::TOP
         };
         let mut elements = walk.visit(found.top.clone(), place).await;
         for popup in &found.popups {
             elements.extend(
-                walk.visit(popup.clone(), Place { clip: Some(layout.screen), in_popup: true, ..place }).await,
+                walk.visit(
+                    popup.clone(),
+                    Place {
+                        clip: Some(walk.screen),
+                        in_popup: true,
+                        unplaced: place.unplaced || walk.misplaces_popups,
+                        ..place
+                    },
+                )
+                .await,
             );
         }
         let (visited, cached) = (walk.visited.borrow().len(), walk.snapshot.nodes.len());
@@ -160,6 +186,17 @@ impl<'a> Walk<'a> {
             (place.clip, place.in_popup) = (popup.intersection(self.screen), true);
             bounds = self.find_on_screen(&handle, states, place).await.1;
         }
+        if node.role == Role::DocumentWeb
+            && self.misplaces_popups
+            && let Some(scale) = self.calls.page_scale(&handle).await
+        {
+            place.space.scale /= scale;
+            bounds = self.find_on_screen(&handle, states, place).await.1;
+        }
+        if shows && self.misplaces_popups && self.has_left_its_parent(&handle, &node, place).await {
+            (place.clip, place.in_popup, place.unplaced) = (Some(EVERYWHERE), true, true);
+            bounds = self.find_on_screen(&handle, states, place).await.1;
+        }
         let hidden = !shows && !states.intersects(State::Visible | State::Transient);
         // A closed menu counts as hidden, yet its items are there to be chosen.
         let in_closed_menu =
@@ -173,7 +210,7 @@ impl<'a> Walk<'a> {
         let opens_popup = roles::opens_popup(node.role);
         let clip = match () {
             () if !shows => None,
-            () if opens_popup && !self.popups.is_empty() => Some(self.screen),
+            () if opens_popup && self.may_have_popups => Some(self.screen),
             () if roles::clips(node.role) => bounds,
             () => place.clip,
         };
@@ -185,9 +222,10 @@ impl<'a> Walk<'a> {
             parent: node.role,
             parent_hidden: hidden,
             in_popup: place.in_popup || opens_popup,
+            unplaced: place.unplaced,
             cell: place.cell,
         };
-        let is_closed_menu = place.parent == Role::MenuBar && self.popups.is_empty();
+        let is_closed_menu = place.parent == Role::MenuBar && !self.may_have_popups;
         let descend =
             node.role != Role::PasswordText && !(is_closed_menu && self.query.scope == Scope::Visible);
         let (mut element, (children, unlisted_of)) =
@@ -199,7 +237,7 @@ impl<'a> Walk<'a> {
                 }
             });
         (element.bounds, element.unlisted_of) = (bounds, unlisted_of);
-        (element.in_popup, element.cell) = (place.in_popup, place.cell);
+        (element.in_popup, element.unplaced, element.cell) = (place.in_popup, place.unplaced, place.cell);
 
         // Browsers give a paragraph's text twice: whole, and as children.
         if !roles::holds_value(node.role)
@@ -227,9 +265,7 @@ impl<'a> Walk<'a> {
 
     /// GTK 4 reports a popover as if it began at the widget that opened it. It really fills a popup, less its shadow.
     async fn popover_shift(&self, handle: &Handle, node: &Node, place: Place) -> Option<(Rect, Point)> {
-        let is_button = |role| matches!(role, Role::Button | Role::PushButtonMenu | Role::ToggleButton);
-        let may_be_one = node.role == Role::Menu || (is_button(place.parent) && !is_button(node.role));
-        if !may_be_one || place.space.window_origin.is_none() || self.popups.is_empty() {
+        if !place.may_be_popover(node) || self.popups.is_empty() {
             return None;
         }
         let own = self.calls.extents(handle, place.space).await?;
@@ -239,6 +275,19 @@ impl<'a> Walk<'a> {
         };
         let popup = *self.popups.iter().find(holds_it)?;
         Some((popup, Point { x: popup.centre().x - own.centre().x, y: popup.centre().y - own.centre().y }))
+    }
+
+    /// Whether it is a popup's content, going by nothing but the tree.
+    async fn has_left_its_parent(&self, handle: &Handle, node: &Node, place: Place) -> bool {
+        let Some(parent) =
+            place.parent_bounds.filter(|_| place.may_be_popover(node) || roles::opens_popup(place.parent))
+        else {
+            return false;
+        };
+        self.calls
+            .extents(handle, place.space)
+            .await
+            .is_some_and(|own| own.height > parent.height || !parent.contains(own.centre()))
     }
 
     fn has_room(&self, place: Place) -> bool {
@@ -330,6 +379,12 @@ impl<'a> Walk<'a> {
 }
 
 impl Place {
+    fn may_be_popover(self, node: &Node) -> bool {
+        let is_button = |role| matches!(role, Role::Button | Role::PushButtonMenu | Role::ToggleButton);
+        self.space.window_origin.is_some()
+            && (node.role == Role::Menu || (is_button(self.parent) && !is_button(node.role)))
+    }
+
     const TOP: Self = Self {
         clip: None,
         space: Space::SCREEN,
@@ -338,6 +393,7 @@ impl Place {
         parent: Role::Application,
         parent_hidden: false,
         in_popup: false,
+        unplaced: false,
         cell: None,
     };
 }

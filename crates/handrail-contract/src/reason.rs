@@ -75,7 +75,7 @@ reasons! {
     ScreenLocked => "Wait until the owner unlocks the screen and resumes the session.",
     TopologyChanged => "The monitors have changed. Observe again.",
     CaptureLost => "The desktop no longer answers. Wait for the owner to resume the session, or start another if it has ended.",
-    IndicatorLost => "The session ended because its indicator went away. Start another.",
+    IndicatorLost => "Its indicator went away or is covered. Wait for the owner to resume the session, or start another if it has ended.",
     GuardianLost => "The input process was replaced. Observe to see how far the input got.",
     ControllerLost => "The session ended with its client or its service. Start another.",
     SupervisorLost => "The session ended with the program that lent the screen. Tell the owner.",

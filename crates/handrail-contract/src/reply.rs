@@ -163,9 +163,10 @@ record!(
         height: u32,
         /// The screen had stopped changing.
         settled: bool,
-        cursor: [i32; 2],
         /// Front to back.
         windows: Vec<WindowSummary>;
+        /// Absent where a Wayland compositor does not say.
+        cursor: [i32; 2],
         /// The window pictured, where it is not the whole desktop.
         window: String,
         /// Of the picture's PNG bytes.
@@ -186,9 +187,10 @@ record!(WindowSummary {
     id: String,
     title: String,
     app: String,
-    active: bool,
+    active: bool;
+    /// Absent where a Wayland compositor does not say.
     #[serde(rename = "box")]
-    bounds: [i32; 4];
+    bounds: [i32; 4],
     /// The window that this dialog blocks.
     modal_for: String,
     minimized: bool,

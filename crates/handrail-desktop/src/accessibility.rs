@@ -58,6 +58,8 @@ pub struct Element {
     pub states: States,
     /// The part that is not scrolled away. `None` where no part shows.
     pub bounds: Option<Rect>,
+    /// It shows, but no one says where: `bounds` are not the screen's.
+    pub unplaced: bool,
     /// It is drawn in a popup, not in the window itself.
     pub in_popup: bool,
     /// How many children a table or list has, where only those on screen are listed.

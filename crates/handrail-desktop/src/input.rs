@@ -36,6 +36,16 @@ pub struct Locks {
 
 /// Pointer and keyboard. Only the guardian holds one. Calls take effect in order, by the next `flush`.
 pub trait Input {
+    /// Where only the sender can tell its own input from the person's, it reports theirs from now on.
+    fn listen_for_person(&mut self, _heard: fn()) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes away any devices that it made. They come back when they are needed.
+    fn unplug(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// While on, no other program can move a window or the focus, so a check holds until the input is sent.
     fn exclusive(&mut self, on: bool) -> Result<()>;
 
@@ -47,6 +57,11 @@ pub trait Input {
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>>;
 
     fn move_to(&mut self, point: Point) -> Result<()>;
+
+    /// After a move: whether something that `surface_at` cannot see, such as a notification, would take a click.
+    fn is_intercepted(&mut self, _: Point) -> Result<bool> {
+        Ok(false)
+    }
 
     fn set_down(&mut self, control: Control, down: bool) -> Result<()>;
 

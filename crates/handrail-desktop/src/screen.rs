@@ -20,12 +20,24 @@ pub struct Surface {
     pub frame: Rect,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Who knows where a window is on the screen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Placement {
+    /// Its application does too, and the layout lists its popups.
+    Known,
+    /// Only the compositor does. The application counts from its own corner, in units of `scale` pixels.
+    Compositor { scale: f64 },
+    /// No one says. Its frame only gives its size.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub key: WindowKey,
     pub surface: Surface,
     /// The part that the application draws.
     pub content: Rect,
+    pub placement: Placement,
     pub title: String,
     pub app: String,
     pub parent: Option<WindowKey>,
@@ -47,13 +59,20 @@ pub struct Popup {
 }
 
 /// The screen's windows at one moment, front to back.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     pub screen: Rect,
     pub windows: Vec<Window>,
     pub popups: Vec<Popup>,
     pub active: Option<WindowKey>,
-    pub cursor: Point,
+    /// `None` where the display server does not say.
+    pub cursor: Option<Point>,
+}
+
+impl Window {
+    pub fn is_placed(&self) -> bool {
+        self.placement != Placement::Unknown
+    }
 }
 
 impl Layout {

@@ -1,5 +1,7 @@
 //! A screen with a person at it.
 
+use handrail_contract::Reason;
+
 use crate::{Frame, Point, Rect, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +58,22 @@ pub struct Holding {
     pub synthetic: bool,
 }
 
+/// What a display server keeps to itself. Only Wayland's keep any of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Secrets {
+    /// Which device input comes from, what it is, and what is held. The guardian then listens for the person, and
+    /// there is no Stop shortcut.
+    pub input: bool,
+    /// Where windows are, and so which monitor each is on.
+    pub places: bool,
+    /// The windows that have no tree.
+    pub treeless_windows: bool,
+    /// The stacking order: the panel is a window like any other.
+    pub stacking: bool,
+    /// The pixels, until the person has also answered the system's own dialog.
+    pub pixels: bool,
+}
+
 /// Points are measured from the panel's top left corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeatEvent {
@@ -79,7 +97,13 @@ pub enum SeatEvent {
     Changed,
     /// The system stopped passing the person's input on, so some of it may have gone unnoticed.
     Deafened,
+    /// The panel is wholly covered, and cannot raise itself.
+    PanelHidden,
     PanelLost,
+    /// The person has answered [`Seat::ask_system`] with yes, and pictures come.
+    SystemAllowed,
+    /// The system shares no more, or never began to, for this reason.
+    SystemEnded(Reason),
     DisplayLost,
 }
 
@@ -88,10 +112,12 @@ pub trait Seat: Send + Sync {
     /// Differs for every run of the display server.
     fn instance(&self) -> &str;
 
-    /// Where the display says that its accessibility bus is.
-    fn accessibility_bus(&self) -> Result<Option<String>> {
-        Ok(None)
+    fn secrets(&self) -> Secrets {
+        Secrets::default()
     }
+
+    /// Opens the system's own dialog, once, where the pixels are a secret. The answer comes as an event.
+    fn ask_system(&self) {}
 
     fn topology(&self) -> Result<Topology>;
 

@@ -51,6 +51,7 @@ impl Line {
             let _ = write!(text, " {}", quote(shown(&element.name)));
         }
         match element.bounds.and_then(|bounds| bounds.intersection(view.area)) {
+            _ if element.unplaced && element.bounds.is_some() => {}
             Some(bounds) => {
                 let [x, y] = view.to_picture(bounds.centre());
                 let _ = write!(text, " @{x},{y}");

@@ -53,8 +53,11 @@ impl<'a> Hands<'a> {
     pub fn inspect(&mut self) -> Findings {
         let budget = Budget::irrevocable(LAST_DRAIN);
         let drain = self.window.map_or(Ok(Drain::Handled), |window| self.input.drain(Some(window), &budget));
+        let released = self.let_go();
         Findings {
-            released: self.let_go().ok(),
+            released: released
+                .and_then(|is_up| if is_up { self.input.unplug().map(|()| true) } else { Ok(false) })
+                .ok(),
 
             app_drained: drain
                 .ok()

@@ -60,6 +60,11 @@ impl Hands<'_> {
             }
             hands.commit_to(&[])?;
             hands.input.move_to(spot.point)?;
+            if hands.input.is_intercepted(spot.point)? {
+                return Err(
+                    Reason::TargetOccluded.because("a notification or another window's menu is in the way")
+                );
+            }
             send(hands)
         })
     }

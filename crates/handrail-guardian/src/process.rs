@@ -30,6 +30,7 @@ pub fn serve(input: &mut dyn Input, ledger: Ledger) -> Result<()> {
     let ((tasks, queue), (heard, hearing)) = (mpsc::channel(), mpsc::channel());
     std::thread::spawn(move || listen(&tasks, &heard));
     std::thread::spawn(move || mind_silence(&hearing));
+    input.listen_for_person(|| tell(&Notice::PersonActive))?;
     let mut hands = Hands::new(input, ledger)?;
     for task in queue {
         tell(&match task {

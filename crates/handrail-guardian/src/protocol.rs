@@ -33,6 +33,8 @@ pub enum Command {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Notice {
     Alive,
+    /// Unasked, where only the guardian can tell the person's input from its own.
+    PersonActive,
     /// Each with the number of what it answers, since the service may have stopped waiting for that.
     Finished(u64, Report),
     Inspected(u64, Findings),

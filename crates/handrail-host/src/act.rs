@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use handrail_contract::{Access, ActRequest, InputOutcome, Key, Reason, Receipt, Refusal, Reply, limits};
+use handrail_contract::{ActRequest, Action, InputOutcome, Key, Reason, Receipt, Refusal, Reply, limits};
 use handrail_core::plan::{self, Op, Plan};
 use handrail_core::{Admission, ObservationId, SessionId, Turn};
 
@@ -121,9 +121,11 @@ impl Host {
         let sighting = desktop.memory.lock().sighting(observation).ok_or(Reason::StaleObservation)?;
         let access =
             self.governor.look(|state| state.rules.record(&lease.session).map(|record| record.access));
-        let needs_full = request.actions.iter().position(|it| it.action.least_access() == Access::Full);
-        if let Some(index) = needs_full.filter(|_| desktop.attachment().is_some()) {
-            self.platform.check_full_access(&self.home).map_err(|refusal| plan::at_step(index, refusal))?;
+        if let Some(attachment) = desktop.attachment() {
+            let check = |(index, it): (usize, &Action)| {
+                attachment.station.offer.check(it.action).map_err(|refusal| plan::at_step(index, refusal))
+            };
+            request.actions.iter().enumerate().try_for_each(check)?;
         }
         let plan = plan::plan(
             &request.actions,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
 use handrail_core::{Caller, LeaseId, Rules, SessionId, Time};
-use handrail_desktop::Budget;
+use handrail_desktop::{Budget, DisplayAddress};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -32,6 +32,14 @@ impl Login {
             authority: set("XAUTHORITY").map(PathBuf::from),
             session_bus: set("DBUS_SESSION_BUS_ADDRESS"),
         }
+    }
+
+    /// A session bus belongs to the login that names it, and so to that login's display alone.
+    pub fn address_of(&self, display: &str) -> DisplayAddress {
+        let name = handrail_os::display_named(display);
+        let session_bus =
+            self.session_bus.clone().filter(|_| self.display.as_ref().is_none_or(|own| *own == name));
+        DisplayAddress { name, authority: self.authority.clone(), session_bus }
     }
 }
 

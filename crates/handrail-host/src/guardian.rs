@@ -21,6 +21,7 @@ const LETTING_GO: Duration = Duration::from_secs(3);
 
 pub(crate) enum GuardianEvent {
     Started(i32),
+    PersonActive,
     Lost,
 }
 
@@ -107,6 +108,12 @@ impl Guardian {
     /// Has the guardian let go of what the ledger holds and read that back, once its job has ended.
     pub fn inspect(&self, budget: &Budget) -> Option<Findings> {
         self.inspect_in(&mut *self.conversation.try_lock_until(budget.deadline)?, budget)
+    }
+
+    /// Replaces one that has gone, without waiting for the next job.
+    pub fn revive(&self) {
+        // A failure shows in that job.
+        let _ = self.conversation.try_lock().map(|mut conversation| self.replace_if_gone(&mut conversation));
     }
 
     /// Ends it for good, at once.
@@ -224,7 +231,10 @@ fn spawn(
     std::thread::spawn(move || {
         for notice in BufReader::new(channel).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok())
         {
-            let _ = heard.send(notice);
+            match notice {
+                Notice::PersonActive => observer(GuardianEvent::PersonActive),
+                answer => _ = heard.send(answer),
+            }
         }
         {
             let mut child = for_reader.lock();

@@ -114,7 +114,7 @@ impl Desktop {
         }
         observation.id = random_id("o", 8);
         [observation.width, observation.height] = view.size;
-        (observation.settled, observation.cursor) = (settled, view.to_picture(layout.cursor));
+        (observation.settled, observation.cursor) = (settled, layout.cursor.map(|at| view.to_picture(at)));
         observation.windows = self.summaries(&layout, view);
         observation.window = window.map(|key| self.memory.lock().window_id(key).to_string());
         observation.sha256 = png.as_ref().map(|png| hex::encode(Sha256::digest(png)));
@@ -176,7 +176,7 @@ impl Desktop {
     ) -> (Vec<Element>, Option<TreeText>) {
         let mut text = TreeText::default();
         let Some((window, tree)) = window.zip(tree) else {
-            text.notes.push("no window is active".into());
+            text.notes.push("no window is active; observe one by its id".into());
             return (Vec::new(), Some(text).filter(|_| look.tree != TreeMode::None));
         };
         let is_listed = |element: &Element| match &look.find {
@@ -185,7 +185,11 @@ impl Desktop {
                 .flatten()
                 .any(|it| it.to_lowercase().contains(wanted)),
             None => {
-                look.area.zip(element.bounds).is_none_or(|(area, bounds)| area.intersection(bounds).is_some())
+                element.unplaced
+                    || look
+                        .area
+                        .zip(element.bounds)
+                        .is_none_or(|(area, bounds)| area.intersection(bounds).is_some())
             }
         };
         let ids = self.memory.lock().element_ids(window, &tree.elements);
@@ -224,7 +228,7 @@ impl Desktop {
             (summary.title, summary.app) =
                 (tree_text::shown(&window.title).into(), tree_text::shown(&window.app).into());
             summary.active = layout.active == Some(window.key);
-            summary.bounds = view.box_to_picture(window.surface.frame);
+            summary.bounds = window.is_placed().then(|| view.box_to_picture(window.surface.frame));
             summary.modal_for =
                 window.parent.filter(|_| window.modal).map(|parent| memory.window_id(parent).to_string());
             summary.minimized = window.minimized.then_some(true);

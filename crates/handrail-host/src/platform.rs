@@ -1,8 +1,9 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
-use handrail_desktop::{Accessibility, Budget, DisplayAddress, DisplayClaim, Screen, Seat, SeatEvent};
+use handrail_desktop::{Budget, Connections, DisplayAddress, DisplayClaim, Offer, SeatEvent};
 
 use crate::{Home, Result};
 
@@ -11,35 +12,31 @@ pub trait Platform: Send + Sync {
     /// Comes first on the owner's screen, and refuses one that cannot be used.
     fn claim(&self, display: &DisplayAddress) -> Result<Arc<dyn DisplayClaim>>;
 
-    fn screen(&self, display: &DisplayAddress, budget: &Budget) -> Result<Arc<dyn Screen>>;
-
-    /// `fresh_name` names this run of the display server, unless it has been named before.
-    fn seat(
+    /// `fresh_name` names this run of the display server, unless it has a name already.
+    fn connect(
         &self,
         display: &DisplayAddress,
         fresh_name: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-    ) -> Result<Box<dyn Seat>>;
-
-    /// Of the owner's screen. `session_bus` is their login's, where it has one.
-    fn accessibility(
-        &self,
-        seat: &dyn Seat,
-        session_bus: Option<&str>,
         budget: &Budget,
-    ) -> Result<Arc<dyn Accessibility>>;
+    ) -> Result<Connections>;
 
-    /// Of an isolated desktop.
+    /// As [`handrail_desktop::Seat::instance`]. Recovery asks it, and must not depend on applications or their buses.
+    fn instance(&self, display: &DisplayAddress, fresh_name: &str) -> Result<String> {
+        let budget = Budget::irrevocable(Duration::from_secs(3));
+        Ok(self.connect(display, fresh_name, Box::new(|_| ()), &budget)?.seat.instance().into())
+    }
+
+    /// To an isolated desktop.
     #[cfg(target_os = "linux")]
-    fn accessibility_inside(
+    fn connect_inside(
         &self,
+        display: &DisplayAddress,
         sockets: Arc<dyn handrail_desktop::Sockets>,
-        session_bus: &str,
         budget: &Budget,
-    ) -> Result<Arc<dyn Accessibility>>;
+    ) -> Result<(Arc<dyn handrail_desktop::Screen>, Arc<dyn handrail_desktop::Accessibility>)>;
 
-    /// Refuses, by name, where the owner's screen offers no `full` access.
-    fn check_full_access(&self, home: &Home) -> Result<()>;
+    fn offer(&self, display: &DisplayAddress, home: &Home) -> Result<Offer>;
 
     /// The command that runs a guardian. It talks on its standard input and output.
     fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command;

@@ -36,8 +36,10 @@ impl Look {
                 .window
                 .filter(|window| layout.active == earlier.layout.active || layout.active == Some(*window))
         });
-        let shows =
-            |window: &Window| !window.minimized && window.surface.frame.intersection(layout.screen).is_some();
+        let shows = |window: &Window| {
+            !window.minimized
+                && (!window.is_placed() || window.surface.frame.intersection(layout.screen).is_some())
+        };
         self.window.or(kept).filter(|key| layout.window(*key).is_some_and(shows))
     }
 }
@@ -78,7 +80,9 @@ impl Desktop {
     fn read_screen(&self, look: &Look, budget: &Budget) -> Result<Reading> {
         let (taken, layout) = (Instant::now(), self.screen.layout()?);
         let window = look.window_in(&layout);
-        let pictured = window.map(|key| self.window_in(&layout, key)).transpose()?;
+        // A window that has no place cannot be cut out of the screen.
+        let pictured =
+            window.map(|key| self.window_in(&layout, key)).transpose()?.filter(|it| it.is_placed());
         let view = View::fit(area_of(&layout, pictured, look.area)?, look.max_size);
         let in_tree = window
             .or(layout.active)

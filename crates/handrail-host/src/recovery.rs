@@ -115,14 +115,17 @@ impl Host {
 
     /// Another run of the server never had these keys down, and its word says nothing of them.
     fn find_again(&self, display: &DisplayRecord) -> Result<DisplayAddress> {
-        let address = DisplayAddress { name: display.name.clone(), authority: display.authority.clone() };
+        let address = DisplayAddress {
+            name: display.name.clone(),
+            authority: display.authority.clone(),
+            session_bus: None,
+        };
         let unavailable =
             |why: &str| Reason::RecoveryUnavailable.because(format!("display {} {why}", display.name));
-        let seat = self.platform.seat(&address, &random_id("x", 16), Box::new(|_| ()));
-        let seat = seat.map_err(|_| {
+        let instance = self.platform.instance(&address, &random_id("x", 16)).map_err(|_| {
             unavailable("does not answer. Try again when it does; if it is gone for good, use reconcile")
         })?;
-        if seat.instance() == display.instance {
+        if instance == display.instance {
             Ok(address)
         } else {
             Err(unavailable("has been restarted since; use reconcile"))

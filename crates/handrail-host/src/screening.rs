@@ -26,10 +26,11 @@ const BROWSERS: &[&str] = &[
 impl Desktop {
     /// Fences for a lock or changed monitors, and ends the session on a blocked page.
     pub fn screen_for(&self, lease: &Lease, budget: &Budget) -> Result<()> {
+        let policy = lease.policy();
         if let Some(attachment) = self.attachment() {
             attachment.station.refresh()?;
+            attachment.station.check_urls_can_be_blocked(&policy)?;
         }
-        let policy = lease.policy();
         if !policy.blocked_urls.is_empty() {
             let layout = self.screen.layout()?;
             for window in &layout.windows {

@@ -8,6 +8,7 @@ use handrail_contract::{
 };
 use handrail_core::plan::{at_most, only_fields, required};
 use handrail_core::{SessionId, SessionRecord};
+use handrail_desktop::Offer;
 
 use crate::LOCAL_MACHINE;
 use crate::{Call, Host, Result};
@@ -102,8 +103,12 @@ impl Host {
             let desktop = request.desktop.unwrap_or_default();
             most = most.min(self.governor.look(|state| state.rules.lendable(self.now(), desktop))?);
         }
+
+        // A display that cannot be asked is refused in its turn, after the rules have had their say.
         if request.desktop == Some(DesktopKind::Attached)
-            && let Err(unsupported) = self.platform.check_full_access(&self.home)
+            && let Ok(display) = self.display_for(call, &config)
+            && let Ok(Offer { no_full_access: Some(unsupported), .. }) =
+                self.platform.offer(&display, &self.home)
         {
             if request.access == Some(Access::Full) {
                 return Err(unsupported);
@@ -143,7 +148,9 @@ impl Host {
         }
         let record = self.own_record(call, &before.id)?;
         let mut reply = granted(&record);
-        reply.capabilities = Some(capabilities(&record));
+        let desktop = self.governor.look(|state| state.slots.get(&record.id)?.desktop().cloned());
+        let offer = desktop.as_ref().and_then(|it| it.attachment()).map(|it| it.station.offer.clone());
+        reply.capabilities = Some(capabilities(&record, &offer.unwrap_or_default()));
         reply.receipt = self.governor.store.lock().last_receipt(&before.id)?;
         Ok(reply)
     }
@@ -177,10 +184,12 @@ pub(crate) fn granted(record: &SessionRecord) -> Reply {
     reply
 }
 
-fn capabilities(record: &SessionRecord) -> Vec<ActionKind> {
+fn capabilities(record: &SessionRecord, offer: &Offer) -> Vec<ActionKind> {
     let names =
         ActRequest::schema()["properties"]["actions"]["items"]["properties"]["action"]["enum"].clone();
     let every: Vec<ActionKind> = serde_json::from_value(names).expect("the schema lists every action");
-    let is_offered = |action: &ActionKind| *action != ActionKind::Launch || !record.is_attached();
+    let is_offered = |action: &ActionKind| {
+        offer.check(*action).is_ok() && (*action != ActionKind::Launch || !record.is_attached())
+    };
     every.into_iter().filter(|action| action.least_access() <= record.access && is_offered(action)).collect()
 }

@@ -22,7 +22,7 @@ pub(crate) struct Settling {
     budget: Budget,
     /// When the application had handled its input. `None` if it did not in time.
     handled: Option<Instant>,
-    pointer: Point,
+    pointer: Option<Point>,
     shows_page: bool,
 }
 
@@ -66,7 +66,10 @@ impl Settling {
     pub fn last_news(&self, screen: &dyn Screen) -> Option<Instant> {
         let [width, height] = LARGEST_BUTTON;
         let is_fade = |area: Rect| {
-            !self.shows_page && area.contains(self.pointer) && area.width <= width && area.height <= height
+            !self.shows_page
+                && self.pointer.is_some_and(|at| area.contains(at))
+                && area.width <= width
+                && area.height <= height
         };
         let drawn = screen.drawn_since(self.handled?);
         drawn.iter().rfind(|(_, area)| !is_fade(*area)).or(drawn.first()).map(|(at, _)| *at)

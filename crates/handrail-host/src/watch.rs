@@ -44,7 +44,8 @@ impl Host {
         let (view, mut frame) = (view_of(&layout), Observation::default());
         frame.image =
             Some(base64::engine::general_purpose::STANDARD.encode(desktop.picture(&layout, None, view)?));
-        ([frame.width, frame.height], frame.cursor) = (view.size, view.to_picture(layout.cursor));
+        ([frame.width, frame.height], frame.cursor) =
+            (view.size, layout.cursor.map(|at| view.to_picture(at)));
         frame.windows = desktop.summaries(&layout, view);
         lease.check()?;
         Ok((revision, Some(frame)))

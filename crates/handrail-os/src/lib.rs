@@ -16,9 +16,11 @@ pub mod processes;
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
+#[cfg(target_os = "linux")]
+pub use self::linux::wayland_socket;
 #[cfg(target_os = "macos")]
 use self::macos as system;
-pub use self::system::{own_display, tcp_peer, user_folders, yield_to_other_threads};
+pub use self::system::{display_named, own_display, tcp_peer, user_folders, yield_to_other_threads};
 #[cfg(unix)]
 pub use self::unix::{files, lifetime, local};
 #[cfg(windows)]

@@ -1,6 +1,6 @@
 use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use procfs::ProcError;
 use procfs::process::{FDTarget, Process};
@@ -8,6 +8,8 @@ use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
 use crate::processes::Facts;
 use crate::{TcpPeer, UserFolders};
+
+const WAYLAND: &str = "wayland:";
 
 pub fn boot() -> Option<String> {
     procfs::sys::kernel::random::boot_id().ok()
@@ -54,9 +56,36 @@ pub fn user_folders() -> Option<UserFolders> {
     Some(UserFolders { config, state: user.join(".local/state/handrail") })
 }
 
-/// The display of this process's login.
+/// The display of this process's login. A Wayland login sets `DISPLAY` too, for XWayland, which sees only some windows.
 pub fn own_display() -> Option<String> {
-    std::env::var("DISPLAY").ok().filter(|name| !name.is_empty())
+    variable("WAYLAND_DISPLAY").map(|name| wayland_display(&name)).or_else(|| variable("DISPLAY"))
+}
+
+/// For a name that the owner wrote: `:0`, `wayland-1`, or `wayland:` and any socket's name or path.
+pub fn display_named(name: &str) -> String {
+    match name.strip_prefix(WAYLAND) {
+        Some(socket) => wayland_display(socket),
+        None if name.starts_with("wayland") => wayland_display(name),
+        None => name.into(),
+    }
+}
+
+/// `None` for an X11 display.
+pub fn wayland_socket(display: &str) -> Option<&Path> {
+    display.strip_prefix(WAYLAND).map(Path::new)
+}
+
+/// With its whole path, since a service and its client may each have another runtime folder, or none.
+fn wayland_display(socket: &str) -> String {
+    let usual = || format!("/run/user/{}", rustix::process::getuid().as_raw());
+    format!(
+        "{WAYLAND}{}",
+        Path::new(&variable("XDG_RUNTIME_DIR").unwrap_or_else(usual)).join(socket).display()
+    )
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// For the rest of this thread's life.

@@ -83,3 +83,7 @@ pub fn yield_to_other_threads() {
 fn text_in(bytes: impl IntoIterator<Item = u8>) -> String {
     String::from_utf8_lossy(&bytes.into_iter().take_while(|byte| *byte != 0).collect::<Vec<_>>()).into_owned()
 }
+
+pub fn display_named(name: &str) -> String {
+    name.into()
+}

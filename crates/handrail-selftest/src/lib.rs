@@ -11,7 +11,7 @@ mod semantic;
 mod stage;
 
 use handrail_desktop::DisplayAddress;
-use handrail_host::{Home, Login, Platform};
+use handrail_host::{Home, Platform};
 
 pub use self::scratch::{SCRATCH_COMMAND, show_scratch_window};
 use self::stage::Stage;
@@ -41,20 +41,16 @@ const FOR_FULL_ACCESS: [Check; 5] = [
 ];
 
 /// Ends at the first check that fails. Records whether all passed.
-pub fn run(
-    platform: &dyn Platform,
-    home: &Home,
-    display: DisplayAddress,
-    login: &Login,
-) -> Vec<(&'static str, Finding)> {
-    let mut stage = match Stage::open(platform, display, login) {
+pub fn run(platform: &dyn Platform, home: &Home, display: DisplayAddress) -> Vec<(&'static str, Finding)> {
+    let mut stage = match Stage::open(platform, display, home) {
         Ok(stage) => stage,
         // That says nothing against an earlier pass: the display may only be in use.
         Err(problem) => return vec![("Self-test", Err(problem))],
     };
     let (record, mut findings) = (home.state.join(RECORD), Vec::new());
     let _ = std::fs::remove_file(&record);
-    let has_full_access = !cfg!(target_os = "macos");
+    // Windows offers it only once this has passed.
+    let has_full_access = cfg!(windows) || stage.offer.no_full_access.is_none();
     for (name, check) in FOR_ALL.into_iter().chain(FOR_FULL_ACCESS.into_iter().filter(|_| has_full_access)) {
         let finding = check(&mut stage).map_err(|problem| stage.explain(problem));
         findings.push((name, finding.clone()));

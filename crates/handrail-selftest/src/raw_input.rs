@@ -15,7 +15,10 @@ use crate::stage::{Stage, in_words, require};
 
 const TYPED: &str = " Aa1!é你😀";
 
-struct Guardian(Child<Notice>);
+struct Guardian {
+    child: Child<Notice>,
+    has_heard_person: bool,
+}
 
 impl Guardian {
     /// Each has the ledger of those before it.
@@ -24,18 +27,29 @@ impl Guardian {
         if !ledger.exists() {
             Ledger::create(&ledger).map_err(|error| format!("the ledger: {error}"))?;
         }
-        let mut guardian = Self(Child::start(stage.platform.guardian(&stage.display, &ledger))?);
-        guardian.0.tell(&Command::Inspect { number: 0 });
-        let is_clean = matches!(guardian.0.next(), Some(Notice::Inspected(_, findings)) if findings.released == Some(true));
+        let mut guardian = Self {
+            child: Child::start(stage.platform.guardian(&stage.display, &ledger))?,
+            has_heard_person: false,
+        };
+        guardian.child.tell(&Command::Inspect { number: 0 });
+        let is_clean = matches!(guardian.answer(), Some(Notice::Inspected(_, findings)) if findings.released == Some(true));
         require(is_clean, "a new guardian cannot show that nothing is held").map(|()| guardian)
     }
 
     fn begin(&mut self, job: Job) {
-        self.0.tell(&Command::Run { lease: 1, number: 1, job });
+        self.child.tell(&Command::Run { lease: 1, number: 1, job });
     }
 
-    fn finish(&self) -> Result<Report, String> {
-        match self.0.next() {
+    fn answer(&mut self) -> Option<Notice> {
+        std::iter::from_fn(|| self.child.next()).find(|notice| {
+            let is_person = matches!(notice, Notice::PersonActive);
+            self.has_heard_person |= is_person;
+            !is_person
+        })
+    }
+
+    fn finish(&mut self) -> Result<Report, String> {
+        match self.answer() {
             Some(Notice::Finished(_, report)) if report.released => Ok(report),
             _ => Err("the release was not confirmed".into()),
         }
@@ -46,7 +60,7 @@ impl Guardian {
         self.finish()
     }
 
-    /// Returns once the window and the system both say that it is held.
+    /// Returns once the window says that it is held, and the system too where it tells.
     fn begin_shift_drag(&mut self, stage: &Stage) -> Result<(), String> {
         let from = stage.bare_spot()?;
         let drag = Gesture::Drag {
@@ -61,7 +75,7 @@ impl Guardian {
         });
         stage.hear(Event::Down, "the window did not get the drag")?;
         stage.until("the system does not say that the drag is held", || {
-            stage.seat.holding().ok()?.synthetic.then_some(())
+            (stage.seat.secrets().input || stage.seat.holding().ok()?.synthetic).then_some(())
         })
     }
 }
@@ -92,7 +106,7 @@ pub(crate) fn typing(stage: &mut Stage) -> Finding {
     }
     stage.hear(Event::Text(format!("{NOTE}{TYPED}")), "the field did not get exactly what was typed")?;
     require(
-        !stage.seat_events.try_iter().any(|it| it == SeatEvent::PersonActive),
+        !guardian.has_heard_person && !stage.seat_events.try_iter().any(|it| it == SeatEvent::PersonActive),
         "our input was taken for yours, or you were at work too",
     )?;
     Ok("it arrives exactly, and is not taken for the person's")
@@ -121,7 +135,7 @@ pub(crate) fn aim(stage: &mut Stage) -> Finding {
 pub(crate) fn stop(stage: &mut Stage) -> Finding {
     let mut guardian = Guardian::start(stage)?;
     guardian.begin_shift_drag(stage)?;
-    guardian.0.tell(&Command::Revoke { lease: 1 });
+    guardian.child.tell(&Command::Revoke { lease: 1 });
     guardian.finish().and_then(|_| check_let_go(stage))?;
     Ok("a drag that is fenced lets go, and that is read back")
 }
@@ -129,7 +143,7 @@ pub(crate) fn stop(stage: &mut Stage) -> Finding {
 pub(crate) fn crash(stage: &mut Stage) -> Finding {
     let mut guardian = Guardian::start(stage)?;
     guardian.begin_shift_drag(stage)?;
-    let process = &mut guardian.0.process;
+    let process = &mut guardian.child.process;
     let killed = process.kill().and_then(|()| process.wait());
     // Whatever came of that, a successor lets go.
     Guardian::start(stage).and_then(|_| check_let_go(stage))?;
@@ -140,12 +154,14 @@ pub(crate) fn crash(stage: &mut Stage) -> Finding {
 pub(crate) fn place_and_close(stage: &mut Stage) -> Finding {
     let window = stage.window()?;
     let Rect { x, y, width, height } = window.surface.frame;
-    let frame = Rect::new(x + 10, y + 10, width + 20, height + 20);
+    // A tiled window fills the screen already.
+    let by = if height * 2 > stage.screen.layout().map_err(in_words)?.screen.height { -60 } else { 60 };
+    let frame = Rect::new(x + 30, y + 30, width + by, height + by);
     stage.screen.place(&window, frame).map_err(in_words)?;
     stage.until("the window did not take its new place", || {
         (stage.look()?.1.surface.frame == frame).then_some(())
     })?;
     stage.screen.close(&window).map_err(in_words)?;
     stage.until("the window did not close", || stage.look().is_none().then_some(()))?;
-    Ok("the window moves, grows and closes")
+    Ok("the window moves, changes size and closes")
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use handrail_contract::Refusal;
 use handrail_desktop::{
-    Accessibility, Budget, DisplayAddress, DisplayClaim, Element, Layout, Point, Scope, Screen, Seat,
-    SeatEvent, TreeQuery, Window,
+    Accessibility, Budget, Connections, DisplayAddress, DisplayClaim, Element, Layout, Offer, Point, Scope,
+    Screen, Seat, SeatEvent, TreeQuery, Window,
 };
-use handrail_host::{Login, Platform};
+use handrail_host::{Home, Platform};
 
 use crate::child::Child;
 use crate::scratch::{Event, SCRATCH_COMMAND};
@@ -17,9 +17,12 @@ use crate::scratch::{Event, SCRATCH_COMMAND};
 /// Only a check that fails waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
 
+const DIALOG_TIME: Duration = Duration::from_secs(120);
+
 pub(crate) struct Stage<'a> {
     pub platform: &'a dyn Platform,
     pub display: DisplayAddress,
+    pub offer: Offer,
     pub screen: Arc<dyn Screen>,
     pub seat: Box<dyn Seat>,
     pub accessibility: Arc<dyn Accessibility>,
@@ -44,22 +47,34 @@ pub(crate) fn budget() -> Budget {
 }
 
 impl<'a> Stage<'a> {
-    pub fn open(platform: &'a dyn Platform, display: DisplayAddress, login: &Login) -> Result<Self, String> {
+    pub fn open(platform: &'a dyn Platform, display: DisplayAddress, home: &Home) -> Result<Self, String> {
         let (_claim, (told, seat_events)) = (platform.claim(&display).map_err(in_words)?, mpsc::channel());
         let name =
             format!("x_{}_{:?}", std::process::id(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
-        let seat =
-            platform.seat(&display, &name, Box::new(move |event| _ = told.send(event))).map_err(in_words)?;
+        let offer = platform.offer(&display, home).map_err(in_words)?;
+        let Connections { screen, seat, accessibility } = platform
+            .connect(&display, &name, Box::new(move |event| _ = told.send(event)), &budget())
+            .map_err(in_words)?;
         require(!seat.is_locked().map_err(in_words)?, "the screen is locked")?;
-        let screen = platform.screen(&display, &budget()).map_err(in_words)?;
-        let accessibility =
-            platform.accessibility(&*seat, login.session_bus.as_deref(), &budget()).map_err(in_words)?;
+        if seat.secrets().pixels {
+            seat.ask_system();
+            let answer = seat_events.recv_timeout(DIALOG_TIME);
+            require(
+                answer == Ok(SeatEvent::SystemAllowed),
+                "the screen was not shared in the system's dialog",
+            )?;
+        }
         let mut command = Command::new(handrail_os::installation::path());
-        command.arg(SCRATCH_COMMAND).env("DISPLAY", &display.name);
+        command.arg(SCRATCH_COMMAND).env("GDK_BACKEND", "x11").env("DISPLAY", &display.name);
+        #[cfg(target_os = "linux")]
+        if let Some(socket) = handrail_os::wayland_socket(&display.name) {
+            command.env("GDK_BACKEND", "wayland").env("WAYLAND_DISPLAY", socket);
+        }
         let folder = tempfile::tempdir().map_err(|error| format!("no folder for the ledger: {error}"))?;
         let stage = Self {
             platform,
             display,
+            offer,
             screen,
             seat,
             accessibility,

@@ -163,6 +163,7 @@ class Probe:
             "note": self.note.get_buffer().props.text,
             "agree": self.agree.get_active(),
             "colour": self.colour.get_active_text(),
+            "shift": bool(Gdk.Keymap.get_for_display(self.window.get_display()).get_modifier_state() & 1),
             "amount": self.amount.get_value_as_int(),
         }
 
@@ -275,6 +276,12 @@ class Probe:
 
         handler = widget.connect("draw", on_draw)
         widget.queue_draw()
+
+    def redraw(self) -> None:
+        self.report_drawn(self.window)
+
+    def cover_screen(self) -> None:
+        self.window.fullscreen()
 
     def become_backdrop(self) -> None:
         """Fills the screen with text that does not repeat in rows."""

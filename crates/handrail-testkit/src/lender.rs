@@ -23,8 +23,12 @@ impl Rig {
 
     /// As its owner would start it, in the login of this desk. Returns once it is connected.
     pub fn join(&self, desk: Option<&Desk>, words: &[&str]) -> Lender {
+        self.join_in(desk.map(Desk::login).unwrap_or_default(), words)
+    }
+
+    pub fn join_in(&self, login: Vec<(&str, String)>, words: &[&str]) -> Lender {
         let mut command = self.command(&[&["join", "--supervised"], words].concat());
-        command.envs(desk.iter().flat_map(|desk| desk.login()));
+        command.envs(login);
         let mut lender = Lender::spawn(command);
         lender.wait_for(|event| event["status"]["connected"] == true);
         lender

@@ -22,7 +22,7 @@ pub(crate) fn peer_of(socket: &UnixStream) -> Process {
 }
 
 impl Process {
-    fn open(pid: i32) -> Option<Self> {
+    pub(crate) fn open(pid: i32) -> Option<Self> {
         let handle = pidfd_open(Pid::from_raw(pid)?, PidfdFlags::empty()).ok()?;
         Some(Self { pid, handle, words: procfs::process::Process::new(pid).ok()?.cmdline().ok()? })
     }

@@ -155,16 +155,20 @@ impl Rig {
         self.home = format!("/proc/{pid}/root{}", self.home.display()).into();
     }
 
-    /// It survives a limit on the size of its files, so that a test can play a full disk with one.
     pub fn serve_unattended(&mut self, desk: &Desk) {
+        self.serve_unattended_in(&desk.display, desk.login());
+    }
+
+    /// It survives a limit on the size of its files, so that a test can play a full disk with one.
+    pub fn serve_unattended_in(&mut self, display: &str, login: Vec<(&str, String)>) {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", "trap '' XFSZ; exec \"$@\"", "sh"]).arg(&self.binary).args([
             "serve",
             "--unattended",
             "--display",
-            &desk.display,
+            display,
         ]);
-        command.env_clear().envs(desk.login()).env("HANDRAIL_HOME", &self.home);
+        command.env_clear().envs(login).env("HANDRAIL_HOME", &self.home);
         self.serve(command);
     }
 

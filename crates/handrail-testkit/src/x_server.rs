@@ -61,19 +61,6 @@ impl XServer {
             .collect()
     }
 
-    pub fn write_picture(&self, path: &Path) {
-        let (width, pixels) = self.picture();
-        let mut encoder = png::Encoder::new(
-            std::fs::File::create(path).unwrap(),
-            width as u32,
-            (pixels.len() / width) as u32,
-        );
-        encoder.set_color(png::ColorType::Rgb);
-        let bytes: Vec<u8> =
-            pixels.iter().flat_map(|pixel| pixel.to_be_bytes().into_iter().skip(1)).collect();
-        encoder.write_header().unwrap().write_image_data(&bytes).unwrap();
-    }
-
     /// The screen's width, and its pixels as 0xRRGGBB.
     pub(crate) fn picture(&self) -> (usize, Vec<u32>) {
         let screen = &self.0.setup().roots[0];

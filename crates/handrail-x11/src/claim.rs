@@ -22,7 +22,7 @@ impl X11Claim {
         let (x, atoms) = (&display.x, &display.atoms);
         if reply(x.query_extension(b"XWAYLAND"))?.present {
             return Err(Reason::UnsupportedPlatform
-                .because("this is a Wayland login, where X11 sees only some windows"));
+                .because("this is XWayland, which sees only some windows. The client needs WAYLAND_DISPLAY and XDG_RUNTIME_DIR in its environment"));
         }
         let is_login_seat = !words(display.property(display.root, atoms.XFree86_VT))?.is_empty()
             || !reply(display.property(display.root, atoms.Xorg_Seat))?.value.is_empty();

@@ -11,7 +11,7 @@ use x11rb::protocol::xproto::ModMask;
 use xkeysym::Keysym;
 
 use crate::display::{Display, OrLost, reply};
-use crate::keysyms::keysym_of;
+use handrail_desktop::keysym_of;
 
 /// The key type that XKB predefines for a plain and a shifted level.
 const TWO_LEVEL: u8 = 1;

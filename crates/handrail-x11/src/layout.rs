@@ -1,6 +1,6 @@
 //! Reads the windows and popups, with each round of requests sent before any reply is awaited.
 
-use handrail_desktop::{Layout, Point, Popup, Rect, Result, Surface, Window, WindowKey};
+use handrail_desktop::{Layout, Placement, Point, Popup, Rect, Result, Surface, Window, WindowKey};
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _, QueryClientIdsReply};
 use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt as _, MapState, WindowClass};
 
@@ -34,7 +34,7 @@ pub(crate) fn read(display: &Display) -> Result<Layout> {
         windows,
         popups,
         active,
-        cursor: Point { x: pointer.root_x.into(), y: pointer.root_y.into() },
+        cursor: Some(Point { x: pointer.root_x.into(), y: pointer.root_y.into() }),
     })
 }
 
@@ -80,6 +80,7 @@ fn ask_window(display: &Display, client: xproto::Window) -> impl FnOnce() -> Res
             }),
             modal: state.contains(&atoms._NET_WM_STATE_MODAL),
             minimized: state.contains(&atoms._NET_WM_STATE_HIDDEN),
+            placement: Placement::Known,
             splash: words(kind)?.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH),
         }))
     }

@@ -7,7 +7,7 @@ mod devices;
 mod display;
 mod input;
 mod keymap;
-mod keysyms;
+
 mod layout;
 mod panel;
 mod person;

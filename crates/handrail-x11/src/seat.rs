@@ -21,6 +21,12 @@ pub struct X11Seat {
 }
 
 impl X11Seat {
+    /// Where the display says that its accessibility bus is.
+    pub fn accessibility_bus(&self) -> Result<Option<String>> {
+        Ok(Some(text(self.display.property(self.display.root, self.display.atoms.AT_SPI_BUS))?)
+            .filter(|it| !it.is_empty()))
+    }
+
     /// `fresh_name` names this run of the server, unless an earlier session named it. `tell` runs on a thread that
     /// must not be kept waiting.
     pub fn connect(
@@ -89,11 +95,6 @@ pub(crate) fn monitors(display: &Display) -> Result<Vec<Monitor>> {
 impl Seat for X11Seat {
     fn instance(&self) -> &str {
         &self.instance
-    }
-
-    fn accessibility_bus(&self) -> Result<Option<String>> {
-        Ok(Some(text(self.display.property(self.display.root, self.display.atoms.AT_SPI_BUS))?)
-            .filter(|it| !it.is_empty()))
     }
 
     fn topology(&self) -> Result<Topology> {

@@ -37,7 +37,7 @@ pub enum Verb {
     },
     /// Run the service in the foreground. Other commands start it when they need it
     Serve {
-        /// The X display that attached sessions use, such as :1
+        /// The display that attached sessions use, such as :1 or wayland-1
         #[arg(long)]
         display: Option<String>,
         /// No person is at that display, as in CI: no prompt and no indicator, and `resume` resumes

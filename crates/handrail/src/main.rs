@@ -35,7 +35,7 @@ fn main() -> ExitCode {
 fn run_to_its_end(verb: Verb, output: Output) -> ExitCode {
     let outcome = match verb {
         Verb::Internal(Internal::Guardian { display, ledger, authority }) => {
-            platform::run_guardian(&DisplayAddress { name: display, authority }, &ledger)
+            platform::run_guardian(&DisplayAddress { name: display, authority, session_bus: None }, &ledger)
         }
         Verb::Internal(Internal::ScratchWindow) => {
             handrail_selftest::show_scratch_window().map(|()| ExitCode::SUCCESS)

@@ -239,22 +239,20 @@ fn cleanup(cleanup: &Cleanup) -> String {
 
 fn observation(seen: &Observation) -> Vec<String> {
     let changing = if seen.settled { "" } else { ", still changing" };
-    let [x, y] = seen.cursor;
-    let mut lines = vec![format!(
-        "observation  {}  {}x{}, pointer at {x},{y}{changing}",
-        seen.id, seen.width, seen.height
-    )];
+    let pointer = seen.cursor.map(|[x, y]| format!(", pointer at {x},{y}")).unwrap_or_default();
+    let mut lines =
+        vec![format!("observation  {}  {}x{}{pointer}{changing}", seen.id, seen.width, seen.height)];
     lines.extend(seen.image_file.as_ref().map(|file| format!("picture      {file}")));
     for window in &seen.windows {
         let active = if window.active { " active" } else { "" };
         let modal =
             window.modal_for.as_ref().map(|parent| format!(" modal for {parent}")).unwrap_or_default();
         lines.push(format!(
-            "window       {} {} {} {:?}{active}{modal}",
+            "window       {} {} {}{}{active}{modal}",
             window.id,
             quote(&window.title),
             quote(&window.app),
-            window.bounds
+            window.bounds.map(|corners| format!(" {corners:?}")).unwrap_or_default()
         ));
     }
     lines.extend(seen.tree.as_ref().map(|tree| format!("\n{tree}")));

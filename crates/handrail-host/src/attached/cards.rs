@@ -1,10 +1,11 @@
 //! What the prompt and the indicator say, as plain data.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use handrail_contract::{Access, Reason, SessionState};
 use handrail_core::{Answer, Rules, Seating, SessionId, SessionRecord, Time};
-use handrail_desktop::Monitor;
+use handrail_desktop::{Monitor, Secrets};
 
 use super::presence::Member;
 
@@ -59,7 +60,13 @@ pub(crate) fn ask_the_same(one: &[Card], other: &[Card]) -> bool {
     one.iter().map(places).eq(other.iter().map(places))
 }
 
-pub(crate) fn cards_of(rules: &Rules, now: Time, member: &Member, monitors: &[Monitor]) -> Vec<Card> {
+pub(crate) fn cards_of(
+    rules: &Rules,
+    now: Time,
+    member: &Member,
+    monitors: &[Monitor],
+    secrets: Secrets,
+) -> Vec<Card> {
     let Some((record, seating)) = rules.record(&member.session).zip(rules.seating(&member.session)) else {
         return Vec::new();
     };
@@ -79,7 +86,14 @@ pub(crate) fn cards_of(rules: &Rules, now: Time, member: &Member, monitors: &[Mo
     let answer = |label, answer| Some((label, Press::Answer(answer)));
     let (pause, stop) = (Some(("Pause", Press::Pause)), Some(("Stop", Press::Stop)));
 
+    let awaits_system =
+        record.state == SessionState::AwaitingConsent && member.awaits_system.load(Ordering::Relaxed);
     let mut first = match record.state {
+        _ if awaits_system => {
+            let (line, deny) =
+                ("Now choose what to share in the system's dialog.", answer("Deny", Answer::Deny));
+            card(Tone::Asking, format!("{asker} asks to see your screen"), &[line], [None, None, deny])
+        }
         SessionState::AwaitingConsent => {
             let input = if seating.wanted > Access::Observe {
                 "It cannot act until you allow that too."
@@ -87,7 +101,10 @@ pub(crate) fn cards_of(rules: &Rules, now: Time, member: &Member, monitors: &[Mo
                 "It asks only to look."
             };
             let buttons = [answer("Allow viewing", Answer::AllowSeeing), None, answer("Deny", Answer::Deny)];
-            card(Tone::Asking, format!("{asker} asks to see your screen"), &[&purpose, input], buttons)
+            let reach =
+                secrets.places.then_some("It can read the text of windows on every monitor and workspace.");
+            let lines: Vec<&str> = [&purpose, input].into_iter().chain(reach).collect();
+            card(Tone::Asking, format!("{asker} asks to see your screen"), &lines, buttons)
         }
         SessionState::Paused => {
             let asked = seating.resume_asked.then_some("You have been asked to resume it.");
@@ -108,7 +125,7 @@ pub(crate) fn cards_of(rules: &Rules, now: Time, member: &Member, monitors: &[Mo
                 Some(minutes) => {
                     (format!("Your consent ends in {minutes} min."), answer("Extend", Answer::Renew))
                 }
-                None => ("Ctrl+Alt+End stops it at any time.".into(), None),
+                None => (advice(secrets).into(), None),
             };
             card(Tone::Working, format!("{asker} {}", doing(record.access)), &[&line], [renew, pause, stop])
         }
@@ -119,7 +136,7 @@ pub(crate) fn cards_of(rules: &Rules, now: Time, member: &Member, monitors: &[Mo
             [None; 3],
         ),
     };
-    if chooses_monitors(record) {
+    if chooses_monitors(record) && !awaits_system {
         let ticked = member.monitors.lock();
         first.monitors = monitors.iter().map(|monitor| (monitor.clone(), ticked.contains(monitor))).collect();
         first.buttons[0].take_if(|_| ticked.is_empty());
@@ -132,6 +149,16 @@ pub(crate) fn cards_of(rules: &Rules, now: Time, member: &Member, monitors: &[Mo
         card(Tone::Asking, title.into(), &[&purpose, warning], [answer("Allow input", Answer::AllowInput), answer("View only", Answer::DenyInput), None])
     });
     [first].into_iter().chain(second).collect()
+}
+
+fn advice(secrets: Secrets) -> &'static str {
+    match secrets {
+        Secrets { stacking: true, .. } => {
+            "It pauses while this is covered. Right-click here to keep this on top."
+        }
+        Secrets { input: true, .. } => "Stop ends it at any time.",
+        _ => "Ctrl+Alt+End stops it at any time.",
+    }
 }
 
 fn doing(access: Access) -> &'static str {
@@ -149,6 +176,7 @@ fn why_paused(reason: Option<Reason>) -> &'static str {
         Some(Reason::TopologyChanged) => "Your monitors changed. Choose what it may see.",
         Some(Reason::GuardianLost) => "Its input process had to be replaced.",
         Some(Reason::MachineUnavailable | Reason::PolicyStale) => "The connection to the hub was lost.",
+        Some(Reason::IndicatorLost) => "This indicator was out of sight.",
         Some(Reason::CaptureLost) => "The display stopped answering for a while.",
         _ => "It sees nothing until you resume.",
     }

@@ -38,7 +38,7 @@ impl Screen for Consented {
         let bounds =
             areas.iter().copied().reduce(Rect::union).and_then(|bounds| bounds.intersection(layout.screen));
         layout.screen = bounds.ok_or(Reason::TopologyChanged)?;
-        layout.windows.retain(is_shared);
+        layout.windows.retain(|window| !window.is_placed() || is_shared(window));
         layout.popups.retain(|popup| shows(popup.surface));
         layout.active = layout.active.filter(|active| layout.window(*active).is_some());
         Ok(layout)

@@ -24,9 +24,9 @@ use crate::config::Config;
 use crate::desktop::{Desktop, Ground};
 use crate::observe::Look;
 use crate::slot::{Slot, cleanup_of};
-use crate::{Call, Host, Result, processes};
+use crate::{Call, Host, Login, Result, processes};
 
-/// Starts of the class names of windows that ask for the system's own permissions and secrets.
+/// Parts of the class names of windows that ask for the system's own permissions and secrets.
 const SYSTEM_PROMPTS: &[&str] = &[
     "polkit",
     "lxpolkit",
@@ -36,6 +36,7 @@ const SYSTEM_PROMPTS: &[&str] = &[
     "ssh-askpass",
     "ksshaskpass",
     "xdg-desktop-portal",
+    "impl.portal",
 ];
 /// A browser has this in its title while it shows the console.
 const CONSOLE_TITLE: &str = "Handrail console";
@@ -75,7 +76,7 @@ struct AttachedSlot {
 impl Attachment {
     /// The agent must not approve its own calls, use the console, or answer the system's questions to the owner.
     pub fn is_off_limits(&self, pid: u32, window: Option<&Window>) -> bool {
-        let is_prompt = |window: &Window| SYSTEM_PROMPTS.iter().any(|class| window.app.starts_with(class));
+        let is_prompt = |window: &Window| SYSTEM_PROMPTS.iter().any(|class| window.app.contains(class));
         pid == std::process::id()
             || self.agent_programs.contains(&pid)
             || window.is_some_and(|window| {
@@ -87,8 +88,7 @@ impl Attachment {
 impl Host {
     pub(crate) fn claim_unattended_display(&self) -> Result<()> {
         let Serving { display: Some(name), unattended: true } = &self.serving else { return Ok(()) };
-        let address =
-            DisplayAddress { name: name.clone(), authority: crate::Login::of_this_process().authority };
+        let address = Login::of_this_process().address_of(name);
         self.claim(&mut self.display.lock(), &address).map(drop)
     }
 
@@ -134,23 +134,23 @@ impl Host {
         Ok(reply)
     }
 
-    fn join_display(&self, call: &Call, wanted: Access, purpose: &str, config: &Config) -> Result<SessionId> {
-        let own = crate::Login::of_this_process();
-        let named = self.serving.display.clone().or(config.attached.display.clone());
-        let theirs = &call.client.login;
+    pub(crate) fn display_for(&self, call: &Call, config: &Config) -> Result<DisplayAddress> {
+        let named = self.serving.display.as_ref().or(config.attached.display.as_ref());
+        let named = named.map(|name| handrail_os::display_named(name));
+        let (theirs, own) = (&call.client.login, &Login::of_this_process());
         let login = if theirs.display.is_some() && (named.is_none() || named == theirs.display) {
             theirs
         } else {
-            &own
+            own
         };
         let name = named.or(login.display.clone()).ok_or(Reason::PrerequisiteMissing.because(
-            "no display is known: the owner sets `display` under [attached] in config.toml, or DISPLAY for this client",
+            "no display is known: the owner sets `display` under [attached] in config.toml, or DISPLAY or WAYLAND_DISPLAY for this client",
         ))?;
-        // A session bus belongs to the login that names it, and so to that login's display alone.
-        let session_bus =
-            login.session_bus.as_deref().filter(|_| login.display.as_ref().is_none_or(|it| *it == name));
-        let address = DisplayAddress { name, authority: login.authority.clone() };
+        Ok(login.address_of(&name))
+    }
 
+    fn join_display(&self, call: &Call, wanted: Access, purpose: &str, config: &Config) -> Result<SessionId> {
+        let address = self.display_for(call, config)?;
         let mut display = self.display.lock();
         let station = match &display.station {
             Some(station) if station.record.name == address.name => station.clone(),
@@ -159,7 +159,7 @@ impl Host {
             }
             None => {
                 let claim = self.claim(&mut display, &address)?;
-                Station::open(self, &address, session_bus, claim, config.attached.trust_xtest)?
+                Station::open(self, &address, claim, config.attached.trust_xtest)?
             }
         };
         let joined = self.seat_session(call, wanted, purpose, &station);
@@ -191,6 +191,7 @@ impl Host {
         station: &Arc<Station>,
     ) -> Result<SessionId> {
         let devices_at_start = station.check_admission()?;
+        station.check_urls_can_be_blocked(&self.governor.policy())?;
         let id = self.new_session_id(call)?;
         let (pid, token) = match &call.client.peer {
             crate::Peer::Process(pid) => (Some(*pid), None),

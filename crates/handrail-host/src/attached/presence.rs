@@ -1,13 +1,13 @@
 //! What the person does at the screen, turned into events for the rules.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use handrail_contract::Reason;
-use handrail_core::{ProcessIdentity, Rules, SessionId};
-use handrail_desktop::{Monitor, Point, Screen, SeatEvent, WindowKey};
+use handrail_contract::{Reason, SessionState};
+use handrail_core::{Answer, ProcessIdentity, Rules, SessionId};
+use handrail_desktop::{Layout, Monitor, Point, Screen, SeatEvent, Secrets, WindowKey};
 use parking_lot::Mutex;
 
 use super::cards::Press;
@@ -33,6 +33,9 @@ const GO_BETWEENS: &[&str] = &[
     "pwsh",
 ];
 
+/// After a click on the panel, the button still comes up and the hand leaves the mouse.
+const CLICK_AFTERMATH: Duration = Duration::from_secs(1);
+
 /// One session on the display.
 pub(crate) struct Member {
     pub session: SessionId,
@@ -41,6 +44,8 @@ pub(crate) struct Member {
     pub purpose: String,
     /// The monitors that it may see. Before consent, those ticked in the prompt.
     pub monitors: Mutex<Vec<Monitor>>,
+    /// The person has allowed viewing, and the system's own dialog is still to be answered.
+    pub awaits_system: AtomicBool,
 }
 
 impl Member {
@@ -53,7 +58,13 @@ impl Member {
     ) -> Self {
         let asker = programs.iter().skip(1).find(|(_, name)| !GO_BETWEENS.contains(&&**name));
         let asker = token.or(asker.map(|(_, name)| &**name)).unwrap_or("A program").into();
-        Self { session, asker, purpose: purpose.into(), monitors: Mutex::new(monitors) }
+        Self {
+            session,
+            asker,
+            purpose: purpose.into(),
+            monitors: Mutex::new(monitors),
+            awaits_system: AtomicBool::new(false),
+        }
     }
 }
 
@@ -66,22 +77,25 @@ pub(crate) struct Presence {
     pub hits: Mutex<Vec<Hit>>,
     /// The panel or the screen needs another look.
     pub has_changed: AtomicBool,
-    screen: Arc<dyn Screen>,
+    /// Set once the display is connected to, which may already bring events.
+    pub sees: OnceLock<(Arc<dyn Screen>, Secrets)>,
     trust_xtest: bool,
+    last_panel_click: Mutex<Option<Instant>>,
     last_input: Mutex<Option<Instant>>,
     last_presses: Mutex<HashMap<WindowKey, Instant>>,
 }
 
 impl Presence {
-    pub fn new(governor: Arc<Governor>, screen: Arc<dyn Screen>, trust_xtest: bool) -> Self {
+    pub fn new(governor: Arc<Governor>, trust_xtest: bool) -> Self {
         Self {
             governor,
             members: Mutex::default(),
             guardian: Mutex::default(),
             hits: Mutex::default(),
             has_changed: AtomicBool::new(true),
-            screen,
+            sees: OnceLock::new(),
             trust_xtest,
+            last_panel_click: Mutex::default(),
             last_input: Mutex::default(),
             last_presses: Mutex::default(),
         }
@@ -110,6 +124,13 @@ impl Presence {
                 *self.guardian.lock() = Some(process.clone());
                 self.for_all(|rules, id| rules.handle_process_started(id, process.clone()));
             }
+            GuardianEvent::PersonActive => {
+                self.on_seat(SeatEvent::PersonActive);
+                // Where it went is a secret, so it counts as a press in the window that has the focus.
+                if self.last_panel_click.lock().is_none_or(|click| click.elapsed() > CLICK_AFTERMATH) {
+                    self.on_press(|layout| layout.active);
+                }
+            }
             GuardianEvent::Lost => self.for_all(Rules::handle_guardian_replaced),
         }
     }
@@ -120,16 +141,28 @@ impl Presence {
                 *self.last_input.lock() = Some(Instant::now());
                 self.governor.decide(|rules, _| rules.handle_person(None));
             }
-            SeatEvent::PersonPressed { surface } => self.on_press(surface),
+            SeatEvent::PersonPressed { surface } => {
+                self.on_press(|layout| Some(layout.owner_of(surface)?.key))
+            }
             SeatEvent::StopShortcut => self.governor.decide(Rules::handle_owner_stop_of_all),
             SeatEvent::PressedOverPanel { at } => self.on_click(at, |press| press == Press::Stop),
             SeatEvent::PanelClicked { at, by_person } => {
+                *self.last_panel_click.lock() = Some(Instant::now());
+                let is_trusted = self.trust_xtest || self.secrets().input;
                 let is_person =
-                    by_person || (self.trust_xtest && !self.governor.look(|state| state.is_any_sending()));
+                    by_person || (is_trusted && !self.governor.look(|state| state.is_any_sending()));
                 self.on_click(at, |press| is_person || !press.grants());
             }
             SeatEvent::Changed => self.look_again(),
             SeatEvent::Deafened => self.for_all(|rules, id| rules.handle_pause(id, Reason::CaptureLost)),
+            SeatEvent::SystemAllowed => self.governor.decide(|rules, now| {
+                self.sessions().iter().for_each(|id| rules.handle_answer(now, id, Answer::AllowSeeing));
+            }),
+            SeatEvent::SystemEnded(Reason::UserStopped) => {
+                self.for_all(|rules, id| rules.handle_final_stop(id, Reason::UserStopped))
+            }
+            SeatEvent::SystemEnded(reason) => self.for_all(|rules, id| rules.handle_end(id, reason)),
+            SeatEvent::PanelHidden => self.for_all(|rules, id| rules.handle_pause(id, Reason::IndicatorLost)),
             SeatEvent::PanelLost => self.for_all(|rules, id| rules.handle_end(id, Reason::IndicatorLost)),
             SeatEvent::DisplayLost => self.for_all(|rules, id| {
                 let is_attended = rules.seating(id).is_some_and(|seating| seating.attended);
@@ -142,10 +175,14 @@ impl Presence {
         self.governor.decide(|_, _| self.has_changed.store(true, Ordering::Relaxed));
     }
 
-    fn on_press(&self, handle: u64) {
+    fn secrets(&self) -> Secrets {
+        self.sees.get().map(|(_, secrets)| *secrets).unwrap_or_default()
+    }
+
+    fn on_press(&self, pressed_in: impl FnOnce(&Layout) -> Option<WindowKey>) {
         let pressed = Instant::now();
-        let Ok(layout) = self.screen.layout() else { return };
-        let Some(window) = layout.owner_of(handle).map(|window| window.key) else { return };
+        let Some(layout) = self.sees.get().and_then(|(screen, _)| screen.layout().ok()) else { return };
+        let Some(window) = pressed_in(&layout) else { return };
         let mut presses = self.last_presses.lock();
         presses.retain(|key, _| layout.window(*key).is_some());
         presses.insert(window, pressed);
@@ -156,12 +193,17 @@ impl Presence {
     fn on_click(&self, at: Point, counts: impl Fn(Press) -> bool) {
         let hit = self.hits.lock().iter().find(|hit| hit.area.contains(at) && counts(hit.press)).cloned();
         let Some(Hit { session, press, monitor, .. }) = hit else { return };
+        let member = self.members.lock().iter().find(|member| member.session == session).cloned();
         self.governor.decide(|rules, now| match press {
             Press::Stop => rules.handle_final_stop(&session, Reason::UserStopped),
             Press::Pause => rules.handle_pause(&session, Reason::UserPaused),
+            Press::Answer(Answer::AllowSeeing) if self.secrets().pixels => {
+                let is_asked =
+                    rules.record(&session).is_some_and(|it| it.state == SessionState::AwaitingConsent);
+                member.inspect(|member| member.awaits_system.store(is_asked, Ordering::Relaxed));
+            }
             Press::Answer(answer) => rules.handle_answer(now, &session, answer),
             Press::Tick => {
-                let member = self.members.lock().iter().find(|member| member.session == session).cloned();
                 let is_choosing = rules.record(&session).is_some_and(super::cards::chooses_monitors);
                 if let Some((member, monitor)) = member.zip(monitor).filter(|_| is_choosing) {
                     let mut ticked = member.monitors.lock();

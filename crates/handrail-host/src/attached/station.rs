@@ -7,11 +7,14 @@ use std::time::Duration;
 
 use handrail_contract::Reason;
 use handrail_core::DisplayRecord;
-use handrail_desktop::{Accessibility, Budget, Census, DisplayAddress, DisplayClaim, Screen, Seat, Topology};
+use handrail_desktop::{
+    Accessibility, Budget, Census, Connections, DisplayAddress, DisplayClaim, Offer, Screen, Seat, Topology,
+};
 use handrail_guardian::ledger::Ledger;
 use parking_lot::Mutex;
 
 use super::presence::{Member, Presence};
+use crate::config::Policy;
 use crate::guardian::Guardian;
 use crate::{Host, Result, processes, random_id, unusable};
 
@@ -20,6 +23,7 @@ const CONNECTING_TIME: Duration = Duration::from_secs(3);
 pub(crate) struct Station {
     pub record: DisplayRecord,
     pub attended: bool,
+    pub offer: Offer,
     pub presence: Arc<Presence>,
     pub seat: Box<dyn Seat>,
     pub screen: Arc<dyn Screen>,
@@ -39,18 +43,19 @@ impl Station {
     pub fn open(
         host: &Host,
         address: &DisplayAddress,
-        session_bus: Option<&str>,
+
         claim: Arc<dyn DisplayClaim>,
         trust_xtest: bool,
     ) -> Result<Arc<Self>> {
         let (platform, budget) = (&host.platform, Budget::irrevocable(CONNECTING_TIME));
         let painter = (!host.serving.unattended).then(super::draw::Painter::new).transpose()?;
-        let screen = platform.screen(address, &budget)?;
-        let presence = Arc::new(Presence::new(host.governor.clone(), screen.clone(), trust_xtest));
+        let offer = platform.offer(address, &host.home)?;
+        let presence = Arc::new(Presence::new(host.governor.clone(), trust_xtest));
         let (for_seat, for_guardian) = (presence.clone(), presence.clone());
-        let seat =
-            platform.seat(address, &random_id("x", 16), Box::new(move |event| for_seat.on_seat(event)))?;
-        let accessibility = platform.accessibility(&*seat, session_bus, &budget)?;
+        let tell = Box::new(move |event| for_seat.on_seat(event));
+        let Connections { screen, seat, accessibility } =
+            platform.connect(address, &random_id("x", 16), tell, &budget)?;
+        presence.sees.get_or_init(|| (screen.clone(), seat.secrets()));
         let topology = Mutex::new(seat.topology()?);
 
         let (name, authority) = (address.name.clone(), address.authority.clone());
@@ -66,6 +71,7 @@ impl Station {
         let station = Arc::new(Self {
             record,
             attended: !host.serving.unattended,
+            offer,
             presence,
             seat,
             screen,
@@ -84,6 +90,11 @@ impl Station {
 
     /// Gives the devices that a Stop will be compared with.
     pub fn check_admission(&self) -> Result<Census> {
+        // Each session needs the system's consent for itself, and no other may be there to answer the dialog.
+        if self.seat.secrets().pixels && !self.presence.members.lock().is_empty() {
+            return Err(Reason::DesktopBusy
+                .because("a screen that the system's portal shares has one session at a time"));
+        }
         let devices = self.screen.devices()?;
         if devices.masters.iter().any(|master| master.to_lowercase().contains("handrail")) {
             return Err(Reason::StrandedInput.because("a master input device bears Handrail's name"));
@@ -100,6 +111,15 @@ impl Station {
             );
         }
         if self.is_locked()? { Err(Reason::ScreenLocked.into()) } else { Ok(devices) }
+    }
+
+    pub fn check_urls_can_be_blocked(&self, policy: &Policy) -> Result<()> {
+        if self.seat.secrets().treeless_windows && !policy.blocked_urls.is_empty() {
+            return Err(Reason::UnsupportedOperation.because(
+                "URLs are blocked here, and this compositor hides a browser that has no tree. Use an isolated desktop",
+            ));
+        }
+        Ok(())
     }
 
     pub fn leave(&self, member: &Arc<Member>, is_clean: bool) {

@@ -63,6 +63,13 @@ impl Station {
             if wall.elapsed().unwrap_or_default() > time_awake().saturating_sub(awake) + SLEEP {
                 self.presence.for_all(|rules, id| rules.handle_pause(id, Reason::ScreenLocked));
             }
+            if self.seat.secrets().input {
+                self.guardian.revive();
+            }
+            if self.presence.members.lock().iter().any(|member| member.awaits_system.load(Ordering::Relaxed))
+            {
+                self.seat.ask_system();
+            }
             let topology = self.topology.lock().clone();
             let looked = self.refresh().and_then(|is_locked| {
                 let Some(painter) = &mut painter else { return Ok(()) };
@@ -97,7 +104,7 @@ impl Station {
             .members
             .lock()
             .iter()
-            .flat_map(|member| cards::cards_of(&state.rules, now, member, &monitors))
+            .flat_map(|member| cards::cards_of(&state.rules, now, member, &monitors, self.seat.secrets()))
             .collect()
     }
 

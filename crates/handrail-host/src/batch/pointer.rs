@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use handrail_contract::{Button, Effect, Key, Reason, Refusal};
 use handrail_core::plan::{Aim, PicturePoint, Target};
-use handrail_desktop::{Element, Layout, Point, Surface};
+use handrail_desktop::{Element, Layout, Placement, Point, Surface};
 use handrail_guardian::protocol::{Gesture, Job, Spot};
 
 use super::Batch;
 use super::aim::Stage;
 use crate::Result;
+use crate::settling::Settling;
 
 const TOOLTIP_TIME: Duration = Duration::from_secs(1);
 
@@ -127,6 +128,10 @@ impl Batch<'_> {
         let off_screen =
             || Reason::TargetMissing.because("the target is off screen; scroll to it, or press it");
         let point = element.bounds.ok_or_else(off_screen)?.centre();
+        if element.unplaced {
+            return Err(Reason::UnsupportedOperation
+                .because("the compositor does not say where the target is; press it"));
+        }
         let top = stage.layout.surface_at(point).ok_or_else(off_screen)?;
         let is_own_popup =
             element.in_popup && stage.layout.popups_of(&stage.window).any(|popup| popup.surface == top);
@@ -135,7 +140,19 @@ impl Batch<'_> {
         }
         self.check_point_is_open_to_agents(&stage.layout, point, Some(top))?;
 
+        // A compositor lists no popups. Only the tree tells of them, and does so before they are on screen.
+        let (are_unlisted, screen) = (stage.window.placement != Placement::Known, &*self.desktop.screen);
+        if are_unlisted && element.in_popup && self.index > 0 {
+            Settling::begin(screen, &self.budget, true)?.finish(screen);
+        }
         let elements = self.elements_now(&stage)?;
+        let may_cover = |it: &Element| {
+            it.unplaced || (it.role == "menuitem" && it.bounds.is_some_and(|at| at.contains(point)))
+        };
+        if are_unlisted && !element.in_popup && elements.iter().any(|it| it.in_popup && may_cover(it)) {
+            return Err(Reason::TargetOccluded.because("an open menu may cover the target"));
+        }
+        let is_own_popup = is_own_popup || (are_unlisted && element.in_popup);
         let from_target = elements
             .iter()
             .position(|it| it.identity() == element.identity())
@@ -181,7 +198,11 @@ impl Batch<'_> {
 fn elements_at(elements: &[Element], point: Point, on_popup: bool) -> Vec<&Element> {
     elements
         .iter()
-        .filter(|it| (it.in_popup || !on_popup) && it.bounds.is_some_and(|bounds| bounds.contains(point)))
+        .filter(|it| {
+            !it.unplaced
+                && (it.in_popup || !on_popup)
+                && it.bounds.is_some_and(|bounds| bounds.contains(point))
+        })
         .collect()
 }
 

@@ -82,6 +82,7 @@ impl IsolatedSlot {
                     governor.decide(|rules, _| rules.handle_process_started(&session, process));
                 }
             }
+            GuardianEvent::PersonActive => {}
             GuardianEvent::Lost => governor.decide(|rules, _| rules.handle_guardian_replaced(&session)),
         });
         // A desktop that ends while it starts is reported by this call, with its cause.
@@ -108,14 +109,10 @@ impl IsolatedSlot {
         is_up.get_or_init(|| ());
         let socket = files.socket(DISPLAY_SOCKET.as_ref()).map_err(|_| Reason::CaptureLost)?;
         let name = self.display.get_or_init(|| socket).path().to_string_lossy().into_owned();
-        let (display, session_bus) =
-            (DisplayAddress { name, authority: None }, format!("unix:path={SESSION_BUS}"));
-        let accessibility = host.platform.accessibility_inside(
-            Arc::new(InsideSockets(files.clone())),
-            &session_bus,
-            &budget,
-        )?;
-        let screen = host.platform.screen(&display, &budget)?;
+        let display =
+            DisplayAddress { name, authority: None, session_bus: Some(format!("unix:path={SESSION_BUS}")) };
+        let (screen, accessibility) =
+            host.platform.connect_inside(&display, Arc::new(InsideSockets(files.clone())), &budget)?;
         let devices = screen.devices()?;
         self.devices_at_start.get_or_init(|| devices);
         let guardian = host.start_guardian(display, self.ledger.clone(), report)?;

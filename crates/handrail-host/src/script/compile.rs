@@ -38,21 +38,23 @@ impl Hand {
     }
 
     /// Gives the action to send now, if any. `pointer` is where the model believes the pointer to be.
-    fn follow(&mut self, cue: &Cue, pointer: &mut [f64; 2]) -> Result<Option<Action>> {
+    fn follow(&mut self, cue: &Cue, pointer: &mut Option<[f64; 2]>) -> Result<Option<Action>> {
         match (cue, &mut self.path) {
-            (Cue::ButtonDown(point), None) => self.path = Some(vec![point.unwrap_or(*pointer)]),
+            (Cue::ButtonDown(point), None) => {
+                self.path = Some(vec![point.or(*pointer).ok_or_else(no_pointer)?])
+            }
             (Cue::ButtonUp, None) => return Err(invalid("the button is not down")),
             (Cue::ButtonUp, Some(path)) => {
                 let action = gesture_along(std::mem::take(path));
                 self.path = None;
-                return Ok(Some(aimed(action, pointer)));
+                return aimed(action, pointer).map(Some);
             }
             (Cue::Act(action), Some(path)) if action.action == ActionKind::Move => {
                 path.extend(action.x.zip(action.y).map(<[f64; 2]>::from));
                 at_most(path.len(), limits::PATH_POINTS, "points in a path")?;
             }
             (Cue::Act(action), path) if path.is_none() || action.action == ActionKind::Wait => {
-                return Ok(Some(aimed((**action).clone(), pointer)));
+                return aimed((**action).clone(), pointer).map(Some);
             }
             (Cue::Act(_) | Cue::ButtonDown(_), _) => {
                 return Err(invalid(
@@ -73,7 +75,7 @@ pub(super) fn compile(
     access: Access,
 ) -> std::result::Result<Compiled, (usize, Refusal)> {
     let mut compiled = Compiled { actions: Vec::new(), steps_through: Vec::new(), held: Vec::new(), hand };
-    let mut pointer = seen.map(|it| it.view.to_picture(it.layout.cursor).map(f64::from)).unwrap_or_default();
+    let mut pointer = seen.and_then(|it| Some(it.view.to_picture(it.layout.cursor?).map(f64::from)));
     for (index, call) in calls.iter().enumerate() {
         let is_held = compiled.add(call, seen, &mut pointer, access).map_err(|refusal| (index, refusal))?;
         compiled.steps_through.push(compiled.actions.len());
@@ -88,7 +90,7 @@ impl Compiled {
         &mut self,
         call: &ScriptedCall,
         seen: Option<&Sighting>,
-        pointer: &mut [f64; 2],
+        pointer: &mut Option<[f64; 2]>,
         access: Access,
     ) -> Result<bool> {
         if self.hand.noted.contains(&call.id) {
@@ -127,14 +129,16 @@ impl Compiled {
 }
 
 /// Gives a click, a scroll or a drag the point that it lacks, and notes where the action leaves the pointer.
-fn aimed(mut action: Action, pointer: &mut [f64; 2]) -> Action {
+fn aimed(mut action: Action, pointer: &mut Option<[f64; 2]>) -> Result<Action> {
     if matches!(action.action, ActionKind::Click | ActionKind::Scroll) && action.x.is_none() {
-        [action.x, action.y] = pointer.map(Some);
+        [action.x, action.y] = pointer.ok_or_else(no_pointer)?.map(Some);
     }
-    action.path.iter_mut().filter(|path| path.len() == 1).for_each(|path| path.insert(0, *pointer));
+    if let Some(path) = action.path.as_mut().filter(|path| path.len() == 1) {
+        path.insert(0, pointer.ok_or_else(no_pointer)?);
+    }
     let end = action.path.as_ref().and_then(|path| path.last().copied());
-    *pointer = end.or(action.x.zip(action.y).map(Into::into)).unwrap_or(*pointer);
-    action
+    *pointer = end.or(action.x.zip(action.y).map(Into::into)).or(*pointer);
+    Ok(action)
 }
 
 fn gesture_along(path: Vec<[f64; 2]>) -> Action {
@@ -150,6 +154,11 @@ fn gesture_along(path: Vec<[f64; 2]>) -> Action {
 
 pub(super) fn no_picture() -> Refusal {
     Reason::StaleObservation.because("there is no picture that these calls can go by")
+}
+
+pub(super) fn no_pointer() -> Refusal {
+    Reason::UnsupportedOperation
+        .because("the compositor does not say where the pointer is; give a coordinate")
 }
 
 fn invalid(detail: &str) -> Refusal {

@@ -144,7 +144,8 @@ impl Host {
                 [Cue::Zoom(region)] => {
                     aside(Some(*region)).map(|it| CallOutcome::Zoomed(it.image.unwrap_or_default()))
                 }
-                [Cue::CursorPosition] => aside(None).map(|it| CallOutcome::Cursor(it.cursor)),
+                [Cue::CursorPosition] => aside(None)
+                    .and_then(|it| it.cursor.map(CallOutcome::Cursor).ok_or_else(compile::no_pointer)),
                 _ => continue,
             };
             match seen {

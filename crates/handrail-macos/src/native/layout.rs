@@ -1,7 +1,9 @@
 //! The displays, and the windows on them, from the window server.
 
 use handrail_contract::Reason;
-use handrail_desktop::{Layout, Monitor, Popup, Rect, Result, Surface, Topology, Window, WindowKey};
+use handrail_desktop::{
+    Layout, Monitor, Placement, Popup, Rect, Result, Surface, Topology, Window, WindowKey,
+};
 use objc2_app_kit::NSWorkspace;
 use objc2_core_foundation::{CFArray, CFDictionary, CFNumber, CFRetained, CFString, CGRect};
 use objc2_core_graphics::{
@@ -70,7 +72,7 @@ pub(crate) fn layout() -> Result<Layout> {
     let cursor = CGEvent::location(CGEvent::new(None).as_deref());
     let mut layout = Layout {
         screen: displays.whole(),
-        cursor: displays.space.point(cursor.x, cursor.y),
+        cursor: Some(displays.space.point(cursor.x, cursor.y)),
         ..Layout::default()
     };
     listed.iter().for_each(|entry| _ = add(&entry, displays.space, &mut layout));
@@ -126,6 +128,7 @@ fn add(entry: &Dictionary, space: Space, layout: &mut Layout) -> Option<()> {
                 parent: None,
                 modal: kind == Kind::ModalPanel,
                 minimized: false,
+                placement: Placement::Known,
                 splash: false,
                 guarded: is_guarded(&app) || facts.started == 0,
                 app,

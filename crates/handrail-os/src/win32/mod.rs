@@ -116,3 +116,7 @@ pub fn yield_to_other_threads() {
     // SAFETY: the handle stands for the calling thread, and needs no closing.
     let _ = unsafe { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_BELOW_NORMAL) };
 }
+
+pub fn display_named(name: &str) -> String {
+    name.into()
+}

@@ -49,7 +49,7 @@ pub(super) fn show() -> Result<(), Box<dyn Error>> {
                 gtk.get::<unsafe extern "C" fn($($type),*) $(-> $result)?>(stringify!($name).as_bytes())?($($value),*)
             };
         }
-        call!(gdk_set_allowed_backends(c"x11".as_ptr() => *const c_char));
+
         if call!(gtk_init_check(null_mut() => Object, null_mut() => Object) -> c_int) == 0 {
             return Err("GTK cannot open the display".into());
         }
@@ -64,6 +64,7 @@ pub(super) fn show() -> Result<(), Box<dyn Error>> {
         );
         call!(gtk_window_set_title(window => Object, title.as_ptr() => *const c_char));
         call!(gtk_widget_set_size_request(bare => Object, 360 => c_int, 120 => c_int));
+        call!(gtk_widget_set_vexpand(bare => Object, 1 => c_int));
         call!(gtk_entry_set_visibility(password => Object, 0 => c_int));
         call!(gtk_entry_set_text(password => Object, secret.as_ptr() => *const c_char));
         for (parent, child) in

@@ -1,6 +1,6 @@
 //! The monitors, and the windows on them.
 
-use handrail_desktop::{Layout, Monitor, Point, Popup, Rect, Result, Topology, Window};
+use handrail_desktop::{Layout, Monitor, Placement, Point, Popup, Rect, Result, Topology, Window};
 use windows::Win32::Foundation::{HWND, LPARAM, POINT, RECT};
 use windows::Win32::Graphics::Gdi::{EnumDisplayMonitors, GetMonitorInfoW, HDC, HMONITOR, MONITORINFOEXW};
 use windows::Win32::UI::HiDpi::{GetDpiForMonitor, MDT_EFFECTIVE_DPI};
@@ -69,8 +69,11 @@ pub(crate) fn layout() -> Result<Layout> {
     let (mut cursor, foreground) = (POINT::default(), Hwnd::foreground());
     // SAFETY: it writes only the point.
     unsafe { GetCursorPos(&mut cursor) }.map_err(lost)?;
-    let mut layout =
-        Layout { screen: whole_screen(), cursor: Point { x: cursor.x, y: cursor.y }, ..Layout::default() };
+    let mut layout = Layout {
+        screen: whole_screen(),
+        cursor: Some(Point { x: cursor.x, y: cursor.y }),
+        ..Layout::default()
+    };
     for handle in stack()? {
         let (kind, surface, Some(key)) = (handle.kind(), handle.surface(), handle.key()) else { continue };
         // A layout has every popup in front of every window, and none of them active.
@@ -98,6 +101,7 @@ pub(crate) fn layout() -> Result<Layout> {
                     // A dialog is modal by disabling its owner.
                     modal: owner.is_some_and(|owner| owner.is_shown() && !owner.is_enabled()),
                     minimized: handle.is_minimized(),
+                    placement: Placement::Known,
                     splash: false,
                     guarded,
                     app,

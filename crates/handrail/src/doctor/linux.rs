@@ -1,8 +1,9 @@
-use handrail_host::Home;
 use handrail_host::config::Config;
+use handrail_host::{Home, Platform as _};
 use handrail_sandbox::prerequisites;
 
 use super::Report;
+use crate::platform::Native;
 
 pub(super) fn examine(home: &Home, report: &mut Report) {
     let mut missing = Vec::new();
@@ -43,11 +44,19 @@ fn network(home: &Home) -> Result<String, String> {
 
 /// Only attached sessions need one, so its lack is no problem. The owner's settings are theirs to change.
 fn own_screen(home: &Home) -> String {
-    match super::own_display(home) {
-        Some(display) => format!(
-            "attached sessions would use {display}. For trees, start Chromium with ACCESSIBILITY_ENABLED=1 and \
-             --force-renderer-accessibility, Firefox with GNOME_ACCESSIBILITY=1, and LibreOffice with libreoffice-gtk3"
-        ),
-        None => "none known, so isolated desktops only. To name one, set `display` under [attached]".into(),
-    }
+    let Some(display) = super::own_display(home) else {
+        return "none known, so isolated desktops only. To name one, set `display` under [attached]".into();
+    };
+    let lack = match Native.offer(&display, home) {
+        Ok(offer) => {
+            offer.no_full_access.map(|why| format!(", without full access: {}", super::problem(why)))
+        }
+        Err(why) => Some(format!(", but {}", super::problem(why))),
+    };
+    format!(
+        "attached sessions would use {}{}. For trees, start Chromium with ACCESSIBILITY_ENABLED=1 and \
+         --force-renderer-accessibility, Firefox with GNOME_ACCESSIBILITY=1, and LibreOffice with libreoffice-gtk3",
+        display.name,
+        lack.unwrap_or_default()
+    )
 }

@@ -73,23 +73,16 @@ fn configuration(home: &Home) -> Result<String, Refusal> {
     Ok(if home.config_file.exists() { file.to_string() } else { format!("defaults; there is no {file}") })
 }
 
-fn own_display(home: &Home) -> Option<String> {
-    Config::load(&home.config_file)
-        .ok()
-        .and_then(|config| config.attached.display)
-        .or(Login::of_this_process().display)
+fn own_display(home: &Home) -> Option<DisplayAddress> {
+    let login = Login::of_this_process();
+    let named = Config::load(&home.config_file).ok().and_then(|config| config.attached.display);
+    Some(login.address_of(named.as_ref().or(login.display.as_ref())?))
 }
 
 fn try_own_screen(home: &Home) -> Vec<(&'static str, handrail_selftest::Finding)> {
-    let login = Login::of_this_process();
     match own_display(home) {
-        Some(name) => handrail_selftest::run(
-            &Native,
-            home,
-            DisplayAddress { name, authority: login.authority.clone() },
-            &login,
-        ),
-        None => vec![("Self-test", Err("it needs a display: set DISPLAY".into()))],
+        Some(display) => handrail_selftest::run(&Native, home, display),
+        None => vec![("Self-test", Err("it needs a display: set DISPLAY or WAYLAND_DISPLAY".into()))],
     }
 }
 

@@ -1,4 +1,4 @@
-//! X11 and AT-SPI, and isolated desktops.
+//! X11 or Wayland, with AT-SPI, and isolated desktops.
 
 use std::io;
 use std::os::fd::AsFd as _;
@@ -8,13 +8,20 @@ use std::os::unix::process::CommandExt as _;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
+use std::time::Duration;
 
 use handrail_atspi::Atspi;
 use handrail_desktop::{
-    Accessibility, Budget, DisplayAddress, DisplayClaim, Result, Screen, Seat, SeatEvent, Sockets,
+    Accessibility, Budget, Connections, DisplayAddress, DisplayClaim, Input, Offer, Result, Screen,
+    Seat as _, SeatEvent, Sockets,
 };
 use handrail_host::{Home, Platform};
+use handrail_os::wayland_socket;
+use handrail_wayland::{WaylandClaim, WaylandInput};
 use handrail_x11::{X11Claim, X11Input, X11Screen, X11Seat};
+
+const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
+const BUS_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Native;
 
@@ -36,53 +43,58 @@ impl Sockets for OwnSockets {
 
 impl Platform for Native {
     fn claim(&self, display: &DisplayAddress) -> Result<Arc<dyn DisplayClaim>> {
-        Ok(Arc::new(X11Claim::take(display)?))
+        Ok(match wayland_socket(&display.name) {
+            Some(socket) => Arc::new(WaylandClaim::take(socket)?),
+            None => Arc::new(X11Claim::take(display)?),
+        })
     }
 
-    fn screen(&self, display: &DisplayAddress, budget: &Budget) -> Result<Arc<dyn Screen>> {
-        Ok(Arc::new(X11Screen::connect(display, budget)?))
-    }
-
-    fn seat(
+    fn connect(
         &self,
         display: &DisplayAddress,
         fresh_name: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-    ) -> Result<Box<dyn Seat>> {
-        Ok(Box::new(X11Seat::connect(display, fresh_name, tell)?))
-    }
-
-    fn accessibility(
-        &self,
-        seat: &dyn Seat,
-        session_bus: Option<&str>,
         budget: &Budget,
-    ) -> Result<Arc<dyn Accessibility>> {
-        Ok(Arc::new(Atspi::connect(
-            Arc::new(OwnSockets),
-            seat.accessibility_bus()?.as_deref(),
-            session_bus,
-            budget,
-        )?))
+    ) -> Result<Connections> {
+        let session_bus = session_bus_of(display);
+        let trees = |bus: Option<&str>| {
+            Atspi::connect(Arc::new(OwnSockets), bus, session_bus.as_deref(), budget).map(Arc::new)
+        };
+        if let Some(socket) = wayland_socket(&display.name) {
+            return handrail_wayland::connect(socket, session_bus.as_deref(), trees(None)?, tell);
+        }
+        let (screen, seat) =
+            (X11Screen::connect(display, budget)?, X11Seat::connect(display, fresh_name, tell)?);
+        let accessibility = trees(seat.accessibility_bus()?.as_deref())?;
+        Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility })
     }
 
-    fn accessibility_inside(
+    fn instance(&self, display: &DisplayAddress, fresh_name: &str) -> Result<String> {
+        match wayland_socket(&display.name) {
+            Some(socket) => handrail_wayland::instance(socket),
+            None => Ok(X11Seat::connect(display, fresh_name, Box::new(|_| ()))?.instance().into()),
+        }
+    }
+
+    fn connect_inside(
         &self,
+        display: &DisplayAddress,
         sockets: Arc<dyn Sockets>,
-        session_bus: &str,
         budget: &Budget,
-    ) -> Result<Arc<dyn Accessibility>> {
-        Ok(Arc::new(Atspi::connect(sockets, None, Some(session_bus), budget)?))
+    ) -> Result<(Arc<dyn Screen>, Arc<dyn Accessibility>)> {
+        let accessibility = Atspi::connect(sockets, None, display.session_bus.as_deref(), budget)?;
+        Ok((Arc::new(X11Screen::connect(display, budget)?), Arc::new(accessibility)))
     }
 
-    fn check_full_access(&self, _: &Home) -> Result<()> {
-        Ok(())
+    fn offer(&self, display: &DisplayAddress, _: &Home) -> Result<Offer> {
+        wayland_socket(&display.name).map_or(Ok(Offer::default()), handrail_wayland::offer)
     }
 
     fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command {
         // This very binary, whatever an upgrade has put at its path.
         let mut program = Command::new("/proc/self/exe");
         program.arg0(handrail_os::installation::path());
+        program.env_remove(SESSION_BUS).envs(display.session_bus.as_ref().map(|bus| (SESSION_BUS, bus)));
         super::as_guardian(program, display, ledger)
     }
 }
@@ -91,8 +103,27 @@ pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> Exi
     main()
 }
 
-pub(super) fn input(display: &DisplayAddress) -> Result<X11Input> {
-    X11Input::connect(display)
+pub(super) fn input(display: &DisplayAddress) -> Result<Box<dyn Input>> {
+    let Some(socket) = wayland_socket(&display.name) else {
+        return Ok(Box::new(X11Input::connect(display)?));
+    };
+    let session_bus =
+        session_bus_of(&DisplayAddress { session_bus: std::env::var(SESSION_BUS).ok(), ..display.clone() });
+    let trees = Atspi::connect(
+        Arc::new(OwnSockets),
+        None,
+        session_bus.as_deref(),
+        &Budget::irrevocable(BUS_PATIENCE),
+    );
+    // A release must not depend on the accessibility bus.
+    Ok(Box::new(WaylandInput::connect(socket, session_bus, trees.ok())?))
+}
+
+/// Many clients pass no bus on. A Wayland login's is usually beside the compositor's socket.
+fn session_bus_of(display: &DisplayAddress) -> Option<String> {
+    let usual =
+        || Some(format!("unix:path={}", wayland_socket(&display.name)?.with_file_name("bus").display()));
+    display.session_bus.clone().or_else(usual)
 }
 
 /// Its standard input is a socket.

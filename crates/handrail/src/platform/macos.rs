@@ -2,9 +2,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
-use handrail_desktop::{
-    Accessibility, Budget, DisplayAddress, DisplayClaim, Result, Screen, Seat, SeatEvent,
-};
+use handrail_desktop::{Budget, Connections, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent};
 use handrail_host::{Home, Platform};
 use handrail_macos::{MacAccessibility, MacClaim, MacScreen, MacSeat, NoInput};
 
@@ -16,25 +14,22 @@ impl Platform for Native {
         Ok(Arc::new(MacClaim::take()?))
     }
 
-    fn screen(&self, _: &DisplayAddress, _: &Budget) -> Result<Arc<dyn Screen>> {
-        Ok(Arc::new(MacScreen::default()))
-    }
-
-    fn seat(
+    fn connect(
         &self,
         _: &DisplayAddress,
         _: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-    ) -> Result<Box<dyn Seat>> {
-        Ok(Box::new(MacSeat::open(tell)?))
+        _: &Budget,
+    ) -> Result<Connections> {
+        Ok(Connections {
+            screen: Arc::new(MacScreen::default()),
+            seat: Box::new(MacSeat::open(tell)?),
+            accessibility: Arc::new(MacAccessibility::default()),
+        })
     }
 
-    fn accessibility(&self, _: &dyn Seat, _: Option<&str>, _: &Budget) -> Result<Arc<dyn Accessibility>> {
-        Ok(Arc::new(MacAccessibility::default()))
-    }
-
-    fn check_full_access(&self, _: &Home) -> Result<()> {
-        Err(handrail_macos::no_raw_input())
+    fn offer(&self, _: &DisplayAddress, _: &Home) -> Result<Offer> {
+        Ok(Offer { no_full_access: Some(handrail_macos::no_raw_input()), no_focus: None })
     }
 
     fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command {
@@ -47,6 +42,6 @@ pub fn run_process(main: impl FnOnce() -> ExitCode + Send + 'static, shows_windo
     if shows_windows { handrail_macos::beside_main_loop(main) } else { main() }
 }
 
-pub(super) fn input(_: &DisplayAddress) -> Result<NoInput> {
-    Ok(NoInput)
+pub(super) fn input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
+    Ok(Box::new(NoInput))
 }

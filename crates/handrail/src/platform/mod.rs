@@ -17,7 +17,7 @@ pub use self::native::*;
 pub fn run_guardian(display: &DisplayAddress, ledger: &Path) -> Result<ExitCode> {
     let ledger = Ledger::open(ledger)
         .map_err(|error| Reason::StorageUnavailable.because(format!("the ledger: {error}")))?;
-    handrail_guardian::serve(&mut input(display)?, ledger).map(|()| ExitCode::SUCCESS)
+    handrail_guardian::serve(&mut *input(display)?, ledger).map(|()| ExitCode::SUCCESS)
 }
 
 fn as_guardian(mut program: Command, display: &DisplayAddress, ledger: &Path) -> Command {

@@ -3,9 +3,7 @@ use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
 use handrail_contract::Reason;
-use handrail_desktop::{
-    Accessibility, Budget, DisplayAddress, DisplayClaim, Result, Screen, Seat, SeatEvent,
-};
+use handrail_desktop::{Budget, Connections, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent};
 use handrail_host::{Home, Platform};
 use handrail_windows::{WindowsAccessibility, WindowsClaim, WindowsInput, WindowsScreen, WindowsSeat};
 
@@ -17,28 +15,25 @@ impl Platform for Native {
         Ok(Arc::new(WindowsClaim::take()?))
     }
 
-    fn screen(&self, _: &DisplayAddress, _: &Budget) -> Result<Arc<dyn Screen>> {
-        Ok(Arc::new(WindowsScreen::default()))
-    }
-
-    fn seat(
+    fn connect(
         &self,
         _: &DisplayAddress,
         fresh_name: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-    ) -> Result<Box<dyn Seat>> {
-        Ok(Box::new(WindowsSeat::open(fresh_name, tell)?))
+        _: &Budget,
+    ) -> Result<Connections> {
+        Ok(Connections {
+            screen: Arc::new(WindowsScreen::default()),
+            seat: Box::new(WindowsSeat::open(fresh_name, tell)?),
+            accessibility: Arc::new(WindowsAccessibility::default()),
+        })
     }
 
-    fn accessibility(&self, _: &dyn Seat, _: Option<&str>, _: &Budget) -> Result<Arc<dyn Accessibility>> {
-        Ok(Arc::new(WindowsAccessibility::default()))
-    }
-
-    fn check_full_access(&self, home: &Home) -> Result<()> {
+    fn offer(&self, _: &DisplayAddress, home: &Home) -> Result<Offer> {
         let unproven = "on Windows, full access is offered once its owner has run `handrail doctor --self-test`. Use semantic actions";
-        handrail_selftest::has_passed(home)
-            .then_some(())
-            .ok_or(Reason::UnsupportedOperation.because(unproven))
+        let no_full_access =
+            (!handrail_selftest::has_passed(home)).then(|| Reason::UnsupportedOperation.because(unproven));
+        Ok(Offer { no_full_access, no_focus: None })
     }
 
     fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command {
@@ -51,6 +46,6 @@ pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> Exi
     main()
 }
 
-pub(super) fn input(_: &DisplayAddress) -> Result<WindowsInput> {
-    Ok(WindowsInput::default())
+pub(super) fn input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
+    Ok(Box::new(WindowsInput::default()))
 }

@@ -41,7 +41,7 @@ fn a_destructive_control_is_left_to_the_person_by_every_way_to_it() {
     handrail_testkit::wait_until("the indicator asks", || {
         scene.person.find(handrail_testkit::person::Colour::Red) != before
     });
-    scene.keep_picture("step-in");
+    scene.person.keep_picture("step-in");
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn seeing_is_granted_first_and_input_separately_and_only_by_the_person_s_own_han
     let mut mcp = scene.client();
     let call = mcp.begin("computer_session", start("full"));
     scene.x.synthetic_click(scene.person.find(Colour::Green));
-    scene.keep_picture("prompt");
+    scene.person.keep_picture("prompt");
     scene.rig.json(&["resume"]);
     let session = scene.rig.json(&["status"])["sessions"][0]["session"].as_str().unwrap().to_owned();
     let mut agent = Agent { mcp, session, seen: Default::default() };
@@ -21,12 +21,12 @@ fn seeing_is_granted_first_and_input_separately_and_only_by_the_person_s_own_han
     agent.observe(json!({})).ok();
     agent.act(typing("early")).refused_with("access_denied");
     scene.person.find(Colour::Green);
-    scene.keep_picture("input");
+    scene.person.keep_picture("input");
     scene.person.choose(Colour::Green);
     assert_eq!(agent.finish(again).ok().json["session"], agent.session, "asking again joins the prompt");
     assert_eq!(agent.finish(call).ok().json["access"], "full");
     agent.act(typing("héllo")).ok();
-    scene.keep_picture("indicator");
+    scene.person.keep_picture("indicator");
     assert_eq!(scene.probe.state()["note"], "héllo", "the panel never took the focus");
     let cleanup = json!({"no_inflight_input": true, "released": true, "devices_unchanged": true, "app_drained": true, "complete": true, "checks": {}});
     assert_eq!(agent.op("stop").ok().json["cleanup"], cleanup);
@@ -64,7 +64,7 @@ fn only_the_indicator_resumes_and_never_from_where_pause_or_stop_was() {
     assert!(scene.rig.run(&["resume"]).stdout.contains("press Resume on the indicator"));
     agent.observe(json!({})).fails_with("user_paused");
     wait_until("the request shows", || scene.person.look_for(Colour::Green).is_some_and(|now| now != resume));
-    scene.keep_picture("paused");
+    scene.person.keep_picture("paused");
     scene.person.choose(Colour::Green);
     agent.observe(json!({})).ok();
 
@@ -140,7 +140,7 @@ fn only_the_monitors_that_were_ticked_are_pictured_or_listed() {
     let call = mcp.begin("computer_session", start("observe"));
     scene.person.choose(Colour::Blue);
     scene.person.find(Colour::Green);
-    scene.keep_picture("monitors");
+    scene.person.keep_picture("monitors");
     scene.person.choose(Colour::Green);
     let mut agent = Agent::started(mcp, call);
     let seen = &agent.seen.json["observation"];

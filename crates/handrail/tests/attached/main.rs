@@ -64,13 +64,6 @@ impl Scene {
         self.probe.wait_for("button_down");
         call
     }
-
-    /// With `HANDRAIL_PICTURES` set to a folder, keeps the screen there for a person to look at.
-    fn keep_picture(&self, name: &str) {
-        if let Some(folder) = std::env::var_os("HANDRAIL_PICTURES") {
-            self.x.write_picture(&std::path::Path::new(&folder).join(format!("{name}.png")));
-        }
-    }
 }
 
 fn start(access: &str) -> Value {

@@ -61,8 +61,7 @@ fn the_prompt_is_the_owner_s_and_only_the_indicator_resumes() {
         .naming("no isolated");
     let denied = mcp.begin("computer_session", start("observe"));
     person.find(Colour::Green);
-    std::env::var_os("HANDRAIL_PICTURES")
-        .inspect(|folder| scene.desk.x().write_picture(&std::path::Path::new(folder).join("lent.png")));
+    scene.desk.person().keep_picture("lent");
     person.choose(Colour::Red);
     assert!(mcp.finish(denied).fails_with("consent_denied").png.is_empty());
 

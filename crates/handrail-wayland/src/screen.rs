@@ -1,0 +1,104 @@
+use std::sync::Arc;
+use std::time::Instant;
+
+use handrail_desktop::{
+    Budget, Census, Drain, Frame, Layout, Popup, Rect, Result, Sampler, Screen, Shot, Surface, Window,
+    WindowKey,
+};
+use parking_lot::Mutex;
+
+use crate::outputs::Outputs;
+use crate::panel::Panel;
+use crate::pictures::Pictures;
+use crate::windows::Windows;
+
+pub(crate) struct WaylandScreen {
+    pub outputs: Arc<Outputs>,
+    pub pictures: Box<dyn Pictures>,
+    pub windows: Box<dyn Windows>,
+    pub panel: Arc<Panel>,
+    sampler: Mutex<Sampler>,
+}
+
+impl WaylandScreen {
+    pub fn new(
+        outputs: Arc<Outputs>,
+        pictures: Box<dyn Pictures>,
+        windows: Box<dyn Windows>,
+        panel: Arc<Panel>,
+    ) -> Self {
+        Self { outputs, pictures, windows, panel, sampler: Mutex::default() }
+    }
+
+    pub fn frame(&self, area: Rect) -> Result<Frame> {
+        let mut frame = Frame::black(area);
+        self.pictures.paint(&self.outputs.read()?, &mut frame).map(|()| frame)
+    }
+
+    fn sample(&self) -> Option<Frame> {
+        let monitors = self.outputs.read().ok()?;
+        let active =
+            self.windows.active_frame(monitors.scale).and_then(|it| it.intersection(monitors.screen()));
+        self.frame(active.unwrap_or(monitors.screen())).ok()
+    }
+}
+
+impl Screen for WaylandScreen {
+    fn layout(&self) -> Result<Layout> {
+        let monitors = self.outputs.read()?;
+        let panel = self.panel.surface().map(|surface| Popup {
+            surface,
+            pid: std::process::id(),
+            tooltip: false,
+            guarded: true,
+        });
+        Ok(Layout {
+            screen: monitors.screen(),
+            popups: panel.into_iter().collect(),
+            cursor: self.pictures.cursor(&monitors),
+            ..self.windows.list(monitors.scale)?
+        })
+    }
+
+    fn capture(&self, area: Rect) -> Result<Shot> {
+        self.frame(area).map(Shot::from)
+    }
+
+    /// Only the screen can be captured, so whatever covers the surface shows instead of it.
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>> {
+        surface.frame.intersection(area).map(|shared| self.capture(shared)).transpose()
+    }
+
+    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
+        self.outputs.read()?;
+        window.map_or(Ok(Drain::Handled), |window| self.windows.drain(window.pid, 1, budget))
+    }
+
+    fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
+        self.sampler.lock().drawn_since(since, || self.sample())
+    }
+
+    fn revision(&self) -> u64 {
+        self.sampler.lock().revision()
+    }
+
+    fn wait_for_change(&self, _: u64, budget: &Budget) {
+        Sampler::wait_for_change(budget);
+    }
+
+    fn devices(&self) -> Result<Census> {
+        self.windows.devices()
+    }
+
+    fn activate(&self, window: &Window) -> Result<()> {
+        self.windows.activate(window)
+    }
+
+    fn place(&self, window: &Window, frame: Rect) -> Result<()> {
+        self.windows.place(window, frame)
+    }
+
+    fn close(&self, window: &Window) -> Result<()> {
+        self.windows.close(window)
+    }
+}

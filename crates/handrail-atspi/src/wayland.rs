@@ -17,7 +17,7 @@ use crate::space::Space;
 use crate::windows::FoundWindow;
 
 const LISTING_TIME: Duration = Duration::from_secs(1);
-/// For an application that did not answer the last time.
+/// For one call, to an application that did not answer the last time.
 const SECOND_CHANCE: Duration = Duration::from_millis(40);
 /// On both sides together.
 const WIDEST_SHADOWS: i32 = 130;
@@ -51,21 +51,31 @@ impl Atspi {
     pub fn windows(&self, is_wanted: impl Fn(u32) -> bool) -> Vec<TreeWindow> {
         let of_app = async |(root, pid): &(Handle, u32)| {
             let was_silent = self.listings.0.lock().get(&root.app).is_some_and(|(_, is_silent)| *is_silent);
-            let budget = Budget::irrevocable(if was_silent { SECOND_CHANCE } else { LISTING_TIME });
-            let calls = Calls::new(&self.apps, &budget);
-            let mut found = calls.shown_by(root, *pid).await;
-            found.retain(|it| !it.is_popup());
+            let mut found = None;
+            let (moment, budget) = (Budget::irrevocable(SECOND_CHANCE), Budget::irrevocable(LISTING_TIME));
+            if !was_silent
+                || Calls::new(&self.apps, &moment)
+                    .call::<u32>(root, ACCESSIBLE, "GetRole", &())
+                    .await
+                    .is_some()
+            {
+                let calls = Calls::new(&self.apps, &budget);
+                found = calls.complete(calls.shown_by(root, *pid).await).ok();
+            }
             let mut listings = self.listings.0.lock();
             let (known, is_silent) = listings.entry(root.app.clone()).or_default();
-            *is_silent = calls.timed_out();
-            if !*is_silent {
-                *known = found;
+            *is_silent = found.is_none();
+            if let Some(found) = found {
+                *known = found.into_iter().filter(|it| !it.is_popup()).collect();
             }
             known.clone()
         };
         self.runtime.block_on(async {
             let roots = Calls::new(&self.apps, &Budget::irrevocable(LISTING_TIME)).roots().await;
-            self.listings.0.lock().retain(|app, _| roots.iter().any(|(root, _)| root.app == *app));
+            self.listings
+                .0
+                .lock()
+                .retain(|app, _| roots.is_empty() || roots.iter().any(|(root, _)| root.app == *app));
             join_all(roots.iter().filter(|(_, pid)| is_wanted(*pid)).map(of_app)).await.concat()
         })
     }

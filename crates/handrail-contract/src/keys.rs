@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Reason, Refusal};
 
+/// Requests name keys in text. Its serialised form is only for Handrail's own processes, and may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Key {

@@ -1,4 +1,6 @@
-//! Past one of these comes `limit_exceeded`, before any input.
+//! Today's limits, defaults and times. A request past a limit gets `limit_exceeded`, before any input.
+//!
+//! The names stay. A later version may change a value, but not so as to refuse a request that this one takes.
 
 use std::time::Duration;
 

@@ -42,14 +42,14 @@ codes!(Effect {
 });
 codes!(Resolution { AbsenceVerified, ReleaseVerified, OperatorAcknowledgedUnverified });
 
-/// Declares a part of a reply. Fields after the `;` are left out of the JSON when absent.
+/// Declares a part of a reply or a request. Fields after the `;` are left out of the JSON when absent.
 macro_rules! record {
     ($(#[$attribute:meta])* $name:ident {
         $($(#[$always_attribute:meta])* $always:ident: $always_type:ty),* ;
         $($(#[$optional_attribute:meta])* $optional:ident: $optional_type:ty),* $(,)?
     }) => {
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         $(#[$attribute])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$always_attribute])* pub $always: $always_type,)*

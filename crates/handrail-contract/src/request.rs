@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+// Those that replies carry have `Unrecognized`, for what a later version adds. `Access` is ordered, and will not grow.
 macro_rules! choices {
     ($(#[$attribute:meta])* $name:ident { $($variants:tt)* }) => {
         $(#[$attribute])*
@@ -10,6 +11,13 @@ macro_rules! choices {
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum $name { $($variants)* }
+    };
+}
+
+/// Absent fields are left out, so that an older peer is not sent one that was added later.
+macro_rules! arguments {
+    ($name:ident { $($fields:tt)* }) => {
+        crate::reply::record!(#[serde(deny_unknown_fields)] $name { $($fields)* });
     };
 }
 
@@ -23,7 +31,10 @@ choices!(SessionOp {
 choices!(DesktopKind {
     #[default]
     Isolated,
-    Attached
+    Attached,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unrecognized
 });
 choices!(
     #[derive(PartialOrd, Ord)]
@@ -66,6 +77,9 @@ choices!(ActionKind {
     Place,
     Close,
     Launch,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unrecognized,
 });
 
 impl ActionKind {
@@ -81,130 +95,116 @@ impl ActionKind {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct SessionRequest {
-    pub op: SessionOp,
+arguments!(SessionRequest {
+    op: SessionOp;
     /// The id that start gave. Needed by export and stop.
-    pub session: Option<String>,
+    session: String,
     /// start: isolated (default) is private and disposable; attached is the owner's own screen.
-    pub desktop: Option<DesktopKind>,
+    desktop: DesktopKind,
     /// start: local (default), or a machine that status lists.
-    pub machine: Option<String>,
+    machine: String,
     /// start: observe only looks; semantic adds accessibility actions; full adds pointer and keyboard. Default: the most allowed.
-    pub access: Option<Access>,
+    access: Access,
     /// start: what you are about to do, in a sentence, for the owner.
-    pub purpose: Option<String>,
+    purpose: String,
     /// start: a command line to open, such as "mousepad notes.txt". No shell runs it.
-    pub app: Option<String>,
+    app: String,
     /// start: the desktop's width. Default 1280.
-    pub width: Option<u32>,
+    width: u32,
     /// start: its height. Default 800.
-    pub height: Option<u32>,
+    height: u32,
     /// status: wait up to this long for the session's state to change.
-    pub wait_ms: Option<u32>,
+    wait_ms: u32,
     /// export: a file in the desktop's home folder, /home/agent.
-    pub path: Option<String>,
-}
+    path: String,
+});
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ObserveRequest {
-    pub session: String,
+arguments!(ObserveRequest {
+    session: String;
     /// A window id: its picture and tree, even when covered. Default: the whole desktop and the active window's tree.
-    pub window: Option<String>,
+    window: String,
     /// Zoom in on `[x0,y0,x1,y1]` of the previous picture.
-    pub region: Option<[f64; 4]>,
+    region: [f64; 4],
     /// false leaves the picture out.
-    pub image: Option<bool>,
+    image: bool,
     /// The picture's long edge, at most, in pixels.
-    pub max_size: Option<u32>,
+    max_size: u32,
     /// visible (default); all adds what is off screen or in closed menus.
-    pub tree: Option<TreeMode>,
+    tree: TreeMode,
     /// List only elements whose name or value holds this text, off-screen ones too.
-    pub find: Option<String>,
+    find: String,
     /// An element id: its whole text comes as observation.text.
-    pub read: Option<String>,
+    read: String,
     /// With read on a table: a range such as "A1:C10", which comes as observation.cells.
-    pub cells: Option<String>,
-}
+    cells: String,
+});
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ActRequest {
-    pub session: String,
+arguments!(ActRequest {
+    session: String,
     /// The id of the observation that you are acting on.
-    pub observation: String,
+    observation: String,
     /// Up to 64, run in order.
-    pub actions: Vec<Action>,
+    actions: Vec<Action>;
     /// For the whole batch. Default 25000, at most 300000.
-    pub timeout_ms: Option<u32>,
+    timeout_ms: u32,
     /// This, image, max_size and tree shape the reply's observation, as in computer_observe.
-    pub window: Option<String>,
-    pub image: Option<bool>,
-    pub max_size: Option<u32>,
-    pub tree: Option<TreeMode>,
-}
+    window: String,
+    image: bool,
+    max_size: u32,
+    tree: TreeMode,
+});
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Action {
-    pub action: ActionKind,
+arguments!(Action {
+    action: ActionKind;
     /// Target by id from the tree, such as "e7".
-    pub element: Option<String>,
+    element: String,
     /// Target by its name in the tree. Exactly one element must match.
-    pub name: Option<String>,
+    name: String,
     /// Narrows name, such as "button".
-    pub role: Option<String>,
-    pub x: Option<f64>,
-    pub y: Option<f64>,
-    pub text: Option<String>,
+    role: String,
+    x: f64,
+    y: f64,
+    text: String,
     /// The name of the option, tab or row to select.
-    pub option: Option<String>,
+    option: String,
     /// A menu path: `["File","Save As"]`.
-    pub items: Option<Vec<String>>,
+    items: Vec<String>,
     /// A window id, such as "w1".
-    pub window: Option<String>,
-    pub button: Option<Button>,
+    window: String,
+    button: Button,
     /// 2 is a double click, 3 a triple.
-    pub count: Option<u32>,
+    count: u32,
     /// Held meanwhile: ctrl, shift, alt, super.
-    pub modifiers: Option<Vec<String>>,
+    modifiers: Vec<String>,
     /// `[[x,y],...]`, two points or more.
-    pub path: Option<Vec<[f64; 2]>>,
+    path: Vec<[f64; 2]>,
     /// Wheel clicks; positive is right.
-    pub dx: Option<i32>,
+    dx: i32,
     /// Wheel clicks; positive is down.
-    pub dy: Option<i32>,
+    dy: i32,
     /// One key or chord: "Enter", "ctrl+s", "alt+F4".
-    pub keys: Option<String>,
-    pub repeat: Option<u32>,
+    keys: String,
+    repeat: u32,
     /// How long to wait, hold the keys, or take over the drag.
-    pub ms: Option<u32>,
+    ms: u32,
     /// `[x0,y0,x1,y1]`.
     #[serde(rename = "box")]
-    pub bounds: Option<[f64; 4]>,
+    bounds: [f64; 4],
     /// A command line.
-    pub app: Option<String>,
+    app: String,
     /// What the step should bring about: a target with any of value, checked, gone; or title, with or without gone.
-    pub expect: Option<Expect>,
-}
+    expect: Expect,
+});
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Expect {
-    pub element: Option<String>,
-    pub name: Option<String>,
-    pub role: Option<String>,
+arguments!(Expect {
+    ;
+    element: String,
+    name: String,
+    role: String,
     /// The element's whole value.
-    pub value: Option<String>,
-    pub checked: Option<bool>,
-    pub gone: Option<bool>,
+    value: String,
+    checked: bool,
+    gone: bool,
     /// Text in a window's title.
-    pub title: Option<String>,
-}
+    title: String,
+});

@@ -13,14 +13,14 @@ pub struct Turn {
 }
 
 /// What the store holds for an observation that was acted on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RecordedAct {
     pub digest: Digest,
     /// Absent where the intent has no result.
     pub receipt: Option<Receipt>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 #[must_use]
 pub enum Admission {
     Duplicate(Receipt),

@@ -142,11 +142,7 @@ impl Rules {
     }
 
     fn doubt(&mut self, id: &SessionId) {
-        let mut cleanup = Cleanup::default();
-        cleanup.complete = Some(false);
-        for finding in ["no_inflight_input", "released", "devices_unchanged", "app_drained"] {
-            cleanup.checks.insert(finding.into(), "the lending machine has given no proof".into());
-        }
+        let cleanup = crate::recovery::unproven("the lending machine has given no proof");
         self.conclude(id, SessionState::Quarantined, cleanup);
     }
 

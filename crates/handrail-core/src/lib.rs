@@ -23,7 +23,7 @@ pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId
 pub use lending::not_lent;
 pub use progress::Progress;
 pub use recovery::Attestation;
-pub use rules::{Order, Rules};
+pub use rules::{Order, Rules, no_such_session};
 pub use seating::Answer;
 pub use session::Lender;
 pub use session::{

@@ -43,11 +43,7 @@ impl Rules {
         let reason = record.state_reason.filter(|_| !record.is_open()).unwrap_or(cause);
         self.sessions.insert(id.clone(), Session::new(record, now));
         if unfinished {
-            let mut cleanup = Cleanup::default();
-            cleanup.complete = Some(false);
-            for finding in ["no_inflight_input", "released", "devices_unchanged", "app_drained"] {
-                cleanup.checks.insert(finding.into(), "the service ended before it could measure".into());
-            }
+            let cleanup = unproven("the service ended before it could measure");
             self.fence(&id, reason);
             self.update(&id, |record| {
                 (record.state, record.state_reason) = (SessionState::Quarantined, Some(reason));
@@ -145,10 +141,8 @@ impl Rules {
     /// `None` if it is closed already.
     fn quarantined(&self, id: &SessionId, generation: u64) -> Result<Option<&SessionRecord>, Refusal> {
         let record = self.record(id).ok_or_else(no_such_session)?;
+        record.check_generation(generation)?;
         match record.state {
-            _ if record.generation != generation => {
-                Err(Reason::StaleGeneration.because(format!("the generation is {}", record.generation)))
-            }
             SessionState::Closed => Ok(None),
             SessionState::Quarantined => Ok(Some(record)),
             state => Err(unavailable(&format!("the session is {state}; stop it"))),
@@ -197,4 +191,13 @@ fn require_gone(record: &SessionRecord, processes_gone: bool) -> Result<(), Refu
 
 fn unavailable(detail: &str) -> Refusal {
     Reason::RecoveryUnavailable.because(detail)
+}
+
+pub(crate) fn unproven(cause: &str) -> Cleanup {
+    let mut cleanup = Cleanup::default();
+    cleanup.complete = Some(false);
+    cleanup.checks = ["no_inflight_input", "released", "devices_unchanged", "app_drained"]
+        .map(|it| (it.into(), cause.into()))
+        .into();
+    cleanup
 }

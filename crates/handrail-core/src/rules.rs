@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Something that the host must do, in the order given.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Order {
     /// Cut this lease's work short, its input first.
     Revoke(SessionId, LeaseId),
@@ -316,6 +316,7 @@ impl Rules {
     }
 }
 
-pub(crate) fn no_such_session() -> Refusal {
+/// Also for one that is another's, which must not be told from one that never was.
+pub fn no_such_session() -> Refusal {
     Reason::NotFound.because("no such session")
 }

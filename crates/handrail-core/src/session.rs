@@ -134,7 +134,7 @@ pub struct Lender {
 }
 
 /// The durable part of a session. This is a stored format: new fields need defaults.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionRecord {
     pub id: SessionId,
     pub started_by: Caller,
@@ -150,6 +150,11 @@ pub struct SessionRecord {
 }
 
 impl SessionRecord {
+    pub(crate) fn check_generation(&self, named: u64) -> Result<(), handrail_contract::Refusal> {
+        let stale = || Reason::StaleGeneration.because(format!("the generation is {}", self.generation));
+        (self.generation == named).then_some(()).ok_or_else(stale)
+    }
+
     /// Of an active, isolated session.
     pub fn new(id: SessionId, started_by: Caller, access: Access) -> Self {
         Self {

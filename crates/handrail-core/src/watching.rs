@@ -28,9 +28,7 @@ impl Rules {
         if !is_taken_over(record) {
             return Err(Reason::DesktopBusy.because("take the desktop over first"));
         }
-        if record.generation != generation {
-            return Err(Reason::StaleGeneration.because(format!("the generation is {}", record.generation)));
-        }
+        record.check_generation(generation)?;
         let lease = self.new_lease(id);
         self.handle_intent_recorded(lease);
         Ok(lease)

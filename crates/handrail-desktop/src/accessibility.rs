@@ -125,6 +125,25 @@ pub struct CellRange {
     pub columns: [i32; 2],
 }
 
+impl CellRange {
+    /// Row by row, one cell at a time.
+    pub fn read(
+        self,
+        budget: &Budget,
+        cell: impl Fn(i32, i32) -> Result<String>,
+    ) -> Result<Vec<Vec<String>>> {
+        let in_time = |row, column| {
+            if budget.is_spent() {
+                Err(handrail_contract::Reason::AppUnresponsive.into())
+            } else {
+                cell(row, column)
+            }
+        };
+        let row = |row| (self.columns[0]..=self.columns[1]).map(|column| in_time(row, column)).collect();
+        (self.rows[0]..=self.rows[1]).map(row).collect()
+    }
+}
+
 /// What came of a call that changes something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
@@ -139,7 +158,9 @@ pub enum Sent {
 /// A call that changes something fails only if it sent nothing. Before it sends, it asks `may_send`.
 pub trait Accessibility: Send + Sync {
     /// Whether the desktop's shell says that it shows its own lock screen, which is no window that a seat could see.
-    fn shell_is_locked(&self, budget: &Budget) -> bool;
+    fn shell_is_locked(&self, _: &Budget) -> bool {
+        false
+    }
 
     /// The window's elements, with those of its popups.
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree>;

@@ -1,6 +1,6 @@
 //! Internal to Handrail, with no stable interface: the only process that sends input.
 //!
-//! Before every event it checks its fence and its aim, and writes the press to its ledger. Between jobs it
+//! Before every event it checks its fence. Before a press it checks its aim too, and writes its ledger. Between jobs it
 //! holds nothing. It lets go when the service dies or goes silent; when it dies, its successor does.
 
 mod hands;

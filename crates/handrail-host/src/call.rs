@@ -169,6 +169,12 @@ impl Host {
         self.governor.recall(session)
     }
 
+    pub(crate) fn lease_to_watch(&self, call: &Call, session: &SessionId) -> Result<Lease> {
+        self.governor.update(|state, _| {
+            state.rules.handle_watch(session).map(|id| self.hold(state, call, session, id, false))
+        })
+    }
+
     pub(crate) fn lease_to_read(&self, call: &Call, session: &SessionId) -> Result<Lease> {
         self.prepare_for(session)?;
         self.governor.update(|state, now| {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use handrail_contract::{Cleanup, Reason, limits};
+use handrail_contract::{Cleanup, limits};
 use handrail_core::{LeaseId, Order, Rules, SessionId, Time};
 use handrail_desktop::Budget;
 use handrail_store::Store;
@@ -152,7 +152,7 @@ impl Governor {
     pub fn recall(self: &Arc<Self>, id: &SessionId) -> Result<()> {
         if self.look(|state| state.rules.record(id).is_none()) {
             let record = self.store.lock().session(id)?;
-            let record = record.ok_or(Reason::NotFound.because("no such session"))?;
+            let record = record.ok_or_else(handrail_core::no_such_session)?;
             self.decide(|rules, now| rules.handle_restore(now, record));
         }
         Ok(())
@@ -204,10 +204,6 @@ impl State {
         self.work
             .values()
             .any(|work| work.sends_input && work.session == *session && work.revoked.is_cancelled())
-    }
-
-    pub fn is_any_sending(&self) -> bool {
-        self.work.values().any(|work| work.sends_input)
     }
 
     fn revoke(&self, session: &SessionId, lease: LeaseId) {

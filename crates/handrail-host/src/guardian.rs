@@ -110,10 +110,11 @@ impl Guardian {
         self.inspect_in(&mut *self.conversation.try_lock_until(budget.deadline)?, budget)
     }
 
-    /// Replaces one that has gone, without waiting for the next job.
-    pub fn revive(&self) {
-        // A failure shows in that job.
-        let _ = self.conversation.try_lock().map(|mut conversation| self.replace_if_gone(&mut conversation));
+    /// Replaces one that has gone, without waiting for the next job. True if it had to.
+    pub fn revive(&self) -> bool {
+        self.conversation
+            .try_lock()
+            .is_some_and(|mut conversation| self.replace_if_gone(&mut conversation) != Ok(false))
     }
 
     /// Ends it for good, at once.
@@ -175,16 +176,17 @@ impl Guardian {
         }
     }
 
-    fn replace_if_gone(&self, conversation: &mut Conversation) -> Result<()> {
+    fn replace_if_gone(&self, conversation: &mut Conversation) -> Result<bool> {
         let first_error = std::iter::repeat_with(|| conversation.notices.try_recv()).find_map(|it| it.err());
-        if first_error == Some(TryRecvError::Disconnected) {
+        let is_gone = first_error == Some(TryRecvError::Disconnected);
+        if is_gone {
             self.process.lock().as_ref().ok_or(Reason::GuardianLost)?;
             let (successor, notices) = spawn((self.command)(), &self.observer)?;
             conversation.notices = notices;
             // If it was ended meanwhile the successor is dropped, sees its input close, and exits.
             *self.process.lock().as_mut().ok_or(Reason::GuardianLost)? = successor;
         }
-        Ok(())
+        Ok(is_gone)
     }
 
     fn send(&self, command: Command) {

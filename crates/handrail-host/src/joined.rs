@@ -1,11 +1,8 @@
-//! What the two ends of the join channel need of the host.
+//! What a hub needs of its host, and what both ends of the join channel do.
 
 use std::sync::{Arc, Weak, mpsc};
-use std::time::Duration;
 
-use handrail_contract::{
-    Access, DesktopKind, Machine, Reason, Receipt, SessionState, SessionSummary, limits,
-};
+use handrail_contract::{Access, DesktopKind, Machine, Reason, Receipt, SessionState, limits};
 use handrail_core::{Lender, Rules, SessionId, SessionRecord, Time};
 use handrail_desktop::Budget;
 use handrail_store::Store;
@@ -103,42 +100,6 @@ impl Host {
         }
     }
 
-    /// On a lender: the hub's sessions whose principals start with `prefix`. It waits up to `time` for them to differ
-    /// from `known`.
-    pub fn lent_sessions(
-        &self,
-        prefix: &str,
-        known: &[SessionSummary],
-        time: Duration,
-    ) -> Vec<SessionSummary> {
-        let mut lent = Vec::new();
-        self.governor.wait_for(&Budget::irrevocable(time), |state| {
-            let is_theirs =
-                |it: &&SessionRecord| it.is_for_hub() && it.started_by.principal.0.starts_with(prefix);
-            lent = state.rules.records().into_iter().filter(is_theirs).map(SessionRecord::summary).collect();
-            lent.sort_by(|one, other| one.session.cmp(&other.session));
-            (lent != known).then_some(())
-        });
-        lent
-    }
-
-    /// On a lender: waits for the cleanup of the hub's sessions that are ending, whatever ended them.
-    pub fn wait_until_lent_ended(&self) {
-        let lent = self.lent_sessions("", &[], Duration::ZERO);
-        self.wait_until_ended(&lent.into_iter().map(|it| SessionId(it.session)).collect::<Vec<_>>());
-    }
-
-    /// As `wait_until_ended`, but input that may go on is not waited for.
-    pub fn wait_until_fenced(&self, sessions: &[SessionId]) {
-        self.governor.wait_for(&Budget::irrevocable(2 * limits::CLEANUP), |state| {
-            let is_stopping =
-                |id| state.rules.record(id).is_some_and(|record| record.state == SessionState::Stopping);
-            (!sessions.iter().any(|id| is_stopping(id) || state.is_letting_go(id))).then_some(())
-        });
-        // A failure was logged when it happened.
-        let _ = self.governor.save();
-    }
-
     /// On a hub: returns once the lender has ended a session that has ended here.
     pub fn wait_for_ending(&self, record: &SessionRecord) {
         if record.state == SessionState::Stopping {
@@ -152,44 +113,7 @@ impl Host {
         self.governor.policy()
     }
 
-    /// On a lender: whether a session of this client's could find a screen.
-    pub fn knows_a_display(&self, login: &crate::Login) -> Result<bool> {
-        let configured = &self.reload_config()?.attached.display;
-        Ok([&self.serving.display, configured, &login.display, &crate::Login::of_this_process().display]
-            .iter()
-            .any(|it| it.is_some()))
-    }
-
     pub fn reload_config(&self) -> Result<Arc<crate::config::Config>> {
         self.governor.reload_config()
-    }
-
-    pub fn check_offers_isolated(&self) -> Result<()> {
-        handrail_sandbox::IS_SUPPORTED.then_some(()).ok_or_else(handrail_sandbox::unsupported)
-    }
-
-    /// Whether its screen can be lent at all.
-    pub fn is_attended(&self) -> bool {
-        !self.serving.unattended
-    }
-
-    /// The hub names its sessions, so that it holds their leases from before they start.
-    pub(crate) fn new_session_id(&self, call: &Call) -> Result<SessionId> {
-        let crate::Peer::Hub { session, .. } = &call.client.peer else {
-            return Ok(SessionId(random_id("s", 16)));
-        };
-        let digits = session
-            .0
-            .strip_prefix("s_")
-            .filter(|it| it.len() == 32 && it.bytes().all(|it| it.is_ascii_hexdigit()));
-        match self.record(session) {
-            _ if digits.is_none() => Err(Reason::InvalidRequest.because("that is no session's id")),
-            Ok(record) if record.state == SessionState::Closed => {
-                Err(Reason::DesktopBusy.because("start again"))
-            }
-            Ok(_) => Err(Reason::DesktopBusy.because("a lent screen has one session at a time")),
-            Err(unknown) if unknown.reason == Reason::NotFound => Ok(session.clone()),
-            Err(other) => Err(other),
-        }
     }
 }

@@ -1,9 +1,12 @@
 //! What the owner can do to any session, and how the service itself ends.
 
+use std::time::Duration;
+
 use handrail_contract::{AuditLog, OwnerStatus, Reason, SessionState, limits};
 use handrail_core::{Origin, Rules, SessionId, SessionRecord, Time};
 use handrail_desktop::Budget;
 
+use crate::governor::State;
 use crate::recovery::DYING_TIME;
 use crate::{Directive, Host, LOCAL_MACHINE, Result, Token};
 
@@ -127,12 +130,21 @@ impl Host {
 
     /// Waits until these sessions' revoked work and cleanup are over, and on record.
     pub fn wait_until_ended(&self, sessions: &[SessionId]) {
-        self.governor.wait_for(&Budget::irrevocable(limits::CLEANUP + DYING_TIME), |state| {
+        self.wait_for_sessions(sessions, limits::CLEANUP + DYING_TIME, State::is_sending);
+    }
+
+    pub(crate) fn wait_for_sessions(
+        &self,
+        sessions: &[SessionId],
+        time: Duration,
+        is_busy: fn(&State, &SessionId) -> bool,
+    ) {
+        self.governor.wait_for(&Budget::irrevocable(time), |state| {
             let is_stopping = |id: &SessionId| {
                 state.rules.record(id).is_some_and(|record| record.state == SessionState::Stopping)
             };
 
-            (!sessions.iter().any(|id| is_stopping(id) || state.is_sending(id))).then_some(())
+            (!sessions.iter().any(|id| is_stopping(id) || is_busy(state, id))).then_some(())
         });
         // A failure was logged when it happened, and must not hide that the sessions have ended.
         let _ = self.governor.save();

@@ -69,6 +69,7 @@ impl Host {
             return self.start(call, request, id);
         }
         if request.op == SessionOp::Status && id.is_none() {
+            only_fields(request, "status without a session", &["op"])?;
             return Ok(self.overview(call));
         }
         let record = self.own_record(call, required(id.as_ref(), "session")?)?;

@@ -98,7 +98,7 @@ impl Host {
             Role::Admin => {
                 Err(Reason::AccessDenied.because("others' pictures and files need a token made with --watch"))
             }
-            Role::Agent => Err(Reason::NotFound.because("no such session")),
+            Role::Agent => Err(handrail_core::no_such_session()),
         }
     }
 }

@@ -85,9 +85,7 @@ impl Host {
     fn reach_files(&self, call: &Call, token: &Token, id: &SessionId) -> Result<(Arc<Desktop>, Fence)> {
         let record = self.watchable(token, id)?;
         let lease = match token.watch && !record.is_attached() {
-            true => self.governor.update(|state, _| {
-                state.rules.handle_watch(id).map(|lease| self.hold(state, call, id, lease, false))
-            })?,
+            true => self.lease_to_watch(call, id)?,
             false => self.lease_to_read(call, id)?,
         };
         let (governor, principal) = (self.governor.clone(), token.principal.clone());

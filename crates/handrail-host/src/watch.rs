@@ -31,9 +31,7 @@ impl Host {
         seen: Option<u64>,
     ) -> Result<(u64, Option<Observation>)> {
         self.watchable(token, id)?;
-        let lease = self.governor.update(|state, _| {
-            state.rules.handle_watch(id).map(|lease| self.hold(state, call, id, lease, false))
-        })?;
+        let lease = self.lease_to_watch(call, id)?;
         let desktop = lease.desktop()?;
         seen.inspect(|seen| desktop.screen.wait_for_change(*seen, &lease.budget(FRAME_WAIT)));
         let revision = desktop.screen.revision();
@@ -73,6 +71,9 @@ impl Host {
         })?;
         let desktop = lease.desktop()?;
         let plan = plan::plan(actions, None, Access::Full, view_of(&desktop.screen.layout()?).size)?;
+        if plan.steps.iter().any(|step| step.expect.is_some()) {
+            return Err(Reason::InvalidRequest.because("a person's input takes no expect"));
+        }
         plan.steps
             .iter()
             .try_for_each(|step| pass(&desktop, &lease, &step.op))

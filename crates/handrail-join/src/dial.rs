@@ -65,7 +65,7 @@ pub async fn dial(
         let name = host.clone().try_into().map_err(|it| unreachable(&it))?;
         let stream: Box<dyn Stream> =
             Box::new(connector.connect(name, stream).await.map_err(|it| tls::explain(&it))?);
-        let address = format!("{}{ROUTE}", hub.url.replacen("https", "wss", 1).trim_end_matches('/'));
+        let address = format!("wss{}{ROUTE}", hub.url["https".len()..].trim_end_matches('/'));
         let request = ClientRequestBuilder::new(address.parse().map_err(|it| unreachable(&it))?)
             .with_sub_protocol(PROTOCOL);
         let mut request = request.with_header("Authorization", format!("Bearer {credential}"));

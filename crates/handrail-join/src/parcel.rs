@@ -12,7 +12,7 @@ use crate::broken;
 pub const CHUNK_BYTES: usize = 16 << 10;
 const JSON_BYTES: usize = 16 << 20;
 /// From when it was ready to when it is whole.
-pub const OLDEST: Duration = Duration::from_secs(20);
+const OLDEST: Duration = Duration::from_secs(20);
 
 /// What a parcel belongs to. An answer repeats its request's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

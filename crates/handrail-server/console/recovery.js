@@ -16,8 +16,8 @@ const FINDINGS = [
 
 const CHECKS = [
   "No key or button is held.",
-  "No stray master device exists.",
-  "Your mouse and keyboard are on the core masters.",
+  "On X11, no stray master device exists.",
+  "On X11, your mouse and keyboard are on the core masters.",
   "No worker remains. A launch in progress may have children that were never recorded.",
   "Your documents are saved.",
 ];

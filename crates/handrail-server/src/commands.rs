@@ -10,7 +10,10 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::http::Api;
-use crate::wire::{Command, Lasting, ListedToken, TokenList, refusal_reply, to_json};
+use crate::wire::{
+    Command, ConsoleLink, CreatedInvite, CreatedToken, Lasting, ListedToken, MachineList, TokenList,
+    refusal_reply, to_json,
+};
 
 pub(crate) struct Service {
     pub host: Arc<Host>,
@@ -25,7 +28,7 @@ impl Service {
     /// For the local user.
     pub fn run(&self, call: &Call, command: Command) -> Value {
         let (host, is_act) = (&self.host, command.is_act());
-        let (owner, machines) = (Token::of_owner(), || json!({"machines": host.machines()}));
+        let (owner, machines) = (Token::of_owner(), || to_json(&MachineList { machines: host.machines() }));
         let join_status = || self.lending.status(call).map(|it| to_json(&it));
         let outcome = match command {
             Command::Tool { name, arguments, scope } => {
@@ -38,20 +41,22 @@ impl Service {
                 host.remedy(&owner, &session, generation, &remedy).map(|it| to_json(&it))
             }
             Command::Audit { session, limit } => host.audit(session.as_ref(), limit).map(|it| to_json(&it)),
-            Command::CreateToken(token) => host.create_token(token).map(|secret| json!({"token": secret})),
+            Command::CreateToken(token) => {
+                host.create_token(token).map(|token| to_json(&CreatedToken { token }))
+            }
             Command::ListTokens => host.tokens().map(|tokens| {
                 let listed =
                     |Token { name, role, machines, watch, .. }| ListedToken { name, role, machines, watch };
                 to_json(&TokenList { tokens: tokens.into_iter().map(listed).collect() })
             }),
             Command::RevokeToken(name) => host.revoke_token(&name).map(|it| to_json(&it)),
-            Command::ConsoleLink => self.api.console_link().map(|url| json!({"url": url})),
+            Command::ConsoleLink => self.api.console_link().map(|url| to_json(&ConsoleLink { url })),
             Command::ListMachines => Ok(machines()),
             Command::Invite { name, url, proxy_cert } => self
                 .api
                 .address_for_lenders(url, proxy_cert.as_deref())
                 .and_then(|address| self.hub.invite(name, address))
-                .map(|invite| json!({"invite": invite.to_string()})),
+                .map(|invite| to_json(&CreatedInvite { invite: invite.to_string() })),
             Command::SetMachine { name, changes_screen, screen, isolated } => {
                 self.hub.set_level(&name, changes_screen.then_some(screen), isolated).map(|()| machines())
             }

@@ -56,7 +56,7 @@ pub async fn serve_stdio(client: Client) -> Result<(), Box<rmcp::service::Server
     Ok(())
 }
 
-pub fn tools() -> Vec<Tool> {
+fn tools() -> Vec<Tool> {
     fn tool<T: ToolRequest>(annotations: ToolAnnotations) -> Tool {
         let schema = T::schema().as_object().cloned().unwrap_or_default();
         Tool::new(T::NAME, T::DESCRIPTION.trim_end(), Arc::new(schema)).with_annotations(annotations)
@@ -96,7 +96,7 @@ impl<B: Backend> ServerHandler for Tools<B> {
             ));
         }
         let reply = if let Some(Unread(refusal)) = context.extensions.get() {
-            to_json(&refusal_reply(request.name == ActRequest::NAME, refusal.clone()))
+            to_json(&refusal_reply(crate::wire::is_act(&request.name), refusal.clone()))
         } else {
             let named = |key: &str, otherwise: &Option<String>| match context.meta.get(key) {
                 None | Some(Value::Null) => otherwise.clone(),

@@ -1,6 +1,6 @@
 //! Internal to Handrail, with no stable interface: sessions, receipts, tokens and the audit, in SQLite.
 //!
-//! Nothing here holds text, pixels, titles, coordinates or error strings.
+//! Nothing in the database holds text, pixels, titles, coordinates or error strings.
 
 mod acts;
 mod audit;

@@ -192,10 +192,7 @@ impl Remote {
 
     /// Holds Shift and the left button on the probe's canvas, for as long as a drag may last.
     pub fn begin_shift_drag(&self, probe: &mut Probe) -> TcpStream {
-        let [x, y] = self.seen.centre("Canvas");
-        let call = self.begin_act(
-            json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "modifiers": ["shift"], "ms": 10_000}]),
-        );
+        let call = self.begin_act(crate::shift_drag(self.seen.centre("Canvas")));
         probe.wait_for("button_down");
         call
     }

@@ -12,7 +12,7 @@ use crate::{Person, Probe, wait_until};
 
 pub struct Compositor {
     pub process: Process,
-    pub is_sway: bool,
+    /// sway's.
     pub ipc: Option<PathBuf>,
     programs: Programs,
 }
@@ -40,7 +40,9 @@ impl Compositor {
         programs.start_bus();
         std::fs::write(
             programs.home().join("config"),
-            format!("swaybg_command -\noutput * resolution 1400x900\n{config}\n"),
+            format!(
+                "swaybg_command -\noutput * resolution 1400x900\noutput HEADLESS-1 position 0 0\n{config}\n"
+            ),
         )
         .unwrap();
         // sway refuses to run as root.
@@ -48,7 +50,7 @@ impl Compositor {
                     unshare --map-user=1000 --map-group=1000 sway --config config";
         let process = Process::of_child(programs.run(&line.split_whitespace().collect::<Vec<_>>()));
         let ipc = Some(programs.home().join(format!("sway-ipc.1000.{}.sock", process.pid)));
-        let sway = Self { process, is_sway: true, ipc, programs };
+        let sway = Self { process, ipc, programs };
         wait_until("sway has a monitor", || {
             sway.try_swaymsg(&["-t", "get_outputs"]).is_some_and(|it| it[0]["active"] == true)
         });
@@ -65,8 +67,7 @@ impl Compositor {
         wait_until("PipeWire listens", || programs.home().join("pipewire-0").exists());
         programs.run(&["wireplumber"]);
         let words = ["mutter", "--headless", "--wayland", "--no-x11", "--virtual-monitor", "1400x900"];
-        let mutter =
-            Self { process: Process::of_child(programs.run(&words)), is_sway: false, ipc: None, programs };
+        let mutter = Self { process: Process::of_child(programs.run(&words)), ipc: None, programs };
         ["org.gnome.Mutter.RemoteDesktop", "org.gnome.Mutter.ScreenCast"]
             .into_iter()
             .for_each(|name| mutter.wait_for_name(name));
@@ -142,7 +143,7 @@ impl Compositor {
 impl Drop for Compositor {
     /// So that it removes XWayland's socket and lock, which are not in its own folder.
     fn drop(&mut self) {
-        if self.is_sway {
+        if self.ipc.is_some() {
             [Signal::CONT, Signal::TERM].into_iter().for_each(|signal| self.process.signal(signal));
             self.process.wait_until_gone();
         }

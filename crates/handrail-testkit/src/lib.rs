@@ -15,6 +15,7 @@ pub mod person;
 mod probe;
 pub mod processes;
 mod programs;
+mod reply;
 mod rig;
 mod site;
 mod stranded;
@@ -24,15 +25,18 @@ use std::io::{BufRead as _, BufReader, Read};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 pub use agent::Agent;
 pub use api::{Api, Remote, Response};
 pub use browser::Browser;
 pub use compositor::Compositor;
 pub use desk::Desk;
 pub use lender::Lender;
-pub use mcp::{Mcp, Reply};
+pub use mcp::Mcp;
 pub use person::Person;
 pub use probe::Probe;
+pub use reply::Reply;
 pub use rig::{Finished, Rig};
 pub use site::Site;
 pub use stranded::Stranded;
@@ -40,6 +44,15 @@ pub use x_server::XServer;
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn typing(text: &str) -> Value {
+    json!([{"action": "type", "text": text}])
+}
+
+/// Holds a key and a button down for as long as a batch may.
+pub fn shift_drag([x, y]: [i64; 2]) -> Value {
+    json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "modifiers": ["shift"], "ms": 10_000}])
+}
 
 /// Reads on a thread, so that a wait for the next line can time out.
 pub fn lines_of(source: impl Read + Send + 'static) -> mpsc::Receiver<String> {

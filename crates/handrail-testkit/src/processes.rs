@@ -21,6 +21,10 @@ pub(crate) fn peer_of(socket: &UnixStream) -> Process {
     Process::open(rustix::net::sockopt::socket_peercred(socket).unwrap().pid.as_raw_nonzero().get()).unwrap()
 }
 
+pub fn listener_of(socket: &std::path::Path) -> Process {
+    peer_of(&UnixStream::connect(socket).unwrap())
+}
+
 impl Process {
     pub(crate) fn open(pid: i32) -> Option<Self> {
         let handle = pidfd_open(Pid::from_raw(pid)?, PidfdFlags::empty()).ok()?;

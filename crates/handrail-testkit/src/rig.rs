@@ -232,6 +232,13 @@ impl Rig {
         Mcp::with_handshake(self.command(&[&["mcp"], flags].concat()), "2025-06-18")
     }
 
+    /// Started in the owner's login, as their MCP client would be.
+    pub fn mcp_in(&self, login: Vec<(&str, String)>) -> Mcp {
+        let mut command = self.command(&["mcp"]);
+        command.envs(login);
+        Mcp::with_handshake(command, "2025-06-18")
+    }
+
     /// An agent with the probe open. `start` holds any further arguments for its session.
     pub fn agent_with_probe(&self, mut start: Value) -> (Agent, Probe) {
         let folder = tempfile::tempdir_in(&self.scratch).unwrap().keep().join("probe");
@@ -254,6 +261,12 @@ impl Rig {
         let home = File::open(&self.home).ok()?;
         let socket = UnixStream::connect(format!("/proc/self/fd/{}/handrail.sock", home.as_raw_fd())).ok()?;
         Some(processes::peer_of(&socket))
+    }
+
+    pub fn end_service(&self, signal: Signal) {
+        let service = self.service().unwrap();
+        service.signal(signal);
+        service.wait_until_gone();
     }
 
     #[track_caller]

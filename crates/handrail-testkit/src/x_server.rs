@@ -11,7 +11,7 @@ use x11rb::rust_connection::{DefaultStream, RustConnection};
 pub struct XServer(pub(crate) RustConnection);
 
 impl XServer {
-    pub(crate) fn connect(socket: &Path) -> Self {
+    pub fn connect(socket: &Path) -> Self {
         let (stream, _) = DefaultStream::from_unix_stream(UnixStream::connect(socket).unwrap()).unwrap();
         let connection = RustConnection::connect_to_stream(stream, 0).unwrap();
         connection.xkb_use_extension(1, 0).unwrap().reply().unwrap();
@@ -80,7 +80,7 @@ impl XServer {
         )
     }
 
-    pub(crate) fn has_window_manager(&self) -> bool {
+    pub fn has_window_manager(&self) -> bool {
         let list = self.0.get_property(false, self.root(), self.atom("_NET_SUPPORTED"), AtomEnum::ANY, 0, 1);
         list.unwrap().reply().unwrap().value_len > 0
     }

@@ -143,6 +143,11 @@ impl Arrangement {
         self.outputs.iter().map(|output| Monitor { name: output.name.clone(), area: output.area }).collect()
     }
 
+    /// Each in logical units, and in pixels.
+    pub fn places(&self) -> Vec<(Rect, Rect)> {
+        self.outputs.iter().map(|output| (output.logical, output.area)).collect()
+    }
+
     pub fn output_at(&self, point: Point) -> Option<&Output> {
         self.outputs.iter().find(|output| output.area.contains(point))
     }

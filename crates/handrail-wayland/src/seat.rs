@@ -68,9 +68,16 @@ impl Seat for WaylandSeat {
         self.screen.panel.show(frame, &self.screen.outputs.read()?)
     }
 
-    /// The compositor does the stacking, and puts a lock screen over all.
-    fn stack_panel(&self, _: bool) -> Result<()> {
-        self.screen.panel.tend(&self.screen.outputs.read()?)
+    /// The compositor puts a lock screen over all by itself.
+    fn stack_panel(&self, on_top: bool) -> Result<()> {
+        let (panel, monitors) = (&self.screen.panel, self.screen.outputs.read()?);
+        panel.tend(&monitors)?;
+        // The portal may show other monitors than the panel's, or none yet.
+        let can_look = self.secrets.stacking || !self.secrets.pixels;
+        if on_top && can_look && panel.is_out_of_sight(&monitors, |area| self.screen.frame(area))? {
+            self.teller.tell(SeatEvent::PanelHidden);
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use handrail_desktop::{KeyCode, Point, Rect, Stroke};
 pub const SHIFT: KeyCode = 0xa0;
 pub const CAPS_LOCK: KeyCode = 0x14;
 /// Windows has one code for both Enter keys, and a flag that tells them apart.
-pub const KEYPAD_ENTER: KeyCode = 0x10d;
+const KEYPAD_ENTER: KeyCode = 0x10d;
 /// No keyboard has these. Each stands for a character that is sent as itself, and all of them fit in the ledger.
 pub const SPARE: Range<KeyCode> = 0x200..0x260;
 /// Whatever character was sent as itself is down under this code.

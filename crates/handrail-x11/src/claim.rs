@@ -11,7 +11,12 @@ pub struct X11Claim {
 }
 
 impl X11Claim {
-    pub fn take(address: &DisplayAddress) -> Result<Self> {
+    /// Refuses a display that no session could use, and claims nothing.
+    pub fn check(address: &DisplayAddress) -> Result<()> {
+        Self::connect(address).map(drop)
+    }
+
+    fn connect(address: &DisplayAddress) -> Result<Display> {
         let display = Display::connect(address, Some(PATIENCE)).map_err(|lost| {
             let cause = lost.detail.unwrap_or_default();
             Reason::PrerequisiteMissing.because(format!(
@@ -19,11 +24,18 @@ impl X11Claim {
                 cause.trim_end()
             ))
         })?;
-        let (x, atoms) = (&display.x, &display.atoms);
-        if reply(x.query_extension(b"XWAYLAND"))?.present {
+        // Before version 23.1, only its monitors' names give it away.
+        let has_its_names = crate::seat::monitors(&display)?.iter().any(|it| it.name.starts_with("XWAYLAND"));
+        if has_its_names || reply(display.x.query_extension(b"XWAYLAND"))?.present {
             return Err(Reason::UnsupportedPlatform
                 .because("this is XWayland, which sees only some windows. The client needs WAYLAND_DISPLAY and XDG_RUNTIME_DIR in its environment"));
         }
+        Ok(display)
+    }
+
+    pub fn take(address: &DisplayAddress) -> Result<Self> {
+        let display = Self::connect(address)?;
+        let (x, atoms) = (&display.x, &display.atoms);
         let is_login_seat = !words(display.property(display.root, atoms.XFree86_VT))?.is_empty()
             || !reply(display.property(display.root, atoms.Xorg_Seat))?.value.is_empty();
         let owner = display.create_helper(&Default::default())?;

@@ -100,6 +100,11 @@ impl Listener {
             Event::XinputRawTouchBegin(touch) if touch.deviceid == touch.sourceid => {
                 self.on_raw_press(true, LEFT_BUTTON, tell)?
             }
+            Event::XinputRawTouchUpdate(touch) | Event::XinputRawTouchEnd(touch)
+                if touch.deviceid == touch.sourceid =>
+            {
+                tell(SeatEvent::PersonActive)
+            }
             Event::XinputRawButtonRelease(input) | Event::XinputRawMotion(input)
                 if is_person(input.deviceid, input.sourceid) =>
             {

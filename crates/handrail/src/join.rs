@@ -4,7 +4,7 @@ use std::io::{BufRead as _, Read as _};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use handrail_contract::{Grant, JoinEvent, JoinEventKind, JoinStatus, Reason, Refusal, SessionState};
+use handrail_contract::{Grant, JoinEvent, JoinEventKind, JoinStatus, Reason, Refusal};
 use handrail_host::Home;
 use handrail_server::client::Client;
 use handrail_server::wire::Command;
@@ -56,12 +56,7 @@ pub async fn run(arguments: Join, home: Home, output: Output) -> ExitCode {
     if let Err(refusal) = &outcome {
         joiner.complain(refusal.clone());
     }
-    let is_unclean = |status: &JoinStatus| {
-        status
-            .sessions
-            .iter()
-            .any(|it| matches!(it.state, SessionState::Quarantined | SessionState::Stopping))
-    };
+    let is_unclean = |status: &JoinStatus| crate::output::is_any_unclean(&status.sessions);
     let may_be_held = last.as_ref().map_or(!joiner.told.sessions.is_empty(), is_unclean);
     joiner.tell(JoinEventKind::Exit, last.ok().filter(|_| as_events || may_be_held || outcome.is_ok()));
     drop(joiner);

@@ -59,9 +59,11 @@ impl Output {
     pub fn status(self, reply: Value, ends_input: bool) -> ExitCode {
         self.owner_result(reply, |status: OwnerStatus| {
             self.print(&status, || show::status(&status));
-            let is_unclean = |state| matches!(state, SessionState::Quarantined | SessionState::Stopping);
-            let any_unclean = status.sessions.iter().any(|session| is_unclean(session.state));
-            if ends_input && any_unclean { INPUT_MAY_BE_HELD.into() } else { ExitCode::SUCCESS }
+            if ends_input && is_any_unclean(&status.sessions) {
+                INPUT_MAY_BE_HELD.into()
+            } else {
+                ExitCode::SUCCESS
+            }
         })
     }
 
@@ -86,4 +88,8 @@ impl Output {
             },
         }
     }
+}
+
+pub fn is_any_unclean(sessions: &[handrail_contract::SessionSummary]) -> bool {
+    sessions.iter().any(|it| matches!(it.state, SessionState::Quarantined | SessionState::Stopping))
 }

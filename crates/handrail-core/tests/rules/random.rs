@@ -93,6 +93,8 @@ fn counted_from_the_start(mut event: Event, world: &World) -> Event {
         | Event::Send { session, .. }
         | Event::LoseAnswer(session)
         | Event::EndAct { session, .. }
+        | Event::TakeOver(session)
+        | Event::OwnHand { session, .. }
         | Event::Cancel(session)
         | Event::Pause(session)
         | Event::Resume(Some(session))

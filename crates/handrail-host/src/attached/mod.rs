@@ -4,33 +4,29 @@ mod cards;
 mod consented;
 mod draw;
 mod presence;
+mod slot;
 mod station;
 mod watch;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
 
-use handrail_contract::{Access, Cleanup, Reason, Reply, SessionState, limits};
+use handrail_contract::{Access, Reason, Reply, SessionState, limits};
 use handrail_core::{SessionId, SessionRecord};
-use handrail_desktop::{Budget, Census, DisplayAddress, DisplayClaim, Window};
-use handrail_guardian::protocol::Findings;
-use parking_lot::Mutex;
+use handrail_desktop::{DisplayAddress, DisplayClaim, Window};
 
 use self::consented::Consented;
 pub(crate) use self::presence::Member;
+use self::slot::AttachedSlot;
 pub(crate) use self::station::Station;
 use crate::config::Config;
 use crate::desktop::{Desktop, Ground};
 use crate::observe::Look;
-use crate::slot::{Slot, cleanup_of};
+
 use crate::{Call, Host, Login, Result, processes};
 
 /// Parts of the class names of windows that ask for the system's own permissions and secrets.
 const SYSTEM_PROMPTS: &[&str] = &[
     "polkit",
-    "lxpolkit",
-    "xfce-polkit",
     "gcr-prompter",
     "pinentry",
     "ssh-askpass",
@@ -40,9 +36,6 @@ const SYSTEM_PROMPTS: &[&str] = &[
 ];
 /// A browser has this in its title while it shows the console.
 const CONSOLE_TITLE: &str = "Handrail console";
-/// Longer than a guardian is waited for after its job was revoked.
-const BATCH_ENDING_TIME: Duration = Duration::from_millis(3_700);
-
 /// The display that the service was started on, if any.
 #[derive(Clone, Debug, Default)]
 pub struct Serving {
@@ -65,12 +58,6 @@ pub(crate) struct Attachment {
     pub member: Arc<Member>,
     /// The client and the programs that started it.
     agent_programs: Vec<u32>,
-}
-
-struct AttachedSlot {
-    desktop: Arc<Desktop>,
-    display: Arc<Mutex<Display>>,
-    devices_at_start: Census,
 }
 
 impl Attachment {
@@ -233,43 +220,5 @@ impl Host {
             }
             Ok(admitted)
         })
-    }
-}
-
-impl Slot for AttachedSlot {
-    fn desktop(&self) -> Option<&Arc<Desktop>> {
-        Some(&self.desktop)
-    }
-
-    /// Touches nothing of the owner's: it only measures, and leaves the display.
-    fn destroy(&self, budget: &Budget) -> Cleanup {
-        let Some(Attachment { station, member, .. }) = self.desktop.attachment() else {
-            return Cleanup::default();
-        };
-        let batch_ended = station.presence.governor.wait_for(&budget.within(BATCH_ENDING_TIME), |state| {
-            (!state.is_sending(&member.session)).then_some(())
-        });
-        // Asking the guardian would wait behind another session's typing, for a session that pressed nothing.
-        let findings = match self.desktop.has_used_guardian.load(Ordering::Relaxed) {
-            true => station.guardian.inspect(budget),
-            false => Some(Findings { released: Some(true), app_drained: Some(true) }),
-        };
-        let mut cleanup =
-            cleanup_of(findings, || Ok(station.screen.devices()?.is_unchanged_since(&self.devices_at_start)));
-        let unanswered = *self.desktop.unanswered.lock();
-        let is_past_it = |window| {
-            station.screen.is_past_its_calls(Some(window), &budget.within(Duration::from_millis(200)))
-        };
-        if findings.is_some() && (batch_ended.is_none() || !unanswered.is_none_or(is_past_it)) {
-            (cleanup.no_inflight_input, cleanup.app_drained) = (Some(false), Some(false));
-        }
-
-        let mut display = self.display.lock();
-        station.leave(
-            member,
-            [cleanup.released, cleanup.no_inflight_input, cleanup.devices_unchanged] == [Some(true); 3],
-        );
-        display.station = station.close_if_empty();
-        cleanup
     }
 }

@@ -81,6 +81,7 @@ pub(crate) struct Presence {
     pub sees: OnceLock<(Arc<dyn Screen>, Secrets)>,
     trust_xtest: bool,
     last_panel_click: Mutex<Option<Instant>>,
+    is_blaming: AtomicBool,
     last_input: Mutex<Option<Instant>>,
     last_presses: Mutex<HashMap<WindowKey, Instant>>,
 }
@@ -96,6 +97,7 @@ impl Presence {
             sees: OnceLock::new(),
             trust_xtest,
             last_panel_click: Mutex::default(),
+            is_blaming: AtomicBool::new(false),
             last_input: Mutex::default(),
             last_presses: Mutex::default(),
         }
@@ -117,7 +119,7 @@ impl Presence {
         self.last_presses.lock().get(&window).is_some_and(|pressed| *pressed > since)
     }
 
-    pub fn on_guardian(&self, event: GuardianEvent) {
+    pub fn on_guardian(self: &Arc<Self>, event: GuardianEvent) {
         match event {
             GuardianEvent::Started(pid) => {
                 let Some(process) = processes::identify(pid) else { return };
@@ -126,10 +128,7 @@ impl Presence {
             }
             GuardianEvent::PersonActive => {
                 self.on_seat(SeatEvent::PersonActive);
-                // Where it went is a secret, so it counts as a press in the window that has the focus.
-                if self.last_panel_click.lock().is_none_or(|click| click.elapsed() > CLICK_AFTERMATH) {
-                    self.on_press(|layout| layout.active);
-                }
+                self.blame_active_window();
             }
             GuardianEvent::Lost => self.for_all(Rules::handle_guardian_replaced),
         }
@@ -149,8 +148,7 @@ impl Presence {
             SeatEvent::PanelClicked { at, by_person } => {
                 *self.last_panel_click.lock() = Some(Instant::now());
                 let is_trusted = self.trust_xtest || self.secrets().input;
-                let is_person =
-                    by_person || (is_trusted && !self.governor.look(|state| state.is_any_sending()));
+                let is_person = by_person || (is_trusted && !self.is_sending());
                 self.on_click(at, |press| is_person || !press.grants());
             }
             SeatEvent::Changed => self.look_again(),
@@ -173,6 +171,25 @@ impl Presence {
 
     fn look_again(&self) {
         self.governor.decide(|_, _| self.has_changed.store(true, Ordering::Relaxed));
+    }
+
+    /// Where the input went is a secret, so it counts as a press in the window that has the focus.
+    fn blame_active_window(self: &Arc<Self>) {
+        let follows_click =
+            self.last_panel_click.lock().is_some_and(|click| click.elapsed() < CLICK_AFTERMATH);
+        if !follows_click && !self.is_blaming.swap(true, Ordering::Relaxed) {
+            let presence = self.clone();
+            // Listing windows can be slow, and the guardian's answers must not wait behind it.
+            std::thread::spawn(move || {
+                presence.on_press(|layout| layout.active);
+                presence.is_blaming.store(false, Ordering::Relaxed);
+            });
+        }
+    }
+
+    /// Whether a batch of any session here is running.
+    pub fn is_sending(&self) -> bool {
+        self.governor.look(|state| self.sessions().iter().any(|id| state.is_sending(id)))
     }
 
     fn secrets(&self) -> Secrets {

@@ -100,11 +100,7 @@ impl Station {
             return Err(Reason::StrandedInput.because("a master input device bears Handrail's name"));
         }
         // While a session's batch runs, what is held is its own.
-        let is_sending = || {
-            self.presence
-                .governor
-                .look(|state| self.presence.sessions().iter().any(|id| state.is_sending(id)))
-        };
+        let is_sending = || self.presence.is_sending();
         if !is_sending() && self.seat.holding()?.synthetic && !is_sending() {
             return Err(
                 Reason::StrandedInput.because("a synthetic key or button is already held on the display")

@@ -20,6 +20,8 @@ const SHELL_PATIENCE: Duration = Duration::from_millis(200);
 /// A button that grants something ignores clicks for this long after it appears, so that a click meant for
 /// whatever was there cannot land on it.
 const ARMING_TIME: Duration = Duration::from_millis(500);
+/// For a guardian that cannot start.
+const REVIVING_PACE: Duration = Duration::from_secs(5);
 /// The wall clock goes on during sleep.
 const SLEEP: Duration = Duration::from_secs(3);
 
@@ -57,14 +59,19 @@ impl Station {
 
     pub(super) fn watch(&self, mut painter: Option<Painter>) {
         let (mut shown, mut was_armed, mut questions_since) = (Vec::new(), false, Instant::now());
+        let mut revived: Option<Instant> = None;
         let mut clocks = (time_awake(), SystemTime::now());
         while !self.is_closed.load(Ordering::Relaxed) {
             let (awake, wall) = std::mem::replace(&mut clocks, (time_awake(), SystemTime::now()));
             if wall.elapsed().unwrap_or_default() > time_awake().saturating_sub(awake) + SLEEP {
                 self.presence.for_all(|rules, id| rules.handle_pause(id, Reason::ScreenLocked));
             }
-            if self.seat.secrets().input {
-                self.guardian.revive();
+            // It is the one that hears the person there.
+            if self.seat.secrets().input
+                && revived.is_none_or(|at| at.elapsed() > REVIVING_PACE)
+                && self.guardian.revive()
+            {
+                revived = Some(Instant::now());
             }
             if self.presence.members.lock().iter().any(|member| member.awaits_system.load(Ordering::Relaxed))
             {

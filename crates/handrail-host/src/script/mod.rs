@@ -261,7 +261,7 @@ impl Host {
 }
 
 impl Desktop {
-    fn last_picture(&self) -> Option<Arc<Sighting>> {
+    pub(crate) fn last_picture(&self) -> Option<Arc<Sighting>> {
         self.memory.lock().sightings.iter().rfind(|sighting| sighting.is_picture).cloned()
     }
 

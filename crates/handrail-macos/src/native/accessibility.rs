@@ -57,9 +57,6 @@ impl MacAccessibility {
 
 impl Accessibility for MacAccessibility {
     /// The seat knows of every lock.
-    fn shell_is_locked(&self, _: &Budget) -> bool {
-        false
-    }
 
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
         self.walk(query, budget, |walk| {
@@ -112,25 +109,14 @@ impl Accessibility for MacAccessibility {
             .ok_or(Reason::UnsupportedOperation.because("the element has no text to read"))
     }
 
-    fn cells(
-        &self,
-        table: &Element,
-        CellRange { rows, columns }: CellRange,
-        budget: &Budget,
-    ) -> Result<Vec<Vec<String>>> {
+    fn cells(&self, table: &Element, range: CellRange, budget: &Budget) -> Result<Vec<Vec<String>>> {
         let table = self.find(table)?;
-        let read = |row, column| {
-            if budget.is_spent() {
-                return Err(Reason::AppUnresponsive.into());
-            }
+        range.read(budget, |row, column| {
             let cell = table
                 .cell(row, column)
                 .ok_or(Reason::InvalidRequest.because("the element has no such cell"))?;
             Ok(cell.text().unwrap_or_default())
-        };
-        (rows[0]..=rows[1])
-            .map(|row| (columns[0]..=columns[1]).map(|column| read(row, column)).collect())
-            .collect()
+        })
     }
 
     fn press(&self, element: &Element, _: &Budget, may_send: MaySend) -> Result<Sent> {

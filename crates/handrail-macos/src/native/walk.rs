@@ -1,4 +1,4 @@
-//! Reading a tree, with one message for each element and another for its value, so that no password's is asked for.
+//! Reads a tree. An element's value is asked for apart, so that no password's is.
 
 use std::collections::HashMap;
 

@@ -17,7 +17,7 @@ pub use sandbox::{Launched, Sandbox};
 
 /// Who the desktop's programs run as, whoever runs the service. Browsers refuse to run as root.
 pub const USER: u32 = 1000;
-pub const HOME: &str = "/home/agent";
+const HOME: &str = "/home/agent";
 pub const DISPLAY_SOCKET: &str = "/tmp/.X11-unix/X0";
 pub const SESSION_BUS: &str = "/run/user/1000/bus";
 

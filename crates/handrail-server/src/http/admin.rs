@@ -8,12 +8,10 @@ use handrail_core::{ObservationId, SessionId};
 use handrail_host::{Call, Remedy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use super::answer::{Answer, json};
+use super::asked::Fields;
 use super::asked::{Asked, strictly};
-
-type Fields = Map<String, Value>;
 
 const AUDIT_ENTRIES: u32 = 200;
 pub(super) const MOST_AUDIT_ENTRIES: u32 = 10_000;

@@ -6,15 +6,13 @@ use handrail_core::ObservationId;
 use handrail_host::Call;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use super::answer::{self, Answer};
+use super::asked::Fields;
 use super::asked::{Asked, strictly};
 use super::invalid;
 use crate::vendors;
 use crate::wire::Scope;
-
-type Fields = Map<String, Value>;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

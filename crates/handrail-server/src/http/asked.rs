@@ -160,3 +160,5 @@ pub(super) fn strictly<T: DeserializeOwned>(fields: Map<String, Value>) -> Resul
     serde_path_to_error::deserialize(Value::Object(fields))
         .map_err(|error| invalid(format!("{:.200}", error.to_string())))
 }
+
+pub(super) type Fields = serde_json::Map<String, serde_json::Value>;

@@ -12,7 +12,7 @@ use handrail_contract::Reason;
 use handrail_host::{Token, digest_of_secret, new_secret};
 use parking_lot::Mutex;
 
-use super::routes::connection_of;
+use super::router::connection_of;
 use super::{Api, answer, gate};
 
 const CODE_TIME: Duration = Duration::from_secs(120);

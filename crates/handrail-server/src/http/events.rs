@@ -14,7 +14,7 @@ use handrail_contract::{OwnerStatus, Refusal};
 
 use super::answer::Answer;
 use super::asked::Asked;
-use super::files::on_disk;
+use super::on_disk;
 use super::{Api, invalid};
 use crate::wire::to_json;
 

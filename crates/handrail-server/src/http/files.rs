@@ -6,7 +6,6 @@ use axum::http::header;
 use axum::response::IntoResponse as _;
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt as _, stream};
-use handrail_contract::{Reason, Refusal};
 use handrail_host::{Call, Source, check_file_size};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::answer::{self, Answer};
 use super::asked::{Asked, BODY_TIME, stalled};
+use super::on_disk;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Listing {
@@ -69,10 +69,4 @@ pub(super) fn upload(asked: Asked, request: Request) -> BoxFuture<'static, Answe
         }
         Ok(answer::reply(&on_disk(move || upload.finish()).await?))
     })
-}
-
-pub(super) async fn on_disk<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work).await.unwrap_or(Err(Reason::StorageUnavailable.into()))
 }

@@ -12,8 +12,8 @@ use handrail_join::dial::derive_accept_key;
 use handrail_join::{HubAddress, INVITE_HEADER, MACHINE_HEADER, PROTOCOL};
 
 use super::answer::{self, Answer};
-use super::files::on_disk;
-use super::routes::connection_of;
+use super::on_disk;
+use super::router::connection_of;
 use super::{Api, gate, invalid, tls};
 
 pub(super) async fn serve(State(api): State<Arc<Api>>, request: Request) -> Response {

@@ -13,8 +13,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use tower_service::Service as _;
 
+use super::Api;
 use super::tls::Security;
-use super::{Api, routes};
 
 const CONNECTIONS: usize = 512;
 const BACKLOG: i32 = 1_024;
@@ -52,7 +52,7 @@ pub(super) fn listen(
             let _inside = runtime.enter();
             TcpListener::from_std(listener)?
         });
-        std::thread::spawn(move || runtime.block_on(accept(listener, routes::router(api), tls)));
+        std::thread::spawn(move || runtime.block_on(accept(listener, super::router::router(api), tls)));
         std::io::Result::Ok(bound)
     };
     // A runtime must not be dropped inside another, as it would be where the address is taken.

@@ -13,6 +13,7 @@ mod listener;
 mod mcp;
 mod metrics;
 mod openapi;
+mod router;
 mod routes;
 mod tls;
 mod unread;
@@ -88,4 +89,12 @@ impl Api {
     pub fn take_was_used(&self) -> bool {
         self.was_used.swap(false, Ordering::Relaxed)
     }
+}
+
+async fn on_disk<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or(Err(handrail_contract::Reason::StorageUnavailable.into()))
 }

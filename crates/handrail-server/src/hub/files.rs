@@ -10,6 +10,7 @@ use handrail_join::messages::{Request, Work};
 use tokio_util::sync::CancellationToken;
 
 use super::Hub;
+use super::link::unreadable;
 use super::link::{Answered, Link, unavailable};
 use crate::lender::PIECE_BYTES;
 
@@ -156,8 +157,4 @@ impl Drop for Remote {
     fn drop(&mut self) {
         self.handle.inspect(|handle| self.link.cancel(*handle));
     }
-}
-
-fn unreadable() -> Refusal {
-    unavailable("the answer cannot be read")
 }

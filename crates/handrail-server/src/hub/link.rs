@@ -76,8 +76,7 @@ impl Link {
         if parcel.label != label {
             return Err(unavailable("the answer is for another session or conversation"));
         }
-        let answer =
-            serde_json::from_slice(&parcel.json).map_err(|_| unavailable("the answer cannot be read"))?;
+        let answer = serde_json::from_slice(&parcel.json).map_err(|_| unreadable())?;
         Ok(Answered { call, answer, attachment: parcel.attachment })
     }
 
@@ -238,4 +237,8 @@ impl Hub {
         });
         self.delivered.lock().retain(|id, _| open.contains(id));
     }
+}
+
+pub(super) fn unreadable() -> Refusal {
+    unavailable("the answer cannot be read")
 }

@@ -1,14 +1,14 @@
-//! The connection to the hub, on the lender: dialling, policy, the hub's orders, and reports.
+//! The connection to the hub, on the lender: policy, the hub's orders, and reports.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal, SessionSummary, limits};
 use handrail_core::{Rules, SessionId, Time};
 use handrail_host::Call;
 use handrail_join::channel::{self, Inbox, Outbox, Received};
-use handrail_join::dial::{Socket, dial};
+use handrail_join::dial::Socket;
 use handrail_join::messages::{ToHub, ToLender};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
@@ -17,12 +17,10 @@ use super::Run;
 use super::work::OpenFile;
 
 const ASK_EVERY: Duration = Duration::from_millis(500);
+/// The policy's age is looked at this often, besides at every event.
+pub(super) const LOOK_AGAIN: Duration = Duration::from_millis(100);
 /// Asks older than these are stale in any case.
 const ASKS_KEPT: usize = 8;
-/// The policy's age is looked at this often, besides at every event.
-const LOOK_AGAIN: Duration = Duration::from_millis(100);
-const FIRST_RETRY: Duration = Duration::from_millis(250);
-const LAST_RETRY: Duration = Duration::from_secs(10);
 
 pub(super) struct Link {
     pub run: Arc<Run>,
@@ -36,66 +34,11 @@ pub(super) struct Link {
 }
 
 impl Run {
-    /// A failure to pair is final, and goes to the sender. Dropping it says that the pairing succeeded.
-    pub(super) async fn stay_connected(self: Arc<Self>, mut invite: Option<(String, mpsc::Sender<Refusal>)>) {
-        let mut retry = FIRST_RETRY;
-        loop {
-            let registration = self.standing.lock().registration.clone();
-            let secret = invite.as_ref().map(|(secret, _)| &**secret);
-            let dialled =
-                dial(&registration.hub, &registration.credential, secret).await.and_then(|(socket, name)| {
-                    let kept = &mut self.standing.lock().registration;
-                    if secret.is_some() || kept.revoked {
-                        (kept.machine, kept.revoked) = (name, false);
-                        kept.save(&self.home)?;
-                    }
-                    Ok(socket)
-                });
-            let loss = match (dialled, invite.take().map(|(_, pairing)| pairing)) {
-                (Err(refusal), Some(pairing)) => return drop(pairing.send(refusal)),
-                (Err(refusal), None) => Some(refusal),
-                (Ok(socket), pairing) => {
-                    drop(pairing);
-                    self.converse(socket).await.err()
-                }
-            };
-            let was_connected = self.standing.lock().level.take().is_some();
-            self.standing.lock().problem = loss.as_ref().map(|loss| format!("{:.300}", loss.to_string()));
-            if loss.is_some_and(|loss| loss.reason == Reason::Unauthorized) {
-                return self.retire();
-            }
-            retry = if was_connected { FIRST_RETRY } else { LAST_RETRY.min(retry * 2) };
-            // Spread out, so that a hub that restarts is not dialled by all at once.
-            let spread = retry.mul_f64(f64::from(self.host.now().subsec_micros() % 1_000) / 4_000.0);
-            let pause = async {
-                tokio::time::sleep(retry + spread).await;
-                // Each connection begins with fresh policy, which a `join` that is frozen must not get.
-                while !self.is_joiner_awake() {
-                    tokio::time::sleep(LOOK_AGAIN).await;
-                }
-            };
-            if self.ending.run_until_cancelled(pause).await.is_none() {
-                return;
-            }
-        }
-    }
-
-    fn is_joiner_awake(&self) -> bool {
+    pub(super) fn is_joiner_awake(&self) -> bool {
         self.standing.lock().heard.elapsed() < ASK_EVERY
     }
 
-    fn retire(&self) {
-        self.host.decide(|rules, _| rules.handle_lending_end(Reason::Unauthorized));
-        self.host.wait_until_lent_ended();
-        self.standing.lock().registration.revoked = true;
-        // If this is not recorded, the hub says it again.
-        if let Ok(Some(stored)) = super::Registration::load(&self.home) {
-            let _ = super::Registration { revoked: true, ..stored }.save(&self.home);
-        }
-        self.ending.cancel();
-    }
-
-    async fn converse(self: &Arc<Self>, socket: Socket) -> Result<(), Refusal> {
+    pub(super) async fn converse(self: &Arc<Self>, socket: Socket) -> Result<(), Refusal> {
         let (outbox, mut inbox) = channel::open(socket);
         let prefix = self.standing.lock().registration.prefix.clone();
         let link = Arc::new(Link {

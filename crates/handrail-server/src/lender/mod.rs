@@ -1,5 +1,6 @@
 //! The lender: this machine's membership of a hub. The service holds the channel for as long as `join` runs.
 
+mod dialling;
 mod link;
 mod registration;
 mod work;

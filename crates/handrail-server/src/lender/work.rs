@@ -109,7 +109,7 @@ impl Link {
         };
         let keep = |transfer| {
             let mut files = self.files.lock();
-            files.truncate(FILES_OPEN);
+            files.truncate(FILES_OPEN - 1);
             files.push_front(OpenFile { handle: label.call, session: session.clone(), transfer });
         };
         let (mut answer, mut piece) = (Answer::default(), Vec::new());
@@ -193,7 +193,7 @@ impl Place {
         let parcel = Parcel::new(label.clone(), &answer, attachment);
         let holds_content = answer.reply.observation.take().is_some()
             || !parcel.attachment.is_empty()
-            || answer.more.to_string().contains("zoomed");
+            || outcomes_in(&answer.more).iter().any(|it| matches!(it, CallOutcome::Zoomed(_)));
         let generation = answer
             .reply
             .generation
@@ -219,12 +219,16 @@ impl Place {
 
 /// What may still be said of a script's calls after a fence: all but what they saw.
 pub(crate) fn without_pictures(more: &Value, fence: &Refusal) -> Value {
-    let outcomes = serde_json::from_value::<Vec<CallOutcome>>(more.clone()).unwrap_or_default().into_iter();
     let withhold = |outcome| match outcome {
         CallOutcome::Zoomed(_) => CallOutcome::Failed(fence.clone()),
         other => other,
     };
-    json!(outcomes.map(withhold).collect::<Vec<_>>())
+    json!(outcomes_in(more).into_iter().map(withhold).collect::<Vec<_>>())
+}
+
+/// None, unless it is a script's.
+fn outcomes_in(more: &Value) -> Vec<CallOutcome> {
+    serde::Deserialize::deserialize(more).unwrap_or_default()
 }
 
 impl Drop for Place {

@@ -106,6 +106,7 @@ impl Activity {
     pub fn can_hear(&mut self) -> Result<bool> {
         let (ear, queue) = (self.ear.clone(), &self.link.queue);
         ear.has_idled.store(false, Ordering::Relaxed);
+        // The earlier listener stays until the new one is there, or an event between the two would be lost.
         match &mut self.notifier {
             Some(Notifier::Standard(notifier, notification)) => {
                 let hear =
@@ -114,18 +115,19 @@ impl Activity {
                     1 => notifier.get_idle_notification(0, &self.seat, queue, hear),
                     _ => notifier.get_input_idle_notification(0, &self.seat, queue, hear),
                 };
+                self.link.round_trip()?;
                 notification.replace(new).inspect(ExtIdleNotificationV1::destroy);
             }
             Some(Notifier::Kde(notifier, timeout)) => {
                 let hear =
                     on(move |_, event| ear.hear(matches!(event, org_kde_kwin_idle_timeout::Event::Idle)));
-                timeout
-                    .replace(notifier.get_idle_timeout(&self.seat, 0, queue, hear))
-                    .inspect(OrgKdeKwinIdleTimeout::release);
+                let new = notifier.get_idle_timeout(&self.seat, 0, queue, hear);
+                self.link.round_trip()?;
+                timeout.replace(new).inspect(OrgKdeKwinIdleTimeout::release);
             }
             None => {}
         }
-        self.link.round_trip().map(|()| self.ear.has_idled.load(Ordering::Relaxed))
+        Ok(self.ear.has_idled.load(Ordering::Relaxed))
     }
 }
 

@@ -65,7 +65,8 @@ impl WaylandInput {
             Result::Ok(Sending {
                 windows: SwayWindows::new(ipc, trees.map(Arc::new)),
                 devices: Devices::new(link.clone(), activity.brackets())?,
-                probes: Probes::new(link.clone(), &outputs.read()?)?,
+                // A release needs no monitor.
+                probes: Probes::new(link.clone(), &outputs.read().map(|it| it.outputs).unwrap_or_default())?,
                 outputs,
                 events_sent: 0,
                 clear: None,

@@ -41,7 +41,7 @@ pub(super) struct Probes {
 }
 
 impl Probes {
-    pub fn new(link: Arc<Link>, monitors: &Arrangement) -> Result<Self> {
+    pub fn new(link: Arc<Link>, outputs: &[Output]) -> Result<Self> {
         let compositor: WlCompositor = link.get(4)?;
         let (nowhere, unseen) = (
             compositor.create_region(&link.queue, ignore()),
@@ -56,9 +56,7 @@ impl Probes {
             unseen,
             dots: Vec::new(),
         };
-        for place in
-            monitors.outputs.iter().flat_map(|output| [(output, Layer::Top), (output, Layer::Overlay)])
-        {
+        for place in outputs.iter().flat_map(|output| [(output, Layer::Top), (output, Layer::Overlay)]) {
             probes.dot_in(place)?;
         }
         Ok(probes)

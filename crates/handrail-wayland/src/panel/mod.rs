@@ -4,6 +4,8 @@ mod pointer;
 mod window;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use handrail_desktop::{Frame, Point, Rect, Result, SeatEvent, Surface, Topology};
 use parking_lot::Mutex;
@@ -25,6 +27,8 @@ use crate::shm::Buffer;
 /// No window has it.
 pub(crate) const HANDLE: u64 = u64::MAX;
 
+const LOOK_FOR_IT: Duration = Duration::from_secs(1);
+
 pub(crate) struct Panel {
     link: Arc<Link>,
     teller: Teller,
@@ -37,6 +41,7 @@ pub(crate) struct Panel {
     shown: Mutex<Option<Shown>>,
     /// `None` for a window, whose place is the compositor's secret.
     place: Mutex<Option<Rect>>,
+    last_looked_for: Mutex<Instant>,
 }
 
 struct Shown {
@@ -44,6 +49,8 @@ struct Shown {
     viewport: WpViewport,
     frame: Frame,
     was_dragged: bool,
+    /// Its monitor has gone, or it is covered, so it needs a new surface.
+    is_spent: Arc<AtomicBool>,
     _buffer: Buffer,
 }
 
@@ -70,6 +77,7 @@ impl Panel {
             layers: link.get(1).ok(),
             shown: Mutex::default(),
             place: Mutex::default(),
+            last_looked_for: Mutex::new(Instant::now()),
             link,
             teller,
             compositor,
@@ -97,15 +105,42 @@ impl Panel {
         self.present(&mut shown, Frame { area, pixels: frame.pixels.clone() }, dragged_to.is_some(), monitors)
     }
 
-    /// Moves it to where the person has dropped it, and reports a window that is out of sight.
+    /// Puts it where the person has dropped it, or on a monitor that is still there.
     pub fn tend(&self, monitors: &Arrangement) -> Result<()> {
-        if self.window().is_some_and(|window| window.is_hidden(&self.link)) {
-            self.teller.tell(SeatEvent::PanelHidden);
-        }
         let (mut shown, dropped) = (self.shown.lock(), self.hand.lock().dropped.take());
-        let Some((by, Shown { frame, .. })) = dropped.zip(shown.as_ref()) else { return self.link.flush() };
-        let moved = Frame { area: frame.area.moved_by(by), pixels: frame.pixels.clone() };
-        self.present(&mut shown, moved, true, monitors)
+        let Some(now) = shown.as_ref().filter(|it| dropped.is_some() || it.is_spent.load(Ordering::Relaxed))
+        else {
+            return Ok(());
+        };
+        let moved = Frame {
+            area: now.frame.area.moved_by(dropped.unwrap_or_default()),
+            pixels: now.frame.pixels.clone(),
+        };
+        let was_dragged = now.was_dragged || dropped.is_some();
+        self.present(&mut shown, moved, was_dragged, monitors)
+    }
+
+    /// A layer is first made anew, which raises it where the newest lies on top.
+    pub fn is_out_of_sight(
+        &self,
+        monitors: &Arrangement,
+        capture: impl Fn(Rect) -> Result<Frame>,
+    ) -> Result<bool> {
+        if let Some(window) = self.window() {
+            let is_hidden = window.is_hidden(&self.link);
+            return self.link.flush().map(|()| is_hidden);
+        }
+        let mut last = self.last_looked_for.lock();
+        if last.elapsed() < LOOK_FOR_IT {
+            return Ok(false);
+        }
+        *last = Instant::now();
+        if !self.is_missing_from(&capture)? {
+            return Ok(false);
+        }
+        self.shown.lock().iter().for_each(|shown| shown.is_spent.store(true, Ordering::Relaxed));
+        self.tend(monitors)?;
+        self.is_missing_from(capture)
     }
 
     /// The system's dialog may have lain over it until now.
@@ -113,7 +148,7 @@ impl Panel {
         self.window().inspect(|window| window.forget_being_hidden());
     }
 
-    /// Whether `capture` lacks it where it should be. On the top layer, little but a lock screen can do that.
+    /// Whether `capture` lacks the layer where it should be.
     pub fn is_missing_from(&self, capture: impl FnOnce(Rect) -> Result<Frame>) -> Result<bool> {
         const TOLERANCE: u8 = 24;
         let shown = self.shown.lock();
@@ -146,27 +181,36 @@ impl Panel {
             monitors.output_at(Point { x: frame.area.x, y: frame.area.y }).unwrap_or(&monitors.outputs[0]);
         let Rect { width, height, .. } = frame.area.times(1.0 / scale);
         let place = Rect { width, height, ..monitors.within(output, frame.area) };
-        let is_usable =
-            |it: &Shown| !matches!(&it.role, Role::Layer(layered) if layered.output != output.proxy);
-        let (role, viewport, _earlier) = match shown.take().filter(is_usable) {
-            Some(Shown { role, viewport, _buffer, .. }) => (role, viewport, Some(_buffer)),
+        let is_usable = |it: &Shown| !matches!(&it.role, Role::Layer(layered) if layered.output != output.proxy || it.is_spent.load(Ordering::Relaxed));
+        let (role, viewport, is_spent, _earlier) = match shown.take().filter(is_usable) {
+            Some(Shown { role, viewport, is_spent, _buffer, .. }) => {
+                (role, viewport, is_spent, Some(_buffer))
+            }
             None => {
                 let (surface, teller) =
                     (self.compositor.create_surface(&self.link.queue, ignore()), self.teller.clone());
                 let viewport = self.viewporter.get_viewport(&surface, &self.link.queue, ignore());
-                let lost = move || teller.tell(SeatEvent::PanelLost);
-                let role = match &self.layers {
-                    Some(shell) => Role::Layer(Layered::new(
-                        &self.link,
-                        shell,
-                        surface,
-                        (&output.proxy, Layer::Overlay),
-                        place,
-                        lost,
-                    )?),
-                    None => Role::Window(Arc::new(PlainWindow::new(&self.link, surface, lost)?)),
+                let is_spent = Arc::<AtomicBool>::default();
+                let role = match (&self.layers, is_spent.clone()) {
+                    (Some(shell), is_spent) => {
+                        let closed = move || {
+                            is_spent.store(true, Ordering::Relaxed);
+                            teller.tell(SeatEvent::Changed);
+                        };
+                        Role::Layer(Layered::new(
+                            &self.link,
+                            shell,
+                            surface,
+                            (&output.proxy, Layer::Overlay),
+                            place,
+                            closed,
+                        )?)
+                    }
+                    _ => Role::Window(Arc::new(PlainWindow::new(&self.link, surface, move || {
+                        teller.tell(SeatEvent::PanelLost)
+                    })?)),
                 };
-                (role, viewport, None)
+                (role, viewport, is_spent, None)
             }
         };
         match &role {
@@ -185,7 +229,7 @@ impl Panel {
         surface.attach(Some(&buffer.proxy), 0, 0);
         surface.damage_buffer(0, 0, frame.area.width, frame.area.height);
         surface.commit();
-        *shown = Some(Shown { role, viewport, frame, was_dragged, _buffer: buffer });
+        *shown = Some(Shown { role, viewport, frame, was_dragged, is_spent, _buffer: buffer });
         self.link.round_trip()
     }
 }

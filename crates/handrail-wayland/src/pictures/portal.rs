@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use ashpd::desktop::screencast::{CursorMode, Screencast, SelectSourcesOptions, SourceType};
+use ashpd::desktop::screencast::{CursorMode, Screencast, SelectSourcesOptions, SourceType, Stream};
 use ashpd::desktop::{PersistMode, ResponseError};
 use futures_util::StreamExt as _;
 use handrail_contract::Reason;
@@ -29,8 +29,7 @@ pub(crate) struct Portal(Arc<Shared>);
 struct Shared {
     asked: Notify,
     closing: Notify,
-    /// With each stream's monitor, in logical units.
-    video: Mutex<Option<(Video, Vec<Rect>)>>,
+    video: Mutex<Option<(Video, Vec<Stream>)>>,
 }
 
 impl Portal {
@@ -98,15 +97,9 @@ impl Shared {
             portal.select_sources(&session, sources).await?.response()?;
             let shared = portal.start(&session, None, Default::default()).await?.response()?;
             let remote = portal.open_pipe_wire_remote(&session, Default::default()).await?;
-            let (mut nodes, mut areas) = (Vec::new(), Vec::new());
-            for stream in shared.streams() {
-                let ((x, y), (width, height)) =
-                    (stream.position().unwrap_or_default(), stream.size().unwrap_or_default());
-                nodes.push(stream.pipe_wire_node_id());
-                areas.push(Rect::new(x, y, width, height));
-            }
+            let nodes: Vec<_> = shared.streams().iter().map(Stream::pipe_wire_node_id).collect();
             let Some(video) = Video::open(remote, &nodes, &news) else { return Ok(Reason::CaptureLost) };
-            *self.video.lock() = Some((video, areas));
+            *self.video.lock() = Some((video, shared.streams().to_vec()));
             if timeout(FIRST_FRAME_TIME, self.wait_until_pictures(true, &news)).await.is_err() {
                 return Ok(Reason::CaptureLost);
             }
@@ -141,20 +134,23 @@ impl Shared {
 
 impl Pictures for Portal {
     fn paint(&self, monitors: &Arrangement, frame: &mut Frame) -> Result<()> {
-        let painted = self.0.video.lock().as_ref().and_then(|(video, areas)| {
-            let mut paint = |(index, logical)| {
-                video.with_picture(index, |raster| raster.paint(area_of(logical, monitors), frame))
-            };
-            areas.iter().enumerate().try_for_each(&mut paint)
-        });
-        painted.ok_or(Reason::CaptureLost.because("the portal gives no picture"))
+        let (shared, no_picture) =
+            (self.0.video.lock(), || Reason::CaptureLost.because("the portal gives no picture"));
+        let (video, streams) = shared.as_ref().ok_or_else(no_picture)?;
+        streams.iter().enumerate().try_for_each(|(index, stream)| {
+            let unknown = Reason::UnsupportedPlatform
+                .because("the portal does not say which monitor a shared picture shows");
+            let area = area_of(stream.position(), stream.size(), &monitors.places()).ok_or(unknown)?;
+            video.with_picture(index, |raster| raster.paint(area, frame)).ok_or_else(no_picture)
+        })
     }
 
     fn cursor(&self, monitors: &Arrangement) -> Option<Point> {
         let shared = self.0.video.lock();
-        let (video, areas) = shared.as_ref()?;
-        areas.iter().enumerate().find_map(|(index, logical)| {
-            let ([across, down], area) = (video.cursor(index)?, area_of(logical, monitors));
+        let (video, streams) = shared.as_ref()?;
+        streams.iter().enumerate().find_map(|(index, stream)| {
+            let ([across, down], area) =
+                (video.cursor(index)?, area_of(stream.position(), stream.size(), &monitors.places())?);
             Some(Point {
                 x: area.x + (across * f64::from(area.width)).round() as i32,
                 y: area.y + (down * f64::from(area.height)).round() as i32,
@@ -178,9 +174,37 @@ impl Drop for Portal {
     }
 }
 
-/// A portal need not say where a stream's monitor is, or how large.
-fn area_of(logical: &Rect, monitors: &Arrangement) -> Rect {
-    let mut outputs = monitors.outputs.iter();
-    let output = outputs.find(|it| (it.logical.x, it.logical.y) == (logical.x, logical.y));
-    output.map_or(logical.times(monitors.scale), |output| output.area)
+/// A stream is one monitor, or on KDE all of them. A guess could put pixels where another monitor's are allowed.
+fn area_of(
+    position: Option<(i32, i32)>,
+    size: Option<(i32, i32)>,
+    monitors: &[(Rect, Rect)],
+) -> Option<Rect> {
+    let all = monitors.iter().copied().reduce(|all, one| (all.0.union(one.0), all.1.union(one.1)))?;
+    let is_there = |(logical, _): &&(Rect, Rect)| position.is_none_or(|at| at == (logical.x, logical.y));
+    let is_as_large = |(logical, area): &&(Rect, Rect)| {
+        [logical, area].iter().any(|it| size == Some((it.width, it.height)))
+    };
+    let there: Vec<_> = monitors.iter().filter(is_there).collect();
+    match (&there[..], &there.iter().copied().filter(is_as_large).collect::<Vec<_>>()[..]) {
+        _ if is_there(&&all) && is_as_large(&&all) => Some(all.1),
+        ([(_, area)], _) | (_, [(_, area)]) => Some(*area),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_is_placed_only_where_it_can_be_no_other_monitor() {
+        let logical = [Rect::new(0, 0, 800, 600), Rect::new(800, 0, 800, 600), Rect::new(1600, 0, 400, 300)];
+        let monitors = logical.map(|it| (it, it.times(2.0)));
+        assert_eq!(area_of(Some((800, 0)), None, &monitors), Some(monitors[1].1));
+        assert_eq!(area_of(None, Some((400, 300)), &monitors), Some(monitors[2].1));
+        assert_eq!(area_of(Some((0, 0)), Some((2000, 600)), &monitors), Some(Rect::new(0, 0, 4000, 1200)));
+        assert_eq!(area_of(None, Some((800, 600)), &monitors), None);
+        assert_eq!(area_of(None, None, &monitors[..1]), Some(monitors[0].1));
+    }
 }

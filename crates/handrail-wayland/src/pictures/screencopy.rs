@@ -3,8 +3,9 @@
 use std::sync::{Arc, mpsc};
 
 use handrail_contract::Reason;
-use handrail_desktop::{Frame, Result};
+use handrail_desktop::{Frame, Rect, Result};
 use wayland_client::WEnum;
+use wayland_client::protocol::wl_output::Transform;
 use wayland_client::protocol::wl_shm::{Format, WlShm};
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
     Event, Flags, ZwlrScreencopyFrameV1,
@@ -33,7 +34,7 @@ impl Screencopy {
         &self,
         copying: &ZwlrScreencopyFrameV1,
         events: &mpsc::Receiver<Event>,
-        output: &Output,
+        (output, covers): (&Output, Rect),
         frame: &mut Frame,
     ) -> Result<()> {
         let (budget, failed) = (patience(), || {
@@ -61,7 +62,7 @@ impl Screencopy {
         let (size, stride, transform) =
             ([width as usize, height as usize], stride as usize, output.transform);
         Raster { bytes: &buffer.read()?, size, stride, packing, transform, is_upside_down }
-            .paint(output.area, frame)
+            .paint(covers, frame)
             .ok_or_else(failed)
     }
 }
@@ -71,17 +72,41 @@ impl Pictures for Screencopy {
         let area = frame.area;
         for output in monitors.outputs.iter().filter(|output| output.area.intersection(area).is_some()) {
             let (heard, events) = mpsc::channel();
-            let copying = self.manager.capture_output(
-                0,
-                &output.proxy,
-                &self.link.queue,
-                on(move |_, event| _ = heard.send(event)),
-            );
-            let copied = self.copy(&copying, &events, output, frame);
+            let (part, covers) = part_to_copy(monitors, output, area);
+            let hear = on(move |_, event| _ = heard.send(event));
+            let copying = match part {
+                Some(Rect { x, y, width, height }) => self.manager.capture_output_region(
+                    0,
+                    &output.proxy,
+                    x,
+                    y,
+                    width,
+                    height,
+                    &self.link.queue,
+                    hear,
+                ),
+                None => self.manager.capture_output(0, &output.proxy, &self.link.queue, hear),
+            };
+            let copied = self.copy(&copying, &events, (output, covers), frame);
             copying.destroy();
             copied.and(self.link.flush())?;
         }
         Ok(())
+    }
+}
+
+/// In the output's logical units, where those are whole pixels, and the screen's area that the copy then covers.
+fn part_to_copy(monitors: &Arrangement, output: &Output, wanted: Rect) -> (Option<Rect>, Rect) {
+    let unit = monitors.scale as i32;
+    let is_exact = monitors.scale.fract() == 0.0
+        && output.transform == Transform::Normal
+        && output.area == output.logical.times(monitors.scale);
+    let [x, y] = [wanted.x, wanted.y].map(|edge| edge.div_euclid(unit.max(1)) * unit);
+    let [width, height] =
+        [wanted.right() - x, wanted.bottom() - y].map(|length| (length + unit - 1) / unit.max(1) * unit);
+    match Rect::new(x, y, width, height).intersection(output.area).filter(|_| is_exact) {
+        Some(covers) => (Some(monitors.within(output, covers)), covers),
+        None => (None, output.area),
     }
 }
 

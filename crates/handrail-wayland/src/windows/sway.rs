@@ -63,22 +63,24 @@ struct Device {
 struct View<'a> {
     node: &'a Node,
     frame: Rect,
+    is_floating: bool,
     is_fullscreen: bool,
 }
 
 impl Node {
-    /// Front to back.
+    /// The last first.
     fn views(&self, is_tab: bool, is_fullscreen: bool) -> Vec<View<'_>> {
         let is_fullscreen = is_fullscreen
             || (self.kind.ends_with("con") && self.fullscreen_mode.is_some_and(|mode| mode > 0));
         if self.visible.is_some() && self.kind.ends_with("con") {
             let bar = if is_tab || is_fullscreen { 0 } else { self.deco_rect.height };
             let frame = Rect { y: self.rect.y - bar, height: self.rect.height + bar, ..self.rect };
-            return vec![View { node: self, frame, is_fullscreen }];
+            return vec![View { node: self, frame, is_floating: false, is_fullscreen }];
         }
         let has_tabs = matches!(&*self.layout, "tabbed" | "stacked");
         let floating = self.floating_nodes.iter().rev().flat_map(|node| node.views(false, is_fullscreen));
-        floating.chain(self.nodes.iter().flat_map(|node| node.views(has_tabs, is_fullscreen))).collect()
+        let tiled = self.nodes.iter().rev().flat_map(|node| node.views(has_tabs, is_fullscreen));
+        floating.map(|view| View { is_floating: true, ..view }).chain(tiled).collect()
     }
 
     fn has_focus_within(&self) -> bool {
@@ -122,8 +124,8 @@ impl SwayWindows {
     pub fn arrangement(&self, scale: f64) -> Result<(Layout, Vec<u64>)> {
         let tree: Node = self.ipc.ask(Message::Tree, "")?;
         let mut views = tree.views(false, false);
-        // A full-screen window hides all but its own dialogs, and those float before it.
-        views.sort_by_key(|view| view.node.visible != Some(true));
+        // A floating window can overhang another monitor. A later monitor's lie above an earlier one's.
+        views.sort_by_key(|view| (view.node.visible != Some(true), !view.is_floating));
         let windows: Vec<_> = views.iter().map(|view| view.window(scale)).collect();
         let active = views.iter().position(|view| view.node.focused).map(|index| windows[index].key);
         let fullscreen = views.iter().filter(|view| view.is_fullscreen).map(|view| view.node.id).collect();

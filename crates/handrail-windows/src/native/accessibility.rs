@@ -97,9 +97,6 @@ impl WindowsAccessibility {
 
 impl Accessibility for WindowsAccessibility {
     /// The seat knows of every lock.
-    fn shell_is_locked(&self, _: &Budget) -> bool {
-        false
-    }
 
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
         let popups =

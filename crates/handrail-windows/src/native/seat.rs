@@ -108,8 +108,12 @@ impl Seat for WindowsSeat {
     /// What was down before the hooks were set counts as the person's.
     fn holding(&self) -> Result<Holding> {
         // Not the codes for either Shift, Ctrl or Alt, nor those of input methods, some of which stay down for good.
-        let codes =
-            (0x01..=0x0d).chain([0x14, 0x1b]).chain(0x20..=0x87).chain(0xa0..=0xa5).chain(0xba..=0xde);
+        let codes = (0x01..=0x0d)
+            .chain([0x14, 0x1b])
+            .chain(0x20..=0x87)
+            .chain(0xa0..=0xa5)
+            .chain(0xba..=0xdf)
+            .chain([0xe2]);
         let (down, injected): (Vec<_>, _) =
             (codes.filter(|code| is_down(*code)).collect(), self.shared.injected.lock());
         let any = |is_injected| down.iter().any(|code| injected.contains(code) == is_injected);

@@ -280,15 +280,12 @@ pub(crate) fn value_of(element: &IUIAutomationElement) -> Option<String> {
 
 pub(crate) fn cells_of(
     table: &IUIAutomationElement,
-    CellRange { rows, columns }: CellRange,
+    range: CellRange,
     budget: &Budget,
 ) -> Result<Vec<Vec<String>>> {
     let grid: IUIAutomationGridPattern = pattern(table, UIA_GridPatternId)
         .ok_or(Reason::UnsupportedOperation.because("the element is no table"))?;
-    let read = |row, column| {
-        if budget.is_spent() {
-            return Err(Reason::AppUnresponsive.into());
-        }
+    range.read(budget, |row, column| {
         // SAFETY: plain COM calls.
         unsafe {
             let cell = grid
@@ -296,8 +293,5 @@ pub(crate) fn cells_of(
                 .map_err(|_| Reason::InvalidRequest.because("cells lies outside the table"))?;
             Ok(value_of(&cell).or_else(|| Some(cell.CurrentName().ok()?.to_string())).unwrap_or_default())
         }
-    };
-    (rows[0]..=rows[1])
-        .map(|row| (columns[0]..=columns[1]).map(|column| read(row, column)).collect())
-        .collect()
+    })
 }

@@ -1,3 +1,4 @@
+use handrail_desktop::Offer;
 use handrail_host::config::Config;
 use handrail_host::{Home, Platform as _};
 use handrail_sandbox::prerequisites;
@@ -47,16 +48,14 @@ fn own_screen(home: &Home) -> String {
     let Some(display) = super::own_display(home) else {
         return "none known, so isolated desktops only. To name one, set `display` under [attached]".into();
     };
-    let lack = match Native.offer(&display, home) {
-        Ok(offer) => {
-            offer.no_full_access.map(|why| format!(", without full access: {}", super::problem(why)))
-        }
-        Err(why) => Some(format!(", but {}", super::problem(why))),
+    let most = match Native.offer(&display, home) {
+        Ok(Offer { no_full_access: None, .. }) => "full access",
+        Ok(Offer { no_focus: None, .. }) => "semantic access at most",
+        Ok(_) => "semantic access at most, and no focus action",
+        Err(why) => return format!("{} cannot be used: {}", display.name, super::problem(why)),
     };
     format!(
-        "attached sessions would use {}{}. For trees, start Chromium with ACCESSIBILITY_ENABLED=1 and \
-         --force-renderer-accessibility, Firefox with GNOME_ACCESSIBILITY=1, and LibreOffice with libreoffice-gtk3",
-        display.name,
-        lack.unwrap_or_default()
+        "attached sessions would use {}, with {most}. For a tree, browsers and some toolkits must be started with accessibility on: see docs/your-screen.md",
+        display.name
     )
 }

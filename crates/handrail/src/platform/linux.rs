@@ -87,7 +87,10 @@ impl Platform for Native {
     }
 
     fn offer(&self, display: &DisplayAddress, _: &Home) -> Result<Offer> {
-        wayland_socket(&display.name).map_or(Ok(Offer::default()), handrail_wayland::offer)
+        match wayland_socket(&display.name) {
+            Some(socket) => handrail_wayland::offer(socket),
+            None => X11Claim::check(display).map(|()| Offer::default()),
+        }
     }
 
     fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command {

@@ -10,12 +10,6 @@ impl Scene {
         let files = self.rig.home.join("evidence").read_dir().into_iter().flatten();
         files.map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect()
     }
-
-    fn end_service(&self, signal: Signal) {
-        let service = self.rig.service().unwrap();
-        service.signal(signal);
-        service.wait_until_gone();
-    }
 }
 
 #[test]
@@ -37,13 +31,13 @@ fn disable_is_read_back_purges_the_pictures_and_keeps_the_receipts() {
         json!([false, true, "disabled", true])
     );
     assert!(scene.evidence().is_empty());
-    scene.end_service(Signal::TERM);
+    scene.rig.end_service(Signal::TERM);
     agent.mcp = scene.client();
     agent.mcp.call("computer_session", json!({"op": "start"})).fails_with("disabled");
     assert_eq!(agent.op("status").ok().step(0)["sent"], 1);
     assert_eq!(scene.rig.json(&["enable"])["revoked"], false);
     agent.mcp.call("computer_session", json!({"op": "start"})).ok();
-    scene.end_service(Signal::TERM);
+    scene.rig.end_service(Signal::TERM);
     assert!(scene.evidence().is_empty());
 }
 
@@ -51,14 +45,14 @@ fn disable_is_read_back_purges_the_pictures_and_keeps_the_receipts() {
 fn a_disabled_start_up_leaves_the_folder_to_the_next_enabled_one() {
     let scene = Scene::unattended();
     scene.rig.json(&["disable"]);
-    scene.end_service(Signal::KILL);
+    scene.rig.end_service(Signal::KILL);
     let folder = scene.rig.write("home/evidence/left.png", "by a crash").with_file_name("");
     std::fs::set_permissions(folder, std::fs::Permissions::from_mode(0o700)).unwrap();
     scene.rig.json(&["status"]);
-    scene.end_service(Signal::TERM);
+    scene.rig.end_service(Signal::TERM);
     scene.rig.json(&["enable"]);
     assert_eq!(scene.evidence().len(), 1);
-    scene.end_service(Signal::KILL);
+    scene.rig.end_service(Signal::KILL);
     scene.rig.json(&["status"]);
     assert!(scene.evidence().is_empty());
 }

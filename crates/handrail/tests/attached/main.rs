@@ -4,6 +4,7 @@
 mod caution;
 mod consent;
 mod evidence;
+mod indicator;
 mod losses;
 mod recovery;
 mod self_test;
@@ -11,7 +12,7 @@ mod sharing;
 mod takeover;
 
 use handrail_testkit::person::Colour;
-use handrail_testkit::{Agent, Desk, Mcp, Person, Probe, Rig, XServer};
+use handrail_testkit::{Agent, Desk, Mcp, Person, Probe, Rig, XServer, typing};
 use serde_json::{Value, json};
 
 /// The fields are dropped in this order, so the service ends before its display.
@@ -36,11 +37,8 @@ impl Scene {
         scene
     }
 
-    /// Started in the owner's login, as their MCP client would be.
     fn client(&self) -> Mcp {
-        let mut command = self.rig.command(&["mcp"]);
-        command.envs(self.desk.login());
-        Mcp::with_handshake(command, "2025-06-18")
+        self.rig.mcp_in(self.desk.login())
     }
 
     /// On an unattended display.
@@ -57,10 +55,7 @@ impl Scene {
     }
 
     fn begin_shift_drag(&mut self, agent: &mut Agent) -> u64 {
-        let [x, y] = agent.seen.centre("Canvas");
-        let call = agent.begin_act(
-            json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "modifiers": ["shift"], "ms": 10_000}]),
-        );
+        let call = agent.begin_act(handrail_testkit::shift_drag(agent.seen.centre("Canvas")));
         self.probe.wait_for("button_down");
         call
     }
@@ -68,10 +63,6 @@ impl Scene {
 
 fn start(access: &str) -> Value {
     json!({"op": "start", "desktop": "attached", "access": access, "purpose": "Fill in the expense form"})
-}
-
-fn typing(text: &str) -> Value {
-    json!([{"action": "type", "text": text}])
 }
 
 /// Waits until the session is in this state, and gives its status.

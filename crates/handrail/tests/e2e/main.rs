@@ -21,8 +21,8 @@ mod upgrading;
 
 use std::path::{Path, PathBuf};
 
-use handrail_testkit::{Agent, Probe, Rig};
-use serde_json::{Value, json};
+use handrail_testkit::{Agent, Probe, Rig, typing};
+use serde_json::Value;
 
 /// The same tests once more, on a display that stands for the owner's.
 #[path = "."]
@@ -54,10 +54,6 @@ fn rig() -> Rig {
 /// The rig comes first so that it is dropped last.
 fn probe_session() -> (Rig, Agent, Probe) {
     rig().with_probe()
-}
-
-fn typing(text: &str) -> Value {
-    json!([{"action": "type", "text": text}])
 }
 
 /// 600 characters, each one plain key.

@@ -6,14 +6,13 @@ use crate::typing;
 
 /// Width, height and RGB bytes.
 fn decode(reply: &Reply) -> (u32, u32, Vec<u8>) {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(&reply.png)).read_info().unwrap();
-    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-    let frame = reader.next_frame(&mut pixels).unwrap();
+    let (width, pixels) = reply.pixels();
+    let (width, height) = (width as u32, (pixels.len() / width) as u32);
     assert_eq!(
-        json!([frame.width, frame.height]),
+        json!([width, height]),
         json!([reply.json["observation"]["width"], reply.json["observation"]["height"]])
     );
-    (frame.width, frame.height, pixels)
+    (width, height, pixels.concat())
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn the_tool_reference_equals_the_schemas() {
             .unwrap();
         add_arguments(&mut page, &tool["inputSchema"], "");
     }
-    page += "\n## Reasons\n\nThe set may grow. Some codes belong to kinds of desktop that this version does not offer.\n\n| `reason` | `next` |\n|---|---|\n";
+    page += "\n## Reasons\n\nThe set may grow. \n\n| `reason` | `next` |\n|---|---|\n";
     Reason::ALL.iter().for_each(|reason| writeln!(page, "| `{reason}` | {} |", reason.next()).unwrap());
 
     let path = repository().join("docs/tools.md");

@@ -43,9 +43,7 @@ fn a_duplicate_is_known_in_another_spelling_after_a_stop_and_after_a_restart() {
     rig.json(&["stop"]);
     assert_eq!(agent.call("computer_act", arguments.clone()).ok().json["receipt"]["duplicate"], true);
 
-    let service = rig.service().unwrap();
-    service.signal(Signal::KILL);
-    service.wait_until_gone();
+    rig.end_service(Signal::KILL);
     let reply = rig.mcp(&[]).call("computer_act", arguments).ok();
     assert_eq!((&reply.json["receipt"]["duplicate"], &reply.step(0)["sent"]), (&json!(true), &json!(2)));
 }

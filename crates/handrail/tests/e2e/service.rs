@@ -79,9 +79,7 @@ fn killing_the_service_leaves_no_process_and_the_next_one_closes_its_sessions() 
 #[test]
 fn sigterm_ends_every_session_cleanly() {
     let (rig, agent, probe) = probe_session();
-    let service = rig.service().unwrap();
-    service.signal(Signal::TERM);
-    service.wait_until_gone();
+    rig.end_service(Signal::TERM);
     assert!(probe.process.is_gone() && !rig.home.join("handrail.sock").exists());
     assert_eq!(rig.status_of(&agent.session)["cleanup"]["released"], true);
 }
@@ -89,9 +87,7 @@ fn sigterm_ends_every_session_cleanly() {
 #[test]
 fn a_surviving_process_quarantines_its_session_until_recover_finds_it_gone() {
     let (rig, agent, _probe) = probe_session();
-    let service = rig.service().unwrap();
-    service.signal(Signal::KILL);
-    service.wait_until_gone();
+    rig.end_service(Signal::KILL);
     // Every real one dies with the service, so a process of the test's own is written into the record.
     let mut survivor = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
     let stat = std::fs::read_to_string(format!("/proc/{}/stat", survivor.id())).unwrap();

@@ -15,10 +15,7 @@ fn begin_long_typing(agent: &mut Agent, probe: &mut Probe) -> u64 {
 }
 
 fn begin_shift_drag(agent: &mut Agent, probe: &mut Probe) -> u64 {
-    let [x, y] = agent.seen.centre("Canvas");
-    let call = agent.begin_act(
-        json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "modifiers": ["shift"], "ms": 10_000}]),
-    );
+    let call = agent.begin_act(handrail_testkit::shift_drag(agent.seen.centre("Canvas")));
     probe.wait_for("button_down");
     assert_eq!(probe.x_server().held(), 2);
     call
@@ -201,9 +198,7 @@ fn a_stopped_turn_stays_stopped_across_a_restart_and_the_next_starts_fresh() {
     };
     let _running = start_in("1");
     rig.json(&["stop"]);
-    let service = rig.service().unwrap();
-    service.signal(Signal::KILL);
-    service.wait_until_gone();
+    rig.end_service(Signal::KILL);
     start_in("1").0.fails_with("user_stopped");
     start_in("2").0.ok();
 }

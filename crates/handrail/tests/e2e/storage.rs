@@ -65,9 +65,7 @@ fn a_read_only_folder_starts_no_session() {
 fn a_database_from_a_newer_version_is_refused_untouched() {
     let rig = rig();
     rig.json(&["status"]);
-    let service = rig.service().unwrap();
-    service.signal(Signal::TERM);
-    service.wait_until_gone();
+    rig.end_service(Signal::TERM);
     let path = rig.home.join("handrail.db");
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
     let before = std::fs::read(&path).unwrap();

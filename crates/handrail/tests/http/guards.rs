@@ -30,7 +30,7 @@ fn a_foreign_host_or_origin_is_refused_and_nothing_may_be_cached() {
         admin.with(header, value).get("").ok();
     }
     let wrong_method = admin.send("DELETE", "stop", b"");
-    assert_eq!(wrong_method.fails(405, "invalid_request").json["reason"], "invalid_request");
+    wrong_method.fails(405, "invalid_request");
     for response in [admin.get(""), admin.get("/"), admin.get("/nowhere"), wrong_method] {
         assert_eq!(response.headers["cache-control"], "no-store");
         assert!(

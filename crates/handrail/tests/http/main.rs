@@ -15,8 +15,7 @@ mod watching;
 use std::io::{BufRead as _, BufReader};
 use std::net::TcpStream;
 
-use handrail_testkit::{Probe, Remote, Rig};
-use serde_json::{Value, json};
+use handrail_testkit::{Probe, Remote, Rig, typing};
 
 fn rig() -> Rig {
     Rig::new(env!("CARGO_BIN_EXE_handrail"))
@@ -27,10 +26,6 @@ fn probe_session() -> (Rig, Remote, Probe) {
     let rig = rig().listening(&[]);
     let (remote, probe) = rig.remote_with_probe(&rig.api("agent", &["agent"]));
     (rig, remote, probe)
-}
-
-fn typing(text: &str) -> Value {
-    json!([{"action": "type", "text": text}])
 }
 
 fn status_on(connection: &TcpStream) -> u16 {

@@ -56,7 +56,7 @@ fn the_tools_work_with_a_handshake_and_without_and_sessions_belong_to_the_token(
     let start =
         json!({"name": "computer_session", "arguments": {"op": "start"}, "_meta": {"handrail/turn": "t"}});
     let late = reply_in(mcp.with("Handrail-Conversation", "c").post("/mcp", request(4, "tools/call", start)));
-    assert!(late["reason"].is_string() && late.get("session").is_none(), "{late}");
+    assert!(late["reason"] == "user_stopped" && late.get("session").is_none(), "{late}");
 }
 
 #[test]

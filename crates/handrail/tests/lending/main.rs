@@ -11,7 +11,7 @@ mod wire;
 mod workers;
 
 use handrail_testkit::person::Colour;
-use handrail_testkit::{Agent, Desk, Lender, Mcp, Probe, Rig, wait_until};
+use handrail_testkit::{Agent, Desk, Lender, Mcp, Probe, Rig, typing, wait_until};
 use serde_json::{Value, json};
 
 fn rig() -> Rig {
@@ -52,10 +52,8 @@ impl Scene {
     fn begin_shift_drag(&mut self, agent: &mut Agent) -> (u64, Value) {
         let [left, _, _, bottom]: [i64; 4] =
             serde_json::from_value(agent.seen.window("Probe")["box"].clone()).unwrap();
-        let on_canvas = [[left + 100, bottom - 50], [left + 300, bottom - 50]];
-        let arguments = agent.act_arguments(
-            json!([{"action": "drag", "path": on_canvas, "modifiers": ["shift"], "ms": 10_000}]),
-        );
+
+        let arguments = agent.act_arguments(handrail_testkit::shift_drag([left + 100, bottom - 50]));
         let call = agent.mcp.begin("computer_act", arguments.clone());
         self.probe.wait_for("button_down");
         (call, arguments)
@@ -70,10 +68,6 @@ impl Scene {
 
 fn start(access: &str) -> Value {
     json!({"op": "start", "machine": "pc", "desktop": "attached", "access": access, "purpose": "Fill in the expense form"})
-}
-
-fn typing(text: &str) -> Value {
-    json!([{"action": "type", "text": text}])
 }
 
 #[track_caller]

@@ -42,6 +42,7 @@ fn an_invite_works_once_within_its_time_and_only_with_the_hub_s_own_key() {
             .any(|secret| hub.everything_stored().contains(secret.as_str().unwrap()))
     );
     let sockets = Finished::of(Command::new("ss").arg("-ltunp"), b"").stdout;
+    assert!(sockets.contains(&format!("pid={},", hub.service().unwrap().pid)), "{sockets}");
     assert!(
         ![pc.service().unwrap().pid, join.process().pid]
             .iter()

@@ -95,9 +95,7 @@ fn keep(rig: &Rig, commands: &[&str], folder: &Path) -> Value {
     let mut answers = Value::Object(commands.iter().map(ask).collect());
     without_sentences(&mut answers);
 
-    let service = rig.service().unwrap();
-    service.signal(Signal::TERM);
-    service.wait_until_gone();
+    rig.end_service(Signal::TERM);
     let database = rusqlite::Connection::open(rig.home.join("handrail.db")).unwrap();
     database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
     drop(database);

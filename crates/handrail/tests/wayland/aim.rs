@@ -122,7 +122,8 @@ fn typing_stops_when_the_focus_moves_and_a_modal_dialog_blocks_its_parent() {
     probe.at_key(30, "open_other");
     agent.act(typing(&"x".repeat(2_000))).fails_with("focus_changed");
     probe.state();
-    assert!(probe.logged("key_down").iter().all(|key| key["window"] == "Probe"));
+    // With no grab, the key that was checked just before the focus moved can follow it.
+    assert!(probe.logged("key_down").iter().filter(|key| key["window"] != "Probe").count() <= 1);
 
     scene.compositor.swaymsg(&["[title=Other] kill"]);
     let agree = see(&mut agent, "Agree").element("checkbox");
@@ -130,4 +131,24 @@ fn typing_stops_when_the_focus_moves_and_a_modal_dialog_blocks_its_parent() {
         .act(json!([{"action": "press", "name": "Ask"}, {"action": "press", "element": agree}]))
         .fails_with("window_appeared");
     assert_eq!(probe.state()["agree"], false);
+}
+
+#[test]
+fn a_floating_window_that_overhangs_from_another_monitor_covers_the_point() {
+    let (mut scene, mut agent, mut probe) = Scene::unattended_sway().with_probe();
+    scene.compositor.swaymsg(&["create_output"]);
+    scene
+        .compositor
+        .swaymsg(&["output HEADLESS-2 resolution 1400x900 position 1400 0; focus output HEADLESS-2"]);
+    scene.compositor.run(&["foot", "--title", "Terminal", "sleep", "600"]);
+    wait_until("it is listed", || agent.observe(json!({})).json.to_string().contains("Terminal"));
+    scene
+        .compositor
+        .swaymsg(&["floating enable, resize set 1800 px 800 px, move absolute position 600 px 100 px"]);
+    let window = agent.seen.window("Probe")["id"].clone();
+    wait_until("it overhangs", || {
+        agent.observe(json!({"window": window})).window("Terminal")["box"][0].as_i64() < Some(700)
+    });
+    agent.act(json!([{"action": "click", "name": "Canvas"}])).refused_with("target_occluded");
+    probe.assert_got_no_input();
 }

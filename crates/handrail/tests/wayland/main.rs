@@ -7,7 +7,7 @@ mod portal;
 mod sway;
 
 use handrail_testkit::person::Colour;
-use handrail_testkit::{Agent, Compositor, Finished, Mcp, Person, Probe, Reply, Rig, wait_until};
+use handrail_testkit::{Agent, Compositor, Finished, Mcp, Person, Probe, Reply, Rig, typing, wait_until};
 use serde_json::{Value, json};
 
 const TEXT: &str = "First key, é 你好 😀 αβγδεζηθικλμνξοπρστυφχψω";
@@ -51,16 +51,14 @@ impl Scene {
     }
 
     fn client(&self) -> Mcp {
-        let mut command = self.rig.command(&["mcp"]);
-        command.envs(self.compositor.login());
-        Mcp::with_handshake(command, "2025-06-18")
+        self.rig.mcp_in(self.compositor.login())
     }
 
     /// The person allows all that is asked, in every dialog.
     fn allow(&self) {
         if let Some(person) = &self.person {
             person.choose(Colour::Green);
-            (!self.compositor.is_sway).then(|| share(person));
+            self.compositor.ipc.is_none().then(|| share(person));
             person.choose(Colour::Green);
         }
     }
@@ -136,15 +134,8 @@ fn see(agent: &mut Agent, shown: &str) -> Reply {
     agent.seen.clone()
 }
 
-fn typing(text: &str) -> Value {
-    json!([{"action": "type", "text": text}])
-}
-
 fn begin_shift_drag(agent: &mut Agent, probe: &mut Probe) -> u64 {
-    let [x, y] = agent.seen.centre("Canvas");
-    let call = agent.begin_act(
-        json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "modifiers": ["shift"], "ms": 10_000}]),
-    );
+    let call = agent.begin_act(handrail_testkit::shift_drag(agent.seen.centre("Canvas")));
     assert_eq!(probe.wait_for("button_down")["held"], json!(["shift"]));
     call
 }

@@ -1,7 +1,7 @@
 //! GNOME's compositor, through the real portal and its real dialog.
 
 use handrail_testkit::person::Colour;
-use handrail_testkit::processes::Signal;
+use handrail_testkit::processes::{self, Signal};
 use handrail_testkit::{Agent, Compositor, wait_until};
 use serde_json::{Value, json};
 
@@ -133,10 +133,20 @@ fn each_session_asks_the_system_again_and_cancelling_its_dialog_denies() {
 
 #[test]
 fn closing_the_portal_s_session_is_a_stop() {
-    let (scene, mut agent, _probe) = attended().with_probe();
-    scene.compositor.owner_of("org.freedesktop.impl.portal.desktop.gnome").signal(Signal::TERM);
-    assert_eq!(scene.rig.wait_for_state(&agent.session, "closed")["state_reason"], "user_stopped");
-    agent.mcp.call("computer_session", start()).fails_with("user_stopped");
+    // Without PipeWire, mutter closes the session as GNOME Shell's button has it do, and the portal says so.
+    for victim in ["pipewire", "org.freedesktop.impl.portal.desktop.gnome", "org.freedesktop.portal.Desktop"]
+    {
+        let (scene, mut agent, _probe) = attended().with_probe();
+        let pipewire = || processes::listener_of(&scene.compositor.home().join("pipewire-0"));
+        if victim == "pipewire" { pipewire() } else { scene.compositor.owner_of(victim) }
+            .signal(Signal::TERM);
+        assert_eq!(
+            scene.rig.wait_for_state(&agent.session, "closed")["state_reason"],
+            "user_stopped",
+            "{victim}"
+        );
+        agent.mcp.call("computer_session", start()).fails_with("user_stopped");
+    }
 }
 
 #[test]
@@ -148,7 +158,7 @@ fn a_covered_indicator_pauses_the_session() {
 }
 
 #[test]
-fn the_person_s_input_in_the_window_spends_the_observation_and_a_lent_screen_works() {
+fn a_lent_screen_is_edited_and_the_person_s_key_pauses_a_batch_in_their_window() {
     let (mut scene, hub) = (attended(), rig().listening(&[]));
     let mut probe = scene.compositor.open_probe();
     let _lender = scene.rig.join_in(scene.compositor.login(), &[&hub.invite("pc", &[]), "--screen", "full"]);

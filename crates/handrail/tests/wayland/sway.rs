@@ -2,7 +2,7 @@
 
 use handrail_testkit::person::{CONTROL, Colour};
 use handrail_testkit::processes::Signal;
-use handrail_testkit::{Agent, Compositor, Probe, wait_until};
+use handrail_testkit::{Agent, Compositor, Finished, Probe, XServer, wait_until};
 use serde_json::json;
 
 use crate::{Scene, TEXT, begin_shift_drag, rig, see, start, typing};
@@ -239,4 +239,34 @@ fn a_relative_without_sway_s_ipc_offers_semantic_access_and_lists_windows_that_h
     scene.save_in_mousepad(&mut agent);
     agent.op("stop").ok();
     assert_eq!(scene.self_test(), "No permit");
+}
+
+#[test]
+fn the_indicator_moves_to_another_monitor_when_its_own_is_switched_off() {
+    let scene = attended();
+    scene.compositor.swaymsg(&["create_output"]);
+    scene.compositor.swaymsg(&["output HEADLESS-2 resolution 800x900 position 1400 0"]);
+    let agent = scene.agent_through(scene.client(), start());
+    scene.compositor.swaymsg(&["output HEADLESS-1 disable"]);
+    scene.person().choose(Colour::Red);
+    assert_eq!(scene.rig.wait_for_state(&agent.session, "closed")["state_reason"], "user_stopped");
+}
+
+#[test]
+fn xwayland_alone_is_refused_and_doctor_says_so() {
+    let (rig, sway) = (rig(), Compositor::sway_with("exec echo $DISPLAY > display"));
+    let read = || std::fs::read_to_string(sway.home().join("display")).unwrap_or_default();
+    wait_until("XWayland has a name", || read().ends_with('\n'));
+    // It starts with its first client.
+    let first =
+        XServer::connect(format!("/tmp/.X11-unix/X{}", read().trim().trim_start_matches(':')).as_ref());
+    wait_until("XWayland is up", || first.has_window_manager());
+    for words in [&["start", "--desktop", "attached"][..], &["doctor"]] {
+        let said = Finished::of(rig.command(words).arg("--json").env("DISPLAY", read().trim()), b"").stdout;
+        assert!(
+            said.contains("this is XWayland")
+                && said.contains("unsupported_platform") == (words[0] == "start"),
+            "{said}"
+        );
+    }
 }

@@ -79,7 +79,8 @@ fn idle_lenders(binary: &Path) {
     let connected =
         listed["machines"].as_array().unwrap().iter().filter(|it| it["connected"] == true).count();
     let resident =
-        procfs::process::Process::new(service.pid).unwrap().status().unwrap().vmrss.unwrap() as f64 / 1e3;
+        procfs::process::Process::new(service.pid).unwrap().status().unwrap().vmrss.unwrap() as f64 * 1024.0
+            / 1e6;
     println!(
         "A hub with {connected} idle lenders: {resident:.0} MB resident ({:.0} MB PSS), {:.1}% of a core",
         megabytes(&service),

@@ -98,9 +98,7 @@ fn idle(rig: &Rig) -> f64 {
 
 /// Ends the service, and copies one of its real receipts and audit entries this many times.
 fn store_receipts(rig: &Rig, count: u32) {
-    let service = rig.service().unwrap();
-    service.signal(Signal::TERM);
-    service.wait_until_gone();
+    rig.end_service(Signal::TERM);
     let numbers =
         format!("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})");
     let copy = format!(

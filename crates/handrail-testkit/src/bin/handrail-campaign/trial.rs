@@ -84,19 +84,26 @@ impl Bench {
         let (mut verdict, client) = (Verdict::default(), agent.mcp.process());
         self.strike(trial, &client, &service, &guardian);
         let both_died = trial.fault == Fault::Signal(Victim::Both, Blow::Kill);
-        if !both_died {
-            let struck = Instant::now();
-            while self.x.held() > 0 && struck.elapsed() < 2 * RELEASE_TIME {
-                sleep(Duration::from_millis(5));
-            }
-            verdict.slowest_release = struck.elapsed();
-            verdict.require(struck.elapsed() < RELEASE_TIME, Breach::HeldTooLong);
-        }
-        [&client, &service].into_iter().for_each(|process| process.signal(Signal::CONT));
-        if !matches!(trial.fault, Fault::Signal(Victim::Client, Blow::Kill | Blow::Term)) {
-            let says_released = agent.finish(call).json["receipt"]["input_outcome"] == "released_verified";
-            verdict.require(!says_released || self.x.held() == 0, Breach::FalseRelease);
-        }
+        let has_client = !matches!(trial.fault, Fault::Signal(Victim::Client, Blow::Kill | Blow::Term));
+        // Side by side, so that a receipt is judged as it comes, and not once the keys are up.
+        let (took, is_false) = std::thread::scope(|threads| {
+            let timing = threads.spawn(|| {
+                let struck = Instant::now();
+                while !both_died && self.x.held() > 0 && struck.elapsed() < 2 * RELEASE_TIME {
+                    sleep(Duration::from_millis(5));
+                }
+                let took = struck.elapsed();
+                [&client, &service].into_iter().for_each(|process| process.signal(Signal::CONT));
+                took
+            });
+            let says_released =
+                has_client && agent.finish(call).json["receipt"]["input_outcome"] == "released_verified";
+            let is_false = says_released && self.x.held() > 0;
+            (timing.join().unwrap(), is_false)
+        });
+        verdict.slowest_release = took;
+        verdict.require(took < RELEASE_TIME, Breach::HeldTooLong);
+        verdict.require(!is_false, Breach::FalseRelease);
         match trial.fault {
             Fault::Signal(Victim::Service | Victim::Both, Blow::Kill | Blow::Term) => {
                 service.wait_until_gone()

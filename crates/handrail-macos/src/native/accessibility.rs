@@ -56,8 +56,6 @@ impl MacAccessibility {
 }
 
 impl Accessibility for MacAccessibility {
-    /// The seat knows of every lock.
-
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
         self.walk(query, budget, |walk| {
             // Browsers and Electron build a tree only once they know that someone reads it.

@@ -96,8 +96,6 @@ impl WindowsAccessibility {
 }
 
 impl Accessibility for WindowsAccessibility {
-    /// The seat knows of every lock.
-
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
         let popups =
             layout.popups_of(window).filter(|popup| !popup.tooltip).map(|popup| (popup.surface, true));

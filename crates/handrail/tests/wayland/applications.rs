@@ -39,28 +39,43 @@ fn a_gtk_4_editor_is_clicked_and_its_popover_is_pressed_but_has_no_place() {
 }
 
 #[test]
-fn a_qt_editor_saves_on_wayland_and_through_xwayland() {
-    for platform in ["wayland", "xcb"] {
-        let mut scene =
-            Scene::unattended(Compositor::sway_with("gaps outer 70\nexec echo $DISPLAY > display"));
-        let line = format!(
-            "until [ -s display ]; do sleep 0.1; done; DISPLAY=$(cat display) QT_QPA_PLATFORM={platform} exec featherpad"
-        );
-        // Qt joins only an accessibility bus that runs already, which the session starts.
-        let mut agent = scene.agent_through(scene.client(), start());
-        scene.compositor.run(&["env", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "sh", "-c", &line]);
-        let page = see(&mut agent, "textbox").element("textbox");
-        agent
-            .act(json!([
-                {"action": "click", "element": page},
-                {"action": "type", "text": TEXT},
-                {"action": "click", "name": "Save", "role": "button", "expect": {"title": "Save as"}},
-                {"action": "key", "keys": "ctrl+a"},
-                {"action": "type", "text": "qt.txt\n", "expect": {"title": "qt.txt"}},
-            ]))
-            .ok();
-        scene.wait_for_file("qt.txt", &format!("{TEXT}\n"));
-    }
+fn a_qt_editor_is_clicked_typed_in_and_saved() {
+    let mut scene = Scene::unattended(Compositor::sway_with("xwayland disable\ngaps outer 70"));
+    // Qt joins only an accessibility bus that runs already, which the session starts.
+    let mut agent = scene.agent_through(scene.client(), start());
+    scene.compositor.run(&[
+        "env",
+        "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
+        "QT_QPA_PLATFORM=wayland",
+        "featherpad",
+    ]);
+    let page = see(&mut agent, "textbox").element("textbox");
+    agent
+        .act(json!([
+            {"action": "click", "element": page},
+            {"action": "type", "text": TEXT},
+            {"action": "click", "name": "Save", "role": "button", "expect": {"title": "Save as"}},
+            {"action": "key", "keys": "ctrl+a"},
+            {"action": "type", "text": "qt.txt\n", "expect": {"title": "qt.txt"}},
+        ]))
+        .ok();
+    scene.wait_for_file("qt.txt", &format!("{TEXT}\n"));
+}
+
+#[test]
+fn an_x11_application_is_driven_as_one_window_among_the_others() {
+    let mut scene = Scene::unattended(Compositor::sway_with("gaps outer 70\nexec echo $DISPLAY > display"));
+    let line = "until [ -s display ]; do sleep 0.1; done; touch note.txt; DISPLAY=$(cat display) GDK_BACKEND=x11 exec mousepad note.txt";
+    scene.compositor.run(&["sh", "-c", line]);
+    scene
+        .agent_seeing("textbox")
+        .act(json!([
+            {"action": "type", "text": TEXT},
+            {"action": "click", "name": "File", "expect": {"name": "Save"}},
+            {"action": "press", "name": "Save"},
+        ]))
+        .ok();
+    scene.wait_for_file("note.txt", TEXT);
 }
 
 /// Gives the agent with the page's field focused.

@@ -160,7 +160,7 @@ fn a_real_quarantine_is_released_while_disabled() {
     let scene = Stranded::after(rig(), "");
     let browser = console(&scene.rig);
     browser.click("own");
-    browser.wait_for("No stray master device exists");
+    browser.wait_for("no stray master device exists");
     browser.keep_picture("quarantined");
     browser.click("Disable");
     browser.wait_for(&format!("{}: Cleanup not proven", &scene.session[2..8]));

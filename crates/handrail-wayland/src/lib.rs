@@ -51,7 +51,7 @@ pub fn connect(
     let teller = Teller(teller);
     let for_loss = teller.clone();
     let link = Link::open(socket, move || for_loss.tell(SeatEvent::DisplayLost))?;
-    let outputs = Arc::new(Outputs::new(link.clone())?);
+    let outputs = Outputs::new(link.clone())?;
     let ipc = Ipc::beside(socket, link.pid);
     let secrets = Secrets {
         input: true,
@@ -79,11 +79,12 @@ pub fn connect(
 pub fn offer(socket: &Path) -> Result<Offer> {
     let link = Link::open(socket, || ())?;
     let is_sway = Ipc::beside(socket, link.pid).is_some();
-    let refusal = |why: &str| Reason::UnsupportedOperation.because(why);
+
     let no_focus = "this compositor lets no program bring a window forward. Observe that window by its id: semantic actions work in it where it is";
     Ok(Offer {
         no_full_access: (!(is_sway && input::has_what_it_needs(&link))).then(input::no_raw_input),
-        no_focus: (!is_sway && !link.offers::<ZwlrForeignToplevelManagerV1>()).then(|| refusal(no_focus)),
+        no_focus: (!is_sway && !link.offers::<ZwlrForeignToplevelManagerV1>())
+            .then(|| Reason::UnsupportedOperation.because(no_focus)),
     })
 }
 

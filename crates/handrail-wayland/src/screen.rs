@@ -7,13 +7,13 @@ use handrail_desktop::{
 };
 use parking_lot::Mutex;
 
-use crate::outputs::Outputs;
+use crate::outputs::{Arrangement, Outputs};
 use crate::panel::Panel;
 use crate::pictures::Pictures;
 use crate::windows::Windows;
 
 pub(crate) struct WaylandScreen {
-    pub outputs: Arc<Outputs>,
+    pub outputs: Outputs,
     pub pictures: Box<dyn Pictures>,
     pub windows: Box<dyn Windows>,
     pub panel: Arc<Panel>,
@@ -22,7 +22,7 @@ pub(crate) struct WaylandScreen {
 
 impl WaylandScreen {
     pub fn new(
-        outputs: Arc<Outputs>,
+        outputs: Outputs,
         pictures: Box<dyn Pictures>,
         windows: Box<dyn Windows>,
         panel: Arc<Panel>,
@@ -30,16 +30,16 @@ impl WaylandScreen {
         Self { outputs, pictures, windows, panel, sampler: Mutex::default() }
     }
 
-    pub fn frame(&self, area: Rect) -> Result<Frame> {
+    pub fn frame(&self, monitors: &Arrangement, area: Rect) -> Result<Frame> {
         let mut frame = Frame::black(area);
-        self.pictures.paint(&self.outputs.read()?, &mut frame).map(|()| frame)
+        self.pictures.paint(monitors, &mut frame).map(|()| frame)
     }
 
     fn sample(&self) -> Option<Frame> {
         let monitors = self.outputs.read().ok()?;
         let active =
             self.windows.active_frame(monitors.scale).and_then(|it| it.intersection(monitors.screen()));
-        self.frame(active.unwrap_or(monitors.screen())).ok()
+        self.frame(&monitors, active.unwrap_or(monitors.screen())).ok()
     }
 }
 
@@ -61,7 +61,7 @@ impl Screen for WaylandScreen {
     }
 
     fn capture(&self, area: Rect) -> Result<Shot> {
-        self.frame(area).map(Shot::from)
+        self.frame(&self.outputs.read()?, area).map(Shot::from)
     }
 
     /// Only the screen can be captured, so whatever covers the surface shows instead of it.

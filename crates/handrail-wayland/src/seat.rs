@@ -52,7 +52,10 @@ impl Seat for WaylandSeat {
             Keyboard::Shell => Ok(true),
             // GNOME's and KDE's shells say so themselves.
             Keyboard::NoOne if self.secrets.pixels => Ok(false),
-            Keyboard::NoOne => self.screen.panel.is_missing_from(|area| self.screen.frame(area)),
+            Keyboard::NoOne => self
+                .screen
+                .panel
+                .is_missing_from(|area| self.screen.frame(&self.screen.outputs.read()?, area)),
         }
     }
 
@@ -74,7 +77,10 @@ impl Seat for WaylandSeat {
         panel.tend(&monitors)?;
         // The portal may show other monitors than the panel's, or none yet.
         let can_look = self.secrets.stacking || !self.secrets.pixels;
-        if on_top && can_look && panel.is_out_of_sight(&monitors, |area| self.screen.frame(area))? {
+        if on_top
+            && can_look
+            && panel.is_out_of_sight(&monitors, |area| self.screen.frame(&monitors, area))?
+        {
             self.teller.tell(SeatEvent::PanelHidden);
         }
         Ok(())

@@ -43,7 +43,6 @@ impl Station {
     pub fn open(
         host: &Host,
         address: &DisplayAddress,
-
         claim: Arc<dyn DisplayClaim>,
         trust_xtest: bool,
     ) -> Result<Arc<Self>> {
@@ -100,8 +99,7 @@ impl Station {
             return Err(Reason::StrandedInput.because("a master input device bears Handrail's name"));
         }
         // While a session's batch runs, what is held is its own.
-        let is_sending = || self.presence.is_sending();
-        if !is_sending() && self.seat.holding()?.synthetic && !is_sending() {
+        if !self.presence.is_sending() && self.seat.holding()?.synthetic && !self.presence.is_sending() {
             return Err(
                 Reason::StrandedInput.because("a synthetic key or button is already held on the display")
             );

@@ -7,7 +7,9 @@ mod portal;
 mod sway;
 
 use handrail_testkit::person::Colour;
-use handrail_testkit::{Agent, Compositor, Finished, Mcp, Person, Probe, Reply, Rig, typing, wait_until};
+use handrail_testkit::{
+    Agent, Compositor, Finished, Lender, Mcp, Person, Probe, Reply, Rig, typing, wait_until,
+};
 use serde_json::{Value, json};
 
 const TEXT: &str = "First key, é 你好 😀 αβγδεζηθικλμνξοπρστυφχψω";
@@ -64,7 +66,7 @@ impl Scene {
     }
 
     fn agent_through(&self, mut mcp: Mcp, start: Value) -> Agent {
-        let call = mcp.begin("computer_session", start.clone());
+        let call = mcp.begin("computer_session", start);
         self.allow();
         let first = mcp.finish(call).ok();
         let mut agent = Agent { mcp, session: first.json["session"].as_str().unwrap().into(), seen: first };
@@ -77,6 +79,15 @@ impl Scene {
         let mut agent = self.agent_through(self.client(), start());
         see(&mut agent, shown);
         agent
+    }
+
+    /// With an agent at the hub, once the person has allowed it.
+    fn lend_to(&self, hub: &Rig) -> (Lender, Agent) {
+        let lender = self.rig.join_in(self.compositor.login(), &[&hub.invite("pc", &[]), "--screen", "full"]);
+        (
+            lender,
+            self.agent_through(hub.mcp(&[]), json!({"op": "start", "desktop": "attached", "machine": "pc"})),
+        )
     }
 
     fn self_test(&self) -> Value {

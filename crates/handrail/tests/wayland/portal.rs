@@ -161,9 +161,7 @@ fn a_covered_indicator_pauses_the_session() {
 fn a_lent_screen_is_edited_and_the_person_s_key_pauses_a_batch_in_their_window() {
     let (mut scene, hub) = (attended(), rig().listening(&[]));
     let mut probe = scene.compositor.open_probe();
-    let _lender = scene.rig.join_in(scene.compositor.login(), &[&hub.invite("pc", &[]), "--screen", "full"]);
-    let mut agent =
-        scene.agent_through(hub.mcp(&[]), json!({"op": "start", "desktop": "attached", "machine": "pc"}));
+    let (_lender, mut agent) = scene.lend_to(&hub);
     let append = json!([{"action": "append_text", "name": "Note", "text": TEXT}]);
     see(&mut agent, "Note");
     agent.act(append).ok();

@@ -209,9 +209,7 @@ fn the_indicator_moves_where_it_is_dropped_and_its_stop_still_works() {
 fn a_screen_is_lent_to_a_hub_and_has_one_host() {
     let (mut scene, hub) = (attended(), rig().listening(&[]));
     let mut probe = scene.compositor.open_probe();
-    let _lender = scene.rig.join_in(scene.compositor.login(), &[&hub.invite("pc", &[]), "--screen", "full"]);
-    let mut agent =
-        scene.agent_through(hub.mcp(&[]), json!({"op": "start", "desktop": "attached", "machine": "pc"}));
+    let (_lender, mut agent) = scene.lend_to(&hub);
     agent.act(typing(TEXT)).ok();
     assert_eq!(probe.state()["note"], TEXT);
 

@@ -113,7 +113,9 @@ impl Person {
     pub fn choose(&self, colour: Colour) {
         let place = self.find(colour);
         self.click(place);
-        wait_until("the panel changes", || self.look_for(colour) != Some(place));
+        // On sway the pointer is in the picture, and hides the end of the button's last row.
+        let is_still_there = |[x, y]: [i64; 2]| y == place[1] && x.abs_diff(place[0]) <= 32;
+        wait_until("the panel changes", || !self.look_for(colour).is_some_and(is_still_there));
     }
 
     /// With `HANDRAIL_PICTURES` set to a folder, keeps the screen there for someone to look at.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use atspi::{Role, State};
 use futures_util::future::join_all;
 use handrail_contract::{Reason, Refusal};
-use handrail_desktop::{Budget, Element, Handle, Result, Sent};
+use handrail_desktop::{ActionOutcome, Deadline, Element, Handle, Result};
 use serde::Serialize;
 use zbus::Connection;
 use zbus::zvariant::{DynamicType, Value};
@@ -53,22 +53,22 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    pub async fn send(self) -> Sent {
+    pub async fn send(self) -> ActionOutcome {
         // Once it is out a revocation cannot recall it, and only the answer shows what became of it.
-        let budget = Budget::irrevocable(match self.call {
+        let deadline = Deadline::after(match self.call {
             Call::DoAction(_) => PRESS_PATIENCE,
             _ => CHANGE_PATIENCE,
         });
         match &self.call {
-            Call::DoAction(index) => self.ask(ACTION, "DoAction", index, &budget).await,
-            Call::SelectChild(index) => self.ask(SELECTION, "SelectChild", index, &budget).await,
-            Call::SelectRow(row) => self.ask(TABLE, "AddRowSelection", row, &budget).await,
+            Call::DoAction(index) => self.ask(ACTION, "DoAction", index, &deadline).await,
+            Call::SelectChild(index) => self.ask(SELECTION, "SelectChild", index, &deadline).await,
+            Call::SelectRow(row) => self.ask(TABLE, "AddRowSelection", row, &deadline).await,
             Call::Insert { at, text, length } => {
-                self.ask(EDITABLE_TEXT, "InsertText", &(at, text, length), &budget).await
+                self.ask(EDITABLE_TEXT, "InsertText", &(at, text, length), &deadline).await
             }
-            Call::SetText(text) => self.ask(EDITABLE_TEXT, "SetTextContents", text, &budget).await,
+            Call::SetText(text) => self.ask(EDITABLE_TEXT, "SetTextContents", text, &deadline).await,
             Call::SetNumber(number) => {
-                self.ask(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::F64(*number)), &budget).await
+                self.ask(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::F64(*number)), &deadline).await
             }
         }
     }
@@ -78,16 +78,18 @@ impl Change {
         interface: &str,
         method: &str,
         arguments: &(impl Serialize + DynamicType),
-        budget: &Budget,
-    ) -> Sent {
+        deadline: &Deadline,
+    ) -> ActionOutcome {
         let call =
             self.route.call_method(Some(&*self.on.app), &*self.on.path, Some(interface), method, arguments);
-        match within(budget, call).await {
-            None => Sent::Unanswered,
-            Some(Ok(reply)) if reply.body().deserialize().ok() == Some(false) => Sent::Declined,
-            Some(Err(zbus::Error::MethodError(name, ..))) if !name.ends_with(".NoReply") => Sent::Declined,
+        match within(deadline, call).await {
+            None => ActionOutcome::Unanswered,
+            Some(Ok(reply)) if reply.body().deserialize().ok() == Some(false) => ActionOutcome::Declined,
+            Some(Err(zbus::Error::MethodError(name, ..))) if !name.ends_with(".NoReply") => {
+                ActionOutcome::Declined
+            }
             // An application that exits, as on Quit, has finished with the call too.
-            Some(_) => Sent::Answered,
+            Some(_) => ActionOutcome::Answered,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, Handle, Result};
+use handrail_desktop::{Deadline, Handle, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
@@ -33,11 +33,11 @@ pub(crate) fn handle_of((app, path): Reference) -> Option<Handle> {
     (!app.is_empty() && !path.ends_with("/null")).then(|| Handle { app, path: path.to_string() })
 }
 
-pub(crate) async fn within<T>(budget: &Budget, work: impl Future<Output = T>) -> Option<T> {
-    if budget.is_spent() {
+pub(crate) async fn within<T>(deadline: &Deadline, work: impl Future<Output = T>) -> Option<T> {
+    if deadline.has_expired() {
         return None;
     }
-    budget.revoked.run_until_cancelled(tokio::time::timeout_at(budget.deadline.into(), work)).await?.ok()
+    deadline.revoked.run_until_cancelled(tokio::time::timeout_at(deadline.at.into(), work)).await?.ok()
 }
 
 pub(crate) async fn call_on<R: DeserializeOwned + Type>(
@@ -54,14 +54,14 @@ pub(crate) async fn call_on<R: DeserializeOwned + Type>(
 /// The calls of one read or change.
 pub(crate) struct Calls<'a> {
     pub apps: &'a Apps,
-    budget: &'a Budget,
+    deadline: &'a Deadline,
     in_flight: Semaphore,
     timed_out: Cell<bool>,
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(apps: &'a Apps, budget: &'a Budget) -> Self {
-        Self { apps, budget, in_flight: Semaphore::new(CALLS_IN_FLIGHT), timed_out: Cell::new(false) }
+    pub fn new(apps: &'a Apps, deadline: &'a Deadline) -> Self {
+        Self { apps, deadline, in_flight: Semaphore::new(CALLS_IN_FLIGHT), timed_out: Cell::new(false) }
     }
 
     pub fn timed_out(&self) -> bool {
@@ -74,7 +74,7 @@ impl<'a> Calls<'a> {
     }
 
     pub async fn in_time<T>(&self, work: impl Future<Output = Option<T>>) -> Option<T> {
-        let outcome = within(self.budget, work).await;
+        let outcome = within(self.deadline, work).await;
         self.timed_out.set(self.timed_out() || outcome.is_none());
         outcome?
     }

@@ -19,8 +19,8 @@ use std::sync::Arc;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Accessibility, Budget, CellRange, Element, Layout, Result, Scope, Sent, Sockets, Tree, TreeQuery,
-    Truncation, Window,
+    Accessibility, ActionOutcome, CellRange, Deadline, Element, Layout, Result, Sockets, Tree, TreeQuery,
+    TreeScope, Truncation, Window,
 };
 use tokio::runtime::Runtime;
 
@@ -44,18 +44,18 @@ impl Atspi {
         sockets: Arc<dyn Sockets>,
         bus: Option<&str>,
         session_bus: Option<&str>,
-        budget: &Budget,
+        deadline: &Deadline,
     ) -> Result<Self> {
         let missing = || Reason::PrerequisiteMissing.because("the accessibility bus does not answer");
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|_| missing())?;
-        let apps = runtime.block_on(calls::within(budget, Apps::connect(sockets, bus, session_bus)));
+        let apps = runtime.block_on(calls::within(deadline, Apps::connect(sockets, bus, session_bus)));
         Ok(Self { apps: apps.ok_or_else(missing)?, listings: Default::default(), runtime })
     }
 
     /// Runs `work`. If it fails after a call went unanswered, that is the real cause.
-    fn run<T>(&self, budget: &Budget, work: impl AsyncFnOnce(&Calls) -> Result<T>) -> Result<T> {
-        let calls = Calls::new(&self.apps, budget);
+    fn run<T>(&self, deadline: &Deadline, work: impl AsyncFnOnce(&Calls) -> Result<T>) -> Result<T> {
+        let calls = Calls::new(&self.apps, deadline);
         self.runtime.block_on(work(&calls)).map_err(|refusal| match calls.timed_out() {
             true => Reason::AppUnresponsive.into(),
             false => refusal,
@@ -64,23 +64,23 @@ impl Atspi {
 
     fn change(
         &self,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
         prepare: impl AsyncFnOnce(&Calls) -> Result<Change>,
-    ) -> Result<Sent> {
-        let change = self.run(budget, async |calls| calls.complete(prepare(calls).await?))?;
+    ) -> Result<ActionOutcome> {
+        let change = self.run(deadline, async |calls| calls.complete(prepare(calls).await?))?;
         may_send()?;
         Ok(self.runtime.block_on(change.send()))
     }
 }
 
 impl Accessibility for Atspi {
-    fn shell_is_locked(&self, budget: &Budget) -> bool {
-        self.runtime.block_on(calls::within(budget, self.apps.shell_is_locked())).unwrap_or(false)
+    fn shell_is_locked(&self, deadline: &Deadline) -> bool {
+        self.runtime.block_on(calls::within(deadline, self.apps.shell_is_locked())).unwrap_or(false)
     }
 
-    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
-        self.run(budget, async |calls| {
+    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree> {
+        self.run(deadline, async |calls| {
             let Some(found) = calls.find_window(layout, window).await else {
                 let truncation = if calls.timed_out() { Truncation::OutOfTime } else { Truncation::NoTree };
                 return Ok(Tree { elements: Vec::new(), truncation: Some(truncation) });
@@ -89,55 +89,56 @@ impl Accessibility for Atspi {
         })
     }
 
-    fn descendants(&self, element: &Element, budget: &Budget) -> Result<Tree> {
-        let query = TreeQuery { scope: Scope::All, value_chars: handrail_desktop::tree_text::SHOWN_CHARS };
-        self.run(budget, async |calls| Ok(Walk::under(calls, element, query).await))
+    fn descendants(&self, element: &Element, deadline: &Deadline) -> Result<Tree> {
+        let query =
+            TreeQuery { scope: TreeScope::All, value_chars: handrail_desktop::tree_text::SHOWN_CHARS };
+        self.run(deadline, async |calls| Ok(Walk::under(calls, element, query).await))
     }
 
-    fn value(&self, element: &Element, budget: &Budget) -> Result<String> {
-        self.run(budget, async |calls| calls.whole_value(&element.handle).await)
+    fn value(&self, element: &Element, deadline: &Deadline) -> Result<String> {
+        self.run(deadline, async |calls| calls.whole_value(&element.handle).await)
     }
 
-    fn cells(&self, table: &Element, range: CellRange, budget: &Budget) -> Result<Vec<Vec<String>>> {
-        self.run(budget, async |calls| calls.complete(calls.cell_texts(&table.handle, range).await?))
+    fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>> {
+        self.run(deadline, async |calls| calls.complete(calls.cell_texts(&table.handle, range).await?))
     }
 
     fn press(
         &self,
         element: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
-        self.change(budget, may_send, async |calls| calls.prepare_press(&element.handle).await)
+    ) -> Result<ActionOutcome> {
+        self.change(deadline, may_send, async |calls| calls.prepare_press(&element.handle).await)
     }
 
     fn select(
         &self,
         chooser: &Element,
         option: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
-        self.change(budget, may_send, async |calls| calls.prepare_select(&chooser.handle, option).await)
+    ) -> Result<ActionOutcome> {
+        self.change(deadline, may_send, async |calls| calls.prepare_select(&chooser.handle, option).await)
     }
 
     fn append(
         &self,
         element: &Element,
         text: &str,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
-        self.change(budget, may_send, async |calls| calls.prepare_append(&element.handle, text).await)
+    ) -> Result<ActionOutcome> {
+        self.change(deadline, may_send, async |calls| calls.prepare_append(&element.handle, text).await)
     }
 
     fn replace(
         &self,
         element: &Element,
         text: &str,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
-        self.change(budget, may_send, async |calls| calls.prepare_replace(&element.handle, text).await)
+    ) -> Result<ActionOutcome> {
+        self.change(deadline, may_send, async |calls| calls.prepare_replace(&element.handle, text).await)
     }
 }

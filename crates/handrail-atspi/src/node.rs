@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use atspi::{CoordType, RelationType, Role, State, StateSet};
 use handrail_contract::{Reason, Refusal, limits};
-use handrail_desktop::{Handle, Rect, Result, Scope};
+use handrail_desktop::{Handle, Rect, Result, TreeScope};
 
 use crate::calls::{ACCESSIBLE, COMPONENT, Calls, Reference, SELECTION, TEXT, VALUE, handle_of};
 use crate::space::Space;
@@ -61,8 +61,8 @@ pub(crate) struct LastRead {
 impl LastRead {
     /// The cache saves five calls an element, but holds the whole application, closed menus and all, and takes
     /// time by the square of its widest element's children.
-    pub fn favours_cache(self, scope: Scope) -> bool {
-        self.widest <= 1_000 && (scope == Scope::All || self.cached <= 4 * self.visited)
+    pub fn favours_cache(self, scope: TreeScope) -> bool {
+        self.widest <= 1_000 && (scope == TreeScope::All || self.cached <= 4 * self.visited)
     }
 }
 

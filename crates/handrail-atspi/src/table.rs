@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use futures_util::future::join_all;
 use handrail_contract::{Reason, limits};
-use handrail_desktop::{CellRange, Handle, Rect, Result, Scope};
+use handrail_desktop::{CellRange, Handle, Rect, Result, TreeScope};
 
 use crate::calls::{ACCESSIBLE, COMPONENT, Calls, TABLE, TEXT};
 use crate::node::coordinates;
@@ -22,13 +22,13 @@ impl Calls<'_> {
     pub async fn table_children(
         &self,
         table: &Handle,
-        scope: Scope,
+        scope: TreeScope,
         bounds: Option<Rect>,
         space: Space,
     ) -> Option<(Vec<Child>, Option<usize>)> {
         let [rows, columns] = self.table_size(table).await?;
         let fits = i64::from(rows) * i64::from(columns) <= limits::WHOLE_TREE_ELEMENTS as i64;
-        let (listed_rows, listed_columns) = if rows == 0 || (scope == Scope::All && fits) {
+        let (listed_rows, listed_columns) = if rows == 0 || (scope == TreeScope::All && fits) {
             (0..rows, 0..columns.min(limits::WHOLE_TREE_ELEMENTS as i32))
         } else {
             self.range_on_screen(table, [rows, columns], bounds, space).await.unwrap_or_default()
@@ -40,8 +40,8 @@ impl Calls<'_> {
             listed_rows.clone().flat_map(|row| listed_columns.clone().map(move |column| [row, column]));
         let cells = places.map(|place| async move { Some((self.cell(table, place).await?, Some(place))) });
         let (headers, cells) = tokio::join!(join_all(headers), join_all(cells));
-        let unlisted_of = usize::try_from(rows).ok().filter(|rows| listed_rows.len() < *rows);
-        Some((headers.into_iter().chain(cells).flatten().collect(), unlisted_of))
+        let total_rows = usize::try_from(rows).ok().filter(|rows| listed_rows.len() < *rows);
+        Some((headers.into_iter().chain(cells).flatten().collect(), total_rows))
     }
 
     pub async fn cell_texts(&self, table: &Handle, range: CellRange) -> Result<Vec<Vec<String>>> {

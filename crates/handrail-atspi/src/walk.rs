@@ -7,7 +7,7 @@ use atspi::{Role, State, StateSet};
 use futures_util::future::{LocalBoxFuture, join_all};
 use handrail_contract::limits;
 use handrail_desktop::{
-    Element, Handle, Layout, Placement, Point, Rect, Scope, States, Tree, TreeQuery, Truncation, Window,
+    Element, Handle, Layout, Placement, Point, Rect, States, Tree, TreeQuery, TreeScope, Truncation, Window,
 };
 
 use crate::apps::Toolkit;
@@ -41,7 +41,7 @@ struct Place {
     parent_bounds: Option<Rect>,
     parent_hidden: bool,
     in_popup: bool,
-    unplaced: bool,
+    position_unknown: bool,
     cell: Option<[i32; 2]>,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Walk<'a> {
         let place = Place {
             clip: window.surface.frame.intersection(walk.screen),
             space: found.space,
-            unplaced: !window.is_placed(),
+            position_unknown: !window.is_placed(),
             ..Place::TOP
         };
         let mut elements = walk.visit(found.top.clone(), place).await;
@@ -113,7 +113,7 @@ impl<'a> Walk<'a> {
                     Place {
                         clip: Some(walk.screen),
                         in_popup: true,
-                        unplaced: place.unplaced || walk.misplaces_popups,
+                        position_unknown: place.position_unknown || walk.misplaces_popups,
                         ..place
                     },
                 )
@@ -163,7 +163,7 @@ impl<'a> Walk<'a> {
             place.space.shift = Point::default();
         }
         let (shows, mut bounds) = self.find_on_screen(&handle, states, place).await;
-        if !shows && self.query.scope == Scope::Visible {
+        if !shows && self.query.scope == TreeScope::Visible {
             return None;
         }
         let node = match known {
@@ -194,7 +194,7 @@ impl<'a> Walk<'a> {
             bounds = self.find_on_screen(&handle, states, place).await.1;
         }
         if shows && self.misplaces_popups && self.has_left_its_parent(&handle, &node, place).await {
-            (place.clip, place.in_popup, place.unplaced) = (Some(EVERYWHERE), true, true);
+            (place.clip, place.in_popup, place.position_unknown) = (Some(EVERYWHERE), true, true);
             bounds = self.find_on_screen(&handle, states, place).await.1;
         }
         let hidden = !shows && !states.intersects(State::Visible | State::Transient);
@@ -222,13 +222,13 @@ impl<'a> Walk<'a> {
             parent: node.role,
             parent_hidden: hidden,
             in_popup: place.in_popup || opens_popup,
-            unplaced: place.unplaced,
+            position_unknown: place.position_unknown,
             cell: place.cell,
         };
         let is_closed_menu = place.parent == Role::MenuBar && !self.may_have_popups;
         let descend =
-            node.role != Role::PasswordText && !(is_closed_menu && self.query.scope == Scope::Visible);
-        let (mut element, (children, unlisted_of)) =
+            node.role != Role::PasswordText && !(is_closed_menu && self.query.scope == TreeScope::Visible);
+        let (mut element, (children, total_rows)) =
             tokio::join!(self.describe(&handle, &node, states), async {
                 if descend {
                     self.children(&handle, &node, states, bounds, inside).await
@@ -236,8 +236,9 @@ impl<'a> Walk<'a> {
                     (Vec::new(), None)
                 }
             });
-        (element.bounds, element.unlisted_of) = (bounds, unlisted_of);
-        (element.in_popup, element.unplaced, element.cell) = (place.in_popup, place.unplaced, place.cell);
+        (element.bounds, element.total_rows) = (bounds, total_rows);
+        (element.in_popup, element.position_unknown, element.cell) =
+            (place.in_popup, place.position_unknown, place.cell);
 
         // Browsers give a paragraph's text twice: whole, and as children.
         if !roles::holds_value(node.role)
@@ -249,7 +250,7 @@ impl<'a> Walk<'a> {
         let says_nothing = roles::needs_words(node.role)
             || place.cell.is_some()
             || (roles::needs_content(node.role) && children.is_empty());
-        let is_unseen = self.query.scope == Scope::Visible
+        let is_unseen = self.query.scope == TreeScope::Visible
             && bounds.is_none()
             && !element.states.focused
             && element.url.is_none();
@@ -337,7 +338,7 @@ impl<'a> Walk<'a> {
             stable: !states.contains(State::Transient),
             role: roles::word_for(node.role, states),
             name,
-            whole_chars: value
+            total_chars: value
                 .as_ref()
                 .map(|(_, length)| *length)
                 .filter(|length| *length > self.query.value_chars),
@@ -360,7 +361,7 @@ impl<'a> Walk<'a> {
         inside: Place,
     ) -> (Vec<Element>, Option<usize>) {
         let is_large = node.child_count > SMALL_TABLE || states.contains(State::ManagesDescendants);
-        let (children, unlisted_of) = if node.has(TABLE) && is_large {
+        let (children, total_rows) = if node.has(TABLE) && is_large {
             self.calls
                 .table_children(handle, self.query.scope, bounds, inside.space)
                 .await
@@ -374,7 +375,7 @@ impl<'a> Walk<'a> {
             (Vec::new(), None)
         };
         let visits = children.into_iter().map(|(child, cell)| self.visit(child, Place { cell, ..inside }));
-        (join_all(visits).await.into_iter().flatten().collect(), unlisted_of)
+        (join_all(visits).await.into_iter().flatten().collect(), total_rows)
     }
 }
 
@@ -393,7 +394,7 @@ impl Place {
         parent: Role::Application,
         parent_hidden: false,
         in_popup: false,
-        unplaced: false,
+        position_unknown: false,
         cell: None,
     };
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use atspi::{Role, State};
 use futures_util::future::join_all;
-use handrail_desktop::{Budget, Drain, Handle, Layout, Placement, Point, Rect, Window};
+use handrail_desktop::{Deadline, DrainStatus, Handle, Layout, Placement, Point, Rect, Window};
 use parking_lot::Mutex;
 
 use crate::Atspi;
@@ -52,14 +52,14 @@ impl Atspi {
         let of_app = async |(root, pid): &(Handle, u32)| {
             let was_silent = self.listings.0.lock().get(&root.app).is_some_and(|(_, is_silent)| *is_silent);
             let mut found = None;
-            let (moment, budget) = (Budget::irrevocable(SECOND_CHANCE), Budget::irrevocable(LISTING_TIME));
+            let (moment, deadline) = (Deadline::after(SECOND_CHANCE), Deadline::after(LISTING_TIME));
             if !was_silent
                 || Calls::new(&self.apps, &moment)
                     .call::<u32>(root, ACCESSIBLE, "GetRole", &())
                     .await
                     .is_some()
             {
-                let calls = Calls::new(&self.apps, &budget);
+                let calls = Calls::new(&self.apps, &deadline);
                 found = calls.complete(calls.shown_by(root, *pid).await).ok();
             }
             let mut listings = self.listings.0.lock();
@@ -71,7 +71,7 @@ impl Atspi {
             known.clone()
         };
         self.runtime.block_on(async {
-            let roots = Calls::new(&self.apps, &Budget::irrevocable(LISTING_TIME)).roots().await;
+            let roots = Calls::new(&self.apps, &Deadline::after(LISTING_TIME)).roots().await;
             self.listings
                 .0
                 .lock()
@@ -81,15 +81,15 @@ impl Atspi {
     }
 
     /// A toolkit handles at least one event of its queue between two calls, so `events` more of them pass that many.
-    pub fn ping(&self, pid: u32, events: usize, budget: &Budget) -> Drain {
-        let calls = Calls::new(&self.apps, budget);
+    pub fn ping(&self, pid: u32, events: usize, deadline: &Deadline) -> DrainStatus {
+        let calls = Calls::new(&self.apps, deadline);
         self.runtime.block_on(async {
-            let Some(root) = calls.roots_of(pid).await.pop() else { return Drain::Unknowable };
+            let Some(root) = calls.roots_of(pid).await.pop() else { return DrainStatus::Unsupported };
             calls.introduce(&root).await;
             for _ in 0..=events {
                 calls.call::<u32>(&root, ACCESSIBLE, "GetRole", &()).await;
             }
-            if calls.timed_out() { Drain::Pending } else { Drain::Handled }
+            if calls.timed_out() { DrainStatus::Pending } else { DrainStatus::Handled }
         })
     }
 }

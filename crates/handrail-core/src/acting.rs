@@ -8,7 +8,7 @@ use crate::{Caller, Digest, LeaseId, ObservationId, Rules, SessionId, Time};
 /// A session runs one act at a time, since each spends what the next would need. This is that act's proof.
 #[derive(Debug)]
 #[must_use = "hand it to handle_act_end, or the session never acts again"]
-pub struct Turn {
+pub struct ActLock {
     session: SessionId,
 }
 
@@ -42,18 +42,22 @@ impl Permit {
 
 impl Rules {
     /// Authenticates an act and gives it the session's turn. `None`: another act has it, so ask again after that.
-    pub fn handle_act_arrival(&mut self, caller: &Caller, id: &SessionId) -> Result<Option<Turn>, Refusal> {
+    pub fn handle_act_arrival(
+        &mut self,
+        caller: &Caller,
+        id: &SessionId,
+    ) -> Result<Option<ActLock>, Refusal> {
         self.record_for(&caller.principal, id)?;
         let session = self.sessions.get_mut(id).ok_or_else(no_such_session)?;
         let was_acting = std::mem::replace(&mut session.acting, true);
-        Ok((!was_acting).then(|| Turn { session: id.clone() }))
+        Ok((!was_acting).then(|| ActLock { session: id.clone() }))
     }
 
     /// Looks for a duplicate before any fence, so that one is answered after a Stop too.
     pub fn handle_act(
         &mut self,
         now: Time,
-        turn: &Turn,
+        turn: &ActLock,
         caller: &Caller,
         observation: &ObservationId,
         digest: Digest,
@@ -67,7 +71,7 @@ impl Rules {
         }
         let session = self.sessions.get_mut(&turn.session).ok_or_else(no_such_session)?;
         session.require_usable_by(caller)?;
-        session.seating.iter_mut().for_each(|seating| seating.needs_person = false);
+        session.consent.iter_mut().for_each(|consent| consent.needs_person = false);
         if session.outcome_unknown {
             return Err(Reason::OutcomeUnknown.into());
         }
@@ -82,7 +86,7 @@ impl Rules {
     pub fn check_points_are_fresh(
         &self,
         now: Time,
-        turn: &Turn,
+        turn: &ActLock,
         observation: &ObservationId,
     ) -> Result<(), Refusal> {
         self.check_age(now, &turn.session, observation, limits::OBSERVATION_AGE_FOR_POINTS)
@@ -101,12 +105,12 @@ impl Rules {
     }
 
     /// Ends the turn. `ran` is the receipt as the store now has it, for an act that was admitted to run.
-    pub fn handle_act_end(&mut self, turn: &Turn, ran: Option<&Receipt>) {
+    pub fn handle_act_end(&mut self, turn: &ActLock, ran: Option<&Receipt>) {
         let Some(session) = self.sessions.get_mut(&turn.session) else { return };
         session.acting = false;
         let Some(receipt) = ran else { return };
         if receipt.input_outcome != InputOutcome::NotDispatched {
-            session.tickets.clear();
+            session.observations.clear();
         }
         if receipt.status == ReceiptStatus::Unknown {
             session.outcome_unknown = true;

@@ -3,7 +3,7 @@
 use handrail_contract::{Cleanup, Reason, Refusal, Resolution, SessionState, SessionSummary};
 
 use crate::session::Session;
-use crate::{Caller, Order, Rules, SessionId, SessionRecord, Time};
+use crate::{Caller, HostCommand, Rules, SessionId, SessionRecord, Time};
 
 impl Rules {
     /// Takes the lease before the lender is asked. Gives the session to ask for, which for a screen may be one that
@@ -37,7 +37,7 @@ impl Rules {
                 (SessionState::AwaitingConsent, Some(Reason::ConsentRequired));
         }
         let id = record.id.clone();
-        self.orders.push_back(Order::Save(record.clone().into()));
+        self.commands.push_back(HostCommand::Save(record.clone().into()));
         self.sessions.insert(id.clone(), Session::new(record, now));
         Ok(id)
     }
@@ -71,7 +71,7 @@ impl Rules {
         let Some(report) = report else {
             // A lender that has forgotten a session has proven nothing about it.
             return if record.lender.is_some_and(|lender| lender.has_reported) {
-                self.doubt(id)
+                self.quarantine(id)
             } else {
                 self.close_unstarted(id)
             };
@@ -104,10 +104,10 @@ impl Rules {
 
     /// The lender pauses its sessions by itself, and nothing that was ending can now be proven.
     pub fn handle_link_loss(&mut self, registration: &str) {
-        self.borrowed(registration).iter().for_each(|id| self.lose_touch(id));
+        self.borrowed(registration).iter().for_each(|id| self.on_disconnect(id));
     }
 
-    pub(crate) fn lose_touch(&mut self, id: &SessionId) {
+    pub(crate) fn on_disconnect(&mut self, id: &SessionId) {
         self.pause(id, Reason::MachineUnavailable);
         self.handle_no_proof(id);
     }
@@ -122,14 +122,14 @@ impl Rules {
     /// A session that is ending, and whose lender has not answered, keeps its lease.
     pub fn handle_no_proof(&mut self, id: &SessionId) {
         if self.record(id).is_some_and(|record| record.state == SessionState::Stopping) {
-            self.doubt(id);
+            self.quarantine(id);
         }
     }
 
     /// Revoking a machine proves nothing. Gives the sessions that it had.
     pub fn handle_retirement(&mut self, registration: &str) -> Vec<SessionId> {
         let held = self.borrowed(registration);
-        held.iter().for_each(|id| self.doubt(id));
+        held.iter().for_each(|id| self.quarantine(id));
         held
     }
 
@@ -141,7 +141,7 @@ impl Rules {
         })
     }
 
-    fn doubt(&mut self, id: &SessionId) {
+    fn quarantine(&mut self, id: &SessionId) {
         let cleanup = crate::recovery::unproven("the lending machine has given no proof");
         self.conclude(id, SessionState::Quarantined, cleanup);
     }

@@ -3,7 +3,7 @@
 use handrail_contract::{Cleanup, Reason, Resolution, SessionState, limits};
 
 use crate::session::Session;
-use crate::{Caller, Order, Origin, Principal, Rules, SessionId, SessionRecord, Time, Tombstone};
+use crate::{Caller, HostCommand, Origin, Principal, Rules, SessionId, SessionRecord, Time, Tombstone};
 
 /// Older closed sessions are read from the store when someone names them.
 const CLOSED_SESSIONS_KEPT: usize = 32;
@@ -14,7 +14,7 @@ impl Rules {
         if self.record(id).is_some_and(SessionRecord::is_open) {
             self.fence(id, reason);
             self.enter(id, SessionState::Stopping, Some(reason));
-            self.orders.push_back(Order::CleanUp(id.clone()));
+            self.commands.push_back(HostCommand::CleanUp(id.clone()));
         }
     }
 
@@ -23,7 +23,7 @@ impl Rules {
         let Some(session) = self.sessions.get(id).filter(|session| session.record.is_open()) else { return };
         let tombstones: Vec<_> = session.callers().map(Caller::tombstone).collect();
         self.handle_end(id, reason);
-        tombstones.into_iter().for_each(|tombstone| self.bury(tombstone));
+        tombstones.into_iter().for_each(|tombstone| self.add_tombstone(tombstone));
     }
 
     /// Also stops the starts that have arrived and are not yet admitted.
@@ -42,7 +42,7 @@ impl Rules {
         let tombstone = Tombstone::Turn { principal, conversation: Some(conversation), turn };
         let used = self.ids(|session| session.callers().any(|it| it.tombstone() == tombstone));
         used.iter().for_each(|id| self.handle_end(id, Reason::AgentStopped));
-        self.bury(tombstone);
+        self.add_tombstone(tombstone);
         used
     }
 
@@ -61,7 +61,7 @@ impl Rules {
         ended.iter().for_each(|id| self.handle_end(id, Reason::Unauthorized));
         let tombstone = Tombstone::Origin { principal: principal.clone(), origin: Origin::Token };
         if self.tombstones.remove(&tombstone) {
-            self.orders.push_back(Order::LiftTombstone(tombstone));
+            self.commands.push_back(HostCommand::LiftTombstone(tombstone));
         }
         ended
     }
@@ -72,7 +72,7 @@ impl Rules {
         for id in self.ids(|_| !enabled) {
             self.handle_end(&id, Reason::Disabled);
         }
-        self.orders.push_back(Order::SaveEnabled(enabled));
+        self.commands.push_back(HostCommand::SaveEnabled(enabled));
     }
 
     pub fn handle_shutdown(&mut self) {
@@ -118,16 +118,16 @@ impl Rules {
         self.forget_old_sessions();
     }
 
-    pub(crate) fn bury(&mut self, tombstone: Tombstone) {
+    pub(crate) fn add_tombstone(&mut self, tombstone: Tombstone) {
         if self.tombstones.insert(tombstone.clone()) {
-            self.orders.push_back(Order::SaveTombstone(tombstone));
+            self.commands.push_back(HostCommand::SaveTombstone(tombstone));
         }
     }
 
     fn expiry(&self, session: &Session) -> Option<Time> {
         let in_use = self.leases.values().any(|lease| lease.session == session.record.id);
         let idle_end = (!in_use).then(|| session.last_used + limits::SESSION_IDLE);
-        let consent_end = session.seating.and_then(|seating| seating.consent_ends);
+        let consent_end = session.consent.and_then(|consent| consent.consent_ends);
         idle_end
             .into_iter()
             .chain(consent_end)

@@ -77,7 +77,7 @@ impl Rules {
 
     /// On the screen it only asks. It never undoes the owner's own pause.
     pub fn handle_hub_resume(&mut self, now: Time, id: &SessionId) {
-        if self.lent().contains(id) && !self.sessions[id].is_held_by_owner {
+        if self.lent().contains(id) && !self.sessions[id].is_paused_by_owner {
             self.resume(now, id);
         }
     }

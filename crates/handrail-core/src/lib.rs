@@ -6,27 +6,27 @@
 mod acting;
 mod borrowing;
 pub mod caution;
+mod consent;
 mod ending;
 mod ids;
 mod lending;
 pub mod plan;
-mod progress;
+mod queue;
+mod receipt_builder;
 mod recovery;
 mod rules;
-mod seating;
 mod session;
-mod sharing;
 mod watching;
 
-pub use acting::{Admission, Permit, RecordedAct, Turn};
+pub use acting::{ActLock, Admission, Permit, RecordedAct};
+pub use consent::ConsentAnswer;
 pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId, Time, WindowId};
 pub use lending::not_lent;
-pub use progress::Progress;
+pub use queue::Resource;
+pub use receipt_builder::ReceiptBuilder;
 pub use recovery::Attestation;
-pub use rules::{Order, Rules, no_such_session};
-pub use seating::Answer;
+pub use rules::{HostCommand, Rules, no_such_session};
 pub use session::Lender;
 pub use session::{
-    Caller, DisplayRecord, Origin, Principal, ProcessIdentity, Seating, SessionRecord, Tombstone,
+    Caller, Consent, DisplayRecord, Origin, Principal, ProcessIdentity, SessionRecord, Tombstone,
 };
-pub use sharing::Resource;

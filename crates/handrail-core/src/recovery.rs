@@ -32,7 +32,7 @@ impl Rules {
             let has_lost_its_client = matches!(record.started_by.origin, crate::Origin::Connection(_));
             self.sessions.insert(id.clone(), Session::new(record, now));
             has_lost_its_client.then(|| self.handle_end(&id, Reason::ControllerLost));
-            return self.lose_touch(&id);
+            return self.on_disconnect(&id);
         }
         let unfinished = record.is_open() || record.state == SessionState::Stopping;
         let cause = if record.lacks_identity() {

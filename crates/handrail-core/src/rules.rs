@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use handrail_contract::{Access, Reason, Refusal, SessionState, limits};
 
-use crate::session::{Session, Ticket};
+use crate::session::{DeliveredObservation, Session};
 use crate::{
     Caller, LeaseId, ObservationId, Principal, ProcessIdentity, Resource, SessionId, SessionRecord, Time,
     Tombstone,
@@ -12,7 +12,7 @@ use crate::{
 
 /// Something that the host must do, in the order given.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Order {
+pub enum HostCommand {
     /// Cut this lease's work short, its input first.
     Revoke(SessionId, LeaseId),
     /// Release, destroy and measure; then call [`Rules::handle_cleanup`].
@@ -41,7 +41,7 @@ pub struct Rules {
     pub(crate) tombstones: BTreeSet<Tombstone>,
     /// Their calls may have been let in just before.
     pub(crate) revoked: BTreeSet<Principal>,
-    pub(crate) orders: VecDeque<Order>,
+    pub(crate) commands: VecDeque<HostCommand>,
     /// Steps that run or wait on the attached desktop, in order of arrival.
     pub(crate) queue: Vec<(LeaseId, Resource)>,
     pub(crate) disabled: bool,
@@ -60,8 +60,8 @@ impl Rules {
         Self { disabled: !enabled, tombstones: tombstones.into_iter().collect(), ..Self::default() }
     }
 
-    pub fn poll_order(&mut self) -> Option<Order> {
-        self.orders.pop_front()
+    pub fn poll_command(&mut self) -> Option<HostCommand> {
+        self.commands.pop_front()
     }
 
     /// Every session in memory, least recently used first.
@@ -116,7 +116,7 @@ impl Rules {
                 .because(format!("at most {most_desktops} isolated desktops at once; stop one first")));
         }
         let record = SessionRecord::new(id.clone(), caller.clone(), access);
-        self.orders.push_back(Order::Save(record.clone().into()));
+        self.commands.push_back(HostCommand::Save(record.clone().into()));
         self.sessions.insert(id.clone(), Session::new(record, now));
         Ok(self.grant(now, caller, &id))
     }
@@ -147,10 +147,10 @@ impl Rules {
         keeping: Option<&ObservationId>,
     ) -> Result<(), Refusal> {
         let id = self.live_lease(lease)?.session.clone();
-        let tickets = &mut self.sessions.get_mut(&id).ok_or_else(no_such_session)?.tickets;
-        tickets.push_back(Ticket { observation, delivered: now });
-        if tickets.len() > limits::OBSERVATIONS_KEPT {
-            tickets.remove(usize::from(Some(&tickets[0].observation) == keeping));
+        let observations = &mut self.sessions.get_mut(&id).ok_or_else(no_such_session)?.observations;
+        observations.push_back(DeliveredObservation { observation, delivered: now });
+        if observations.len() > limits::OBSERVATIONS_KEPT {
+            observations.remove(usize::from(Some(&observations[0].observation) == keeping));
         }
         Ok(())
     }
@@ -165,7 +165,7 @@ impl Rules {
     }
 
     pub fn handle_lease_end(&mut self, now: Time, lease: LeaseId) {
-        self.handle_claim_end(lease);
+        self.handle_dequeue(lease);
         if let Some(session) = self.leases.remove(&lease).and_then(|it| self.sessions.get_mut(&it.session)) {
             session.last_used = now;
         }
@@ -173,7 +173,9 @@ impl Rules {
 
     /// The owner's Pause, or any loss that only the owner's Resume undoes.
     pub fn handle_pause(&mut self, id: &SessionId, reason: Reason) {
-        self.sessions.entry(id.clone()).and_modify(|it| it.is_held_by_owner |= reason == Reason::UserPaused);
+        self.sessions
+            .entry(id.clone())
+            .and_modify(|it| it.is_paused_by_owner |= reason == Reason::UserPaused);
         self.pause(id, reason);
     }
 
@@ -182,9 +184,9 @@ impl Rules {
         else {
             return;
         };
-        session.is_held_by_owner = false;
-        if let Some(seating) = session.seating.as_mut().filter(|seating| seating.attended) {
-            seating.resume_asked = true;
+        session.is_paused_by_owner = false;
+        if let Some(consent) = session.consent.as_mut().filter(|consent| consent.attended) {
+            consent.resume_asked = true;
             return;
         }
         session.last_used = now;
@@ -221,7 +223,7 @@ impl Rules {
         };
         for tombstone in lifted {
             if self.tombstones.remove(&tombstone) {
-                self.orders.push_back(Order::LiftTombstone(tombstone));
+                self.commands.push_back(HostCommand::LiftTombstone(tombstone));
             }
         }
     }
@@ -249,7 +251,7 @@ impl Rules {
         }
         let of_lent = self.last_stop_of_lent.filter(|_| matches!(caller.origin, crate::Origin::Hub(_)));
         if self.last_stop_of_all.max(of_lent).is_some_and(|stop| arrived < stop) {
-            self.bury(caller.tombstone());
+            self.add_tombstone(caller.tombstone());
         }
         let is_stopped =
             [caller.tombstone(), caller.origin_tombstone()].iter().any(|it| self.tombstones.contains(it));
@@ -278,8 +280,12 @@ impl Rules {
         lease.revoked.map_or(Ok(lease), |reason| Err(reason.into()))
     }
 
-    pub(crate) fn ticket(&self, id: &SessionId, observation: &ObservationId) -> Option<&Ticket> {
-        self.sessions.get(id)?.tickets.iter().find(|ticket| ticket.observation == *observation)
+    pub(crate) fn ticket(
+        &self,
+        id: &SessionId,
+        observation: &ObservationId,
+    ) -> Option<&DeliveredObservation> {
+        self.sessions.get(id)?.observations.iter().find(|ticket| ticket.observation == *observation)
     }
 
     pub(crate) fn ids(&self, wanted: impl Fn(&Session) -> bool) -> Vec<SessionId> {
@@ -290,7 +296,7 @@ impl Rules {
     pub(crate) fn fence(&mut self, id: &SessionId, reason: Reason) {
         self.revoke(reason, |_, lease| lease.session == *id);
         if let Some(session) = self.sessions.get_mut(id) {
-            session.tickets.clear();
+            session.observations.clear();
             session.record.generation += 1;
         }
     }
@@ -302,7 +308,7 @@ impl Rules {
     pub(crate) fn update(&mut self, id: &SessionId, change: impl FnOnce(&mut SessionRecord)) {
         if let Some(session) = self.sessions.get_mut(id) {
             change(&mut session.record);
-            self.orders.push_back(Order::Save(session.record.clone().into()));
+            self.commands.push_back(HostCommand::Save(session.record.clone().into()));
         }
     }
 
@@ -310,7 +316,7 @@ impl Rules {
         for (id, lease) in &mut self.leases {
             if lease.revoked.is_none() && chosen(*id, lease) {
                 lease.revoked = Some(reason);
-                self.orders.push_front(Order::Revoke(lease.session.clone(), *id));
+                self.commands.push_front(HostCommand::Revoke(lease.session.clone(), *id));
             }
         }
     }

@@ -107,7 +107,7 @@ pub struct DisplayRecord {
 
 /// What only a session on an attached desktop has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Seating {
+pub struct Consent {
     /// A person is at the screen, and only they consent and resume.
     pub attended: bool,
     /// The access that was asked for and has not been denied.
@@ -117,7 +117,7 @@ pub struct Seating {
     pub resume_asked: bool,
 }
 
-impl Seating {
+impl Consent {
     /// Whether the owner has a question still to answer.
     pub fn is_asking(&self, record: &SessionRecord) -> bool {
         record.state == SessionState::AwaitingConsent || record.access < self.wanted
@@ -218,7 +218,7 @@ impl SessionRecord {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Ticket {
+pub(crate) struct DeliveredObservation {
     pub observation: ObservationId,
     pub delivered: Time,
 }
@@ -231,13 +231,13 @@ pub(crate) struct Session {
     pub users: VecDeque<Caller>,
     pub last_used: Time,
     /// Observations that may still be acted on, oldest first.
-    pub tickets: VecDeque<Ticket>,
+    pub observations: VecDeque<DeliveredObservation>,
     /// An act holds the session's turn.
     pub acting: bool,
     pub outcome_unknown: bool,
     /// Paused by this machine's owner, whom a hub does not overrule.
-    pub is_held_by_owner: bool,
-    pub seating: Option<Seating>,
+    pub is_paused_by_owner: bool,
+    pub consent: Option<Consent>,
 }
 
 impl Session {
@@ -246,16 +246,16 @@ impl Session {
             users: VecDeque::new(),
             record,
             last_used: now,
-            tickets: VecDeque::new(),
+            observations: VecDeque::new(),
             acting: false,
             outcome_unknown: false,
-            is_held_by_owner: false,
-            seating: None,
+            is_paused_by_owner: false,
+            consent: None,
         }
     }
 
     pub fn is_attended(&self) -> bool {
-        self.seating.is_some_and(|seating| seating.attended)
+        self.consent.is_some_and(|consent| consent.attended)
     }
 
     pub fn require_usable_by(&self, caller: &Caller) -> Result<(), Refusal> {

@@ -15,7 +15,7 @@ impl Rules {
     /// Pauses the agent. A Resume hands the desktop back.
     pub fn handle_take_over(&mut self, id: &SessionId) -> Result<(), Refusal> {
         if !is_taken_over(self.open_isolated(id)?) {
-            self.sessions.entry(id.clone()).and_modify(|session| session.is_held_by_owner = true);
+            self.sessions.entry(id.clone()).and_modify(|session| session.is_paused_by_owner = true);
             self.fence(id, Reason::UserIntervened);
             self.enter(id, SessionState::Paused, Some(Reason::UserIntervened));
         }
@@ -23,7 +23,7 @@ impl Rules {
     }
 
     /// A lease for the input of the person who took over in this generation. That input is no act and has no receipt.
-    pub fn handle_own_hand(&mut self, id: &SessionId, generation: u64) -> Result<LeaseId, Refusal> {
+    pub fn handle_takeover_input(&mut self, id: &SessionId, generation: u64) -> Result<LeaseId, Refusal> {
         let record = self.open_isolated(id)?;
         if !is_taken_over(record) {
             return Err(Reason::DesktopBusy.because("take the desktop over first"));

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Budget, Layout, Rect, Result, Window};
+use crate::{Deadline, Layout, Rect, Result, Window};
 
 /// The platform's reference to an element. It may be a passing one: see [`Identity`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,18 +52,18 @@ pub struct Element {
     /// The start of its text, or its number or choice.
     pub value: Option<String>,
     /// The length of the whole text, where `value` is only its start.
-    pub whole_chars: Option<usize>,
+    pub total_chars: Option<usize>,
     /// Of a web page or a frame in one.
     pub url: Option<String>,
     pub states: States,
     /// The part that is not scrolled away. `None` where no part shows.
     pub bounds: Option<Rect>,
     /// It shows, but no one says where: `bounds` are not the screen's.
-    pub unplaced: bool,
+    pub position_unknown: bool,
     /// It is drawn in a popup, not in the window itself.
     pub in_popup: bool,
     /// How many children a table or list has, where only those on screen are listed.
-    pub unlisted_of: Option<usize>,
+    pub total_rows: Option<usize>,
 }
 
 /// What makes an element the same one later.
@@ -90,7 +90,7 @@ impl Element {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum TreeScope {
     Visible,
     /// Also what is scrolled away or in a closed menu. What the application hides stays out.
     All,
@@ -98,7 +98,7 @@ pub enum Scope {
 
 #[derive(Clone, Copy, Debug)]
 pub struct TreeQuery {
-    pub scope: Scope,
+    pub scope: TreeScope,
     /// How much of each element's text to read.
     pub value_chars: usize,
 }
@@ -129,11 +129,11 @@ impl CellRange {
     /// Row by row, one cell at a time.
     pub fn read(
         self,
-        budget: &Budget,
+        deadline: &Deadline,
         cell: impl Fn(i32, i32) -> Result<String>,
     ) -> Result<Vec<Vec<String>>> {
         let in_time = |row, column| {
-            if budget.is_spent() {
+            if deadline.has_expired() {
                 Err(handrail_contract::Reason::AppUnresponsive.into())
             } else {
                 cell(row, column)
@@ -147,7 +147,7 @@ impl CellRange {
 /// What came of a call that changes something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
-pub enum Sent {
+pub enum ActionOutcome {
     Answered,
     /// The application answered that it would not.
     Declined,
@@ -158,50 +158,50 @@ pub enum Sent {
 /// A call that changes something fails only if it sent nothing. Before it sends, it asks `may_send`.
 pub trait Accessibility: Send + Sync {
     /// Whether the desktop's shell says that it shows its own lock screen, which is no window that a seat could see.
-    fn shell_is_locked(&self, _: &Budget) -> bool {
+    fn shell_is_locked(&self, _: &Deadline) -> bool {
         false
     }
 
     /// The window's elements, with those of its popups.
-    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree>;
+    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree>;
 
     /// Everything under `element`, on screen or not.
-    fn descendants(&self, element: &Element, budget: &Budget) -> Result<Tree>;
+    fn descendants(&self, element: &Element, deadline: &Deadline) -> Result<Tree>;
 
     /// The element's whole text, or its number or choice.
-    fn value(&self, element: &Element, budget: &Budget) -> Result<String>;
+    fn value(&self, element: &Element, deadline: &Deadline) -> Result<String>;
 
-    fn cells(&self, table: &Element, range: CellRange, budget: &Budget) -> Result<Vec<Vec<String>>>;
+    fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>>;
 
     fn press(
         &self,
         element: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent>;
+    ) -> Result<ActionOutcome>;
 
     /// Chooses `option`, one of the descendants of `chooser`.
     fn select(
         &self,
         chooser: &Element,
         option: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent>;
+    ) -> Result<ActionOutcome>;
 
     fn append(
         &self,
         element: &Element,
         text: &str,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent>;
+    ) -> Result<ActionOutcome>;
 
     fn replace(
         &self,
         element: &Element,
         text: &str,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent>;
+    ) -> Result<ActionOutcome>;
 }

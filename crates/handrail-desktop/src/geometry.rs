@@ -69,12 +69,12 @@ impl Rect {
 
 /// The part of the screen that a picture shows, and the picture's size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct View {
+pub struct Viewport {
     pub area: Rect,
     pub size: [u32; 2],
 }
 
-impl View {
+impl Viewport {
     /// Scales `area` down to `max_size` on its long edge, or to what models read well. Never enlarges.
     pub fn fit(area: Rect, max_size: Option<u32>) -> Self {
         let (width, height) = (f64::from(area.width), f64::from(area.height));
@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn a_picture_fits_the_default_bounds_and_is_never_enlarged() {
-        let size = |width, height, max_size| View::fit(Rect::new(0, 0, width, height), max_size).size;
+        let size = |width, height, max_size| Viewport::fit(Rect::new(0, 0, width, height), max_size).size;
         assert_eq!(size(1280, 800, None), [1280, 800]);
         assert_eq!(size(1920, 1080, None), [1429, 804]);
         assert_eq!(size(3136, 200, None), [1568, 100]);
@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn every_picture_pixel_maps_to_a_screen_pixel_that_maps_back() {
         for max_size in [97, 640, 1429, 1920] {
-            let view = View::fit(Rect::new(-300, 40, 1920, 1080), Some(max_size));
+            let view = Viewport::fit(Rect::new(-300, 40, 1920, 1080), Some(max_size));
             for x in 0..view.size[0] as i32 {
                 let y = x % view.size[1] as i32;
                 let on_screen = view.to_screen([x.into(), y.into()]);

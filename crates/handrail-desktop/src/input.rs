@@ -1,7 +1,7 @@
 use handrail_contract::{Button, Key};
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Drain, Point, Result, Surface, WindowKey};
+use crate::{Deadline, DrainStatus, Point, Result, Surface, WindowKey};
 
 /// A physical key, as the platform numbers it.
 pub type KeyCode = u16;
@@ -9,7 +9,7 @@ pub type KeyCode = u16;
 /// Something that can be held down. The ledger stores these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Control {
+pub enum InputCode {
     Key(KeyCode),
     Button(Button),
     Wheel(Wheel),
@@ -29,7 +29,7 @@ pub type Stroke = Vec<KeyCode>;
 
 /// The locks that change what a key gives. The default is the state that strokes are meant for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Locks {
+pub struct LockState {
     pub group: u8,
     pub caps: bool,
 }
@@ -63,13 +63,13 @@ pub trait Input {
         Ok(false)
     }
 
-    fn set_down(&mut self, control: Control, down: bool) -> Result<()>;
+    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()>;
 
     /// Which of `controls` the display server says are down. What the person holds does not count.
-    fn still_down(&mut self, controls: &[Control]) -> Result<Vec<Control>>;
+    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>>;
 
     /// As [`crate::Screen::drain`].
-    fn drain(&mut self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain>;
+    fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus>;
 
     /// Reads the keymap afresh, and gives the keys that it leaves unused.
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>>;
@@ -85,7 +85,7 @@ pub trait Input {
     /// Gives unused keys a meaning, or takes it away again.
     fn bind(&mut self, bindings: &[(KeyCode, Option<Key>)]) -> Result<()>;
 
-    fn locks(&mut self) -> Result<Locks>;
+    fn locks(&mut self) -> Result<LockState>;
 
-    fn set_locks(&mut self, locks: Locks) -> Result<()>;
+    fn set_locks(&mut self, locks: LockState) -> Result<()>;
 }

@@ -2,7 +2,7 @@ use handrail_contract::{Key, NamedKey};
 use xkeysym::Keysym;
 
 /// The keysym to put on a borrowed key. Unicode keysyms are exact in every toolkit; the legacy ones are not.
-pub fn keysym_of(key: Key) -> Option<Keysym> {
+pub fn to_keysym(key: Key) -> Option<Keysym> {
     const UNICODE: u32 = 0x0100_0000;
     const KEYPAD: u32 = 0xff80;
     Some(match key {

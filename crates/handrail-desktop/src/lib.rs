@@ -1,43 +1,44 @@
 //! Internal to Handrail, with no stable interface: the primitives that a platform supplies, and pictures
-//! and trees with their encoding. Every coordinate here is in screen pixels unless a [`View`] maps it.
+//! and trees with their encoding. Every coordinate here is in screen pixels unless a [`Viewport`] maps it.
 
 mod accessibility;
-mod budget;
+mod change_detector;
+mod classifier;
+mod deadline;
 mod frame;
 mod geometry;
+mod handle_table;
 mod input;
 #[cfg(target_os = "linux")]
 mod keysyms;
-mod listing;
 mod offer;
 mod picture;
-mod registry;
-mod sampler;
 mod screen;
 mod seat;
+mod tree_builder;
 pub mod tree_text;
-mod witness;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use accessibility::{
-    Accessibility, CellRange, Element, Handle, Identity, Scope, Sent, States, Tree, TreeQuery, Truncation,
+    Accessibility, ActionOutcome, CellRange, Element, Handle, Identity, States, Tree, TreeQuery, TreeScope,
+    Truncation,
 };
-pub use budget::Budget;
+pub use change_detector::ChangeDetector;
+pub use classifier::{InputClassifier, InputSource, RawInputEvent};
+pub use deadline::Deadline;
 pub use frame::Frame;
-pub use geometry::{Point, Rect, View};
-pub use input::{Control, Input, KeyCode, Locks, Stroke, Wheel};
+pub use geometry::{Point, Rect, Viewport};
+pub use handle_table::HandleTable;
+pub use input::{Input, InputCode, KeyCode, LockState, Stroke, Wheel};
 #[cfg(target_os = "linux")]
-pub use keysyms::keysym_of;
-pub use listing::Listing;
+pub use keysyms::to_keysym;
 pub use offer::Offer;
-pub use picture::{Film, Shot, encode_png};
-pub use registry::Registry;
-pub use sampler::Sampler;
-pub use screen::{Drain, Layout, Placement, Popup, Screen, Surface, Window, WindowKey};
-pub use seat::{Census, DisplayClaim, Holding, Monitor, Seat, SeatEvent, Secrets, Topology};
-pub use witness::{Hand, Heard, Witness};
+pub use picture::{Capture, PixelSource, encode_png};
+pub use screen::{DrainStatus, Layout, Placement, Popup, Screen, Surface, Window, WindowKey};
+pub use seat::{DisplayClaim, HeldInput, InputDevices, Monitor, Seat, SeatEvent, Secrets, Topology};
+pub use tree_builder::TreeBuilder;
 
 /// Refusals name ids and limits, never what is on the screen.
 pub type Result<T> = std::result::Result<T, handrail_contract::Refusal>;

@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use zlib_rs::adler32::{adler32, adler32_combine};
 
-use crate::{Frame, Rect, View};
+use crate::{Frame, Rect, Viewport};
 
 /// A band of the picture is made from about this many of the screen's rows, which fit in the processor's cache.
 const BAND_ROWS: f64 = 96.0;
@@ -19,36 +19,36 @@ const MOST_THREADS: usize = 4;
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
 
 /// Captured pixels, laid out as a [`Frame`]'s.
-pub trait Film: Send + Sync {
+pub trait PixelSource: Send + Sync {
     fn read_at(&self, offset: usize, pixels: &mut [u8]) -> io::Result<()>;
 }
 
 /// An area of the screen or of a window, at one moment.
-pub struct Shot {
+pub struct Capture {
     area: Rect,
-    film: Box<dyn Film>,
+    film: Box<dyn PixelSource>,
     /// The parts that may be shown.
     clips: Vec<Rect>,
 }
 
-impl Film for Vec<u8> {
+impl PixelSource for Vec<u8> {
     fn read_at(&self, offset: usize, pixels: &mut [u8]) -> io::Result<()> {
         io::Read::read_exact(&mut self.get(offset..).unwrap_or_default(), pixels)
     }
 }
 
-impl From<Frame> for Shot {
+impl From<Frame> for Capture {
     fn from(frame: Frame) -> Self {
         Self::new(frame.area, Box::new(frame.pixels))
     }
 }
 
-impl Shot {
-    pub fn new(area: Rect, film: Box<dyn Film>) -> Self {
+impl Capture {
+    pub fn new(area: Rect, film: Box<dyn PixelSource>) -> Self {
         Self { area, film, clips: vec![area] }
     }
 
-    pub fn only_within(self, areas: &[Rect]) -> Self {
+    pub fn clipped_to(self, areas: &[Rect]) -> Self {
         let clips = self
             .clips
             .iter()
@@ -75,7 +75,7 @@ impl Shot {
 }
 
 /// `layers` go from back to front, over black.
-pub fn encode_png(layers: &[Shot], view: View) -> io::Result<Vec<u8>> {
+pub fn encode_png(layers: &[Capture], view: Viewport) -> io::Result<Vec<u8>> {
     let [width, height] = view.size;
     let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) as u32;
     let rows_each = height
@@ -112,7 +112,7 @@ struct Deflated {
     length: u64,
 }
 
-fn deflate_rows(layers: &[Shot], view: View, rows: Range<u32>) -> io::Result<Deflated> {
+fn deflate_rows(layers: &[Capture], view: Viewport, rows: Range<u32>) -> io::Result<Deflated> {
     let (width, down) = (view.size[0], f64::from(view.area.height) / f64::from(view.size[1]));
     let (mut deflate, mut checksum) = (DeflateEncoder::new(Vec::new(), Compression::fast()), 1);
     let (mut band, mut resizer, mut lines) = (Frame::black(Rect::default()), Resizer::new(), Vec::new());
@@ -140,7 +140,7 @@ fn deflate_rows(layers: &[Shot], view: View, rows: Range<u32>) -> io::Result<Def
     Ok(Deflated { bytes, checksum, length })
 }
 
-fn compose(layers: &[Shot], band: &mut Frame, area: Rect) -> io::Result<()> {
+fn compose(layers: &[Capture], band: &mut Frame, area: Rect) -> io::Result<()> {
     if !layers.first().is_some_and(|back| back.fills(area)) {
         band.pixels.clear();
     }
@@ -194,8 +194,8 @@ mod tests {
         Frame { area, pixels: pixels.collect() }
     }
 
-    fn shot(frame: &Frame) -> Shot {
-        Shot::new(frame.area, Box::new(frame.pixels.clone()))
+    fn shot(frame: &Frame) -> Capture {
+        Capture::new(frame.area, Box::new(frame.pixels.clone()))
     }
 
     /// Checks the checksum too. Gives the greatest difference in any colour.
@@ -212,7 +212,7 @@ mod tests {
     fn bands_and_threads_leave_no_seam_at_any_scale() {
         let frame = noise(Rect::new(-7, 30, 1003, 701));
         for edge in [1003, 1002, 640, 97, 1] {
-            let view = View::fit(frame.area, Some(edge));
+            let view = Viewport::fit(frame.area, Some(edge));
             let at_once = scale(&mut Resizer::new(), &frame, [0.0, 701.0], view.size).unwrap();
             assert!(differs_by(encode_png(&[shot(&frame)], view).unwrap(), at_once.buffer()) <= 1, "{edge}");
         }
@@ -226,8 +226,10 @@ mod tests {
         [&back, &front]
             .iter()
             .for_each(|layer| clips.iter().for_each(|clip| wanted.paste_within(layer, *clip)));
-        let png =
-            encode_png(&[&back, &front].map(|it| shot(it).only_within(&clips)), View::fit(back.area, None));
+        let png = encode_png(
+            &[&back, &front].map(|it| shot(it).clipped_to(&clips)),
+            Viewport::fit(back.area, None),
+        );
         assert_eq!(differs_by(png.unwrap(), &wanted.pixels), 0);
     }
 }

@@ -2,7 +2,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Census, Point, Rect, Result, Shot};
+use crate::{Capture, Deadline, InputDevices, Point, Rect, Result};
 
 /// One window of one process. Display servers reuse handles, so the handle alone is not enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ pub struct Window {
     pub minimized: bool,
     pub splash: bool,
     /// The system keeps it for the person, as it does an elevated program's or its own permission dialogs.
-    pub guarded: bool,
+    pub protected: bool,
 }
 
 /// A menu, a drop-down list or a tooltip.
@@ -55,7 +55,7 @@ pub struct Popup {
     pub pid: u32,
     pub tooltip: bool,
     /// As a window is.
-    pub guarded: bool,
+    pub protected: bool,
 }
 
 /// The screen's windows at one moment, front to back.
@@ -107,7 +107,7 @@ impl Layout {
     }
 
     /// The modal dialog that keeps input from `window`.
-    pub fn blocker_of(&self, window: &Window) -> Option<&Window> {
+    pub fn blocking_dialog(&self, window: &Window) -> Option<&Window> {
         self.windows.iter().filter(|dialog| dialog.modal && dialog.key != window.key).find(|dialog| {
             let blocks_whole_app =
                 dialog.parent.is_none() && dialog.key.pid == window.key.pid && !window.modal;
@@ -125,13 +125,13 @@ impl Layout {
 
 /// Whether an application has handled the input sent to it so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Drain {
+pub enum DrainStatus {
     /// It has, or its window is gone.
     Handled,
     /// It did not answer within the budget.
     Pending,
     /// It has no way to say.
-    Unknowable,
+    Unsupported,
 }
 
 /// Capture and windows.
@@ -139,17 +139,17 @@ pub trait Screen: Send + Sync {
     fn layout(&self) -> Result<Layout>;
 
     /// What is on screen in `area`.
-    fn capture(&self, area: Rect) -> Result<Shot>;
+    fn capture(&self, area: Rect) -> Result<Capture>;
 
     /// The part of a surface in `area`, covered or not. `None` if it is gone or has no part there.
-    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>>;
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>>;
 
     /// Waits until the window manager, and the application of `window`, have handled what was sent.
-    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain>;
+    fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus>;
 
     /// Whether the application has got past an accessibility call that it never answered, as by running a modal dialog in it.
-    fn is_past_its_calls(&self, window: Option<WindowKey>, budget: &Budget) -> bool {
-        self.drain(window, budget) == Ok(Drain::Handled)
+    fn has_finished_calls(&self, window: Option<WindowKey>, deadline: &Deadline) -> bool {
+        self.drain(window, deadline) == Ok(DrainStatus::Handled)
     }
 
     /// When and where more than a caret was lately drawn, oldest first.
@@ -159,9 +159,9 @@ pub trait Screen: Send + Sync {
     fn revision(&self) -> u64;
 
     /// Waits for the revision to pass `seen`.
-    fn wait_for_change(&self, seen: u64, budget: &Budget);
+    fn wait_for_change(&self, seen: u64, deadline: &Deadline);
 
-    fn devices(&self) -> Result<Census>;
+    fn devices(&self) -> Result<InputDevices>;
 
     fn activate(&self, window: &Window) -> Result<()>;
 

@@ -35,13 +35,13 @@ impl Topology {
 
 /// The input devices at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Census {
+pub struct InputDevices {
     pub masters: Vec<String>,
     /// Each other device, and what it is attached to.
     pub attachments: Vec<(String, String)>,
 }
 
-impl Census {
+impl InputDevices {
     /// A device plugged in or pulled out meanwhile is no change.
     pub fn is_unchanged_since(&self, start: &Self) -> bool {
         let has_moved = |(device, master): &(String, String)| {
@@ -53,7 +53,7 @@ impl Census {
 
 /// Who holds a key or a button down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Holding {
+pub struct HeldInput {
     pub person: bool,
     pub synthetic: bool,
 }
@@ -96,7 +96,7 @@ pub enum SeatEvent {
     /// Windows, monitors or the scale may have changed.
     Changed,
     /// The system stopped passing the person's input on, so some of it may have gone unnoticed.
-    Deafened,
+    InputMonitoringLost,
     /// The panel is wholly covered, and cannot raise itself.
     PanelHidden,
     PanelLost,
@@ -123,7 +123,7 @@ pub trait Seat: Send + Sync {
 
     fn is_locked(&self) -> Result<bool>;
 
-    fn holding(&self) -> Result<Holding>;
+    fn held_input(&self) -> Result<HeldInput>;
 
     /// The panel's surface, once it has been shown.
     fn panel(&self) -> u64;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write as _;
 
-use crate::{Element, Truncation, View};
+use crate::{Element, Truncation, Viewport};
 
 /// The most of a name or a value that a line shows.
 pub const SHOWN_CHARS: usize = 300;
@@ -45,13 +45,13 @@ pub fn shown(text: &str) -> &str {
 }
 
 impl Line {
-    pub fn new(id: String, element: &Element, view: View) -> Self {
+    pub fn new(id: String, element: &Element, view: Viewport) -> Self {
         let mut text = element.role.clone();
         if !element.name.is_empty() {
             let _ = write!(text, " {}", quote(shown(&element.name)));
         }
         match element.bounds.and_then(|bounds| bounds.intersection(view.area)) {
-            _ if element.unplaced && element.bounds.is_some() => {}
+            _ if element.position_unknown && element.bounds.is_some() => {}
             Some(bounds) => {
                 let [x, y] = view.to_picture(bounds.centre());
                 let _ = write!(text, " @{x},{y}");
@@ -74,7 +74,7 @@ impl Line {
         text.extend(words.into_iter().filter_map(|(set, word)| set.then_some(word)));
         if let Some(value) = element.value.as_deref().filter(|value| !value.is_empty()) {
             let _ = write!(text, " value={}", quote(shown(value)));
-            let chars = element.whole_chars.unwrap_or_else(|| value.chars().count());
+            let chars = element.total_chars.unwrap_or_else(|| value.chars().count());
             if chars > SHOWN_CHARS {
                 let _ = write!(text, " chars={chars}");
             }
@@ -160,7 +160,7 @@ mod tests {
         let line = |&(id, role, name): &(u32, &str, &str)| {
             let element =
                 Element { role: role.into(), name: name.into(), bounds: Some(area), ..Element::default() };
-            Line::new(format!("e{id}"), &element, View::fit(area, None))
+            Line::new(format!("e{id}"), &element, Viewport::fit(area, None))
         };
         TreeText { lines: elements.iter().map(line).collect(), notes: Vec::new() }
     }

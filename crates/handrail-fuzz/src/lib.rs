@@ -8,8 +8,8 @@ use handrail_contract::{Access, ActRequest, ObserveRequest, SessionRequest, Tool
 use handrail_core::SessionId;
 use handrail_join::Invite;
 use handrail_join::channel::Envelope;
+use handrail_join::chunked::{Assembly, CHUNK_BYTES, ChunkedMessage, Label};
 use handrail_join::messages::{Answer, Request, ToHub, ToLender};
-use handrail_join::parcel::{Assembly, CHUNK_BYTES, Label, Parcel};
 use serde_json::{Value, from_slice};
 
 pub type Target = fn(&[u8]) -> bool;
@@ -24,7 +24,7 @@ pub const TARGETS: [(&str, Target); 5] = [
 ];
 
 fn messages(input: &[u8]) -> bool {
-    if let Ok(Envelope::<ToHub>::Parcel(manifest)) = from_slice(input) {
+    if let Ok(Envelope::<ToHub>::ChunkedMessage(manifest)) = from_slice(input) {
         let mut assembly = Assembly::default();
         let _ =
             assembly.begin(manifest, Duration::ZERO).and_then(|()| assembly.add(&[0; 13], Duration::ZERO));
@@ -39,7 +39,7 @@ fn messages(input: &[u8]) -> bool {
 fn chunks(input: &[u8]) -> bool {
     let Some((size, damages)) = input.split_first() else { return false };
     let label = Label { call: 1, session: SessionId("s".into()), conversation: None };
-    let parcel = Parcel::new(
+    let parcel = ChunkedMessage::new(
         label,
         &"json",
         (0..usize::from(*size) * CHUNK_BYTES / 64).map(|at| (at % 251) as u8).collect(),

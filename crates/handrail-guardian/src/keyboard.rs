@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Key, NamedKey, Reason};
-use handrail_desktop::{Control, Drain, KeyCode, Locks, Result, WindowKey};
+use handrail_desktop::{DrainStatus, InputCode, KeyCode, LockState, Result, WindowKey};
 
-use crate::hands::Hands;
+use crate::injector::Injector;
 
 /// Keys queue inside an application, out of Stop's reach, so no more than this many go unanswered.
 const KEYS_IN_FLIGHT: usize = 10;
@@ -18,18 +18,18 @@ const FOCUS_WATCH: Duration = Duration::from_millis(10);
 
 type Borrowed = HashMap<Key, KeyCode>;
 
-impl Hands<'_> {
+impl Injector<'_> {
     pub(crate) fn type_keys(&mut self, window: WindowKey, keys: &[Key]) -> Result<()> {
         self.window = Some(window);
         let unused = self.input.load_keymap()?;
-        self.suspend_locks(|_| Locks::default())?;
+        self.suspend_locks(|_| LockState::default())?;
         let mut rest = keys;
         while !rest.is_empty() {
             let (borrowed, reach) = self.borrow_for(rest, &unused)?;
             let mut in_flight = 0;
             for key in &rest[..reach] {
                 let controls = self.controls_for(&[*key], &borrowed)?;
-                self.strike(window, &controls, Duration::ZERO)?;
+                self.press_key(window, &controls, Duration::ZERO)?;
                 in_flight += 1;
                 // Enter and Tab can open a window, which the next focus check must see.
                 if in_flight == KEYS_IN_FLIGHT || matches!(key, Key::Named(_)) {
@@ -53,7 +53,7 @@ impl Hands<'_> {
         self.window = Some(window);
         let unused = self.input.load_keymap()?;
         if !keys.contains(&Key::Named(NamedKey::CapsLock)) {
-            self.suspend_locks(|locks| Locks { group: 0, ..locks })?;
+            self.suspend_locks(|locks| LockState { group: 0, ..locks })?;
         }
         let (borrowed, _) = self.borrow_for(keys, &unused)?;
         let controls = self.controls_for(keys, &borrowed)?;
@@ -61,13 +61,13 @@ impl Hands<'_> {
             if pressed > 0 {
                 self.pace(BLIND_PACE)?;
             }
-            self.strike(window, &controls, hold)?;
+            self.press_key(window, &controls, hold)?;
         }
         if borrowed.is_empty() { Ok(()) } else { self.pace(BLIND_KEYMAP_READ) }
     }
 
     /// The keys to hold, in order and each once.
-    pub(crate) fn controls_for(&self, keys: &[Key], borrowed: &Borrowed) -> Result<Vec<Control>> {
+    pub(crate) fn controls_for(&self, keys: &[Key], borrowed: &Borrowed) -> Result<Vec<InputCode>> {
         let mut controls = Vec::new();
         for key in keys {
             let in_shortcut =
@@ -77,7 +77,7 @@ impl Hands<'_> {
                 .stroke(*key)
                 .or_else(in_shortcut)
                 .or_else(|| borrowed.get(key).map(|code| vec![*code]));
-            for control in stroke.ok_or_else(no_key)?.into_iter().map(Control::Key) {
+            for control in stroke.ok_or_else(no_key)?.into_iter().map(InputCode::Key) {
                 if !controls.contains(&control) {
                     controls.push(control);
                 }
@@ -106,19 +106,19 @@ impl Hands<'_> {
         Ok((borrowed, reach))
     }
 
-    fn strike(&mut self, window: WindowKey, controls: &[Control], hold: Duration) -> Result<()> {
-        self.exclusively(|hands| {
-            hands.check_focus(window)?;
-            hands.press(controls)?;
-            hands.report.sent += 1;
-            if hold.is_zero() { hands.release(controls) } else { Ok(()) }
+    fn press_key(&mut self, window: WindowKey, controls: &[InputCode], hold: Duration) -> Result<()> {
+        self.exclusively(|injector| {
+            injector.check_focus(window)?;
+            injector.press(controls)?;
+            injector.report.sent += 1;
+            if hold.is_zero() { injector.release(controls) } else { Ok(()) }
         })?;
         if hold.is_zero() {
             return Ok(());
         }
         let end = Instant::now() + hold;
         while let Some(left) = end.checked_duration_since(Instant::now()) {
-            self.budget.pass(left.min(FOCUS_WATCH));
+            self.deadline.sleep(left.min(FOCUS_WATCH));
             self.check_fence()?;
             self.check_focus(window)?;
         }
@@ -130,8 +130,8 @@ impl Hands<'_> {
     }
 
     fn pace(&mut self, blind_time: Duration) -> Result<()> {
-        if self.wait_for_app()? == Drain::Unknowable {
-            self.budget.pass(blind_time);
+        if self.wait_for_app()? == DrainStatus::Unsupported {
+            self.deadline.sleep(blind_time);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read as _, Seek as _, Write as _};
 use std::path::Path;
 
-use handrail_desktop::{Control, KeyCode, Locks};
+use handrail_desktop::{InputCode, KeyCode, LockState};
 use serde::{Deserialize, Serialize};
 
 const PAGE: usize = 4096;
@@ -17,11 +17,11 @@ const PAGE: usize = 4096;
 #[serde(default)]
 pub struct Entry {
     /// Pressed, or about to be, and not yet known to be up.
-    pub held: Vec<Control>,
+    pub held: Vec<InputCode>,
     /// Unused keys that were given a meaning.
     pub borrowed: Vec<KeyCode>,
     /// The locks to put back.
-    pub locks: Option<Locks>,
+    pub locks: Option<LockState>,
     /// The last job that was about to send anything.
     pub job: u64,
     /// How much of it the display server is known to have got.

@@ -5,9 +5,9 @@ use std::io::{BufRead as _, Write as _};
 use std::sync::mpsc;
 
 use handrail_contract::limits;
-use handrail_desktop::{Budget, Input, Result};
+use handrail_desktop::{Deadline, Input, Result};
 
-use crate::hands::Hands;
+use crate::injector::Injector;
 use crate::ledger::Ledger;
 use crate::protocol::{Command, Job, Notice, SILENCE};
 
@@ -15,7 +15,7 @@ use crate::protocol::{Command, Job, Notice, SILENCE};
 const REVOCATIONS_KEPT: usize = 256;
 
 enum Task {
-    Run(u64, Job, Budget),
+    Run(u64, Job, Deadline),
     Inspect(u64),
 }
 
@@ -31,18 +31,18 @@ pub fn serve(input: &mut dyn Input, ledger: Ledger) -> Result<()> {
     std::thread::spawn(move || listen(&tasks, &heard));
     std::thread::spawn(move || mind_silence(&hearing));
     input.listen_for_person(|| tell(&Notice::PersonActive))?;
-    let mut hands = Hands::new(input, ledger)?;
+    let mut injector = Injector::new(input, ledger)?;
     for task in queue {
         tell(&match task {
-            Task::Run(number, job, budget) => Notice::Finished(number, hands.run(number, job, budget)),
-            Task::Inspect(number) => Notice::Inspected(number, hands.inspect()),
+            Task::Run(number, job, deadline) => Notice::Finished(number, injector.run(number, job, deadline)),
+            Task::Inspect(number) => Notice::Inspected(number, injector.inspect()),
         });
     }
     Ok(())
 }
 
 /// Gets the latest job's fence each time that the service speaks, and trips it when the service goes silent or away.
-fn mind_silence(hearing: &mpsc::Receiver<Budget>) {
+fn mind_silence(hearing: &mpsc::Receiver<Deadline>) {
     while let Ok(mut fence) = hearing.recv() {
         while let Ok(latest) = hearing.recv_timeout(SILENCE) {
             fence = latest;
@@ -51,13 +51,13 @@ fn mind_silence(hearing: &mpsc::Receiver<Budget>) {
     }
 }
 
-fn listen(tasks: &mpsc::Sender<Task>, heard: &mpsc::Sender<Budget>) {
+fn listen(tasks: &mpsc::Sender<Task>, heard: &mpsc::Sender<Deadline>) {
     let mut revoked = VecDeque::new();
-    let (mut running_lease, mut fence) = (0, Budget::irrevocable(limits::BATCH_MAX));
+    let (mut running_lease, mut fence) = (0, Deadline::after(limits::BATCH_MAX));
     for command in std::io::stdin().lock().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
         let task = match command {
             Command::Run { lease, number, job } => {
-                (running_lease, fence) = (lease, Budget::irrevocable(limits::BATCH_MAX));
+                (running_lease, fence) = (lease, Deadline::after(limits::BATCH_MAX));
                 Some(Task::Run(number, job, fence.clone()))
             }
             Command::Revoke { lease } => {

@@ -24,7 +24,7 @@ pub enum Command {
         lease: u64,
     },
     Renew,
-    /// Asks for [`Findings`], which come once no job runs.
+    /// Asks for [`Inspection`], which come once no job runs.
     Inspect {
         number: u64,
     },
@@ -37,7 +37,7 @@ pub enum Notice {
     PersonActive,
     /// Each with the number of what it answers, since the service may have stopped waiting for that.
     Finished(u64, Report),
-    Inspected(u64, Findings),
+    Inspected(u64, Inspection),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub enum Job {
         hold: Duration,
     },
     Pointer {
-        spot: Spot,
+        spot: PointerSpot,
         modifiers: Vec<Key>,
         gesture: Gesture,
     },
@@ -63,7 +63,7 @@ pub enum Job {
 
 /// A point, and what must be under it for anything to be sent.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Spot {
+pub struct PointerSpot {
     pub point: Point,
     /// `None` is the bare desktop.
     pub surface: Option<Surface>,
@@ -91,7 +91,7 @@ pub struct Report {
 
 /// `None` is "could not be measured".
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Findings {
+pub struct Inspection {
     pub released: Option<bool>,
     pub app_drained: Option<bool>,
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use handrail_contract::{ActRequest, Action, InputOutcome, Key, Reason, Receipt, Refusal, Reply, limits};
-use handrail_core::plan::{self, Op, Plan};
-use handrail_core::{Admission, ObservationId, SessionId, Turn};
+use handrail_core::plan::{self, Operation, Plan};
+use handrail_core::{ActLock, Admission, ObservationId, SessionId};
 
 use crate::batch::{Batch, Intent};
+use crate::cache::ObservationRecord;
 use crate::call::Lease;
 use crate::desktop::Desktop;
-use crate::memory::Sighting;
-use crate::observe::{Look, check_max_size};
+use crate::observe::{ObserveOptions, check_max_size};
 use crate::settling::Settling;
 use crate::{Call, Host, Result};
 
@@ -30,7 +30,7 @@ impl Host {
         let session = SessionId(request.session.clone());
         let observation = ObservationId(request.observation.clone());
         let intent = Intent { digest: self.digest_key.digest(&observation, &request.actions), observation };
-        let outcome = match self.take_turn(call, &session) {
+        let outcome = match self.lock_for_act(call, &session) {
             Ok(turn) => self.act_in_turn(call, &session, turn, request, intent),
             Err(refusal) => refusal.into(),
         };
@@ -43,12 +43,12 @@ impl Host {
     }
 
     /// A resend of the running act waits here, and then finds its receipt.
-    pub(crate) fn take_turn(&self, call: &Call, session: &SessionId) -> Result<Turn> {
+    pub(crate) fn lock_for_act(&self, call: &Call, session: &SessionId) -> Result<ActLock> {
         self.prepare_for(session)?;
-        let budget = call.budget(limits::BATCH_MAX + limits::BATCH_DEFAULT);
+        let deadline = call.deadline(limits::BATCH_MAX + limits::BATCH_DEFAULT);
         let turn = self
-            .governor
-            .wait_for(&budget, |state| state.rules.handle_act_arrival(&call.caller, session).transpose());
+            .coordinator
+            .wait_for(&deadline, |state| state.rules.handle_act_arrival(&call.caller, session).transpose());
         turn.unwrap_or(Err(
             if call.cancelled.is_cancelled() { Reason::Cancelled } else { Reason::Timeout }.into()
         ))
@@ -58,12 +58,12 @@ impl Host {
         &self,
         call: &Call,
         session: &SessionId,
-        turn: Turn,
+        turn: ActLock,
         request: &ActRequest,
         intent: Intent,
     ) -> Outcome {
-        let recorded = self.governor.store.lock().act(session, &intent.observation);
-        let admitted = self.governor.update(|state, now| {
+        let recorded = self.coordinator.store.lock().act(session, &intent.observation);
+        let admitted = self.coordinator.update(|state, now| {
             Result::Ok(
                 match state.rules.handle_act(
                     now,
@@ -81,28 +81,29 @@ impl Host {
         let lease = match admitted {
             Ok(Ok(lease)) => lease,
             Ok(Err(receipt)) => {
-                self.governor.decide(|rules, _| rules.handle_act_end(&turn, None));
+                self.coordinator.decide(|rules, _| rules.handle_act_end(&turn, None));
                 return Outcome { failure: receipt.reason.map(Refusal::from), receipt };
             }
             Err(refusal) => {
-                self.governor.decide(|rules, _| rules.handle_act_end(&turn, None));
+                self.coordinator.decide(|rules, _| rules.handle_act_end(&turn, None));
                 // A refusal sent nothing, so it stands whether or not the audit can be written.
-                let _ = self.governor.store.lock().audit_refusal(session, refusal.reason);
+                let _ = self.coordinator.store.lock().audit_refusal(session, refusal.reason);
                 return refusal.into();
             }
         };
 
         let outcome = match self.check_batch(&lease, &turn, &intent.observation, request) {
-            Ok((desktop, sighting, plan)) => {
-                let (receipt, failure) = Batch::new(&desktop, &lease, &sighting, &intent, &plan).run();
+            Ok((desktop, observed, plan)) => {
+                let (receipt, failure) = Batch::new(&desktop, &lease, &observed, &intent, &plan).run();
                 Outcome { receipt, failure }
             }
             Err(refusal) => refusal.into(),
         };
-        let saved = self.governor.store.lock().record_result(session, &intent.observation, &outcome.receipt);
+        let saved =
+            self.coordinator.store.lock().record_result(session, &intent.observation, &outcome.receipt);
         let is_lost = saved.is_err() && outcome.receipt.input_outcome != InputOutcome::NotDispatched;
         let on_record = if is_lost { Receipt::unknown() } else { outcome.receipt.clone() };
-        self.governor.decide(|rules, _| rules.handle_act_end(&turn, Some(&on_record)));
+        self.coordinator.decide(|rules, _| rules.handle_act_end(&turn, Some(&on_record)));
         match saved {
             Err(error) if is_lost => Outcome { failure: outcome.failure.or(Some(error.into())), ..outcome },
             _ => outcome,
@@ -113,14 +114,14 @@ impl Host {
     fn check_batch(
         &self,
         lease: &Lease,
-        turn: &Turn,
+        turn: &ActLock,
         observation: &ObservationId,
         request: &ActRequest,
-    ) -> Result<(Arc<Desktop>, Arc<Sighting>, Plan)> {
+    ) -> Result<(Arc<Desktop>, Arc<ObservationRecord>, Plan)> {
         let desktop = lease.desktop()?;
-        let sighting = desktop.memory.lock().sighting(observation).ok_or(Reason::StaleObservation)?;
+        let observed = desktop.cache.lock().observed(observation).ok_or(Reason::StaleObservation)?;
         let access =
-            self.governor.look(|state| state.rules.record(&lease.session).map(|record| record.access));
+            self.coordinator.look(|state| state.rules.record(&lease.session).map(|record| record.access));
         if let Some(attachment) = desktop.attachment() {
             let check = |(index, it): (usize, &Action)| {
                 attachment.station.offer.check(it.action).map_err(|refusal| plan::at_step(index, refusal))
@@ -131,32 +132,33 @@ impl Host {
             &request.actions,
             request.timeout_ms,
             access.ok_or(Reason::NotFound)?,
-            sighting.view.size,
+            observed.view.size,
         )?;
         if plan.steps.iter().any(|step| step.op.uses_points()) {
-            self.governor
-                .look(|state| state.rules.check_points_are_fresh(self.governor.now(), turn, observation))?;
+            self.coordinator.look(|state| {
+                state.rules.check_points_are_fresh(self.coordinator.now(), turn, observation)
+            })?;
         }
         check_max_size(request.max_size)?;
         desktop.window_named(request.window.as_deref())?;
         for (index, step) in plan.steps.iter().enumerate() {
-            if matches!(step.op, Op::Launch(_)) {
+            if matches!(step.op, Operation::Launch(_)) {
                 desktop.isolation().map_err(|refusal| plan::at_step(index, refusal))?;
             }
             if desktop.attachment().is_some()
-                && matches!(&step.op, Op::Key { chord, .. } if is_stop_shortcut(chord))
+                && matches!(&step.op, Operation::Key { chord, .. } if is_stop_shortcut(chord))
             {
                 return Err(plan::at_step(
                     index,
                     Reason::AccessDenied.because("Ctrl+Alt+End is the owner's Stop"),
                 ));
             }
-            let memory = desktop.memory.lock();
-            let window = step.op.window().map(|id| memory.window_key(id)).transpose();
-            let elements = step.elements().try_for_each(|id| memory.element(id).map(drop));
+            let cache = desktop.cache.lock();
+            let window = step.op.window().map(|id| cache.window_key(id)).transpose();
+            let elements = step.elements().try_for_each(|id| cache.element(id).map(drop));
             window.and(elements).map_err(|refusal| plan::at_step(index, refusal))?;
         }
-        Ok((desktop, sighting, plan))
+        Ok((desktop, observed, plan))
     }
 
     fn reply_to_act(&self, call: &Call, request: &ActRequest, outcome: Outcome) -> Reply {
@@ -168,7 +170,7 @@ impl Host {
         {
             let look_again = lease.desktop().and_then(|desktop| {
                 if outcome.receipt.input_outcome != InputOutcome::NotDispatched {
-                    desktop.memory.lock().hand.drop_drag();
+                    desktop.cache.lock().hand.drop_drag();
                 }
                 let look = desktop.look_after(&lease, request, &outcome.receipt)?;
                 desktop.observe(&lease, &look)
@@ -186,17 +188,21 @@ impl Host {
 }
 
 impl Desktop {
-    pub(crate) fn begin_settling(&self, lease: &Lease, acted_on: Option<&Sighting>) -> Result<Settling> {
+    pub(crate) fn begin_settling(
+        &self,
+        lease: &Lease,
+        acted_on: Option<&ObservationRecord>,
+    ) -> Result<Settling> {
         let shows_page = acted_on.is_some_and(|earlier| earlier.elements.iter().any(|it| it.url.is_some()));
-        Settling::begin(&*self.screen, &lease.budget(limits::BATCH_DEFAULT), shows_page)
+        Settling::begin(&*self.screen, &lease.deadline(limits::BATCH_DEFAULT), shows_page)
     }
 
     /// Keeps the window and size of the observation acted on, unless that window is gone or another came forward.
-    fn look_after(&self, lease: &Lease, request: &ActRequest, receipt: &Receipt) -> Result<Look> {
+    fn look_after(&self, lease: &Lease, request: &ActRequest, receipt: &Receipt) -> Result<ObserveOptions> {
         lease.check()?;
         let has_sent = receipt.input_outcome != InputOutcome::NotDispatched;
-        let after = self.memory.lock().sighting(&ObservationId(request.observation.clone()));
-        Ok(Look {
+        let after = self.cache.lock().observed(&ObservationId(request.observation.clone()));
+        Ok(ObserveOptions {
             window: self.window_named(request.window.as_deref()).unwrap_or_default(),
             follows_act: true,
             no_image: request.image == Some(false),
@@ -207,7 +213,7 @@ impl Desktop {
             tree: request.tree.unwrap_or_default(),
             settling: has_sent.then(|| self.begin_settling(lease, after.as_deref())).transpose()?,
             after,
-            ..Look::default()
+            ..ObserveOptions::default()
         })
     }
 }

@@ -6,25 +6,25 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
 use handrail_core::{Caller, LeaseId, Rules, SessionId, Time};
-use handrail_desktop::{Budget, DisplayAddress};
+use handrail_desktop::{Deadline, DisplayAddress};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Policy;
+use crate::coordinator::{Coordinator, State, Work};
 use crate::desktop::Desktop;
-use crate::governor::{Governor, State, Work};
 use crate::{Host, Result};
 
 /// The desktop login that a process's environment names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Login {
+pub struct LoginEnvironment {
     pub display: Option<String>,
     pub authority: Option<PathBuf>,
     pub session_bus: Option<String>,
 }
 
-impl Login {
+impl LoginEnvironment {
     pub fn of_this_process() -> Self {
         let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         Self {
@@ -46,13 +46,13 @@ impl Login {
 /// What the owner set up for one client. No tool argument changes it.
 pub struct Client {
     pub peer: Peer,
-    pub login: Login,
-    pub reach: handrail_sandbox::Reach,
+    pub login: LoginEnvironment,
+    pub reach: handrail_sandbox::SandboxAccess,
 }
 
 pub enum Peer {
     Process(i32),
-    Bearer(crate::Token, crate::processes::Link),
+    Bearer(crate::Token, crate::processes::TcpEndpoints),
     /// The hub of this name, through the `join` with this pid, about this session.
     Hub {
         hub: String,
@@ -96,8 +96,8 @@ impl Call {
         self.client.reaches(machine)
     }
 
-    pub(crate) fn budget(&self, time: Duration) -> Budget {
-        Budget::new(time, self.cancelled.clone())
+    pub(crate) fn deadline(&self, time: Duration) -> Deadline {
+        Deadline::new(time, self.cancelled.clone())
     }
 }
 
@@ -105,7 +105,7 @@ impl Call {
 pub(crate) struct Lease {
     pub id: LeaseId,
     pub session: SessionId,
-    pub governor: Arc<Governor>,
+    pub coordinator: Arc<Coordinator>,
     client: Arc<Client>,
     revoked: CancellationToken,
 }
@@ -116,14 +116,14 @@ impl Host {
             caller,
             client,
             cancelled: CancellationToken::new(),
-            arrived: self.governor.now(),
+            arrived: self.coordinator.now(),
             lease: Mutex::new(None),
         }
     }
 
     /// Ends the call's input at once. Its session stays as it is.
     pub fn cancel(&self, call: &Call) {
-        self.governor.decide(|rules, _| {
+        self.coordinator.decide(|rules, _| {
             call.cancelled.cancel();
             if let Some(lease) = *call.lease.lock() {
                 rules.handle_cancel(lease);
@@ -157,7 +157,7 @@ impl Host {
         Lease {
             id,
             session: session.clone(),
-            governor: self.governor.clone(),
+            coordinator: self.coordinator.clone(),
             client: call.client.clone(),
             revoked,
         }
@@ -165,19 +165,19 @@ impl Host {
 
     /// While the configuration has a mistake, the last good one holds for running sessions.
     pub(crate) fn prepare_for(&self, session: &SessionId) -> Result<()> {
-        let _ = self.governor.reload_config();
-        self.governor.recall(session)
+        let _ = self.coordinator.reload_config();
+        self.coordinator.recall(session)
     }
 
     pub(crate) fn lease_to_watch(&self, call: &Call, session: &SessionId) -> Result<Lease> {
-        self.governor.update(|state, _| {
+        self.coordinator.update(|state, _| {
             state.rules.handle_watch(session).map(|id| self.hold(state, call, session, id, false))
         })
     }
 
     pub(crate) fn lease_to_read(&self, call: &Call, session: &SessionId) -> Result<Lease> {
         self.prepare_for(session)?;
-        self.governor.update(|state, now| {
+        self.coordinator.update(|state, now| {
             let id = state.rules.handle_read(now, &call.caller, session)?;
             Ok(self.hold(state, call, session, id, false))
         })
@@ -187,17 +187,17 @@ impl Host {
 impl Lease {
     pub fn policy(&self) -> Policy {
         match &self.client.peer {
-            Peer::Hub { policy, .. } => self.governor.policy().and(policy),
-            _ => self.governor.policy(),
+            Peer::Hub { policy, .. } => self.coordinator.policy().and(policy),
+            _ => self.coordinator.policy(),
         }
     }
 
-    pub fn budget(&self, time: Duration) -> Budget {
-        Budget::new(time, self.revoked.clone())
+    pub fn deadline(&self, time: Duration) -> Deadline {
+        Deadline::new(time, self.revoked.clone())
     }
 
     pub fn check(&self) -> Result<()> {
-        self.governor.look(|state| state.rules.check(self.id))
+        self.coordinator.look(|state| state.rules.check(self.id))
     }
 
     /// Work that fails after a revocation failed because of it. A display that did not answer fences the session.
@@ -209,18 +209,18 @@ impl Lease {
     }
 
     pub fn decide<T>(&self, event: impl FnOnce(&mut Rules, Time) -> T) -> T {
-        self.governor.decide(event)
+        self.coordinator.decide(event)
     }
 
     pub fn desktop(&self) -> Result<Arc<Desktop>> {
-        let desktop = self.governor.look(|state| state.slots.get(&self.session)?.desktop().cloned());
+        let desktop = self.coordinator.look(|state| state.desktops.get(&self.session)?.desktop().cloned());
         desktop.ok_or_else(|| self.explain(Reason::DesktopBusy.because("the desktop is still starting")))
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.governor.update(|state, now| {
+        self.coordinator.update(|state, now| {
             state.work.remove(&self.id);
             state.rules.handle_lease_end(now, self.id);
         });

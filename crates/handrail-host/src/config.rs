@@ -43,9 +43,9 @@ pub struct Isolated {
 struct Port(#[serde(deserialize_with = "between::<_, { handrail_sandbox::LEAST_PORT as u32 }, 65535>")] u32);
 
 impl Isolated {
-    pub fn reach(&self) -> crate::Reach {
+    pub fn reach(&self) -> crate::SandboxAccess {
         let ports = self.allow_port.iter().map(|port| port.0 as u16).collect();
-        crate::Reach { folders: self.share.clone(), network: self.network, ports }
+        crate::SandboxAccess { folders: self.share.clone(), network: self.network, ports }
     }
 }
 

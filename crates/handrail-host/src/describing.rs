@@ -2,10 +2,10 @@
 
 use handrail_contract::{TreeMode, WindowSummary, limits};
 use handrail_desktop::tree_text::{self, Line, TreeText};
-use handrail_desktop::{Element, Layout, Tree, View, Window, WindowKey};
+use handrail_desktop::{Element, Layout, Tree, Viewport, Window, WindowKey};
 
 use crate::desktop::Desktop;
-use crate::observe::Look;
+use crate::observe::ObserveOptions;
 use crate::read;
 
 impl Desktop {
@@ -13,8 +13,8 @@ impl Desktop {
         &self,
         window: Option<WindowKey>,
         tree: Option<Tree>,
-        look: &Look,
-        view: View,
+        look: &ObserveOptions,
+        view: Viewport,
     ) -> (Vec<Element>, Option<TreeText>) {
         let mut text = TreeText::default();
         let Some((window, tree)) = window.zip(tree) else {
@@ -27,14 +27,14 @@ impl Desktop {
                 .flatten()
                 .any(|it| it.to_lowercase().contains(wanted)),
             None => {
-                element.unplaced
+                element.position_unknown
                     || look
                         .area
                         .zip(element.bounds)
                         .is_none_or(|(area, bounds)| area.intersection(bounds).is_some())
             }
         };
-        let ids = self.memory.lock().element_ids(window, &tree.elements);
+        let ids = self.cache.lock().element_ids(window, &tree.elements);
         let mut corner = None;
         for (id, element) in ids.into_iter().zip(&tree.elements) {
             corner = corner.or(element.cell).filter(|_| element.cell.is_some());
@@ -42,14 +42,14 @@ impl Desktop {
                 let depth = if look.find.is_some() { 0 } else { element.depth };
                 text.lines.push(Line { depth, ..Line::new(id.to_string(), element, view) });
             }
-            if let Some(rows) = element.unlisted_of.filter(|_| element.bounds.is_some() && is_listed(element))
+            if let Some(rows) = element.total_rows.filter(|_| element.bounds.is_some() && is_listed(element))
             {
                 text.notes.push(format!(
                     "{id} has {rows} rows. Those on screen are listed, less empty cells, which take a name such as C5. Scroll, or use read with cells"
                 ));
             }
         }
-        if tree.elements.first().is_some_and(|it| it.unplaced) {
+        if tree.elements.first().is_some_and(|it| it.position_unknown) {
             text.notes.push(
                 "the compositor does not say where these are in the picture; act on them by id or name"
                     .into(),
@@ -66,19 +66,19 @@ impl Desktop {
         (on_screen.map(|element| Element { value: None, ..element }).collect(), Some(text))
     }
 
-    pub(crate) fn summaries(&self, layout: &Layout, view: View) -> Vec<WindowSummary> {
-        let mut memory = self.memory.lock();
+    pub(crate) fn summaries(&self, layout: &Layout, view: Viewport) -> Vec<WindowSummary> {
+        let mut cache = self.cache.lock();
         // From the back, so that older windows tend to get the lower numbers.
-        layout.windows.iter().rev().for_each(|window| _ = memory.window_id(window.key));
+        layout.windows.iter().rev().for_each(|window| _ = cache.window_id(window.key));
         let summary = |window: &Window| {
             let mut summary = WindowSummary::default();
-            summary.id = memory.window_id(window.key).to_string();
+            summary.id = cache.window_id(window.key).to_string();
             (summary.title, summary.app) =
                 (tree_text::shown(&window.title).into(), tree_text::shown(&window.app).into());
             summary.active = layout.active == Some(window.key);
             summary.bounds = window.is_placed().then(|| view.box_to_picture(window.surface.frame));
             summary.modal_for =
-                window.parent.filter(|_| window.modal).map(|parent| memory.window_id(parent).to_string());
+                window.parent.filter(|_| window.modal).map(|parent| cache.window_id(parent).to_string());
             summary.minimized = window.minimized.then_some(true);
             summary
         };

@@ -4,22 +4,22 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, limits};
 use handrail_desktop::{
-    Accessibility, Budget, Layout, Scope, Screen, Tree, TreeQuery, Window, WindowKey, tree_text,
+    Accessibility, Deadline, Layout, Screen, Tree, TreeQuery, TreeScope, Window, WindowKey, tree_text,
 };
 use handrail_sandbox::{Root, Sandbox};
 use parking_lot::Mutex;
 
 use crate::Result;
 use crate::attached::Attachment;
+use crate::cache::SessionCache;
 use crate::guardian::Guardian;
-use crate::memory::Memory;
 
 /// Not every change is drawn, so a wait looks again at least this often.
-const LOOK_AGAIN: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// And no more often than this, however much is drawn.
-const BREATH: Duration = Duration::from_millis(5);
+const MIN_POLL: Duration = Duration::from_millis(5);
 
-pub(crate) enum Ground {
+pub(crate) enum DesktopBackend {
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     Isolated {
         sandbox: Arc<Sandbox>,
@@ -30,11 +30,11 @@ pub(crate) enum Ground {
 
 /// A running desktop, as one session has it.
 pub(crate) struct Desktop {
-    pub ground: Ground,
+    pub backend: DesktopBackend,
     pub screen: Arc<dyn Screen>,
     pub accessibility: Arc<dyn Accessibility>,
     pub guardian: Arc<Guardian>,
-    pub memory: Mutex<Memory>,
+    pub cache: Mutex<SessionCache>,
     /// One observation at a time, so that a crowd of callers cannot take the processors from a Stop.
     pub observing: Mutex<()>,
     pub has_used_guardian: AtomicBool,
@@ -44,18 +44,18 @@ pub(crate) struct Desktop {
 
 impl Desktop {
     pub fn new(
-        ground: Ground,
+        backend: DesktopBackend,
         screen: Arc<dyn Screen>,
         accessibility: Arc<dyn Accessibility>,
         guardian: Arc<Guardian>,
     ) -> Self {
-        let (memory, has_used_guardian, unanswered) = Default::default();
+        let (cache, has_used_guardian, unanswered) = Default::default();
         Self {
-            ground,
+            backend,
             screen,
             accessibility,
             guardian,
-            memory,
+            cache,
             has_used_guardian,
             unanswered,
             observing: Mutex::default(),
@@ -63,17 +63,17 @@ impl Desktop {
     }
 
     pub fn attachment(&self) -> Option<&Attachment> {
-        match &self.ground {
-            Ground::Attached(attachment) => Some(attachment),
-            Ground::Isolated { .. } => None,
+        match &self.backend {
+            DesktopBackend::Attached(attachment) => Some(attachment),
+            DesktopBackend::Isolated { .. } => None,
         }
     }
 
     /// For launching and exporting.
     pub fn isolation(&self) -> Result<(&Sandbox, &Root)> {
-        match &self.ground {
-            Ground::Isolated { sandbox, files } => Ok((sandbox, files)),
-            Ground::Attached(_) => {
+        match &self.backend {
+            DesktopBackend::Isolated { sandbox, files } => Ok((sandbox, files)),
+            DesktopBackend::Attached(_) => {
                 Err(Reason::UnsupportedOperation.because("only an isolated desktop launches and exports"))
             }
         }
@@ -82,25 +82,31 @@ impl Desktop {
     /// Asks `look` whenever the screen changes, until it finds something or the budget is spent.
     pub fn watch<T>(
         &self,
-        budget: &Budget,
+        deadline: &Deadline,
         mut look: impl FnMut() -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         loop {
             let revision = self.screen.revision();
             let found = look()?;
-            if found.is_some() || !budget.pass(BREATH) {
+            if found.is_some() || !deadline.sleep(MIN_POLL) {
                 return Ok(found);
             }
-            self.screen.wait_for_change(revision, &budget.within(LOOK_AGAIN));
+            self.screen.wait_for_change(revision, &deadline.limited_to(POLL_INTERVAL));
         }
     }
 
-    pub fn tree(&self, layout: &Layout, window: &Window, scope: Scope, budget: &Budget) -> Result<Tree> {
+    pub fn tree(
+        &self,
+        layout: &Layout,
+        window: &Window,
+        scope: TreeScope,
+        deadline: &Deadline,
+    ) -> Result<Tree> {
         self.tree_with_values(
             layout,
             window,
             TreeQuery { scope, value_chars: tree_text::SHOWN_CHARS },
-            budget,
+            deadline,
         )
     }
 
@@ -109,12 +115,12 @@ impl Desktop {
         layout: &Layout,
         window: &Window,
         query: TreeQuery,
-        budget: &Budget,
+        deadline: &Deadline,
     ) -> Result<Tree> {
         let time = match query.scope {
-            Scope::Visible => limits::VISIBLE_TREE_TIME,
-            Scope::All => limits::WHOLE_TREE_TIME,
+            TreeScope::Visible => limits::VISIBLE_TREE_TIME,
+            TreeScope::All => limits::WHOLE_TREE_TIME,
         };
-        self.accessibility.tree(layout, window, query, &budget.within(time))
+        self.accessibility.tree(layout, window, query, &deadline.limited_to(time))
     }
 }

@@ -11,11 +11,11 @@ use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
 
 use crate::home::unusable;
-use crate::{Call, Host, Result, Source, Token};
+use crate::{Call, FileReader, Host, Result, Token};
 
 impl Host {
     pub(crate) fn export(&self, call: &Call, session: &SessionId, path: &Path) -> Result<Reply> {
-        let own = Token { principal: call.caller.principal.clone(), watch: false, ..Token::of_owner() };
+        let own = Token { principal: call.caller.principal.clone(), watch: false, ..Token::owner() };
         self.keep_export(call, session, path, &mut self.download(call, &own, session, path)?)
     }
 
@@ -25,7 +25,7 @@ impl Host {
         call: &Call,
         session: &SessionId,
         path: &Path,
-        source: &mut dyn Source,
+        source: &mut dyn FileReader,
     ) -> Result<Reply> {
         let folder = self.home.folder(Path::new("exports").join(&session.0))?;
         let failed = |error| unusable(&folder, &error);

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
 use handrail_core::{LeaseId, Permit};
-use handrail_desktop::{Budget, DisplayAddress};
+use handrail_desktop::{Deadline, DisplayAddress};
 use handrail_guardian::ledger::Ledger;
-use handrail_guardian::protocol::{Command, Findings, Job, Notice, RENEWAL, Report, SILENCE};
+use handrail_guardian::protocol::{Command, Inspection, Job, Notice, RENEWAL, Report, SILENCE};
 use parking_lot::Mutex;
 
 use crate::{Host, Result};
@@ -76,24 +76,25 @@ impl Guardian {
     }
 
     /// Runs a job to its end, or to the budget's deadline.
-    pub fn run(&self, permit: Permit, job: Job, budget: &Budget) -> Report {
+    pub fn run(&self, permit: Permit, job: Job, deadline: &Deadline) -> Report {
         let mut conversation = self.conversation.lock();
         let lost = Report { failure: Some(Reason::GuardianLost.into()), ..Report::default() };
         if self.replace_if_gone(&mut conversation).is_err() {
             return lost;
         }
         // A revocation sent to a guardian that has since been replaced is not known to this one.
-        if budget.is_spent() {
+        if deadline.has_expired() {
             self.revoke(permit.lease());
         }
         conversation.questions_asked += 1;
         let number = conversation.questions_asked;
         self.send(Command::Run { lease: permit.lease().0, number, job });
-        let released = match self.answer(&conversation, budget, LETTING_GO, || self.revoke(permit.lease())) {
+        let released = match self.answer(&conversation, deadline, LETTING_GO, || self.revoke(permit.lease()))
+        {
             Ok(Notice::Finished(_, report)) => return report,
-            Err(Silence::Gone) => self
-                .inspect_in(&mut conversation, &Budget::irrevocable(LETTING_GO))
-                .and_then(|it| it.released),
+            Err(Silence::Gone) => {
+                self.inspect_in(&mut conversation, &Deadline::after(LETTING_GO)).and_then(|it| it.released)
+            }
             _ => None,
         };
         let entry = Ledger::open(&self.ledger).and_then(|ledger| ledger.read()).ok();
@@ -106,8 +107,8 @@ impl Guardian {
     }
 
     /// Has the guardian let go of what the ledger holds and read that back, once its job has ended.
-    pub fn inspect(&self, budget: &Budget) -> Option<Findings> {
-        self.inspect_in(&mut *self.conversation.try_lock_until(budget.deadline)?, budget)
+    pub fn inspect(&self, deadline: &Deadline) -> Option<Inspection> {
+        self.inspect_in(&mut *self.conversation.try_lock_until(deadline.at)?, deadline)
     }
 
     /// Replaces one that has gone, without waiting for the next job. True if it had to.
@@ -128,12 +129,12 @@ impl Guardian {
     }
 
     /// One that turns out to be gone is replaced, and its successor starts by releasing what the ledger holds.
-    fn inspect_in(&self, conversation: &mut Conversation, budget: &Budget) -> Option<Findings> {
+    fn inspect_in(&self, conversation: &mut Conversation, deadline: &Deadline) -> Option<Inspection> {
         for _ in ["this guardian", "its successor"] {
             self.replace_if_gone(conversation).ok()?;
             conversation.questions_asked += 1;
             self.send(Command::Inspect { number: conversation.questions_asked });
-            match self.answer(conversation, budget, Duration::ZERO, || ()) {
+            match self.answer(conversation, deadline, Duration::ZERO, || ()) {
                 Ok(Notice::Inspected(_, findings)) => return Some(findings),
                 Err(Silence::Gone) => {}
                 _ => break,
@@ -146,13 +147,13 @@ impl Guardian {
     fn answer(
         &self,
         conversation: &Conversation,
-        budget: &Budget,
+        deadline: &Deadline,
         grace: Duration,
         when_spent: impl Fn(),
     ) -> std::result::Result<Notice, Silence> {
         let (mut unanswered_renewals, mut renewal_due, mut spent_at) = (0, Instant::now() + RENEWAL, None);
         loop {
-            let wake = if spent_at.is_none() { renewal_due.min(budget.deadline) } else { renewal_due };
+            let wake = if spent_at.is_none() { renewal_due.min(deadline.at) } else { renewal_due };
             match conversation.notices.recv_timeout(wake.saturating_duration_since(Instant::now())) {
                 Ok(Notice::Alive) => unanswered_renewals = 0,
                 Ok(Notice::Finished(number, _) | Notice::Inspected(number, _))
@@ -163,7 +164,7 @@ impl Guardian {
                     // Counted in renewals, so that a pause of the service is not held against it.
                     if RENEWAL * unanswered_renewals >= SILENCE - RENEWAL {
                         self.kill();
-                    } else if budget.is_spent() {
+                    } else if deadline.has_expired() {
                         when_spent();
                         if spent_at.get_or_insert_with(Instant::now).elapsed() >= grace {
                             return Err(Silence::Stuck);

@@ -4,11 +4,11 @@ use std::sync::{Arc, Weak, mpsc};
 
 use handrail_contract::{Access, DesktopKind, Machine, Reason, Receipt, SessionState, limits};
 use handrail_core::{Lender, Rules, SessionId, SessionRecord, Time};
-use handrail_desktop::Budget;
+use handrail_desktop::Deadline;
 use handrail_store::Store;
 use serde::{Deserialize, Serialize};
 
-use crate::governor::Governor;
+use crate::coordinator::Coordinator;
 use crate::{Call, Host, Result, random_id};
 
 /// What a hub's operator has decided for a session on a joined machine.
@@ -28,50 +28,50 @@ pub trait Lenders: Send + Sync {
     fn machines(&self) -> Vec<Machine>;
 }
 
-impl Governor {
+impl Coordinator {
     pub fn lenders(&self) -> Option<Arc<dyn Lenders>> {
         self.lenders.get()?.upgrade()
     }
 
     /// Tells every lender before it waits for any.
     pub fn direct(&self, sessions: &[SessionId], directive: Directive) {
-        let budget = Budget::irrevocable(limits::CLEANUP);
+        let deadline = Deadline::after(limits::CLEANUP);
         let tell = |id: &SessionId| {
             let lender = self.look(|state| state.rules.record(id)?.lender.clone())?;
             Some(self.lenders()?.direct(&lender, id, directive))
         };
         for done in sessions.iter().filter_map(tell).collect::<Vec<_>>() {
             // What came of it is in the lender's reports, or in their absence.
-            let _ = done.recv_timeout(budget.deadline.saturating_duration_since(std::time::Instant::now()));
+            let _ = done.recv_timeout(deadline.at.saturating_duration_since(std::time::Instant::now()));
         }
     }
 }
 
 impl Host {
     pub fn set_lenders(&self, lenders: Weak<dyn Lenders>) {
-        self.governor.lenders.get_or_init(|| lenders);
+        self.coordinator.lenders.get_or_init(|| lenders);
     }
 
     pub fn now(&self) -> Time {
-        self.governor.now()
+        self.coordinator.now()
     }
 
     /// Tells the rules of an event on the channel.
     pub fn decide<T>(&self, event: impl FnOnce(&mut Rules, Time) -> T) -> T {
-        self.governor.decide(event)
+        self.coordinator.decide(event)
     }
 
     pub fn consult<T>(&self, question: impl FnOnce(&Rules) -> T) -> T {
-        self.governor.look(|state| question(&state.rules))
+        self.coordinator.look(|state| question(&state.rules))
     }
 
     pub fn with_store<T>(&self, work: impl FnOnce(&Store) -> handrail_store::Result<T>) -> Result<T> {
-        Ok(work(&self.governor.store.lock())?)
+        Ok(work(&self.coordinator.store.lock())?)
     }
 
     /// The most that `config.toml` allowed when it was last read.
     pub fn configured_access(&self) -> Access {
-        self.governor.config.lock().policy.access
+        self.coordinator.config.lock().policy.access
     }
 
     /// On a hub: records the lease, durably, before the lender hears of it. Also says whether the session is new.
@@ -86,7 +86,7 @@ impl Host {
         let (fresh, registration) = (record.id.clone(), lender.registration.clone());
         (record.desktop, record.lender) = (desktop, Some(lender));
         let id = self.decide(|rules, now| rules.handle_borrow(now, call.arrived, record))?;
-        if let Err(refusal) = self.governor.save() {
+        if let Err(refusal) = self.coordinator.save() {
             self.decide(|rules, _| rules.handle_report(&registration, &fresh, None));
             return Err(refusal);
         }
@@ -109,11 +109,11 @@ impl Host {
 
     /// On a hub: read afresh, as for a local call. While the file has a mistake, the last good one holds.
     pub fn current_policy(&self) -> crate::config::Policy {
-        let _ = self.governor.reload_config();
-        self.governor.policy()
+        let _ = self.coordinator.reload_config();
+        self.coordinator.policy()
     }
 
     pub fn reload_config(&self) -> Result<Arc<crate::config::Config>> {
-        self.governor.reload_config()
+        self.coordinator.reload_config()
     }
 }

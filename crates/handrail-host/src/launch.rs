@@ -1,7 +1,7 @@
 use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, Drain, WindowKey};
+use handrail_desktop::{Deadline, DrainStatus, WindowKey};
 use handrail_sandbox::AppState;
 
 use crate::Result;
@@ -16,7 +16,7 @@ impl Desktop {
     pub fn launch(
         &self,
         words: &[String],
-        budget: &Budget,
+        deadline: &Deadline,
         started: impl FnOnce(),
     ) -> Result<Option<WindowKey>> {
         let before = self.screen.layout()?;
@@ -24,12 +24,12 @@ impl Desktop {
         let app = sandbox.launch(words)?;
         started();
         let mut exited: Option<Instant> = None;
-        let outcome = self.watch(budget, || {
+        let outcome = self.watch(deadline, || {
             let layout = self.screen.layout()?;
             if let Some(window) =
                 layout.windows.iter().find(|it| !it.splash && before.window(it.key).is_none())
             {
-                let is_ready = self.screen.drain(Some(window.key), budget)? != Drain::Pending;
+                let is_ready = self.screen.drain(Some(window.key), deadline)? != DrainStatus::Pending;
                 if is_ready && self.screen.layout()?.window(window.key).is_some() {
                     return Ok(Some(Some(window.key)));
                 }

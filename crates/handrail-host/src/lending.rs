@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, SessionState, SessionSummary, limits};
 use handrail_core::{SessionId, SessionRecord};
-use handrail_desktop::Budget;
+use handrail_desktop::Deadline;
 
-use crate::governor::State;
+use crate::coordinator::State;
 use crate::{Call, Host, Result, random_id};
 
 impl Host {
@@ -19,7 +19,7 @@ impl Host {
         time: Duration,
     ) -> Vec<SessionSummary> {
         let mut lent = Vec::new();
-        self.governor.wait_for(&Budget::irrevocable(time), |state| {
+        self.coordinator.wait_for(&Deadline::after(time), |state| {
             let is_theirs =
                 |it: &&SessionRecord| it.is_for_hub() && it.started_by.principal.0.starts_with(prefix);
             lent = state.rules.records().into_iter().filter(is_theirs).map(SessionRecord::summary).collect();
@@ -41,11 +41,16 @@ impl Host {
     }
 
     /// Whether a session of this client's could find a screen.
-    pub fn knows_a_display(&self, login: &crate::Login) -> Result<bool> {
+    pub fn knows_a_display(&self, login: &crate::LoginEnvironment) -> Result<bool> {
         let configured = &self.reload_config()?.attached.display;
-        Ok([&self.serving.display, configured, &login.display, &crate::Login::of_this_process().display]
-            .iter()
-            .any(|it| it.is_some()))
+        Ok([
+            &self.serving.display,
+            configured,
+            &login.display,
+            &crate::LoginEnvironment::of_this_process().display,
+        ]
+        .iter()
+        .any(|it| it.is_some()))
     }
 
     pub fn check_offers_isolated(&self) -> Result<()> {

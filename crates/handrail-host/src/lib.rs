@@ -6,12 +6,13 @@
 mod act;
 mod attached;
 mod batch;
+mod cache;
 mod call;
 pub mod config;
+mod coordinator;
 mod describing;
 mod desktop;
 mod export;
-mod governor;
 mod guardian;
 mod home;
 #[cfg(target_os = "linux")]
@@ -19,7 +20,6 @@ mod isolated;
 mod joined;
 mod launch;
 mod lending;
-mod memory;
 mod observe;
 mod owner;
 mod platform;
@@ -27,13 +27,13 @@ mod processes;
 mod read;
 mod reading;
 mod recovery;
-mod screening;
-mod script;
 mod session;
 mod settling;
 mod slot;
 mod tokens;
 mod transfer;
+mod url_policy;
+mod vendor_calls;
 mod watch;
 
 use std::sync::Arc;
@@ -42,38 +42,38 @@ use handrail_contract::Refusal;
 use handrail_store::{DigestKey, Store};
 use parking_lot::Mutex;
 
-pub use attached::Serving;
-pub use call::{Call, Client, Login, Peer};
-pub use handrail_sandbox::Reach;
-pub use handrail_store::{Member, Role, Token};
+pub use attached::DisplayOptions;
+pub use call::{Call, Client, LoginEnvironment, Peer};
+pub use handrail_sandbox::SandboxAccess;
+pub use handrail_store::{MachineRecord, Token, TokenRole};
 pub use home::{Home, unusable};
 pub use joined::{Directive, Lenders};
 pub use platform::Platform;
-pub use processes::Link;
-pub use recovery::Remedy;
-pub use script::{CallOutcome, Cue, Pictures, ScriptedCall};
+pub use processes::TcpEndpoints;
+pub use recovery::RecoveryAction;
 pub use tokens::{NewToken, check_name, digest_of_secret, new_secret};
-pub use transfer::{Sink, Source, check_file_size};
+pub use transfer::{FileReader, FileWriter, check_file_size};
+pub use vendor_calls::{CallOutcome, PicturePolicy, VendorAction, VendorCall};
 
-use crate::governor::Governor;
+use crate::coordinator::Coordinator;
 
 pub type Result<T> = std::result::Result<T, Refusal>;
 
 pub const LOCAL_MACHINE: &str = "local";
 
 pub struct Host {
-    governor: Arc<Governor>,
+    coordinator: Arc<Coordinator>,
     home: Home,
     platform: Arc<dyn Platform>,
     digest_key: DigestKey,
     bearers: Mutex<tokens::Bearers>,
-    serving: Serving,
+    serving: DisplayOptions,
     display: Arc<Mutex<attached::Display>>,
 }
 
 impl Host {
     /// Opens the store and settles what an earlier service left. The caller must be the only service of `home`.
-    pub fn open(home: Home, platform: Arc<dyn Platform>, serving: Serving) -> Result<Self> {
+    pub fn open(home: Home, platform: Arc<dyn Platform>, serving: DisplayOptions) -> Result<Self> {
         const CLOSED_SESSIONS_LISTED: u32 = 10;
         let mut store = Store::open(&home.state)?;
         let digest_key = DigestKey::load_or_create(&home.state)?;
@@ -81,7 +81,7 @@ impl Host {
         let records = store.recent_sessions(CLOSED_SESSIONS_LISTED)?;
         let host = Self {
             bearers: Mutex::new(store.tokens()?.into_iter().collect()),
-            governor: Governor::start(store, home.clone())?,
+            coordinator: Coordinator::start(store, home.clone())?,
             home,
             platform,
             digest_key,
@@ -89,21 +89,21 @@ impl Host {
             display: Arc::default(),
         };
         host.claim_unattended_display()?;
-        if host.governor.look(|state| state.rules.is_enabled()) {
+        if host.coordinator.look(|state| state.rules.is_enabled()) {
             host.purge_evidence();
         }
         for record in records {
             if record.lender.is_some() {
-                host.governor.decide(|rules, now| rules.handle_restore(now, record));
+                host.coordinator.decide(|rules, now| rules.handle_restore(now, record));
                 continue;
             }
-            let (id, generation) = host.governor.decide(|rules, now| {
+            let (id, generation) = host.coordinator.decide(|rules, now| {
                 let id = record.id.clone();
                 rules.handle_restore(now, record);
                 let generation = rules.record(&id).map_or(0, |restored| restored.generation);
                 (id, generation)
             });
-            if let Err(refusal) = host.remedy(&Token::of_owner(), &id, generation, &Remedy::Recover) {
+            if let Err(refusal) = host.remedy(&Token::owner(), &id, generation, &RecoveryAction::Recover) {
                 tracing::warn!(session = %id, reason = %refusal.reason, "quarantined at start-up");
             }
         }

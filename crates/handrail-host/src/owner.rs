@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use handrail_contract::{AuditLog, OwnerStatus, Reason, SessionState, limits};
 use handrail_core::{Origin, Rules, SessionId, SessionRecord, Time};
-use handrail_desktop::Budget;
+use handrail_desktop::Deadline;
 
-use crate::governor::State;
+use crate::coordinator::State;
 use crate::recovery::DYING_TIME;
 use crate::{Directive, Host, LOCAL_MACHINE, Result, Token};
 
@@ -15,7 +15,7 @@ impl Host {
     pub fn owner_status(&self) -> OwnerStatus {
         let mut status = self.status_of(|_| true);
         status.machines =
-            self.governor.lenders().map(|lenders| lenders.machines()).filter(|it| !it.is_empty());
+            self.coordinator.lenders().map(|lenders| lenders.machines()).filter(|it| !it.is_empty());
         status
     }
 
@@ -24,7 +24,7 @@ impl Host {
         let paused = self.apply(by, only, |rules, _, ids| {
             ids.iter().for_each(|id| rules.handle_pause(id, Reason::UserPaused))
         })?;
-        self.governor.direct(&paused, Directive::Pause);
+        self.coordinator.direct(&paused, Directive::Pause);
         self.wait_until_ended(&paused);
         Ok(self.status_of(|id| paused.contains(id)))
     }
@@ -35,7 +35,7 @@ impl Host {
                 true => rules.handle_resume(now, None),
                 false => ids.iter().for_each(|id| rules.handle_resume(now, Some(id))),
             })?;
-        self.governor.direct(&resumed, Directive::Resume);
+        self.coordinator.direct(&resumed, Directive::Resume);
         Ok(self.status_of(|id| resumed.contains(id)))
     }
 
@@ -55,12 +55,12 @@ impl Host {
     /// Off, it reports what was revoked and cleaned, and purges the evidence if all of that was clean.
     pub fn set_enabled(&self, enabled: bool) -> Result<OwnerStatus> {
         let mut was_enabled = false;
-        let sessions = self.apply(&Token::of_owner(), None, |rules, _, _| {
+        let sessions = self.apply(&Token::owner(), None, |rules, _, _| {
             was_enabled = rules.is_enabled();
             rules.handle_enabled(enabled);
         })?;
         self.wait_until_ended(&sessions);
-        self.governor.save()?;
+        self.coordinator.save()?;
         if was_enabled && !enabled {
             self.purge_evidence_if_clean();
         }
@@ -68,15 +68,15 @@ impl Host {
     }
 
     pub fn audit(&self, only: Option<&SessionId>, limit: u32) -> Result<AuditLog> {
-        only.map(|id| self.governor.recall(id)).transpose()?;
+        only.map(|id| self.coordinator.recall(id)).transpose()?;
         let mut log = AuditLog::default();
-        log.entries = self.governor.store.lock().audit(only, limit)?;
+        log.entries = self.coordinator.store.lock().audit(only, limit)?;
         Ok(log)
     }
 
     /// The audit's entries after the one numbered `last`, each with its number. Without `last`, only the latest.
     pub fn audit_after(&self, last: Option<i64>) -> Result<Vec<(i64, handrail_contract::AuditEntry)>> {
-        Ok(self.governor.store.lock().audit_after(last)?)
+        Ok(self.coordinator.store.lock().audit_after(last)?)
     }
 
     /// Ends a turn's sessions, and keeps it from starting more.
@@ -87,41 +87,41 @@ impl Host {
         turn: String,
     ) -> Result<OwnerStatus> {
         let ended =
-            self.governor.decide(|rules, _| rules.handle_clear(principal.clone(), conversation, turn));
+            self.coordinator.decide(|rules, _| rules.handle_clear(principal.clone(), conversation, turn));
         self.wait_until_ended(&ended);
-        self.governor.save()?;
+        self.coordinator.save()?;
         Ok(self.status_of(|id| ended.contains(id)))
     }
 
     pub fn disconnect(&self, origin: &Origin) {
-        self.governor.decide(|rules, _| rules.handle_disconnect(origin));
+        self.coordinator.decide(|rules, _| rules.handle_disconnect(origin));
     }
 
     pub fn has_desktops(&self) -> bool {
-        self.governor.look(|state| !state.slots.is_empty())
+        self.coordinator.look(|state| !state.desktops.is_empty())
     }
 
     /// Ends every session, and admits no more.
     pub fn shut_down(&self) {
-        let ending = self.governor.update(|state, _| {
+        let ending = self.coordinator.update(|state, _| {
             state.rules.handle_shutdown();
             state.rules.records().iter().map(|record| record.id.clone()).collect::<Vec<_>>()
         });
         self.wait_until_ended(&ending);
-        if self.governor.look(|state| state.rules.is_enabled()) {
+        if self.coordinator.look(|state| state.rules.is_enabled()) {
             self.purge_evidence_if_clean();
         }
     }
 
     pub(crate) fn purge_evidence(&self) {
-        if let Err(error) = self.governor.evidence.lock().purge() {
+        if let Err(error) = self.coordinator.evidence.lock().purge() {
             tracing::warn!(%error, "the evidence folder was left as it is");
         }
     }
 
     fn purge_evidence_if_clean(&self) {
         if self
-            .governor
+            .coordinator
             .look(|state| state.rules.records().iter().all(|record| record.state == SessionState::Closed))
         {
             self.purge_evidence();
@@ -139,7 +139,7 @@ impl Host {
         time: Duration,
         is_busy: fn(&State, &SessionId) -> bool,
     ) {
-        self.governor.wait_for(&Budget::irrevocable(time), |state| {
+        self.coordinator.wait_for(&Deadline::after(time), |state| {
             let is_stopping = |id: &SessionId| {
                 state.rules.record(id).is_some_and(|record| record.state == SessionState::Stopping)
             };
@@ -147,7 +147,7 @@ impl Host {
             (!sessions.iter().any(|id| is_stopping(id) || is_busy(state, id))).then_some(())
         });
         // A failure was logged when it happened, and must not hide that the sessions have ended.
-        let _ = self.governor.save();
+        let _ = self.coordinator.save();
     }
 
     /// Applies `event` to the named session, or to all on the token's machines that are not closed, and gives their ids.
@@ -160,7 +160,7 @@ impl Host {
         if let Some(id) = only {
             by.check_reaches(self.record(id)?.machine())?;
         }
-        Ok(self.governor.decide(|rules, now| {
+        Ok(self.coordinator.decide(|rules, now| {
             let chosen = |record: &&SessionRecord| {
                 only.map_or(record.state != SessionState::Closed && by.reaches(record.machine()), |id| {
                     *id == record.id
@@ -175,7 +175,7 @@ impl Host {
 
     pub fn status_of(&self, listed: impl Fn(&SessionId) -> bool) -> OwnerStatus {
         let mut status = OwnerStatus::default();
-        self.governor.look(|state| {
+        self.coordinator.look(|state| {
             status.sessions = state
                 .rules
                 .records()
@@ -188,7 +188,7 @@ impl Host {
             let is_in_doubt = |it: &&SessionRecord| it.lender.is_some() && it.state != SessionState::Closed;
             status.revoked = !status.enabled
                 && state.work.is_empty()
-                && state.slots.is_empty()
+                && state.desktops.is_empty()
                 && !state.rules.records().iter().any(is_in_doubt);
             status.stopped_clients = state.rules.stopped_origins();
         });

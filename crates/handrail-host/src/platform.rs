@@ -3,7 +3,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_desktop::{Budget, Connections, DisplayAddress, DisplayClaim, Offer, SeatEvent};
+use handrail_desktop::{Connections, Deadline, DisplayAddress, DisplayClaim, Offer, SeatEvent};
 
 use crate::{Home, Result};
 
@@ -18,13 +18,13 @@ pub trait Platform: Send + Sync {
         display: &DisplayAddress,
         fresh_name: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-        budget: &Budget,
+        deadline: &Deadline,
     ) -> Result<Connections>;
 
     /// As [`handrail_desktop::Seat::instance`]. Recovery asks it, and must not depend on applications or their buses.
     fn instance(&self, display: &DisplayAddress, fresh_name: &str) -> Result<String> {
-        let budget = Budget::irrevocable(Duration::from_secs(3));
-        Ok(self.connect(display, fresh_name, Box::new(|_| ()), &budget)?.seat.instance().into())
+        let deadline = Deadline::after(Duration::from_secs(3));
+        Ok(self.connect(display, fresh_name, Box::new(|_| ()), &deadline)?.seat.instance().into())
     }
 
     /// To an isolated desktop.
@@ -33,7 +33,7 @@ pub trait Platform: Send + Sync {
         &self,
         display: &DisplayAddress,
         sockets: Arc<dyn handrail_desktop::Sockets>,
-        budget: &Budget,
+        deadline: &Deadline,
     ) -> Result<(Arc<dyn handrail_desktop::Screen>, Arc<dyn handrail_desktop::Accessibility>)>;
 
     fn offer(&self, display: &DisplayAddress, home: &Home) -> Result<Offer>;

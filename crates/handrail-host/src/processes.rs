@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use handrail_core::ProcessIdentity;
-use handrail_desktop::Budget;
+use handrail_desktop::Deadline;
 use handrail_os::processes::{self, boot, inspect};
 
 /// They are not our children, so there is no event to wait for.
-const LOOK_AGAIN: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// `None` if the process has already ended.
 pub(crate) fn identify(pid: i32) -> Option<ProcessIdentity> {
@@ -15,9 +15,9 @@ pub(crate) fn identify(pid: i32) -> Option<ProcessIdentity> {
 }
 
 /// Waits for processes that may still be on their way out.
-pub(crate) fn all_gone(processes: &[ProcessIdentity], budget: &Budget) -> bool {
+pub(crate) fn all_gone(processes: &[ProcessIdentity], deadline: &Deadline) -> bool {
     while !processes.iter().all(is_gone) {
-        if !budget.pass(LOOK_AGAIN) {
+        if !deadline.sleep(POLL_INTERVAL) {
             return false;
         }
     }
@@ -49,12 +49,12 @@ pub(crate) fn lineage(pid: i32) -> Vec<(u32, String)> {
 
 /// The two ends of a TCP connection to the service.
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub struct TcpEndpoints {
     pub theirs: std::net::SocketAddr,
     pub ours: std::net::SocketAddr,
 }
 
-impl Link {
+impl TcpEndpoints {
     /// Whether the other end is a program of this user's, on this machine.
     pub fn is_own_user(self) -> bool {
         handrail_os::tcp_peer(self.theirs, self.ours).is_some_and(|peer| peer.is_own_user)

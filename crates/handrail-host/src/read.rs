@@ -3,10 +3,10 @@
 use handrail_contract::{Observation, Reason, limits};
 use handrail_core::ElementId;
 use handrail_core::plan::{Target, at_most};
-use handrail_desktop::{Budget, CellRange, Layout};
+use handrail_desktop::{CellRange, Deadline, Layout};
 
 use crate::Result;
-use crate::batch::find::Reach;
+use crate::batch::find::SearchScope;
 use crate::desktop::Desktop;
 
 impl Desktop {
@@ -14,20 +14,20 @@ impl Desktop {
         &self,
         layout: &Layout,
         (id, range): (ElementId, Option<CellRange>),
-        budget: &Budget,
+        deadline: &Deadline,
         into: &mut Observation,
     ) -> Result<()> {
-        let (window, _) = self.memory.lock().element(id)?;
+        let (window, _) = self.cache.lock().element(id)?;
         let element = self.find(
             layout,
             self.window_in(layout, window)?,
             &Target::Element(id),
-            Reach::OffScreenToo,
-            budget,
+            SearchScope::OffScreenToo,
+            deadline,
         )?;
         match range {
-            Some(range) => into.cells = Some(self.accessibility.cells(&element, range, budget)?),
-            None => into.text = Some(self.accessibility.value(&element, budget)?),
+            Some(range) => into.cells = Some(self.accessibility.cells(&element, range, deadline)?),
+            None => into.text = Some(self.accessibility.value(&element, deadline)?),
         }
         Ok(())
     }

@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, TreeMode, limits};
-use handrail_desktop::{Budget, Layout, Rect, Scope, Tree, TreeQuery, View, Window, WindowKey, encode_png};
+use handrail_desktop::{
+    Deadline, Layout, Rect, Tree, TreeQuery, TreeScope, Viewport, Window, WindowKey, encode_png,
+};
 
 use crate::Result;
 use crate::desktop::Desktop;
-use crate::observe::Look;
+use crate::observe::ObserveOptions;
 use crate::settling;
 
 /// A reading this quick is worth making before it is known that the drawing has stopped.
@@ -20,12 +22,12 @@ pub(crate) struct Reading {
     pub took: Duration,
     pub layout: Layout,
     pub window: Option<WindowKey>,
-    pub view: View,
+    pub view: Viewport,
     pub png: Option<Vec<u8>>,
     pub tree: Option<Tree>,
 }
 
-impl Look {
+impl ObserveOptions {
     /// After an act, that of the observation acted on, unless it is gone or another has come forward.
     fn window_in(&self, layout: &Layout) -> Option<WindowKey> {
         if !self.follows_act {
@@ -46,51 +48,55 @@ impl Look {
 
 impl Desktop {
     /// Also says whether the screen had stopped changing.
-    pub(crate) fn read_once_settled(&self, look: &Look, budget: &Budget) -> Result<(Reading, bool)> {
+    pub(crate) fn read_once_settled(
+        &self,
+        look: &ObserveOptions,
+        deadline: &Deadline,
+    ) -> Result<(Reading, bool)> {
         let Some(settling) = &look.settling else {
             let is_still = settling::is_still(&*self.screen);
-            return Ok((self.read_screen(look, budget)?, is_still));
+            return Ok((self.read_screen(look, deadline)?, is_still));
         };
         let is_quick = look.after.as_ref().is_some_and(|earlier| earlier.took < QUICK);
-        let early = is_quick.then(|| self.read_screen(look, budget).ok()).flatten();
+        let early = is_quick.then(|| self.read_screen(look, deadline).ok()).flatten();
         let settled = settling.finish(&*self.screen);
         let is_current = |early: &Reading| {
             settled && settling.last_news(&*self.screen).is_none_or(|news| news < early.taken)
         };
-        let reading = early.filter(is_current).map_or_else(|| self.read_screen(look, budget), Ok)?;
+        let reading = early.filter(is_current).map_or_else(|| self.read_screen(look, deadline), Ok)?;
         if !reading.is_loading() && (!settled || is_current(&reading)) {
             return Ok((reading, settled));
         }
         if !reading.is_loading() {
             // Something was drawn meanwhile, so the picture and the tree may disagree.
-            let (settled, again) = (settling.finish(&*self.screen), self.read_screen(look, budget)?);
+            let (settled, again) = (settling.finish(&*self.screen), self.read_screen(look, deadline)?);
             let settled = settled && is_current(&again);
             return Ok((again, settled));
         }
-        let loaded = || Ok(Some(self.read_screen(look, budget)?).filter(|it| !it.is_loading()));
-        match self.watch(&budget.within(PAGE_LOADING_TIME), loaded)? {
+        let loaded = || Ok(Some(self.read_screen(look, deadline)?).filter(|it| !it.is_loading()));
+        match self.watch(&deadline.limited_to(PAGE_LOADING_TIME), loaded)? {
             Some(_) => {
-                let settled = settling::Settling::begin(&*self.screen, budget, true)?.finish(&*self.screen);
-                Ok((self.read_screen(look, budget)?, settled))
+                let settled = settling::Settling::begin(&*self.screen, deadline, true)?.finish(&*self.screen);
+                Ok((self.read_screen(look, deadline)?, settled))
             }
-            None => Ok((self.read_screen(look, budget)?, false)),
+            None => Ok((self.read_screen(look, deadline)?, false)),
         }
     }
 
-    fn read_screen(&self, look: &Look, budget: &Budget) -> Result<Reading> {
+    fn read_screen(&self, look: &ObserveOptions, deadline: &Deadline) -> Result<Reading> {
         let (taken, layout) = (Instant::now(), self.screen.layout()?);
         let window = look.window_in(&layout);
         // A window that has no place cannot be cut out of the screen.
         let pictured =
             window.map(|key| self.window_in(&layout, key)).transpose()?.filter(|it| it.is_placed());
-        let view = View::fit(area_of(&layout, pictured, look.area)?, look.max_size);
+        let view = Viewport::fit(area_of(&layout, pictured, look.area)?, look.max_size);
         let in_tree = window
             .or(layout.active)
             .and_then(|key| layout.window(key))
             .filter(|_| look.tree != TreeMode::None);
         let (png, tree) = std::thread::scope(|threads| {
             let png = (!look.no_image).then(|| threads.spawn(|| self.picture(&layout, pictured, view)));
-            let tree = in_tree.map(|window| self.tree_for(&layout, window, look, budget));
+            let tree = in_tree.map(|window| self.tree_for(&layout, window, look, deadline));
             (png.map(|thread| thread.join().expect("taking a picture does not panic")), tree)
         });
         Ok(Reading {
@@ -104,7 +110,12 @@ impl Desktop {
         })
     }
 
-    pub(crate) fn picture(&self, layout: &Layout, window: Option<&Window>, view: View) -> Result<Vec<u8>> {
+    pub(crate) fn picture(
+        &self,
+        layout: &Layout,
+        window: Option<&Window>,
+        view: Viewport,
+    ) -> Result<Vec<u8>> {
         let layers = match window {
             None => vec![self.screen.capture(view.area)?],
             Some(window) => {
@@ -121,16 +132,22 @@ impl Desktop {
             .map_err(|_| Reason::CaptureLost.because("the captured pixels could not be read"))
     }
 
-    fn tree_for(&self, layout: &Layout, window: &Window, look: &Look, budget: &Budget) -> Result<Tree> {
+    fn tree_for(
+        &self,
+        layout: &Layout,
+        window: &Window,
+        look: &ObserveOptions,
+        deadline: &Deadline,
+    ) -> Result<Tree> {
         match (&look.find, look.tree) {
             (Some(_), _) => self.tree_with_values(
                 layout,
                 window,
-                TreeQuery { scope: Scope::All, value_chars: limits::READ_CHARS },
-                budget,
+                TreeQuery { scope: TreeScope::All, value_chars: limits::READ_CHARS },
+                deadline,
             ),
-            (None, TreeMode::All) => self.tree(layout, window, Scope::All, budget),
-            (None, _) => self.tree(layout, window, Scope::Visible, budget),
+            (None, TreeMode::All) => self.tree(layout, window, TreeScope::All, deadline),
+            (None, _) => self.tree(layout, window, TreeScope::Visible, deadline),
         }
     }
 }

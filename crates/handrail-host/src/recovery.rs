@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use handrail_contract::{OwnerStatus, Reason, SessionState, limits};
 use handrail_core::{Attestation, DisplayRecord, SessionId, SessionRecord};
-use handrail_desktop::{Budget, DisplayAddress};
+use handrail_desktop::{Deadline, DisplayAddress};
 use serde::{Deserialize, Serialize};
 
 use crate::Token;
@@ -16,7 +16,7 @@ pub(crate) const DYING_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Remedy {
+pub enum RecoveryAction {
     Recover,
     Release,
     /// Each with the acknowledgment that was typed.
@@ -31,27 +31,27 @@ impl Host {
         by: &Token,
         id: &SessionId,
         generation: u64,
-        remedy: &Remedy,
+        remedy: &RecoveryAction,
     ) -> Result<OwnerStatus> {
         let record = self.record(id)?;
         by.check_reaches(record.machine())?;
         if let Some(lender) = &record.lender {
-            if self.governor.lenders().is_some_and(|lenders| lenders.is_registered(lender)) {
+            if self.coordinator.lenders().is_some_and(|lenders| lenders.is_registered(lender)) {
                 return Err(Reason::RecoveryUnavailable
                     .because("recovery runs on the lending machine, and its proof clears this record"));
             }
-            if !matches!(remedy, Remedy::Reconcile(_)) {
+            if !matches!(remedy, RecoveryAction::Reconcile(_)) {
                 return Err(Reason::RecoveryUnavailable
                     .because("its machine has been revoked, and can prove nothing; use reconcile"));
             }
         }
-        if matches!(remedy, Remedy::Recover) && !(by.is_owner() || by.has_started(&record)) {
+        if matches!(remedy, RecoveryAction::Recover) && !(by.is_owner() || by.has_started(&record)) {
             return Err(Reason::AccessDenied
                 .because("only the session's own token or the local owner can recover it"));
         }
         let are_gone = || {
             record.state == SessionState::Quarantined
-                && processes::all_gone(&record.processes, &Budget::irrevocable(DYING_TIME))
+                && processes::all_gone(&record.processes, &Deadline::after(DYING_TIME))
         };
         let attest = |kind, sentence| {
             let is_shared = self
@@ -65,18 +65,19 @@ impl Host {
                     .because("other sessions share its input process; end them with `handrail stop` first"));
             }
             let gone = are_gone();
-            self.governor.decide(|rules, _| rules.handle_attestation(id, generation, kind, sentence, gone))
+            self.coordinator.decide(|rules, _| rules.handle_attestation(id, generation, kind, sentence, gone))
         };
         match remedy {
-            Remedy::Recover => {
-                let (gone, on_record) = (are_gone(), self.governor.store.lock().has_release_on_record(id)?);
-                self.governor.decide(|rules, _| rules.handle_recover(id, generation, gone, on_record))?;
+            RecoveryAction::Recover => {
+                let (gone, on_record) =
+                    (are_gone(), self.coordinator.store.lock().has_release_on_record(id)?);
+                self.coordinator.decide(|rules, _| rules.handle_recover(id, generation, gone, on_record))?;
             }
-            Remedy::Release => self.release(id, generation)?,
-            Remedy::Reconcile(sentence) => attest(Attestation::Reconcile, sentence)?,
-            Remedy::AcknowledgeLegacy(sentence) => attest(Attestation::Legacy, sentence)?,
+            RecoveryAction::Release => self.release(id, generation)?,
+            RecoveryAction::Reconcile(sentence) => attest(Attestation::Reconcile, sentence)?,
+            RecoveryAction::AcknowledgeLegacy(sentence) => attest(Attestation::Legacy, sentence)?,
         }
-        self.governor.save()?;
+        self.coordinator.save()?;
         if record.state == SessionState::Quarantined {
             self.discard_files_of(&record);
         }
@@ -84,19 +85,20 @@ impl Host {
     }
 
     fn release(&self, id: &SessionId, generation: u64) -> Result<()> {
-        let record =
-            self.governor.look(|state| state.rules.releasable(id, generation).map(Option::<&_>::cloned))?;
+        let record = self
+            .coordinator
+            .look(|state| state.rules.releasable(id, generation).map(Option::<&_>::cloned))?;
         let Some(SessionRecord { display: Some(display), processes: recorded, .. }) = record else {
             return Ok(());
         };
-        let budget = Budget::irrevocable(limits::CLEANUP);
+        let deadline = Deadline::after(limits::CLEANUP);
         let hosted = self.display.lock();
         let findings = match hosted.station.as_ref().filter(|station| station.record == display) {
-            Some(station) => station.guardian.inspect(&budget),
+            Some(station) => station.guardian.inspect(&deadline),
             None => {
                 // An earlier guardian may be stopped with the server in its grip, and two must not share a ledger.
                 recorded.iter().for_each(processes::kill);
-                if !processes::all_gone(&recorded, &budget) {
+                if !processes::all_gone(&recorded, &deadline) {
                     return Err(Reason::RecoveryUnavailable.because("its guardian could not be ended"));
                 }
                 let guardian = self.start_guardian(
@@ -104,13 +106,13 @@ impl Host {
                     self.home.ledger(&display.ledger)?,
                     Arc::new(|_| ()),
                 )?;
-                let findings = guardian.inspect(&budget);
+                let findings = guardian.inspect(&deadline);
                 guardian.dismiss();
                 findings
             }
         };
         let confirmed = findings.is_some_and(|findings| findings.released == Some(true));
-        self.governor.decide(|rules, _| rules.handle_release(id, generation, confirmed))
+        self.coordinator.decide(|rules, _| rules.handle_release(id, generation, confirmed))
     }
 
     /// Another run of the server never had these keys down, and its word says nothing of them.
@@ -139,7 +141,7 @@ impl Host {
         let needs_it = |other: &&SessionRecord| {
             other.state != SessionState::Closed && other.display.as_ref() == Some(display)
         };
-        if !self.governor.look(|state| state.rules.records().iter().any(needs_it)) {
+        if !self.coordinator.look(|state| state.rules.records().iter().any(needs_it)) {
             self.home.discard_working_files(&display.ledger);
         }
     }

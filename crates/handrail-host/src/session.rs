@@ -31,8 +31,8 @@ impl Host {
     }
 
     pub fn record(&self, id: &SessionId) -> Result<SessionRecord> {
-        self.governor.recall(id)?;
-        self.governor.look(|state| state.rules.record(id).cloned()).ok_or(Reason::NotFound.into())
+        self.coordinator.recall(id)?;
+        self.coordinator.look(|state| state.rules.record(id).cloned()).ok_or(Reason::NotFound.into())
     }
 
     /// The receipt of the act on this observation. It waits for one that is running.
@@ -42,9 +42,9 @@ impl Host {
         id: &SessionId,
         observation: &handrail_core::ObservationId,
     ) -> Result<Reply> {
-        let turn = self.take_turn(call, id)?;
-        let recorded = self.governor.store.lock().act(id, observation);
-        self.governor.decide(|rules, _| rules.handle_act_end(&turn, None));
+        let turn = self.lock_for_act(call, id)?;
+        let recorded = self.coordinator.store.lock().act(id, observation);
+        self.coordinator.decide(|rules, _| rules.handle_act_end(&turn, None));
         let recorded =
             recorded?.ok_or(Reason::NotFound.because("no act on this observation has sent anything"))?;
         let mut reply = Reply::default();
@@ -53,8 +53,8 @@ impl Host {
     }
 
     pub(crate) fn own_record(&self, call: &Call, id: &SessionId) -> Result<SessionRecord> {
-        self.governor.recall(id)?;
-        self.governor.look(|state| state.rules.record_for(&call.caller.principal, id).cloned())
+        self.coordinator.recall(id)?;
+        self.coordinator.look(|state| state.rules.record_for(&call.caller.principal, id).cloned())
     }
 
     fn run_op(&self, call: &Call, request: &SessionRequest, id: &mut Option<SessionId>) -> Result<Reply> {
@@ -78,7 +78,7 @@ impl Host {
                 self.export(call, &record.id, required(request.path.as_ref(), "path")?.as_ref())
             }
             SessionOp::Stop => {
-                self.governor.decide(|rules, _| rules.handle_end(&record.id, Reason::AgentStopped));
+                self.coordinator.decide(|rules, _| rules.handle_end(&record.id, Reason::AgentStopped));
                 self.wait_until_ended(std::slice::from_ref(&record.id));
                 let is_closed = self.own_record(call, &record.id)?.state == SessionState::Closed;
                 if is_closed { Ok(Reply::default()) } else { Err(Reason::Quarantined.into()) }
@@ -95,14 +95,14 @@ impl Host {
             return Err(Reason::AccessDenied.because("this token is not for that machine"));
         }
 
-        let config = self.governor.reload_config()?;
-        if self.governor.look(|state| state.rules.is_enabled()) {
+        let config = self.coordinator.reload_config()?;
+        if self.coordinator.look(|state| state.rules.is_enabled()) {
             self.home.check_evidence_folder()?;
         }
         let mut most = config.policy.access;
         if matches!(call.client.peer, crate::Peer::Hub { .. }) {
             let desktop = request.desktop.unwrap_or_default();
-            most = most.min(self.governor.look(|state| state.rules.lendable(self.now(), desktop))?);
+            most = most.min(self.coordinator.look(|state| state.rules.lendable(self.now(), desktop))?);
         }
 
         // A display that cannot be asked is refused in its turn, after the rules have had their say.
@@ -139,7 +139,7 @@ impl Host {
     fn status(&self, call: &Call, before: &SessionRecord, wait_ms: u32) -> Result<Reply> {
         at_most(wait_ms.into(), limits::BATCH_MAX.as_millis(), "for wait_ms")?;
         if before.state != SessionState::Closed {
-            self.governor.wait_for(&call.budget(Duration::from_millis(wait_ms.into())), |state| {
+            self.coordinator.wait_for(&call.deadline(Duration::from_millis(wait_ms.into())), |state| {
                 state
                     .rules
                     .record(&before.id)
@@ -149,10 +149,10 @@ impl Host {
         }
         let record = self.own_record(call, &before.id)?;
         let mut reply = granted(&record);
-        let desktop = self.governor.look(|state| state.slots.get(&record.id)?.desktop().cloned());
+        let desktop = self.coordinator.look(|state| state.desktops.get(&record.id)?.desktop().cloned());
         let offer = desktop.as_ref().and_then(|it| it.attachment()).map(|it| it.station.offer.clone());
         reply.capabilities = Some(capabilities(&record, &offer.unwrap_or_default()));
-        reply.receipt = self.governor.store.lock().last_receipt(&before.id)?;
+        reply.receipt = self.coordinator.store.lock().last_receipt(&before.id)?;
         Ok(reply)
     }
 
@@ -161,7 +161,7 @@ impl Host {
         (machine.name, machine.desktops) =
             (LOCAL_MACHINE.into(), vec![DesktopKind::Isolated, DesktopKind::Attached]);
         machine.desktops.retain(|kind| handrail_sandbox::IS_SUPPORTED || *kind == DesktopKind::Attached);
-        [vec![machine], self.governor.lenders().map(|lenders| lenders.machines()).unwrap_or_default()]
+        [vec![machine], self.coordinator.lenders().map(|lenders| lenders.machines()).unwrap_or_default()]
             .concat()
     }
 
@@ -172,7 +172,7 @@ impl Host {
             Some(self.machines().into_iter().filter(|machine| call.reaches(&machine.name)).collect());
         reply.apps =
             Some(call.reaches(LOCAL_MACHINE).then(handrail_sandbox::installed_apps).unwrap_or_default());
-        reply.sessions = Some(self.governor.look(|state| {
+        reply.sessions = Some(self.coordinator.look(|state| {
             state.rules.records().into_iter().filter(is_own).map(SessionRecord::summary).collect()
         }));
         reply

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use handrail_desktop::{Budget, Drain, Point, Rect, Screen};
+use handrail_desktop::{Deadline, DrainStatus, Point, Rect, Screen};
 
 use crate::Result;
 
@@ -19,7 +19,7 @@ const LARGEST_BUTTON: [i32; 2] = [400, 80];
 
 #[derive(Clone)]
 pub(crate) struct Settling {
-    budget: Budget,
+    deadline: Deadline,
     /// When the application had handled its input. `None` if it did not in time.
     handled: Option<Instant>,
     pointer: Option<Point>,
@@ -32,17 +32,17 @@ pub(crate) fn is_still(screen: &dyn Screen) -> bool {
 
 impl Settling {
     /// Returns once the active application has handled its input, and has drawn a frame if it is going to.
-    pub fn begin(screen: &dyn Screen, budget: &Budget, shows_page: bool) -> Result<Self> {
-        let (budget, layout) = (budget.within(SETTLING_TIME), screen.layout()?);
-        let handled = (screen.drain(layout.active, &budget)? != Drain::Pending).then(Instant::now);
-        let until_frame = budget.within(NEXT_FRAME);
+    pub fn begin(screen: &dyn Screen, deadline: &Deadline, shows_page: bool) -> Result<Self> {
+        let (deadline, layout) = (deadline.limited_to(SETTLING_TIME), screen.layout()?);
+        let handled = (screen.drain(layout.active, &deadline)? != DrainStatus::Pending).then(Instant::now);
+        let until_frame = deadline.limited_to(NEXT_FRAME);
         while let (Some(handled), revision) = (handled, screen.revision())
             && screen.drawn_since(handled).is_empty()
-            && !until_frame.is_spent()
+            && !until_frame.has_expired()
         {
             screen.wait_for_change(revision, &until_frame);
         }
-        Ok(Self { budget, handled, pointer: layout.cursor, shows_page })
+        Ok(Self { deadline, handled, pointer: layout.cursor, shows_page })
     }
 
     /// Waits for the drawing to stop. False if it did not.
@@ -56,7 +56,7 @@ impl Settling {
             };
             match quiet_at.checked_duration_since(Instant::now()) {
                 None => return true,
-                Some(rest) if !self.budget.pass(rest) => return false,
+                Some(rest) if !self.deadline.sleep(rest) => return false,
                 Some(_) => {}
             }
         }

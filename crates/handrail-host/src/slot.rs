@@ -3,23 +3,23 @@
 use std::sync::Arc;
 
 use handrail_contract::Cleanup;
-use handrail_desktop::Budget;
-use handrail_guardian::protocol::Findings;
+use handrail_desktop::Deadline;
+use handrail_guardian::protocol::Inspection;
 
 use crate::Result;
 use crate::desktop::Desktop;
 
-pub(crate) trait Slot: Send + Sync {
+pub(crate) trait DesktopHandle: Send + Sync {
     /// `None` while it starts.
     fn desktop(&self) -> Option<&Arc<Desktop>>;
 
     /// Reads back what the display server holds, and gives the desktop up.
-    fn destroy(&self, budget: &Budget) -> Cleanup;
+    fn destroy(&self, deadline: &Deadline) -> Cleanup;
 }
 
 /// `findings` is `None` where the guardian did not answer. The display is then not asked for its devices either.
 pub(crate) fn cleanup_of(
-    findings: Option<Findings>,
+    findings: Option<Inspection>,
     devices_unchanged: impl FnOnce() -> Result<bool>,
 ) -> Cleanup {
     let mut cleanup = Cleanup::default();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use handrail_contract::{OwnerStatus, Reason};
 use handrail_core::{Principal, SessionId, SessionRecord};
-use handrail_store::{Role, Token};
+use handrail_store::{Token, TokenRole};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -16,7 +16,7 @@ pub(crate) type Bearers = HashMap<[u8; 32], Token>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewToken {
     pub name: String,
-    pub role: Role,
+    pub role: TokenRole,
     /// None means the local one.
     pub machines: Vec<String>,
     pub watch: bool,
@@ -39,7 +39,7 @@ impl Host {
         if name == Principal::local().name() {
             return Err(Reason::InvalidRequest.because("the name local stands for you; choose another"));
         }
-        if watch && role != Role::Admin {
+        if watch && role != TokenRole::Admin {
             return Err(Reason::InvalidRequest.because("only an admin can watch"));
         }
         if machines.is_empty() {
@@ -47,7 +47,7 @@ impl Host {
         }
         let principal = Principal::of_token(&name, &random_id("t", 8));
         let (secret, token) = (new_secret("hr"), Token { name, principal, role, machines, watch });
-        if !self.governor.store.lock().add_token(digest_of_secret(&secret), &token)? {
+        if !self.coordinator.store.lock().add_token(digest_of_secret(&secret), &token)? {
             return Err(Reason::InvalidRequest.because(format!("a token is named {} already", token.name)));
         }
         self.bearers.lock().insert(digest_of_secret(&secret), token);
@@ -55,7 +55,7 @@ impl Host {
     }
 
     pub fn tokens(&self) -> Result<Vec<Token>> {
-        Ok(self.governor.store.lock().tokens()?.into_iter().map(|(_, token)| token).collect())
+        Ok(self.coordinator.store.lock().tokens()?.into_iter().map(|(_, token)| token).collect())
     }
 
     /// Its sessions, and its hand on others', are fenced whether or not the store can then forget it.
@@ -64,7 +64,7 @@ impl Host {
         let token =
             token.ok_or(Reason::NotFound.because("no such token. `handrail token list` names them"))?;
         self.bearers.lock().retain(|_, bearer| bearer.name != name);
-        let ended = self.governor.update(|state, _| {
+        let ended = self.coordinator.update(|state, _| {
             let ended = state.rules.handle_revocation(&token.principal);
             state
                 .work
@@ -73,14 +73,14 @@ impl Host {
                 .for_each(|(lease, _)| state.rules.handle_cancel(*lease));
             ended
         });
-        self.governor.wait_for(
-            &handrail_desktop::Budget::irrevocable(handrail_contract::limits::CLEANUP),
+        self.coordinator.wait_for(
+            &handrail_desktop::Deadline::after(handrail_contract::limits::CLEANUP),
             |state| {
                 (!state.work.values().any(|work| work.sends_input && work.principal == token.principal))
                     .then_some(())
             },
         );
-        let forgotten = self.governor.store.lock().remove_token(name);
+        let forgotten = self.coordinator.store.lock().remove_token(name);
         self.wait_until_ended(&ended);
         forgotten?;
         Ok(self.status_of(|id| ended.contains(id)))
@@ -95,10 +95,10 @@ impl Host {
         let record = self.record(id)?;
         match token.role {
             _ if token.has_started(&record) || (token.watch && token.reaches(record.machine())) => Ok(record),
-            Role::Admin => {
+            TokenRole::Admin => {
                 Err(Reason::AccessDenied.because("others' pictures and files need a token made with --watch"))
             }
-            Role::Agent => Err(handrail_core::no_such_session()),
+            TokenRole::Agent => Err(handrail_core::no_such_session()),
         }
     }
 }

@@ -12,28 +12,28 @@ use handrail_sandbox::Incoming;
 use handrail_store::Token;
 use sha2::{Digest as _, Sha256};
 
+use crate::coordinator::Coordinator;
 use crate::desktop::Desktop;
-use crate::governor::Governor;
 use crate::{Call, Host, Result};
 
 const CHUNK: usize = 256 << 10;
 
 struct Fence {
-    governor: Arc<Governor>,
+    coordinator: Arc<Coordinator>,
     session: SessionId,
     generation: u64,
     principal: Principal,
 }
 
 /// A file on its way out.
-pub trait Source: Send {
+pub trait FileReader: Send {
     fn bytes_left(&self) -> u64;
     /// Empty at the end. A file that ends early is an error.
     fn next_chunk(&mut self) -> Result<Vec<u8>>;
 }
 
 /// A file on its way in.
-pub trait Sink: Send {
+pub trait FileWriter: Send {
     fn write(&mut self, chunk: &[u8]) -> Result<()>;
     fn finish(self: Box<Self>) -> Result<Reply>;
 }
@@ -67,7 +67,7 @@ impl Host {
         let file = desktop.isolation()?.1.open_in_home(path)?;
         let bytes = file.metadata().map_err(failed)?.len();
         check_file_size(bytes)?;
-        self.governor.store.lock().audit_file(id, "export", bytes)?;
+        self.coordinator.store.lock().audit_file(id, "export", bytes)?;
         Ok(Download { fence, file: file.take(bytes) })
     }
 
@@ -88,17 +88,17 @@ impl Host {
             true => self.lease_to_watch(call, id)?,
             false => self.lease_to_read(call, id)?,
         };
-        let (governor, principal) = (self.governor.clone(), token.principal.clone());
+        let (coordinator, principal) = (self.coordinator.clone(), token.principal.clone());
         Ok((
             lease.desktop()?,
-            Fence { governor, session: record.id, generation: record.generation, principal },
+            Fence { coordinator, session: record.id, generation: record.generation, principal },
         ))
     }
 }
 
 impl Fence {
     fn check(&self) -> Result<()> {
-        self.governor.look(|state| match state.rules.record(&self.session) {
+        self.coordinator.look(|state| match state.rules.record(&self.session) {
             _ if state.rules.is_revoked(&self.principal) => Err(Reason::Unauthorized.into()),
             Some(record) if record.generation == self.generation => Ok(()),
             record => Err(record.and_then(|it| it.state_reason).unwrap_or(Reason::StaleGeneration).into()),
@@ -106,7 +106,7 @@ impl Fence {
     }
 }
 
-impl Source for Download {
+impl FileReader for Download {
     fn bytes_left(&self) -> u64 {
         self.file.limit()
     }
@@ -121,7 +121,7 @@ impl Source for Download {
     }
 }
 
-impl Sink for Upload {
+impl FileWriter for Upload {
     fn write(&mut self, chunk: &[u8]) -> Result<()> {
         self.fence.check()?;
         self.bytes += chunk.len() as u64;
@@ -132,7 +132,7 @@ impl Sink for Upload {
 
     fn finish(self: Box<Self>) -> Result<Reply> {
         self.fence.check()?;
-        self.fence.governor.store.lock().audit_file(&self.fence.session, "import", self.bytes)?;
+        self.fence.coordinator.store.lock().audit_file(&self.fence.session, "import", self.bytes)?;
         self.incoming.finish().map_err(failed)?;
         let (mut reply, mut file) = (Reply::default(), ExportedFile::default());
         file.path = self.path.to_string_lossy().into_owned();

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use handrail_contract::{Access, Action, Observation, OwnerStatus, Reason, limits};
-use handrail_core::plan::{self, Aim, Op, PicturePoint};
+use handrail_core::plan::{self, Operation, PicturePoint, PointerTarget};
 use handrail_core::{ObservationId, SessionId};
-use handrail_desktop::{Layout, View};
-use handrail_guardian::protocol::{Gesture, Job, Spot};
+use handrail_desktop::{Layout, Viewport};
+use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 use handrail_store::Token;
 
 use crate::batch::keys_of;
@@ -33,7 +33,7 @@ impl Host {
         self.watchable(token, id)?;
         let lease = self.lease_to_watch(call, id)?;
         let desktop = lease.desktop()?;
-        seen.inspect(|seen| desktop.screen.wait_for_change(*seen, &lease.budget(FRAME_WAIT)));
+        seen.inspect(|seen| desktop.screen.wait_for_change(*seen, &lease.deadline(FRAME_WAIT)));
         let revision = desktop.screen.revision();
         if seen == Some(revision) || lease.check().is_err() {
             return Ok((seen.unwrap_or(0), None));
@@ -52,7 +52,7 @@ impl Host {
     /// Returns once the agent sends nothing more.
     pub fn take_over(&self, token: &Token, id: &SessionId) -> Result<OwnerStatus> {
         self.watchable(token, id)?;
-        self.governor.decide(|rules, _| rules.handle_take_over(id))?;
+        self.coordinator.decide(|rules, _| rules.handle_take_over(id))?;
         self.wait_until_ended(std::slice::from_ref(id));
         Ok(self.status_of(|other| other == id))
     }
@@ -66,8 +66,11 @@ impl Host {
         actions: &[Action],
     ) -> Result<()> {
         self.watchable(token, id)?;
-        let lease = self.governor.update(|state, _| {
-            state.rules.handle_own_hand(id, generation).map(|lease| self.hold(state, call, id, lease, true))
+        let lease = self.coordinator.update(|state, _| {
+            state
+                .rules
+                .handle_takeover_input(id, generation)
+                .map(|lease| self.hold(state, call, id, lease, true))
         })?;
         let desktop = lease.desktop()?;
         let plan = plan::plan(actions, None, Access::Full, view_of(&desktop.screen.layout()?).size)?;
@@ -83,53 +86,53 @@ impl Host {
     /// The picture that an agent was given as this observation.
     pub fn evidence(&self, token: &Token, observation: &ObservationId) -> Result<Vec<u8>> {
         let gone = || Reason::NotFound.because("no such picture: it had none, or it is no longer kept");
-        let (session, path) = self.governor.evidence.lock().find(observation).ok_or_else(gone)?;
+        let (session, path) = self.coordinator.evidence.lock().find(observation).ok_or_else(gone)?;
         self.watchable(token, &session)?;
         self.home.check_evidence_folder()?;
         std::fs::read(path).map_err(|_| gone())
     }
 }
 
-fn view_of(layout: &Layout) -> View {
-    View::fit(layout.screen, Some(FRAME_EDGE))
+fn view_of(layout: &Layout) -> Viewport {
+    Viewport::fit(layout.screen, Some(FRAME_EDGE))
 }
 
-fn pass(desktop: &Desktop, lease: &Lease, op: &Op) -> Result<()> {
+fn pass(desktop: &Desktop, lease: &Lease, op: &Operation) -> Result<()> {
     let job = job_for(op, &desktop.screen.layout()?)?;
-    let permit = lease.governor.look(|state| state.rules.permit(lease.id))?;
-    let budget = lease.budget(limits::BATCH_DEFAULT);
-    let report = desktop.guardian.run(permit, job, &budget);
+    let permit = lease.coordinator.look(|state| state.rules.permit(lease.id))?;
+    let deadline = lease.deadline(limits::BATCH_DEFAULT);
+    let report = desktop.guardian.run(permit, job, &deadline);
     if report.dispatched && !report.released {
         lease.decide(|rules, _| rules.handle_end(&lease.session, Reason::StrandedInput));
     }
     // The next keys go to whichever window a click has brought forward.
-    desktop.screen.drain(None, &budget)?;
+    desktop.screen.drain(None, &deadline)?;
     report.failure.map_or(Ok(()), Err)
 }
 
-fn job_for(op: &Op, layout: &Layout) -> Result<Job> {
+fn job_for(op: &Operation, layout: &Layout) -> Result<Job> {
     let on_screen = |point: &PicturePoint| view_of(layout).to_screen(point.0);
     let at = |point: &PicturePoint, modifiers: &[_], gesture| {
         let (point, modifiers) = (on_screen(point), modifiers.to_vec());
         let surface = layout.surface_at(point);
         let window = surface.and_then(|surface| layout.owner_of(surface.handle)).map(|window| window.key);
-        Job::Pointer { spot: Spot { point, surface, window }, modifiers, gesture }
+        Job::Pointer { spot: PointerSpot { point, surface, window }, modifiers, gesture }
     };
     let focused = || layout.active.ok_or(Reason::ForegroundRequired.because("no window has the focus"));
     Ok(match op {
-        Op::Move(Aim::Point(point)) => at(point, &[], Gesture::Move),
-        Op::Click { aim: Aim::Point(point), button, count, modifiers } => {
+        Operation::Move(PointerTarget::Point(point)) => at(point, &[], Gesture::Move),
+        Operation::Click { aim: PointerTarget::Point(point), button, count, modifiers } => {
             at(point, modifiers, Gesture::Click { button: *button, count: *count })
         }
-        Op::Scroll { aim: Aim::Point(point), dx, dy, modifiers } => {
+        Operation::Scroll { aim: PointerTarget::Point(point), dx, dy, modifiers } => {
             at(point, modifiers, Gesture::Scroll { dx: *dx, dy: *dy })
         }
-        Op::Drag { path, button, modifiers, time } => {
+        Operation::Drag { path, button, modifiers, time } => {
             let through = path[1..].iter().map(on_screen).collect();
             at(&path[0], modifiers, Gesture::Drag { button: *button, through, time: *time })
         }
-        Op::Type(text) => Job::Type { window: focused()?, keys: keys_of(text).0 },
-        Op::Key { chord, repeat, hold } => {
+        Operation::Type(text) => Job::Type { window: focused()?, keys: keys_of(text).0 },
+        Operation::Key { chord, repeat, hold } => {
             Job::Chord { window: focused()?, keys: chord.clone(), repeat: *repeat, hold: *hold }
         }
         _ => {

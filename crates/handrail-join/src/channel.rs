@@ -13,8 +13,8 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_util::sync::CancellationToken;
 
 use crate::broken;
+use crate::chunked::{Assembly, ChunkedMessage, Manifest};
 use crate::dial::Socket;
-use crate::parcel::{Assembly, Manifest, Parcel};
 
 /// Both ends speak twice a second.
 const SILENCE: Duration = Duration::from_secs(4);
@@ -26,22 +26,23 @@ const MOST_WAITING: usize = 4_096;
 #[serde(rename_all = "snake_case")]
 pub enum Envelope<M> {
     Say(M),
-    Parcel(Manifest),
+    #[serde(rename = "parcel")]
+    Manifest(Manifest),
     Abandon,
 }
 
 pub enum Received<M> {
     Message(M),
-    Parcel(Parcel),
+    Chunked(ChunkedMessage),
 }
 
 /// Asked before each chunk. If it gives a parcel, that goes in place of the rest.
-pub type Recall = Box<dyn Fn() -> Option<Parcel> + Send + Sync>;
+pub type Recall = Box<dyn Fn() -> Option<ChunkedMessage> + Send + Sync>;
 
 /// Sends from any thread, without waiting.
 pub struct Outbox<M> {
     messages: mpsc::Sender<Message>,
-    parcels: mpsc::Sender<(Parcel, Instant, Option<Recall>)>,
+    parcels: mpsc::Sender<(ChunkedMessage, Instant, Option<Recall>)>,
     /// Cancelled once the connection is of no more use.
     pub closed: CancellationToken,
     says: PhantomData<fn(M)>,
@@ -58,7 +59,7 @@ pub struct Inbox<M> {
 struct Writer {
     frames: SplitSink<Socket, Message>,
     messages: mpsc::Receiver<Message>,
-    parcels: mpsc::Receiver<(Parcel, Instant, Option<Recall>)>,
+    parcels: mpsc::Receiver<(ChunkedMessage, Instant, Option<Recall>)>,
 }
 
 /// The connection lasts as long as the inbox.
@@ -91,7 +92,7 @@ impl<M: Serialize> Outbox<M> {
         }
     }
 
-    pub fn send(&self, parcel: Parcel, recall: Option<Recall>) {
+    pub fn send(&self, parcel: ChunkedMessage, recall: Option<Recall>) {
         if self.parcels.try_send((parcel, Instant::now(), recall)).is_err() {
             self.closed.cancel();
         }
@@ -118,12 +119,12 @@ impl Writer {
     /// `None` if the connection is lost. Otherwise what the parcel was recalled for, if it was.
     async fn send(
         &mut self,
-        parcel: Parcel,
+        parcel: ChunkedMessage,
         ready: Instant,
         recall: Option<&Recall>,
-    ) -> Option<Option<Parcel>> {
+    ) -> Option<Option<ChunkedMessage>> {
         let (manifest, chunks) = parcel.into_chunks(ready.elapsed());
-        self.after_messages(text_of(&Envelope::<()>::Parcel(manifest))).await?;
+        self.after_messages(text_of(&Envelope::<()>::Manifest(manifest))).await?;
         for chunk in chunks {
             if let Some(instead) = recall.and_then(|recall| recall()) {
                 return Some(Some(instead));
@@ -152,13 +153,13 @@ impl<M: DeserializeOwned> Inbox<M> {
             match frame {
                 Some(Ok(Some(Ok(Message::Text(text))))) => match serde_json::from_str(&text) {
                     Ok(Envelope::Say(message)) => return Ok(Received::Message(message)),
-                    Ok(Envelope::Parcel(manifest)) => self.assembly.begin(manifest, now)?,
+                    Ok(Envelope::Manifest(manifest)) => self.assembly.begin(manifest, now)?,
                     Ok(Envelope::Abandon) => self.assembly.abandon(),
                     Err(_) => return Err(broken("the other end said what the protocol does not have")),
                 },
                 Some(Ok(Some(Ok(Message::Binary(chunk))))) => {
                     if let Some(parcel) = self.assembly.add(&chunk, now)? {
-                        return Ok(Received::Parcel(parcel));
+                        return Ok(Received::Chunked(parcel));
                     }
                 }
                 Some(Ok(Some(Ok(Message::Ping(_) | Message::Pong(_))))) => {}

@@ -3,10 +3,10 @@
 //! It decides nothing about sessions. Each end reads all that the other says as untrusted.
 
 pub mod channel;
+pub mod chunked;
 pub mod dial;
 mod invite;
 pub mod messages;
-pub mod parcel;
 pub mod tls;
 
 pub use invite::{HubAddress, Invite};

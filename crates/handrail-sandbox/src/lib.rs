@@ -9,7 +9,7 @@ mod native;
 mod reach;
 
 pub use native::*;
-pub use reach::{LEAST_PORT, Reach};
+pub use reach::{LEAST_PORT, SandboxAccess};
 
 pub const IS_SUPPORTED: bool = cfg!(target_os = "linux");
 

@@ -11,7 +11,7 @@ pub const LEAST_PORT: u16 = 1024;
 pub(crate) const MOST_PORTS: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reach {
+pub struct SandboxAccess {
     pub folders: Vec<PathBuf>,
     /// Other machines, and no address of this one.
     pub network: bool,
@@ -19,7 +19,7 @@ pub struct Reach {
     pub ports: Vec<u16>,
 }
 
-impl Reach {
+impl SandboxAccess {
     /// What either allows.
     pub fn with(mut self, other: &Self) -> Result<Self, Refusal> {
         self.folders.extend(other.folders.iter().cloned());

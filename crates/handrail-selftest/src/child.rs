@@ -4,7 +4,7 @@ use std::io::{BufRead as _, BufReader, Write as _};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 
-use handrail_desktop::Budget;
+use handrail_desktop::Deadline;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -40,7 +40,7 @@ impl<Says: DeserializeOwned + Send + 'static> Child<Says> {
 
     /// `None` if it ends, or says nothing for too long.
     pub fn next(&self) -> Option<Says> {
-        Budget::irrevocable(PATIENCE).receive(&self.said)
+        Deadline::after(PATIENCE).receive(&self.said)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Windows, pictures, the panel and the tree.
 
-use handrail_desktop::{Frame, Point, Rect, Shot, View, encode_png};
+use handrail_desktop::{Capture, Frame, Point, Rect, View, encode_png};
 
 use crate::Finding;
 use crate::scratch::{COLOUR, SECRET, TITLE};
-use crate::stage::{Stage, budget, in_words, require};
+use crate::stage::{Stage, deadline, in_words, require};
 
 /// A display's colour profile moves a colour a little.
 const TOLERANCE: u8 = 24;
@@ -12,7 +12,7 @@ const TOLERANCE: u8 = 24;
 const PANEL_COLOUR: [u8; 3] = [200, 40, 220];
 
 /// Whether any pixel in `area` has it.
-fn shows(shot: Shot, area: Rect, colour: [u8; 3]) -> bool {
+fn shows(shot: Capture, area: Rect, colour: [u8; 3]) -> bool {
     let read = || {
         let png = encode_png(&[shot], View::fit(area, None)).ok()?;
         let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().ok()?;
@@ -31,7 +31,7 @@ fn pixel_at(Point { x, y }: Point) -> Rect {
 pub(crate) fn windows(stage: &mut Stage) -> Finding {
     let (window, monitors) = (stage.window()?, stage.seat.topology().map_err(in_words)?.monitors);
     require(window.title == TITLE, "the scratch window has another title")?;
-    require(!window.guarded, "the scratch window is taken for the system's")?;
+    require(!window.protected, "the scratch window is taken for the system's")?;
     require(
         !window.is_placed() || monitors.iter().any(|it| it.area.contains(window.content.centre())),
         "the scratch window is on no monitor",
@@ -99,7 +99,7 @@ pub(crate) fn tree(stage: &mut Stage) -> Finding {
         button.identity() == stage.button()?.identity(),
         "an element's identity changes from one tree to the next",
     )?;
-    let read = stage.accessibility.value(&secret, &budget());
+    let read = stage.accessibility.value(&secret, &deadline());
     require(secret.value.is_none() && !read.is_ok_and(|text| text.contains(SECRET)), "a password was read")?;
     Ok("it has the controls in their places, and no password")
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use handrail_contract::{Button, Key, NamedKey, Reason};
 use handrail_desktop::{Point, Rect, SeatEvent, WindowKey};
 use handrail_guardian::ledger::Ledger;
-use handrail_guardian::protocol::{Command, Gesture, Job, Notice, Report, Spot};
+use handrail_guardian::protocol::{Command, Gesture, Job, Notice, PointerSpot, Report};
 
 use crate::Finding;
 use crate::child::Child;
@@ -75,23 +75,27 @@ impl Guardian {
         });
         stage.hear(Event::Down, "the window did not get the drag")?;
         stage.until("the system does not say that the drag is held", || {
-            (stage.seat.secrets().input || stage.seat.holding().ok()?.synthetic).then_some(())
+            (stage.seat.secrets().input || stage.seat.held_input().ok()?.synthetic).then_some(())
         })
     }
 }
 
-fn spot(stage: &Stage, point: Point) -> Result<Spot, String> {
-    stage.window().map(|window| Spot { point, surface: Some(window.surface), window: Some(window.key) })
+fn spot(stage: &Stage, point: Point) -> Result<PointerSpot, String> {
+    stage.window().map(|window| PointerSpot {
+        point,
+        surface: Some(window.surface),
+        window: Some(window.key),
+    })
 }
 
-fn click(spot: Spot) -> Job {
+fn click(spot: PointerSpot) -> Job {
     Job::Pointer { spot, modifiers: Vec::new(), gesture: Gesture::Click { button: Button::Left, count: 1 } }
 }
 
 fn check_let_go(stage: &Stage) -> Result<(), String> {
     stage.hear(Event::Up, "the window still has the button down")?;
     require(
-        stage.seat.holding().map_err(in_words)? == Default::default(),
+        stage.seat.held_input().map_err(in_words)? == Default::default(),
         "the system says that something is still held",
     )
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use handrail_contract::Refusal;
 use handrail_desktop::{
-    Accessibility, Budget, Connections, DisplayAddress, DisplayClaim, Element, Layout, Offer, Point, Scope,
-    Screen, Seat, SeatEvent, TreeQuery, Window,
+    Accessibility, Connections, Deadline, DisplayAddress, DisplayClaim, Element, Layout, Offer, Point,
+    Screen, Seat, SeatEvent, TreeQuery, TreeScope, Window,
 };
 use handrail_host::{Home, Platform};
 
@@ -42,8 +42,8 @@ pub(crate) fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     holds.then_some(()).ok_or(otherwise.into())
 }
 
-pub(crate) fn budget() -> Budget {
-    Budget::irrevocable(PATIENCE)
+pub(crate) fn deadline() -> Deadline {
+    Deadline::after(PATIENCE)
 }
 
 impl<'a> Stage<'a> {
@@ -53,7 +53,7 @@ impl<'a> Stage<'a> {
             format!("x_{}_{:?}", std::process::id(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
         let offer = platform.offer(&display, home).map_err(in_words)?;
         let Connections { screen, seat, accessibility } = platform
-            .connect(&display, &name, Box::new(move |event| _ = told.send(event)), &budget())
+            .connect(&display, &name, Box::new(move |event| _ = told.send(event)), &deadline())
             .map_err(in_words)?;
         require(!seat.is_locked().map_err(in_words)?, "the screen is locked")?;
         if seat.secrets().pixels {
@@ -94,8 +94,8 @@ impl<'a> Stage<'a> {
     }
 
     pub fn until<T>(&self, otherwise: &str, mut look: impl FnMut() -> Option<T>) -> Result<T, String> {
-        let budget = budget();
-        while budget.pass(Duration::from_millis(10)) {
+        let deadline = deadline();
+        while deadline.sleep(Duration::from_millis(10)) {
             if let Some(found) = look() {
                 return Ok(found);
             }
@@ -117,9 +117,9 @@ impl<'a> Stage<'a> {
     pub fn element(&self, what: &str, is_it: impl Fn(&Element) -> bool) -> Result<Element, String> {
         self.until(&format!("the tree has no {what}"), || {
             let ((layout, window), query) =
-                (self.look()?, TreeQuery { scope: Scope::Visible, value_chars: 100 });
+                (self.look()?, TreeQuery { scope: TreeScope::Visible, value_chars: 100 });
             self.accessibility
-                .tree(&layout, &window, query, &budget())
+                .tree(&layout, &window, query, &deadline())
                 .ok()?
                 .elements
                 .into_iter()

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use handrail_contract::{Reason, Receipt, Refusal, Reply, limits};
 use handrail_core::Origin;
-use handrail_host::{Home, Login};
+use handrail_host::{Home, LoginEnvironment};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::meeting;
+use crate::connect;
 use crate::wire::{
     Answer, Command, Introduction, ToService, refusal_reply, request_too_large, to_json, to_line,
 };
@@ -37,17 +37,17 @@ struct Link {
 
 impl Client {
     /// Its sessions outlive it.
-    pub fn for_command_line(home: Home, reach: handrail_host::Reach) -> Self {
+    pub fn for_command_line(home: Home, reach: handrail_host::SandboxAccess) -> Self {
         Self::new(home, Origin::CommandLine, reach)
     }
 
     /// Its sessions end with it.
-    pub fn for_connection(home: Home, reach: handrail_host::Reach) -> Self {
+    pub fn for_connection(home: Home, reach: handrail_host::SandboxAccess) -> Self {
         Self::new(home, Origin::Connection(handrail_host::new_connection_id()), reach)
     }
 
-    fn new(home: Home, origin: Origin, reach: handrail_host::Reach) -> Self {
-        let introduction = Introduction { origin, reach, login: Login::of_this_process() };
+    fn new(home: Home, origin: Origin, reach: handrail_host::SandboxAccess) -> Self {
+        let introduction = Introduction { origin, reach, login: LoginEnvironment::of_this_process() };
         Self {
             home,
             introduction,
@@ -64,8 +64,8 @@ impl Client {
 
     /// Gives the service's reply, or one that says why there is none. A lost call is never sent again.
     pub async fn call(&self, command: Command, cancelled: &CancellationToken) -> Value {
-        if let Command::Lasting(lasting) = &command {
-            return meeting::ask(&self.home, lasting)
+        if let Command::Stable(lasting) = &command {
+            return connect::ask(&self.home, lasting)
                 .await
                 .unwrap_or_else(|refusal| to_json(&Reply::from(refusal)));
         }
@@ -101,7 +101,7 @@ impl Client {
         if let Some(link) = current.as_ref().filter(|link| link.waiting.lock().is_some()) {
             return Ok(link.clone());
         }
-        let stream = meeting::connect(&self.home).await?;
+        let stream = connect::connect(&self.home).await?;
         Ok(current.insert(self.open(stream)).clone())
     }
 

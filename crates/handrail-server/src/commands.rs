@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::http::Api;
 use crate::wire::{
-    Command, ConsoleLink, CreatedInvite, CreatedToken, Lasting, ListedToken, MachineList, TokenList,
+    Command, ConsoleLink, CreatedInvite, CreatedToken, ListedToken, MachineList, StableCommand, TokenList,
     refusal_reply, to_json,
 };
 
@@ -28,13 +28,13 @@ impl Service {
     /// For the local user.
     pub fn run(&self, call: &Call, command: Command) -> Value {
         let (host, is_act) = (&self.host, command.is_act());
-        let (owner, machines) = (Token::of_owner(), || to_json(&MachineList { machines: host.machines() }));
+        let (owner, machines) = (Token::owner(), || to_json(&MachineList { machines: host.machines() }));
         let join_status = || self.lending.status(call).map(|it| to_json(&it));
         let outcome = match command {
             Command::Tool { name, arguments, scope } => {
                 scope.check().and_then(|()| self.hub.run_tool(call, &name, arguments)).map(|it| to_json(&it))
             }
-            Command::Lasting(lasting) => Ok(self.run_lasting(lasting)),
+            Command::Stable(lasting) => Ok(self.run_lasting(lasting)),
             Command::Resume(session) => host.resume(&owner, session.as_ref()).map(|it| to_json(&it)),
             Command::SetEnabled(enabled) => host.set_enabled(enabled).map(|it| to_json(&it)),
             Command::Remedy { session, generation, remedy } => {
@@ -78,13 +78,13 @@ impl Service {
         outcome.unwrap_or_else(|refusal| to_json(&refusal_reply(is_act, refusal)))
     }
 
-    pub fn run_lasting(&self, command: Lasting) -> Value {
-        let (host, owner) = (&self.host, Token::of_owner());
+    pub fn run_lasting(&self, command: StableCommand) -> Value {
+        let (host, owner) = (&self.host, Token::owner());
         let outcome = match command {
-            Lasting::Status => Ok(to_json(&host.owner_status())),
-            Lasting::Pause(session) => host.pause(&owner, session.as_ref()).map(|it| to_json(&it)),
-            Lasting::Stop(session) => host.stop(&owner, session.as_ref()).map(|it| to_json(&it)),
-            Lasting::GiveWay => self.give_way().map(|()| json!({})),
+            StableCommand::Status => Ok(to_json(&host.owner_status())),
+            StableCommand::Pause(session) => host.pause(&owner, session.as_ref()).map(|it| to_json(&it)),
+            StableCommand::Stop(session) => host.stop(&owner, session.as_ref()).map(|it| to_json(&it)),
+            StableCommand::GiveWay => self.give_way().map(|()| json!({})),
         };
         outcome.unwrap_or_else(|refusal| to_json(&Reply::from(refusal)))
     }

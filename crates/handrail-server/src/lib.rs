@@ -3,11 +3,11 @@
 mod claim;
 pub mod client;
 mod commands;
+pub mod connect;
 mod http;
 mod hub;
 mod lender;
 pub mod mcp;
-pub mod meeting;
 pub mod service;
 mod stdio;
 mod vendors;

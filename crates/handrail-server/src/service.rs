@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal, limits};
 use handrail_core::{Caller, Principal};
-use handrail_host::{Call, Client, Home, Host, Peer, Platform, Serving, config};
+use handrail_host::{Call, Client, DisplayOptions, Home, Host, Peer, Platform, config};
 use handrail_os::lifetime::Termination;
 use handrail_os::local::{Listener, ServiceEnd};
 use parking_lot::Mutex;
@@ -33,7 +33,7 @@ const FAREWELL: Duration = Duration::from_millis(300);
 pub async fn serve(
     home: Home,
     platform: Arc<dyn Platform>,
-    serving: Serving,
+    serving: DisplayOptions,
     http: &config::Http,
     idle_exit: Option<Duration>,
     ready: impl FnOnce(),
@@ -64,7 +64,7 @@ pub async fn serve(
             accepted = listener.accept() => match accepted {
                 Ok((stream, pid)) => _ = clients.spawn(attend(stream, pid, service.clone())),
                 // Such as too many open files, which trying again at once would not mend.
-                Err(_) => tokio::time::sleep(crate::meeting::TRY_AGAIN).await,
+                Err(_) => tokio::time::sleep(crate::connect::TRY_AGAIN).await,
             },
             Some(_) = clients.join_next() => was_in_use = host.has_desktops(),
             () = tokio::time::sleep(idle_exit.unwrap_or_default()), if idle_exit.is_some() && clients.is_empty() => {
@@ -90,12 +90,12 @@ pub async fn serve(
 
 /// Any command may have left an idle service behind, such as the one that made a token for this one.
 async fn take_over(home: &Home) -> Result<Claim, Refusal> {
-    let deadline = tokio::time::Instant::now() + crate::meeting::START_TIME;
+    let deadline = tokio::time::Instant::now() + crate::connect::START_TIME;
     loop {
         match Claim::take(home) {
             Err(busy) if busy.reason == Reason::DesktopBusy && tokio::time::Instant::now() < deadline => {
-                crate::meeting::ask_to_give_way(home).await?;
-                tokio::time::sleep(crate::meeting::TRY_AGAIN).await;
+                crate::connect::ask_to_give_way(home).await?;
+                tokio::time::sleep(crate::connect::TRY_AGAIN).await;
             }
             outcome => return outcome,
         }
@@ -123,7 +123,7 @@ async fn attend(stream: ServiceEnd, pid: i32, service: Arc<Service>) {
     let mut reader = BufReader::new(reader);
     let Introduction { origin, reach, login } = match read_message(&mut reader).await {
         Some(Opening::Client(introduction)) => introduction,
-        Some(Opening::Lasting { lasting }) => {
+        Some(Opening::Stable { lasting }) => {
             let _ = spawn_blocking(move || answers.send(to_line(&service.run_lasting(lasting)))).await;
             return;
         }

@@ -2,7 +2,7 @@
 
 use handrail_contract::{ActRequest, Reason, Receipt, Refusal, Reply, ToolRequest as _, limits};
 use handrail_core::{Origin, SessionId};
-use handrail_host::{Login, NewToken, Remedy, Role};
+use handrail_host::{LoginEnvironment, NewToken, RecoveryAction, TokenRole};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -24,14 +24,14 @@ pub struct Greeting {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Opening {
-    Lasting { lasting: Lasting },
+    Stable { lasting: StableCommand },
     Client(Introduction),
 }
 
 /// What any version can ask of any other, so these never change. The answer is one line: what `--json` prints.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Lasting {
+pub enum StableCommand {
     Status,
     Pause(Option<SessionId>),
     Stop(Option<SessionId>),
@@ -42,8 +42,8 @@ pub enum Lasting {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Introduction {
     pub origin: Origin,
-    pub reach: handrail_host::Reach,
-    pub login: Login,
+    pub reach: handrail_host::SandboxAccess,
+    pub login: LoginEnvironment,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,13 +67,14 @@ pub enum Command {
         arguments: Value,
         scope: Scope,
     },
-    Lasting(Lasting),
+    #[serde(rename = "lasting")]
+    Stable(StableCommand),
     Resume(Option<SessionId>),
     SetEnabled(bool),
     Remedy {
         session: SessionId,
         generation: u64,
-        remedy: Remedy,
+        remedy: RecoveryAction,
     },
     Audit {
         session: Option<SessionId>,
@@ -120,7 +121,7 @@ pub struct TokenList {
 #[derive(Serialize, Deserialize)]
 pub struct ListedToken {
     pub name: String,
-    pub role: Role,
+    pub role: TokenRole,
     pub machines: Vec<String>,
     pub watch: bool,
 }

@@ -20,9 +20,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use digest::DigestKey;
-pub use machines::Member;
+pub use machines::MachineRecord;
 pub use schema::check_version;
-pub use tokens::{Role, Token};
+pub use tokens::{Token, TokenRole};
 pub use vendor_calls::CallInAct;
 
 pub const DATABASE: &str = "handrail.db";

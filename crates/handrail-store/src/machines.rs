@@ -6,7 +6,7 @@ use crate::{Result, Store, from_json, to_json};
 
 /// A machine, as its hub knows it. This is a stored format: new fields need defaults.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Member {
+pub struct MachineRecord {
     pub name: String,
     /// A later machine of the same name has another.
     pub registration: String,
@@ -18,7 +18,7 @@ pub struct Member {
 }
 
 impl Store {
-    pub fn save_member(&self, digest: [u8; 32], member: &Member) -> Result<()> {
+    pub fn save_member(&self, digest: [u8; 32], member: &MachineRecord) -> Result<()> {
         let save = "INSERT OR REPLACE INTO machines VALUES (?1, ?2, ?3)";
         self.database.execute(save, params![member.name, digest, to_json(member)])?;
         Ok(())
@@ -30,7 +30,7 @@ impl Store {
     }
 
     /// Each with the digest of its secret.
-    pub fn members(&self) -> Result<Vec<([u8; 32], Member)>> {
+    pub fn members(&self) -> Result<Vec<([u8; 32], MachineRecord)>> {
         let mut query = self.database.prepare("SELECT digest, machine FROM machines")?;
         Ok(query
             .query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?

@@ -6,7 +6,7 @@ use crate::{Result, Store, from_json, to_json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum TokenRole {
     Agent,
     Admin,
 }
@@ -17,19 +17,19 @@ pub struct Token {
     pub name: String,
     /// A later token of the same name is another principal.
     pub principal: Principal,
-    pub role: Role,
+    pub role: TokenRole,
     pub machines: Vec<String>,
     pub watch: bool,
 }
 
 impl Token {
     /// The local owner, signed in to the console.
-    pub fn of_owner() -> Self {
+    pub fn owner() -> Self {
         let principal = Principal::local();
         Self {
             name: principal.name().into(),
             principal,
-            role: Role::Admin,
+            role: TokenRole::Admin,
             machines: Vec::new(),
             watch: true,
         }

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
-use handrail_desktop::{Budget, Result};
+use handrail_desktop::{Deadline, Result};
 use parking_lot::Mutex;
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::{Connection, Dispatch, Proxy, QueueHandle};
@@ -56,8 +56,8 @@ pub(crate) fn lost() -> Refusal {
     Reason::CaptureLost.because("the compositor does not answer")
 }
 
-pub(crate) fn patience() -> Budget {
-    Budget::irrevocable(PATIENCE)
+pub(crate) fn patience() -> Deadline {
+    Deadline::after(PATIENCE)
 }
 
 impl Link {
@@ -139,19 +139,19 @@ impl Link {
         self.connection.flush().map_err(|_| lost())
     }
 
-    pub fn wait_for<T>(&self, answer: &mpsc::Receiver<T>, budget: &Budget) -> Result<T> {
+    pub fn wait_for<T>(&self, answer: &mpsc::Receiver<T>, deadline: &Deadline) -> Result<T> {
         self.flush()?;
-        budget.receive(answer).ok_or_else(lost)
+        deadline.receive(answer).ok_or_else(lost)
     }
 
     pub fn round_trip(&self) -> Result<()> {
         self.round_trip_within(&patience())
     }
 
-    pub fn round_trip_within(&self, budget: &Budget) -> Result<()> {
+    pub fn round_trip_within(&self, deadline: &Deadline) -> Result<()> {
         let (done, answer) = mpsc::channel();
         self.after_requests(move || _ = done.send(()));
-        self.wait_for(&answer, budget)
+        self.wait_for(&answer, deadline)
     }
 
     /// The compositor then destroys all that was made here.

@@ -2,8 +2,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use handrail_desktop::{
-    Budget, Census, Drain, Frame, Layout, Popup, Rect, Result, Sampler, Screen, Shot, Surface, Window,
-    WindowKey,
+    Capture, ChangeDetector, Deadline, DrainStatus, Frame, InputDevices, Layout, Popup, Rect, Result, Screen,
+    Surface, Window, WindowKey,
 };
 use parking_lot::Mutex;
 
@@ -17,7 +17,7 @@ pub(crate) struct WaylandScreen {
     pub pictures: Box<dyn Pictures>,
     pub windows: Box<dyn Windows>,
     pub panel: Arc<Panel>,
-    sampler: Mutex<Sampler>,
+    sampler: Mutex<ChangeDetector>,
 }
 
 impl WaylandScreen {
@@ -50,7 +50,7 @@ impl Screen for WaylandScreen {
             surface,
             pid: std::process::id(),
             tooltip: false,
-            guarded: true,
+            protected: true,
         });
         Ok(Layout {
             screen: monitors.screen(),
@@ -60,18 +60,18 @@ impl Screen for WaylandScreen {
         })
     }
 
-    fn capture(&self, area: Rect) -> Result<Shot> {
-        self.frame(&self.outputs.read()?, area).map(Shot::from)
+    fn capture(&self, area: Rect) -> Result<Capture> {
+        self.frame(&self.outputs.read()?, area).map(Capture::from)
     }
 
     /// Only the screen can be captured, so whatever covers the surface shows instead of it.
-    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>> {
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
         surface.frame.intersection(area).map(|shared| self.capture(shared)).transpose()
     }
 
-    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
+    fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
         self.outputs.read()?;
-        window.map_or(Ok(Drain::Handled), |window| self.windows.drain(window.pid, 1, budget))
+        window.map_or(Ok(DrainStatus::Handled), |window| self.windows.drain(window.pid, 1, deadline))
     }
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
@@ -82,11 +82,11 @@ impl Screen for WaylandScreen {
         self.sampler.lock().revision()
     }
 
-    fn wait_for_change(&self, _: u64, budget: &Budget) {
-        Sampler::wait_for_change(budget);
+    fn wait_for_change(&self, _: u64, deadline: &Deadline) {
+        ChangeDetector::wait_for_change(deadline);
     }
 
-    fn devices(&self) -> Result<Census> {
+    fn devices(&self) -> Result<InputDevices> {
         self.windows.devices()
     }
 

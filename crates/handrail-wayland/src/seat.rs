@@ -1,6 +1,6 @@
 use std::sync::{Arc, mpsc};
 
-use handrail_desktop::{Frame, Holding, Result, Seat, SeatEvent, Secrets, Topology};
+use handrail_desktop::{Frame, HeldInput, Result, Seat, SeatEvent, Secrets, Topology};
 
 use crate::link::Link;
 use crate::panel;
@@ -59,8 +59,8 @@ impl Seat for WaylandSeat {
         }
     }
 
-    fn holding(&self) -> Result<Holding> {
-        Ok(Holding::default())
+    fn held_input(&self) -> Result<HeldInput> {
+        Ok(HeldInput::default())
     }
 
     fn panel(&self) -> u64 {

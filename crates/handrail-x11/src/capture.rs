@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt as _;
 use std::sync::Arc;
 
 use handrail_contract::Reason;
-use handrail_desktop::{Film, Rect, Result, Shot, Surface};
+use handrail_desktop::{Capture, PixelSource, Rect, Result, Surface};
 use parking_lot::Mutex;
 use rustix::fs::MemfdFlags;
 use x11rb::connection::Connection as _;
@@ -30,7 +30,7 @@ pub(crate) struct Camera {
 
 struct Exposed(Arc<Segment>);
 
-impl Film for Exposed {
+impl PixelSource for Exposed {
     fn read_at(&self, offset: usize, pixels: &mut [u8]) -> std::io::Result<()> {
         self.0.memory.read_exact_at(pixels, offset as u64)
     }
@@ -48,11 +48,11 @@ impl Camera {
         Ok(Self { segments: Mutex::default() })
     }
 
-    pub fn screen(&self, display: &Display, area: Rect) -> Result<Shot> {
+    pub fn screen(&self, display: &Display, area: Rect) -> Result<Capture> {
         self.shoot(display, display.root, Rect::default(), area)?.ok_or_else(lost)
     }
 
-    pub fn surface(&self, display: &Display, surface: Surface, area: Rect) -> Result<Option<Shot>> {
+    pub fn surface(&self, display: &Display, surface: Surface, area: Rect) -> Result<Option<Capture>> {
         let Some(area) = area.intersection(surface.frame) else { return Ok(None) };
         // A resize gives the window a new pixmap, so it is named afresh each time.
         let pixmap = display.x.generate_id().or_lost()?;
@@ -68,12 +68,12 @@ impl Camera {
         source: Drawable,
         source_at: Rect,
         area: Rect,
-    ) -> Result<Option<Shot>> {
+    ) -> Result<Option<Capture>> {
         let segment = self.free_segment(display)?;
         let (x, y) = ((area.x - source_at.x) as i16, (area.y - source_at.y) as i16);
         let (width, height, format) = (area.width as u16, area.height as u16, ImageFormat::Z_PIXMAP.into());
         let image = display.x.shm_get_image(source, x, y, width, height, !0, format, segment.id, 0);
-        Ok(reply_if_there(image)?.map(|_| Shot::new(area, Box::new(Exposed(segment)))))
+        Ok(reply_if_there(image)?.map(|_| Capture::new(area, Box::new(Exposed(segment)))))
     }
 
     fn free_segment(&self, display: &Display) -> Result<Arc<Segment>> {

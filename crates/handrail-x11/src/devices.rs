@@ -1,6 +1,6 @@
 //! The input devices, and what each holds down.
 
-use handrail_desktop::{Census, Result};
+use handrail_desktop::{InputDevices, Result};
 use x11rb::protocol::xinput::{self, ConnectionExt as _, DeviceType, InputStateData, XIDeviceInfo};
 
 use crate::display::{Display, reply, reply_if_there};
@@ -51,8 +51,8 @@ pub(crate) fn held_by_all(display: &Display, synthetic: bool) -> Result<(Bits, B
     Ok(all)
 }
 
-pub(crate) fn census(display: &Display) -> Result<Census> {
-    let mut census = Census::default();
+pub(crate) fn census(display: &Display) -> Result<InputDevices> {
+    let mut census = InputDevices::default();
     for device in list(display)? {
         let name = format!("{} {}", device.deviceid, String::from_utf8_lossy(&device.name));
         match device.type_ {

@@ -1,7 +1,7 @@
 use handrail_contract::{Button, Key, Reason};
 use handrail_desktop::{
-    Budget, Control, DisplayAddress, Drain, Input, KeyCode, Locks, Point, Result, Stroke, Surface, Wheel,
-    WindowKey,
+    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke,
+    Surface, Wheel, WindowKey,
 };
 use x11rb::connection::Connection as _;
 use x11rb::protocol::xinput::DeviceType;
@@ -54,18 +54,18 @@ impl X11Input {
     }
 }
 
-fn number_of(control: Control) -> u8 {
+fn number_of(control: InputCode) -> u8 {
     match control {
-        Control::Key(code) => code as u8,
-        Control::Button(Button::Middle) => 2,
-        Control::Button(Button::Right) => 3,
-        Control::Button(Button::Back) => 8,
-        Control::Button(Button::Forward) => 9,
-        Control::Button(_) => 1,
-        Control::Wheel(Wheel::Up) => 4,
-        Control::Wheel(Wheel::Down) => 5,
-        Control::Wheel(Wheel::Left) => 6,
-        Control::Wheel(Wheel::Right) => 7,
+        InputCode::Key(code) => code as u8,
+        InputCode::Button(Button::Middle) => 2,
+        InputCode::Button(Button::Right) => 3,
+        InputCode::Button(Button::Back) => 8,
+        InputCode::Button(Button::Forward) => 9,
+        InputCode::Button(_) => 1,
+        InputCode::Wheel(Wheel::Up) => 4,
+        InputCode::Wheel(Wheel::Down) => 5,
+        InputCode::Wheel(Wheel::Left) => 6,
+        InputCode::Wheel(Wheel::Right) => 7,
     }
 }
 
@@ -98,10 +98,10 @@ impl Input for X11Input {
         self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)
     }
 
-    fn set_down(&mut self, control: Control, down: bool) -> Result<()> {
+    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
         let kind = match (control, down) {
-            (Control::Key(_), true) => xproto::KEY_PRESS_EVENT,
-            (Control::Key(_), false) => xproto::KEY_RELEASE_EVENT,
+            (InputCode::Key(_), true) => xproto::KEY_PRESS_EVENT,
+            (InputCode::Key(_), false) => xproto::KEY_RELEASE_EVENT,
             (_, true) => xproto::BUTTON_PRESS_EVENT,
             (_, false) => xproto::BUTTON_RELEASE_EVENT,
         };
@@ -110,7 +110,7 @@ impl Input for X11Input {
 
     /// The core state counts too: under another client's synchronous grab, the device reads released while
     /// the release itself still waits in the server.
-    fn still_down(&mut self, controls: &[Control]) -> Result<Vec<Control>> {
+    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>> {
         let (x, root) = (&self.display.x, self.display.root);
         let (core_keys, core_pointer) = (x.query_keymap(), x.query_pointer(root));
         let ((keys, _), (_, buttons)) =
@@ -122,7 +122,7 @@ impl Input for X11Input {
         for (control, number) in controls.iter().map(|control| (*control, number_of(*control))) {
             let theirs = || devices::held_by_all(&self.display, false);
             let is_down = match control {
-                Control::Key(_) => {
+                InputCode::Key(_) => {
                     has(&keys, number) || (has(&core_keys, number) && !has(&theirs()?.0, number))
                 }
                 _ => {
@@ -137,8 +137,8 @@ impl Input for X11Input {
         Ok(down)
     }
 
-    fn drain(&mut self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
-        self.watcher.drain(&self.display, window, budget)
+    fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
+        self.watcher.drain(&self.display, window, deadline)
     }
 
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>> {
@@ -154,12 +154,12 @@ impl Input for X11Input {
         keymap::bind(&self.display, self.keyboard, bindings)
     }
 
-    fn locks(&mut self) -> Result<Locks> {
+    fn locks(&mut self) -> Result<LockState> {
         let state = reply(self.display.x.xkb_get_state(xkb::ID::USE_CORE_KBD.into()))?;
-        Ok(Locks { group: state.locked_group.into(), caps: state.locked_mods.contains(ModMask::LOCK) })
+        Ok(LockState { group: state.locked_group.into(), caps: state.locked_mods.contains(ModMask::LOCK) })
     }
 
-    fn set_locks(&mut self, locks: Locks) -> Result<()> {
+    fn set_locks(&mut self, locks: LockState) -> Result<()> {
         let (core, none) = (xkb::ID::USE_CORE_KBD.into(), ModMask::default());
         let caps = if locks.caps { ModMask::LOCK } else { none };
         let request = self.display.x.xkb_latch_lock_state(

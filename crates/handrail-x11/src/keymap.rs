@@ -11,7 +11,7 @@ use x11rb::protocol::xproto::ModMask;
 use xkeysym::Keysym;
 
 use crate::display::{Display, OrLost, reply};
-use handrail_desktop::keysym_of;
+use handrail_desktop::to_keysym;
 
 /// The key type that XKB predefines for a plain and a shifted level.
 const TWO_LEVEL: u8 = 1;
@@ -61,12 +61,12 @@ impl Keymap {
     }
 
     pub fn stroke(&self, key: Key) -> Option<Stroke> {
-        self.strokes.get(&keysym_of(key)?).cloned()
+        self.strokes.get(&to_keysym(key)?).cloned()
     }
 
     fn offer(&mut self, sym: Keysym, stroke: Stroke) {
         let printable = sym.key_char().filter(|character| !character.is_control() && !sym.is_keypad_key());
-        let sym = printable.and_then(|character| keysym_of(Key::Char(character))).unwrap_or(sym);
+        let sym = printable.and_then(|character| to_keysym(Key::Char(character))).unwrap_or(sym);
         let cost = |stroke: &Stroke| (stroke.last() > Some(&MAIN_BLOCK_END), stroke.len());
         if self.strokes.get(&sym).is_none_or(|known| cost(&stroke) < cost(known)) {
             self.strokes.insert(sym, stroke);
@@ -95,7 +95,7 @@ pub(crate) fn bind(
     let mut keys = map.map.syms_rtrn.unwrap_or_default();
     for (code, key) in (KeyCode::from(map.first_key_sym)..).zip(&mut keys) {
         let Some((_, meaning)) = bindings.iter().find(|(bound, _)| *bound == code) else { continue };
-        *key = match meaning.and_then(keysym_of) {
+        *key = match meaning.and_then(to_keysym) {
             // With one level only, clients would take a capital for its small letter.
             Some(sym) => KeySymMap {
                 kt_index: [TWO_LEVEL, 0, 0, 0],

@@ -62,7 +62,7 @@ fn ask_window(display: &Display, client: xproto::Window) -> impl FnOnce() -> Res
         let (title, state) = (text(title)?, words(state)?);
         Ok(Some(Window {
             key: WindowKey { handle: client.into(), pid: pid_of(pid)?, started: 0 },
-            guarded: false,
+            protected: false,
             surface: Surface { handle: frame.into(), frame: outline(&frame_size) },
             content: Rect::new(
                 origin.dst_x.into(),
@@ -101,7 +101,7 @@ fn ask_popup(display: &Display, window: xproto::Window) -> impl FnOnce() -> Resu
             (display.property(window, display.atoms._NET_WM_WINDOW_TYPE), ask_pid(display, window));
         let Some(geometry) = reply_if_there(display.x.get_geometry(window))? else { return Ok(None) };
         Ok(Some(Popup {
-            guarded: false,
+            protected: false,
             surface: Surface { handle: window.into(), frame: outline(&geometry) },
             pid: pid_of(pid)?,
             tooltip: words(kind)?.contains(&display.atoms._NET_WM_WINDOW_TYPE_TOOLTIP),

@@ -2,7 +2,8 @@ use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Budget, Census, DisplayAddress, Drain, Layout, Rect, Result, Screen, Shot, Surface, Window, WindowKey,
+    Capture, Deadline, DisplayAddress, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface,
+    Window, WindowKey,
 };
 
 use crate::capture::Camera;
@@ -21,7 +22,7 @@ pub struct X11Screen {
 
 impl X11Screen {
     /// Returns once a window manager runs on the display.
-    pub fn connect(address: &DisplayAddress, budget: &Budget) -> Result<Self> {
+    pub fn connect(address: &DisplayAddress, deadline: &Deadline) -> Result<Self> {
         let display = Display::connect(address, Some(PATIENCE))?;
         let (camera, watcher) = (Camera::new(&display)?, Watcher::start(address, true)?);
         loop {
@@ -29,7 +30,7 @@ impl X11Screen {
             if !words(display.property(display.root, display.atoms._NET_SUPPORTING_WM_CHECK))?.is_empty() {
                 return Ok(Self { display, watcher, camera });
             }
-            if !watcher.wait_for_change(revision, budget)? {
+            if !watcher.wait_for_change(revision, deadline)? {
                 return Err(Reason::PrerequisiteMissing.because("no window manager runs on the display"));
             }
         }
@@ -45,16 +46,16 @@ impl Screen for X11Screen {
         layout::read(&self.display)
     }
 
-    fn capture(&self, area: Rect) -> Result<Shot> {
+    fn capture(&self, area: Rect) -> Result<Capture> {
         self.camera.screen(&self.display, area)
     }
 
-    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>> {
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
         self.camera.surface(&self.display, surface, area)
     }
 
-    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
-        self.watcher.drain(&self.display, window, budget)
+    fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
+        self.watcher.drain(&self.display, window, deadline)
     }
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
@@ -65,12 +66,12 @@ impl Screen for X11Screen {
         self.watcher.revision()
     }
 
-    fn wait_for_change(&self, seen: u64, budget: &Budget) {
+    fn wait_for_change(&self, seen: u64, deadline: &Deadline) {
         // A lost server is a change too, and the caller's next request reports it.
-        let _ = self.watcher.wait_for_change(seen, budget);
+        let _ = self.watcher.wait_for_change(seen, deadline);
     }
 
-    fn devices(&self) -> Result<Census> {
+    fn devices(&self) -> Result<InputDevices> {
         devices::census(&self.display)
     }
 
@@ -86,7 +87,7 @@ impl Screen for X11Screen {
         self.tell(window, atoms._NET_WM_STATE, [REMOVE, across, down, FROM_PAGER, 0])?;
         self.tell(window, atoms._NET_WM_STATE, [REMOVE, atoms._NET_WM_STATE_FULLSCREEN, 0, FROM_PAGER, 0])?;
         // Leaving those states changes the decorations.
-        self.drain(None, &Budget::irrevocable(PATIENCE))?;
+        self.drain(None, &Deadline::after(PATIENCE))?;
         let extents = words(self.display.property(window.key.handle as u32, atoms._NET_FRAME_EXTENTS))?;
         let [left, right, top, bottom] = extents.try_into().unwrap_or([0; 4]);
         let inner = |outer: i32, before: u32, after: u32| {

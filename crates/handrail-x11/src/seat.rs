@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use handrail_desktop::{DisplayAddress, Frame, Holding, Monitor, Rect, Result, Seat, SeatEvent, Topology};
+use handrail_desktop::{DisplayAddress, Frame, HeldInput, Monitor, Rect, Result, Seat, SeatEvent, Topology};
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::screensaver::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
@@ -122,10 +122,10 @@ impl Seat for X11Seat {
         Ok(reply(grab)?.status != GrabStatus::SUCCESS)
     }
 
-    fn holding(&self) -> Result<Holding> {
+    fn held_input(&self) -> Result<HeldInput> {
         let holds_any =
             |synthetic| devices::held_by_all(&self.display, synthetic).map(|held| held != Default::default());
-        Ok(Holding { person: holds_any(false)?, synthetic: holds_any(true)? })
+        Ok(HeldInput { person: holds_any(false)?, synthetic: holds_any(true)? })
     }
 
     fn panel(&self) -> u64 {

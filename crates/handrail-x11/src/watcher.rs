@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use handrail_desktop::{Budget, DisplayAddress, Drain, Rect, Result, WindowKey};
+use handrail_desktop::{Deadline, DisplayAddress, DrainStatus, Rect, Result, WindowKey};
 use parking_lot::{Condvar, Mutex};
 use x11rb::connection::Connection as _;
 use x11rb::protocol::Event;
@@ -94,28 +94,33 @@ impl Watcher {
         self.shared.seen.lock().drawn.iter().filter(|(at, _)| *at > since).copied().collect()
     }
 
-    pub fn wait_for_change(&self, revision: u64, budget: &Budget) -> Result<bool> {
-        self.wait(budget, |seen| seen.revision > revision)
+    pub fn wait_for_change(&self, revision: u64, deadline: &Deadline) -> Result<bool> {
+        self.wait(deadline, |seen| seen.revision > revision)
     }
 
     /// The window manager comes first because it holds clicks and replays them, and again last because the
     /// application may have opened a window.
-    pub fn drain(&self, display: &Display, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
+    pub fn drain(
+        &self,
+        display: &Display,
+        window: Option<WindowKey>,
+        deadline: &Deadline,
+    ) -> Result<DrainStatus> {
         display.discard_events();
-        if !self.ask_manager(display, budget)? {
-            return Ok(Drain::Pending);
+        if !self.ask_manager(display, deadline)? {
+            return Ok(DrainStatus::Pending);
         }
-        let Some(window) = window else { return Ok(Drain::Handled) };
-        let drain = self.ping(display, window.handle as Window, budget)?;
-        Ok(if drain == Drain::Handled && !self.ask_manager(display, budget)? {
-            Drain::Pending
+        let Some(window) = window else { return Ok(DrainStatus::Handled) };
+        let drain = self.ping(display, window.handle as Window, deadline)?;
+        Ok(if drain == DrainStatus::Handled && !self.ask_manager(display, deadline)? {
+            DrainStatus::Pending
         } else {
             drain
         })
     }
 
     /// Window managers answer this question in order with their other events, and it changes nothing.
-    fn ask_manager(&self, display: &Display, budget: &Budget) -> Result<bool> {
+    fn ask_manager(&self, display: &Display, deadline: &Deadline) -> Result<bool> {
         if self.manager_answers.get().is_none() {
             let supported = words(display.property(display.root, display.atoms._NET_SUPPORTED))?;
             if !supported.contains(&display.atoms._NET_REQUEST_FRAME_EXTENTS) {
@@ -129,15 +134,15 @@ impl Watcher {
             *questions += 1;
             *questions
         };
-        self.wait(budget, |seen| seen.manager_answers >= asked)
+        self.wait(deadline, |seen| seen.manager_answers >= asked)
     }
 
-    fn ping(&self, display: &Display, window: Window, budget: &Budget) -> Result<Drain> {
+    fn ping(&self, display: &Display, window: Window, deadline: &Deadline) -> Result<DrainStatus> {
         let atoms = &display.atoms;
         let mut departures = self.shared.seen.lock().departures;
         let is_gone = || Ok(reply_if_there(display.x.get_geometry(window))?.is_none());
         if !words(display.property(window, atoms.WM_PROTOCOLS))?.contains(&atoms._NET_WM_PING) {
-            return is_gone().map(|gone| if gone { Drain::Handled } else { Drain::Unknowable });
+            return is_gone().map(|gone| if gone { DrainStatus::Handled } else { DrainStatus::Unsupported });
         }
         // Every client sees every pong, so the stamp starts from a number that is this connection's alone.
         let count = self.pings.fetch_add(1, Ordering::Relaxed) & display.x.setup().resource_id_mask;
@@ -150,26 +155,26 @@ impl Watcher {
         );
         display.x.send_event(false, window, EventMask::NO_EVENT, ping).or_lost()?;
         display.x.flush().or_lost()?;
-        while self.wait(budget, |seen| seen.pongs.contains(&stamp) || seen.departures > departures)? {
+        while self.wait(deadline, |seen| seen.pongs.contains(&stamp) || seen.departures > departures)? {
             let answered = {
                 let seen = self.shared.seen.lock();
                 departures = seen.departures;
                 seen.pongs.contains(&stamp)
             };
             if answered || is_gone()? {
-                return Ok(Drain::Handled);
+                return Ok(DrainStatus::Handled);
             }
         }
-        Ok(Drain::Pending)
+        Ok(DrainStatus::Pending)
     }
 
-    fn wait(&self, budget: &Budget, done: impl Fn(&Seen) -> bool) -> Result<bool> {
+    fn wait(&self, deadline: &Deadline, done: impl Fn(&Seen) -> bool) -> Result<bool> {
         let mut seen = self.shared.seen.lock();
         while !done(&seen) {
             if seen.lost {
                 return Err(lost());
             }
-            let Some(time) = budget.next_wait() else { return Ok(false) };
+            let Some(time) = deadline.next_wait() else { return Ok(false) };
             self.shared.changed.wait_for(&mut seen, time);
         }
         Ok(true)

@@ -3,7 +3,7 @@
 use std::io::IsTerminal as _;
 use std::process::ExitCode;
 
-use handrail_host::{Home, NewToken, Role};
+use handrail_host::{Home, NewToken, TokenRole};
 use handrail_server::client::Client;
 use handrail_server::wire::{Command, ConsoleLink, CreatedToken, TokenList};
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub async fn ask(home: Home, command: Command) -> Value {
 pub async fn token(verb: TokenVerb, home: Home, output: Output) -> ExitCode {
     match verb {
         TokenVerb::Create { name, role, machine, watch } => {
-            let role = if role == "admin" { Role::Admin } else { Role::Agent };
+            let role = if role == "admin" { TokenRole::Admin } else { TokenRole::Agent };
             let reply =
                 ask(home, Command::CreateToken(NewToken { name, role, machines: machine, watch })).await;
             output.result(reply, |created: &CreatedToken| created.token.clone())

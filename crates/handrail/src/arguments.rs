@@ -292,10 +292,10 @@ pub struct Reach {
 
 impl Reach {
     /// Checked now, so that a mistake shows where it was made, and absolute, since the service runs elsewhere.
-    pub fn checked(&self) -> Result<handrail_host::Reach, Refusal> {
+    pub fn checked(&self) -> Result<handrail_host::SandboxAccess, Refusal> {
         handrail_sandbox::Share::resolve(self.share.iter().cloned())?;
         let folders = self.share.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
-        handrail_host::Reach { folders, network: self.network, ports: self.allow_port.clone() }
+        handrail_host::SandboxAccess { folders, network: self.network, ports: self.allow_port.clone() }
             .with(&Default::default())
     }
 }

@@ -18,9 +18,9 @@ use clap::Parser as _;
 use handrail_contract::Refusal;
 use handrail_core::SessionId;
 use handrail_desktop::DisplayAddress;
-use handrail_host::{Home, Remedy, Serving};
+use handrail_host::{DisplayOptions, Home, RecoveryAction};
 use handrail_server::client::Client;
-use handrail_server::wire::{Command, Lasting};
+use handrail_server::wire::{Command, StableCommand};
 
 use crate::arguments::{Arguments, Internal, Owner, Quarantined, Verb};
 use crate::output::Output;
@@ -71,7 +71,7 @@ async fn run(verb: Verb, output: Output) -> Result<ExitCode, Refusal> {
         Verb::Agent(verb) => agent::run(verb, home, output).await,
         Verb::Serve { on_demand: true, .. } => Ok(serve::on_demand(home).await),
         Verb::Serve { display, unattended, http, .. } => {
-            serve::in_foreground(home, Serving { display, unattended }, http).await
+            serve::in_foreground(home, DisplayOptions { display, unattended }, http).await
         }
         Verb::Console { no_open } => Ok(access::console(no_open, home, output).await),
         Verb::Machines { verb } => Ok(machines::run(verb, home, output).await),
@@ -92,17 +92,19 @@ async fn run_for_owner(verb: Owner, home: Home, output: Output) -> ExitCode {
         remedy,
     };
     let command = match verb {
-        Owner::Status => Command::Lasting(Lasting::Status),
-        Owner::Pause { session } => Command::Lasting(Lasting::Pause(session.map(SessionId))),
+        Owner::Status => Command::Stable(StableCommand::Status),
+        Owner::Pause { session } => Command::Stable(StableCommand::Pause(session.map(SessionId))),
         Owner::Resume { session } => Command::Resume(session.map(SessionId)),
-        Owner::Stop { session } => Command::Lasting(Lasting::Stop(session.map(SessionId))),
+        Owner::Stop { session } => Command::Stable(StableCommand::Stop(session.map(SessionId))),
         Owner::Enable => Command::SetEnabled(true),
         Owner::Disable => Command::SetEnabled(false),
-        Owner::Recover(session) => apply(Remedy::Recover, session),
-        Owner::Release(session) => apply(Remedy::Release, session),
-        Owner::Reconcile(attested) => apply(Remedy::Reconcile(attested.acknowledgment), attested.quarantined),
+        Owner::Recover(session) => apply(RecoveryAction::Recover, session),
+        Owner::Release(session) => apply(RecoveryAction::Release, session),
+        Owner::Reconcile(attested) => {
+            apply(RecoveryAction::Reconcile(attested.acknowledgment), attested.quarantined)
+        }
         Owner::AcknowledgeLegacy(attested) => {
-            apply(Remedy::AcknowledgeLegacy(attested.acknowledgment), attested.quarantined)
+            apply(RecoveryAction::AcknowledgeLegacy(attested.acknowledgment), attested.quarantined)
         }
         Owner::Audit { session, limit } => Command::Audit { session: session.map(SessionId), limit },
     };

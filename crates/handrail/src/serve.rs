@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use handrail_contract::Refusal;
 use handrail_host::config::Config;
-use handrail_host::{Home, Serving};
+use handrail_host::{DisplayOptions, Home};
 use handrail_os::lifetime;
 use handrail_server::service::{IDLE_EXIT, serve};
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -18,7 +18,7 @@ use crate::platform::Native;
 
 pub async fn in_foreground(
     home: Home,
-    serving: Serving,
+    serving: DisplayOptions,
     flags: crate::arguments::Http,
 ) -> Result<ExitCode, Refusal> {
     let http = flags.over(Config::load(&home.config_file)?.http);
@@ -36,7 +36,15 @@ pub async fn on_demand(home: Home) -> ExitCode {
     prepare();
     let log = home.state.join("service.log");
     let ready = || lifetime::send_output_to(File::create(log).ok());
-    match serve(home, Arc::new(Native), Serving::default(), &Default::default(), Some(IDLE_EXIT), ready).await
+    match serve(
+        home,
+        Arc::new(Native),
+        DisplayOptions::default(),
+        &Default::default(),
+        Some(IDLE_EXIT),
+        ready,
+    )
+    .await
     {
         Ok(()) => ExitCode::SUCCESS,
         Err(refusal) => {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use handrail_contract::{Access, Action, ActionKind, Expect, Key, Reason, Refusal, limits, parse_chord};
 
 use super::{
-    Aim, Expectation, Op, PicturePoint, Step, Target, at_most, check_box, only_fields, parse_id, required,
+    Expectation, Operation, PicturePoint, PointerTarget, Step, Target, at_most, check_box, only_fields,
+    parse_id, required,
 };
 
 const DEFAULT_DRAG_MS: u32 = 200;
@@ -53,7 +54,7 @@ fn fields_of(kind: ActionKind) -> &'static str {
     }
 }
 
-fn op_of(action: &Action, picture: [u32; 2]) -> Result<Op, Refusal> {
+fn op_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
     let target = || required(target_of(&action.element, &action.name, &action.role)?, "element or name");
     let window = || parse_id(required(action.window.as_deref(), "window")?, "window");
     let literal_text = || text_of(action, |character| character != '\0');
@@ -64,41 +65,48 @@ fn op_of(action: &Action, picture: [u32; 2]) -> Result<Op, Refusal> {
                 return Err(invalid("wait takes ms or expect, not both; timeout_ms bounds it"));
             }
             (None, None) => return Err(invalid("ms or expect is required")),
-            (ms, _) => Op::Wait(Duration::from_millis(ms.unwrap_or(0).into())),
+            (ms, _) => Operation::Wait(Duration::from_millis(ms.unwrap_or(0).into())),
         },
-        ActionKind::Press => Op::Press(target()?),
-        ActionKind::AppendText => Op::AppendText(target()?, literal_text()?),
-        ActionKind::SetValue => Op::SetValue(target()?, literal_text()?),
-        ActionKind::Select => Op::Select(target()?, required(action.option.clone(), "option")?),
-        ActionKind::Menu => Op::Menu(required(action.items.clone().filter(|it| !it.is_empty()), "items")?),
-        ActionKind::Focus => Op::Focus(window()?),
-        ActionKind::Close => Op::Close(window()?),
-        ActionKind::Place => {
-            Op::Place(window()?, check_box(required(action.bounds, "box")?, "box", picture)?)
+        ActionKind::Press => Operation::Press(target()?),
+        ActionKind::AppendText => Operation::AppendText(target()?, literal_text()?),
+        ActionKind::SetValue => Operation::SetValue(target()?, literal_text()?),
+        ActionKind::Select => Operation::Select(target()?, required(action.option.clone(), "option")?),
+        ActionKind::Menu => {
+            Operation::Menu(required(action.items.clone().filter(|it| !it.is_empty()), "items")?)
         }
-        ActionKind::Launch => Op::Launch(split_command(required(action.app.as_deref(), "app")?)?),
+        ActionKind::Focus => Operation::Focus(window()?),
+        ActionKind::Close => Operation::Close(window()?),
+        ActionKind::Place => {
+            Operation::Place(window()?, check_box(required(action.bounds, "box")?, "box", picture)?)
+        }
+        ActionKind::Launch => Operation::Launch(split_command(required(action.app.as_deref(), "app")?)?),
         ActionKind::Click => {
             let count = times(action.count, 3, "count")?;
-            Op::Click { aim: aim_of(action, picture)?, button, count, modifiers: modifiers_of(action)? }
+            Operation::Click {
+                aim: aim_of(action, picture)?,
+                button,
+                count,
+                modifiers: modifiers_of(action)?,
+            }
         }
-        ActionKind::Move => Op::Move(aim_of(action, picture)?),
+        ActionKind::Move => Operation::Move(aim_of(action, picture)?),
         ActionKind::Drag => {
             let path =
                 required(action.path.as_ref().filter(|it| it.len() > 1), "a path of two points or more")?;
             at_most(path.len(), limits::PATH_POINTS, "points in a path")?;
             let path = path.iter().map(|point| point_in(*point, picture)).collect::<Result<_, _>>()?;
             let time = hold_of(action.ms.unwrap_or(DEFAULT_DRAG_MS))?;
-            Op::Drag { path, button, modifiers: modifiers_of(action)?, time }
+            Operation::Drag { path, button, modifiers: modifiers_of(action)?, time }
         }
         ActionKind::Scroll => {
             let (dx, dy) = (action.dx.unwrap_or(0), action.dy.unwrap_or(0));
             let most = dx.unsigned_abs().max(dy.unsigned_abs());
             required((most > 0).then_some(()), "dx or dy")?;
             at_most(most, limits::REPEATS, "wheel clicks")?;
-            Op::Scroll { aim: aim_of(action, picture)?, dx, dy, modifiers: modifiers_of(action)? }
+            Operation::Scroll { aim: aim_of(action, picture)?, dx, dy, modifiers: modifiers_of(action)? }
         }
-        ActionKind::Type => Op::Type(text_of(action, is_typeable)?),
-        ActionKind::Key => Op::Key {
+        ActionKind::Type => Operation::Type(text_of(action, is_typeable)?),
+        ActionKind::Key => Operation::Key {
             chord: chord_in(required(action.keys.as_deref(), "keys")?, "keys")?,
             repeat: times(action.repeat, limits::REPEATS, "repeat")?,
             hold: hold_of(action.ms.unwrap_or(0))?,
@@ -136,10 +144,10 @@ fn target_of(
     }
 }
 
-fn aim_of(action: &Action, picture: [u32; 2]) -> Result<Aim, Refusal> {
+fn aim_of(action: &Action, picture: [u32; 2]) -> Result<PointerTarget, Refusal> {
     match (target_of(&action.element, &action.name, &action.role)?, action.x, action.y) {
-        (Some(target), None, None) => Ok(Aim::Target(target)),
-        (None, Some(x), Some(y)) => Ok(Aim::Point(point_in([x, y], picture)?)),
+        (Some(target), None, None) => Ok(PointerTarget::Target(target)),
+        (None, Some(x), Some(y)) => Ok(PointerTarget::Point(point_in([x, y], picture)?)),
         _ => Err(invalid("give either a target (element or name), or both x and y")),
     }
 }

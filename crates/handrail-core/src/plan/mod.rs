@@ -8,7 +8,7 @@ use std::time::Duration;
 use handrail_contract::{Access, Action, Reason, Refusal, limits};
 
 pub use action::split_command;
-pub use step::{Aim, Expectation, Op, PicturePoint, Step, Target};
+pub use step::{Expectation, Operation, PicturePoint, PointerTarget, Step, Target};
 
 #[derive(Debug, PartialEq)]
 pub struct Plan {

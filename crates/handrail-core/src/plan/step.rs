@@ -15,7 +15,7 @@ pub enum Target {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Aim {
+pub enum PointerTarget {
     Target(Target),
     Point(PicturePoint),
 }
@@ -28,7 +28,7 @@ pub enum Expectation {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Op {
+pub enum Operation {
     Wait(Duration),
     Press(Target),
     AppendText(Target, String),
@@ -39,10 +39,10 @@ pub enum Op {
     Place(WindowId, [f64; 4]),
     Close(WindowId),
     Launch(Vec<String>),
-    Click { aim: Aim, button: Button, count: u32, modifiers: Vec<Key> },
-    Move(Aim),
+    Click { aim: PointerTarget, button: Button, count: u32, modifiers: Vec<Key> },
+    Move(PointerTarget),
     Drag { path: Vec<PicturePoint>, button: Button, modifiers: Vec<Key>, time: Duration },
-    Scroll { aim: Aim, dx: i32, dy: i32, modifiers: Vec<Key> },
+    Scroll { aim: PointerTarget, dx: i32, dy: i32, modifiers: Vec<Key> },
     Type(String),
     Key { chord: Vec<Key>, repeat: u32, hold: Duration },
 }
@@ -50,11 +50,11 @@ pub enum Op {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub kind: ActionKind,
-    pub op: Op,
+    pub op: Operation,
     pub expect: Option<Expectation>,
 }
 
-impl Op {
+impl Operation {
     pub(super) fn least_time(&self) -> Duration {
         match self {
             Self::Wait(time) | Self::Drag { time, .. } => *time,
@@ -63,7 +63,7 @@ impl Op {
         }
     }
 
-    fn aim(&self) -> Option<&Aim> {
+    fn aim(&self) -> Option<&PointerTarget> {
         match self {
             Self::Click { aim, .. } | Self::Move(aim) | Self::Scroll { aim, .. } => Some(aim),
             _ => None,
@@ -89,7 +89,8 @@ impl Op {
     }
 
     pub fn uses_points(&self) -> bool {
-        matches!(self, Self::Drag { .. } | Self::Place(..)) || matches!(self.aim(), Some(Aim::Point(_)))
+        matches!(self, Self::Drag { .. } | Self::Place(..))
+            || matches!(self.aim(), Some(PointerTarget::Point(_)))
     }
 
     pub fn window(&self) -> Option<WindowId> {
@@ -105,13 +106,13 @@ impl Step {
     pub fn elements(&self) -> impl Iterator<Item = ElementId> {
         let acted_on = match (&self.op, self.op.aim()) {
             (
-                Op::Press(target)
-                | Op::AppendText(target, _)
-                | Op::SetValue(target, _)
-                | Op::Select(target, _),
+                Operation::Press(target)
+                | Operation::AppendText(target, _)
+                | Operation::SetValue(target, _)
+                | Operation::Select(target, _),
                 _,
             )
-            | (_, Some(Aim::Target(target))) => Some(target),
+            | (_, Some(PointerTarget::Target(target))) => Some(target),
             _ => None,
         };
         let expected = match &self.expect {

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use handrail_contract::{Access, Reason, Resolution, SessionState, limits};
-use handrail_core::{Answer as Owner, Resource};
+use handrail_core::{ConsentAnswer as Owner, Resource};
 
 use crate::named::{END, ME, SEND, act, run, state};
-use crate::world::Answer::{Done, Refused, Waits};
+use crate::world::ConsentAnswer::{Done, Refused, Waits};
 use crate::world::Event::{self, *};
 use crate::world::{Who, World};
 
@@ -24,7 +24,7 @@ fn after(parts: &[&[Event]]) -> World {
 fn consented() -> [Event; 5] {
     [
         attach(ME, Access::Full, true),
-        Answers(0, Owner::AllowSeeing),
+        Answers(0, Owner::AllowViewing),
         Answers(0, Owner::AllowInput),
         LOOK[0],
         LOOK[1],
@@ -43,7 +43,7 @@ fn nothing_but_the_owner_s_answers_grants_and_seeing_comes_first() {
     run(
         &mut world,
         &[
-            Answers(0, Owner::AllowSeeing),
+            Answers(0, Owner::AllowViewing),
             LOOK[0],
             LOOK[1],
             Answers(0, Owner::DenyInput),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handrail_contract::{Access, Cleanup, DesktopKind, Grant, Reason, SessionState, limits};
 use handrail_core::{
-    Answer, Caller, DisplayRecord, Lender, Origin, Principal, Rules, SessionId, SessionRecord,
+    Caller, ConsentAnswer, DisplayRecord, Lender, Origin, Principal, Rules, SessionId, SessionRecord,
 };
 use proptest::prelude::*;
 
@@ -47,7 +47,7 @@ proptest! {
                     id = rules.handle_attach(now, now, record, DisplayRecord::default(), true).unwrap_or(id);
                 }
                 3 => {
-                    rules.handle_answer(now, &id, [Answer::AllowSeeing, Answer::AllowInput, Answer::Resume][dice % 3]);
+                    rules.handle_answer(now, &id, [ConsentAnswer::AllowViewing, ConsentAnswer::AllowInput, ConsentAnswer::Resume][dice % 3]);
                     consented = Some(id.clone());
                 }
                 4 => now += Duration::from_millis(300 * dice as u64),

@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use handrail_contract::{InputOutcome, Reason, ReceiptStatus, SessionState, limits};
 
-use crate::world::Answer::{Done, Duplicate, Refused, Waits};
+use crate::world::ConsentAnswer::{Done, Duplicate, Refused, Waits};
 use crate::world::Event::{self, *};
-use crate::world::{Answer, Who, World};
+use crate::world::{ConsentAnswer, Who, World};
 
 pub const ME: Who = Who { principal: 0, connection: 1, turn: None };
 pub const SEND: Event = Send { session: 0, store_works: true, released: true };
@@ -29,7 +29,7 @@ pub fn run(world: &mut World, events: &[Event]) {
     events.iter().for_each(|event| assert_eq!(world.step(*event), Done, "{event:?}"));
 }
 
-fn status_of(answer: Answer) -> (ReceiptStatus, InputOutcome) {
+fn status_of(answer: ConsentAnswer) -> (ReceiptStatus, InputOutcome) {
     let Duplicate(receipt) = answer else { panic!("{answer:?} is no duplicate") };
     assert!(receipt.duplicate);
     (receipt.status, receipt.input_outcome)

@@ -2,20 +2,20 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use handrail_contract::Access;
-use handrail_core::{Answer, Resource};
+use handrail_core::{ConsentAnswer, Resource};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::world::{Event, Who, World};
 
-const ANSWERS: &[Answer] = &[
-    Answer::AllowSeeing,
-    Answer::AllowInput,
-    Answer::DenyInput,
-    Answer::Deny,
-    Answer::Resume,
-    Answer::Renew,
+const ANSWERS: &[ConsentAnswer] = &[
+    ConsentAnswer::AllowViewing,
+    ConsentAnswer::AllowInput,
+    ConsentAnswer::DenyInput,
+    ConsentAnswer::Deny,
+    ConsentAnswer::Resume,
+    ConsentAnswer::Renew,
 ];
 const RESOURCES: &[Resource] = &[Resource::Desktop, Resource::Window(1), Resource::Window(2)];
 

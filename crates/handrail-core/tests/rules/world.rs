@@ -10,9 +10,9 @@ use handrail_contract::{
     Access, ActionKind, Cleanup, InputOutcome, Reason, Receipt, ReceiptStatus, SessionState, limits,
 };
 use handrail_core::{
-    Admission, Attestation, Caller, ConnectionId, Digest, DisplayRecord, LeaseId, ObservationId, Order,
-    Origin, Principal, ProcessIdentity, Progress, RecordedAct, Resource, Rules, SessionId, SessionRecord,
-    Time, Tombstone, Turn,
+    ActLock, Admission, Attestation, Caller, ConnectionId, Digest, DisplayRecord, HostCommand, LeaseId,
+    ObservationId, Origin, Principal, ProcessIdentity, ReceiptBuilder, RecordedAct, Resource, Rules,
+    SessionId, SessionRecord, Time, Tombstone,
 };
 
 pub const MOST_DESKTOPS: usize = 3;
@@ -33,7 +33,7 @@ pub enum Event {
         access: Access,
         attended: bool,
     },
-    Answers(usize, handrail_core::Answer),
+    Answers(usize, handrail_core::ConsentAnswer),
     Claim(usize, Resource),
     Unclaim(usize),
     Person(Option<u64>),
@@ -109,7 +109,7 @@ pub enum Event {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Answer {
+pub enum ConsentAnswer {
     Done,
     Waits,
     Refused(Reason),
@@ -125,14 +125,14 @@ pub enum Bug {
 
 #[derive(Clone, Debug)]
 struct Act {
-    turn: Arc<Turn>,
+    turn: Arc<ActLock>,
     /// What its step has its turn on.
     holds: Option<Resource>,
     lease: LeaseId,
     generation: u64,
     observation: ObservationId,
     digest: Digest,
-    progress: Progress,
+    progress: ReceiptBuilder,
     has_intent: bool,
 }
 
@@ -209,15 +209,15 @@ impl World {
         self.runs.len()
     }
 
-    pub fn step(&mut self, event: Event) -> Answer {
+    pub fn step(&mut self, event: Event) -> ConsentAnswer {
         let before = self.stored_sessions.clone();
-        let answer = self.apply(event).unwrap_or_else(Answer::Refused);
+        let answer = self.apply(event).unwrap_or_else(ConsentAnswer::Refused);
         self.carry_out_orders();
         self.check_invariants(event, &before);
         answer
     }
 
-    fn apply(&mut self, event: Event) -> Result<Answer, Reason> {
+    fn apply(&mut self, event: Event) -> Result<ConsentAnswer, Reason> {
         let now = self.now;
         match event {
             Event::Start(who) | Event::QueuedStart(who) => {
@@ -238,7 +238,9 @@ impl World {
                     ProcessIdentity { boot: "b".into(), pid: 1, started: 1 },
                 );
             }
-            Event::BeginRead(_, session) if self.reads.contains_key(&session) => return Ok(Answer::Waits),
+            Event::BeginRead(_, session) if self.reads.contains_key(&session) => {
+                return Ok(ConsentAnswer::Waits);
+            }
             Event::BeginRead(who, session) => {
                 let lease = self
                     .rules
@@ -298,10 +300,10 @@ impl World {
             Event::Unclaim(session) => {
                 let act = self.acts.get_mut(&session).ok_or(Reason::NotFound)?;
                 act.holds = None;
-                self.rules.handle_claim_end(act.lease);
+                self.rules.handle_dequeue(act.lease);
             }
             Event::Person(window) => {
-                self.rules.handle_person(window);
+                self.rules.handle_user_input(window);
                 let is_disturbed = |act: &&Act| {
                     act.holds
                         .is_some_and(|it| it == Resource::Desktop || Some(it) == window.map(Resource::Window))
@@ -312,7 +314,7 @@ impl World {
                 );
             }
             Event::Overtaken(session) => {
-                self.rules.handle_overtaken(&session_id(session));
+                self.rules.handle_observations_outdated(&session_id(session));
                 self.shown.iter_mut().for_each(|shown| shown.spent |= shown.session == session);
             }
             Event::PersonRequired(session) => self.rules.handle_person_required(&session_id(session)),
@@ -349,7 +351,8 @@ impl World {
             Event::OwnHand { session, current } => {
                 let id = session_id(session);
                 let generation = self.rules.record(&id).map_or(0, |it| it.generation - u64::from(!current));
-                let lease = self.rules.handle_own_hand(&id, generation).map_err(|refusal| refusal.reason)?;
+                let lease =
+                    self.rules.handle_takeover_input(&id, generation).map_err(|refusal| refusal.reason)?;
                 let record = self.record(session);
                 assert!(
                     current && !record.is_attached() && record.state == SessionState::Paused,
@@ -393,23 +396,23 @@ impl World {
                     .for_each(|record| self.rules.handle_restore(now, record.clone()));
             }
         }
-        Ok(Answer::Done)
+        Ok(ConsentAnswer::Done)
     }
 
     fn generation(&self, session: usize) -> u64 {
         self.rules.record(&session_id(session)).map_or(0, |record| record.generation)
     }
 
-    fn claim(&mut self, session: usize, resource: Resource) -> Result<Answer, Reason> {
+    fn claim(&mut self, session: usize, resource: Resource) -> Result<ConsentAnswer, Reason> {
         let act = self.acts.get_mut(&session).ok_or(Reason::NotFound)?;
-        let is_first = self.rules.handle_claim(act.lease, resource).map_err(|it| it.reason)?;
+        let is_first = self.rules.handle_enqueue(act.lease, resource).map_err(|it| it.reason)?;
         act.holds = is_first.then_some(resource);
         let held: Vec<_> = self.acts.values().filter_map(|act| act.holds).collect();
         let is_alone = |one: &Resource| {
             held.iter().filter(|other| *other == one || **other == Resource::Desktop).count() == 1
         };
         assert!(held.iter().all(is_alone), "two steps have their turn on one thing");
-        Ok(if is_first { Answer::Done } else { Answer::Waits })
+        Ok(if is_first { ConsentAnswer::Done } else { ConsentAnswer::Waits })
     }
 
     fn deliver(&mut self, session: usize) -> Result<(), Reason> {
@@ -429,12 +432,12 @@ impl World {
         number: usize,
         digest: Digest,
         points: bool,
-    ) -> Result<Answer, Reason> {
+    ) -> Result<ConsentAnswer, Reason> {
         let Some(turn) =
             self.rules.handle_act_arrival(caller, &session_id(session)).map_err(|it| it.reason)?
         else {
             assert!(self.acts.contains_key(&session), "an act waits behind nothing");
-            return Ok(Answer::Waits);
+            return Ok(ConsentAnswer::Waits);
         };
         assert_eq!(self.record(session).started_by.principal, caller.principal, "another principal acted");
         let observation = observation_id(number);
@@ -456,7 +459,7 @@ impl World {
                     _ => {
                         let generation = self.record(session).generation;
                         self.check_ticket(session, number, points);
-                        let progress = Progress::new([ActionKind::Type]);
+                        let progress = ReceiptBuilder::new([ActionKind::Type]);
                         let act = Act {
                             turn: turn.into(),
                             holds: None,
@@ -468,11 +471,11 @@ impl World {
                             has_intent: false,
                         };
                         assert!(self.acts.insert(session, act).is_none(), "two acts run in one session");
-                        return Ok(Answer::Done);
+                        return Ok(ConsentAnswer::Done);
                     }
                 }
             }
-            Ok(Admission::Duplicate(receipt)) => Ok(Answer::Duplicate(receipt)),
+            Ok(Admission::Duplicate(receipt)) => Ok(ConsentAnswer::Duplicate(receipt)),
             Err(refusal) => Err(refusal.reason),
         };
         self.rules.handle_act_end(&turn, None);
@@ -530,19 +533,19 @@ impl World {
 
     fn carry_out_orders(&mut self) {
         let mut past_revocations = false;
-        while let Some(order) = self.rules.poll_order() {
+        while let Some(order) = self.rules.poll_command() {
             assert!(
-                !(past_revocations && matches!(order, Order::Revoke(..))),
+                !(past_revocations && matches!(order, HostCommand::Revoke(..))),
                 "something came before the fence"
             );
-            past_revocations |= !matches!(order, Order::Revoke(..));
+            past_revocations |= !matches!(order, HostCommand::Revoke(..));
             match order {
-                Order::Revoke(_, lease) => assert!(self.revoked.insert(lease)),
-                Order::CleanUp(session) => assert!(self.cleaning.insert(session)),
-                Order::Save(record) => _ = self.stored_sessions.insert(record.id.clone(), *record),
-                Order::SaveEnabled(enabled) => self.stored_disabled = !enabled,
-                Order::SaveTombstone(tombstone) => assert!(self.stored_tombstones.insert(tombstone)),
-                Order::LiftTombstone(tombstone) => assert!(self.stored_tombstones.remove(&tombstone)),
+                HostCommand::Revoke(_, lease) => assert!(self.revoked.insert(lease)),
+                HostCommand::CleanUp(session) => assert!(self.cleaning.insert(session)),
+                HostCommand::Save(record) => _ = self.stored_sessions.insert(record.id.clone(), *record),
+                HostCommand::SaveEnabled(enabled) => self.stored_disabled = !enabled,
+                HostCommand::SaveTombstone(tombstone) => assert!(self.stored_tombstones.insert(tombstone)),
+                HostCommand::LiftTombstone(tombstone) => assert!(self.stored_tombstones.remove(&tombstone)),
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use handrail_contract::{Access, Reason, SessionState};
-use handrail_core::{Answer, Rules, Seating, SessionId, SessionRecord, Time};
+use handrail_core::{Consent, ConsentAnswer, Rules, SessionId, SessionRecord, Time};
 use handrail_desktop::{Monitor, Secrets};
 
 use super::presence::Member;
@@ -14,7 +14,7 @@ const PURPOSE_CHARS: usize = 160;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Press {
-    Answer(Answer),
+    ConsentAnswer(ConsentAnswer),
     Pause,
     Stop,
     /// A monitor's check box.
@@ -24,7 +24,10 @@ pub(crate) enum Press {
 impl Press {
     /// Such a press counts only from the person's own hand.
     pub fn grants(self) -> bool {
-        !matches!(self, Self::Pause | Self::Stop | Self::Answer(Answer::Deny | Answer::DenyInput))
+        !matches!(
+            self,
+            Self::Pause | Self::Stop | Self::ConsentAnswer(ConsentAnswer::Deny | ConsentAnswer::DenyInput)
+        )
     }
 }
 
@@ -67,7 +70,7 @@ pub(crate) fn cards_of(
     monitors: &[Monitor],
     secrets: Secrets,
 ) -> Vec<Card> {
-    let Some((record, seating)) = rules.record(&member.session).zip(rules.seating(&member.session)) else {
+    let Some((record, consent)) = rules.record(&member.session).zip(rules.consent(&member.session)) else {
         return Vec::new();
     };
     let asker = plain(&member.asker);
@@ -83,7 +86,7 @@ pub(crate) fn cards_of(
         purpose if purpose.is_empty() => "It gave no purpose.".into(),
         purpose => format!("It says: “{purpose}”"),
     };
-    let answer = |label, answer| Some((label, Press::Answer(answer)));
+    let answer = |label, answer| Some((label, Press::ConsentAnswer(answer)));
     let (pause, stop) = (Some(("Pause", Press::Pause)), Some(("Stop", Press::Stop)));
 
     let awaits_system =
@@ -91,39 +94,43 @@ pub(crate) fn cards_of(
     let mut first = match record.state {
         _ if awaits_system => {
             let (line, deny) =
-                ("Now choose what to share in the system's dialog.", answer("Deny", Answer::Deny));
+                ("Now choose what to share in the system's dialog.", answer("Deny", ConsentAnswer::Deny));
             card(Tone::Asking, format!("{asker} asks to see your screen"), &[line], [None, None, deny])
         }
         SessionState::AwaitingConsent => {
-            let input = if seating.wanted > Access::Observe {
+            let input = if consent.wanted > Access::Observe {
                 "It cannot act until you allow that too."
             } else {
                 "It asks only to look."
             };
-            let buttons = [answer("Allow viewing", Answer::AllowSeeing), None, answer("Deny", Answer::Deny)];
+            let buttons = [
+                answer("Allow viewing", ConsentAnswer::AllowViewing),
+                None,
+                answer("Deny", ConsentAnswer::Deny),
+            ];
             let reach =
                 secrets.places.then_some("It can read the text of windows on every monitor and workspace.");
             let lines: Vec<&str> = [&purpose, input].into_iter().chain(reach).collect();
             card(Tone::Asking, format!("{asker} asks to see your screen"), &lines, buttons)
         }
         SessionState::Paused => {
-            let asked = seating.resume_asked.then_some("You have been asked to resume it.");
+            let asked = consent.resume_asked.then_some("You have been asked to resume it.");
             let lines: Vec<&str> = [why_paused(record.state_reason)].into_iter().chain(asked).collect();
             card(
                 Tone::Waiting,
                 format!("{asker} is paused"),
                 &lines,
-                [answer("Resume", Answer::Resume), None, stop],
+                [answer("Resume", ConsentAnswer::Resume), None, stop],
             )
         }
-        SessionState::Active if seating.needs_person => {
+        SessionState::Active if consent.needs_person => {
             let step = "The next step is yours to do: a sign-in, a secret, a payment or a deletion.";
             card(Tone::Waiting, format!("{asker} needs you to step in"), &[step], [None, pause, stop])
         }
         SessionState::Active => {
-            let (line, renew) = match minutes_left(seating, now) {
+            let (line, renew) = match minutes_left(consent, now) {
                 Some(minutes) => {
-                    (format!("Your consent ends in {minutes} min."), answer("Extend", Answer::Renew))
+                    (format!("Your consent ends in {minutes} min."), answer("Extend", ConsentAnswer::Renew))
                 }
                 None => (advice(secrets).into(), None),
             };
@@ -141,12 +148,12 @@ pub(crate) fn cards_of(
         first.monitors = monitors.iter().map(|monitor| (monitor.clone(), ticked.contains(monitor))).collect();
         first.buttons[0].take_if(|_| ticked.is_empty());
     }
-    let second = (record.state == SessionState::Active && seating.is_asking(record)).then(|| {
-        let (title, warning) = match seating.wanted {
+    let second = (record.state == SessionState::Active && consent.is_asking(record)).then(|| {
+        let (title, warning) = match consent.wanted {
             Access::Full => ("Let it use your mouse and keyboard?", "It can then do whatever you can do here, terminals included. Moving the mouse or pressing a key pauses it."),
             _ => ("Let it press buttons and edit text?", "It can then work your applications' controls. The mouse and the keyboard stay yours."),
         };
-        card(Tone::Asking, title.into(), &[&purpose, warning], [answer("Allow input", Answer::AllowInput), answer("View only", Answer::DenyInput), None])
+        card(Tone::Asking, title.into(), &[&purpose, warning], [answer("Allow input", ConsentAnswer::AllowInput), answer("View only", ConsentAnswer::DenyInput), None])
     });
     [first].into_iter().chain(second).collect()
 }
@@ -182,8 +189,8 @@ fn why_paused(reason: Option<Reason>) -> &'static str {
     }
 }
 
-fn minutes_left(seating: Seating, now: Time) -> Option<u64> {
-    let left = seating.consent_ends?.saturating_sub(now);
+fn minutes_left(consent: Consent, now: Time) -> Option<u64> {
+    let left = consent.consent_ends?.saturating_sub(now);
     (left <= RENEWAL_NOTICE).then(|| left.as_secs().div_ceil(60))
 }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Budget, Census, Drain, Layout, Rect, Result, Screen, Shot, Surface, Window, WindowKey,
+    Capture, Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface, Window, WindowKey,
 };
 
 use super::presence::Member;
@@ -44,20 +44,20 @@ impl Screen for Consented {
         Ok(layout)
     }
 
-    fn capture(&self, area: Rect) -> Result<Shot> {
-        Ok(self.whole.capture(area)?.only_within(&self.member.areas()))
+    fn capture(&self, area: Rect) -> Result<Capture> {
+        Ok(self.whole.capture(area)?.clipped_to(&self.member.areas()))
     }
 
-    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>> {
-        Ok(self.whole.capture_surface(surface, area)?.map(|shot| shot.only_within(&self.member.areas())))
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
+        Ok(self.whole.capture_surface(surface, area)?.map(|shot| shot.clipped_to(&self.member.areas())))
     }
 
-    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
-        self.whole.drain(window, budget)
+    fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
+        self.whole.drain(window, deadline)
     }
 
-    fn is_past_its_calls(&self, window: Option<WindowKey>, budget: &Budget) -> bool {
-        self.whole.is_past_its_calls(window, budget)
+    fn has_finished_calls(&self, window: Option<WindowKey>, deadline: &Deadline) -> bool {
+        self.whole.has_finished_calls(window, deadline)
     }
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
@@ -68,11 +68,11 @@ impl Screen for Consented {
         self.whole.revision()
     }
 
-    fn wait_for_change(&self, seen: u64, budget: &Budget) {
-        self.whole.wait_for_change(seen, budget);
+    fn wait_for_change(&self, seen: u64, deadline: &Deadline) {
+        self.whole.wait_for_change(seen, deadline);
     }
 
-    fn devices(&self) -> Result<Census> {
+    fn devices(&self) -> Result<InputDevices> {
         self.whole.devices()
     }
 

@@ -17,12 +17,12 @@ use handrail_desktop::{DisplayAddress, DisplayClaim, Window};
 use self::consented::Consented;
 pub(crate) use self::presence::Member;
 use self::slot::AttachedSlot;
-pub(crate) use self::station::Station;
+pub(crate) use self::station::AttachedDisplay;
 use crate::config::Config;
-use crate::desktop::{Desktop, Ground};
-use crate::observe::Look;
+use crate::desktop::{Desktop, DesktopBackend};
+use crate::observe::ObserveOptions;
 
-use crate::{Call, Host, Login, Result, processes};
+use crate::{Call, Host, LoginEnvironment, Result, processes};
 
 /// Parts of the class names of windows that ask for the system's own permissions and secrets.
 const SYSTEM_PROMPTS: &[&str] = &[
@@ -38,7 +38,7 @@ const SYSTEM_PROMPTS: &[&str] = &[
 const CONSOLE_TITLE: &str = "Handrail console";
 /// The display that the service was started on, if any.
 #[derive(Clone, Debug, Default)]
-pub struct Serving {
+pub struct DisplayOptions {
     pub display: Option<String>,
     /// No person is at it, so there is no prompt and no indicator.
     pub unattended: bool,
@@ -47,14 +47,14 @@ pub struct Serving {
 /// The one attached display. Held while a session joins or leaves it.
 #[derive(Default)]
 pub(crate) struct Display {
-    pub station: Option<Arc<Station>>,
+    pub station: Option<Arc<AttachedDisplay>>,
     /// Of an unattended display, which is hosted from the service's start to its end.
     pub standing_claim: Option<Arc<dyn DisplayClaim>>,
 }
 
 /// What a session's desktop has of the attached display.
 pub(crate) struct Attachment {
-    pub station: Arc<Station>,
+    pub station: Arc<AttachedDisplay>,
     pub member: Arc<Member>,
     /// The client and the programs that started it.
     agent_programs: Vec<u32>,
@@ -67,15 +67,15 @@ impl Attachment {
         pid == std::process::id()
             || self.agent_programs.contains(&pid)
             || window.is_some_and(|window| {
-                window.guarded || is_prompt(window) || window.title.contains(CONSOLE_TITLE)
+                window.protected || is_prompt(window) || window.title.contains(CONSOLE_TITLE)
             })
     }
 }
 
 impl Host {
     pub(crate) fn claim_unattended_display(&self) -> Result<()> {
-        let Serving { display: Some(name), unattended: true } = &self.serving else { return Ok(()) };
-        let address = Login::of_this_process().address_of(name);
+        let DisplayOptions { display: Some(name), unattended: true } = &self.serving else { return Ok(()) };
+        let address = LoginEnvironment::of_this_process().address_of(name);
         self.claim(&mut self.display.lock(), &address).map(drop)
     }
 
@@ -88,26 +88,27 @@ impl Host {
         started: &mut Option<SessionId>,
     ) -> Result<Reply> {
         // A session that is ending may be about to quarantine the display, or to free it.
-        self.governor.wait_for(&call.budget(limits::CLEANUP + crate::recovery::DYING_TIME), |state| {
+        self.coordinator.wait_for(&call.deadline(limits::CLEANUP + crate::recovery::DYING_TIME), |state| {
             let is_ending = |it: &&SessionRecord| it.is_attached_here() && it.state == SessionState::Stopping;
             (!state.rules.records().iter().any(is_ending)).then_some(())
         });
         let asking = self
-            .governor
+            .coordinator
             .decide(|rules, _| rules.handle_attach_request(call.arrived, &call.caller, wanted))?;
         let id = match asking {
             Some(id) => id,
             None => self.join_display(call, wanted, purpose, config)?,
         };
         *started = Some(id.clone());
-        if let Err(refusal) = self.governor.save() {
-            self.governor.decide(|rules, _| rules.handle_end(&id, refusal.reason));
+        if let Err(refusal) = self.coordinator.save() {
+            self.coordinator.decide(|rules, _| rules.handle_end(&id, refusal.reason));
             return Err(refusal);
         }
-        let record = || self.governor.look(|state| state.rules.record(&id).cloned()).ok_or(Reason::NotFound);
-        self.governor.wait_for(&call.budget(limits::CONSENT_WAIT), |state| {
-            let (record, seating) = state.rules.record(&id).zip(state.rules.seating(&id))?;
-            (!record.is_open() || !seating.is_asking(record)).then_some(())
+        let record =
+            || self.coordinator.look(|state| state.rules.record(&id).cloned()).ok_or(Reason::NotFound);
+        self.coordinator.wait_for(&call.deadline(limits::CONSENT_WAIT), |state| {
+            let (record, consent) = state.rules.record(&id).zip(state.rules.consent(&id))?;
+            (!record.is_open() || !consent.is_asking(record)).then_some(())
         });
         let mut reply = crate::session::granted(&record()?);
         if record()?.state == SessionState::AwaitingConsent {
@@ -116,7 +117,10 @@ impl Host {
         }
         let lease = self.lease_to_read(call, &id)?;
         reply.observation = Some(
-            lease.desktop()?.observe(&lease, &Look::default()).map_err(|refusal| lease.explain(refusal))?,
+            lease
+                .desktop()?
+                .observe(&lease, &ObserveOptions::default())
+                .map_err(|refusal| lease.explain(refusal))?,
         );
         Ok(reply)
     }
@@ -124,7 +128,7 @@ impl Host {
     pub(crate) fn display_for(&self, call: &Call, config: &Config) -> Result<DisplayAddress> {
         let named = self.serving.display.as_ref().or(config.attached.display.as_ref());
         let named = named.map(|name| handrail_os::display_named(name));
-        let (theirs, own) = (&call.client.login, &Login::of_this_process());
+        let (theirs, own) = (&call.client.login, &LoginEnvironment::of_this_process());
         let login = if theirs.display.is_some() && (named.is_none() || named == theirs.display) {
             theirs
         } else {
@@ -146,7 +150,7 @@ impl Host {
             }
             None => {
                 let claim = self.claim(&mut display, &address)?;
-                Station::open(self, &address, claim, config.attached.trust_xtest)?
+                AttachedDisplay::open(self, &address, claim, config.attached.trust_xtest)?
             }
         };
         let joined = self.seat_session(call, wanted, purpose, &station);
@@ -175,10 +179,10 @@ impl Host {
         call: &Call,
         wanted: Access,
         purpose: &str,
-        station: &Arc<Station>,
+        station: &Arc<AttachedDisplay>,
     ) -> Result<SessionId> {
         let devices_at_start = station.check_admission()?;
-        station.check_urls_can_be_blocked(&self.governor.policy())?;
+        station.check_urls_can_be_blocked(&self.coordinator.policy())?;
         let id = self.new_session_id(call)?;
         let (pid, token) = match &call.client.peer {
             crate::Peer::Process(pid) => (Some(*pid), None),
@@ -198,13 +202,17 @@ impl Host {
         ));
         let agent_programs = programs.iter().map(|(pid, _)| *pid).collect();
         let desktop = Arc::new(Desktop::new(
-            Ground::Attached(Attachment { station: station.clone(), member: member.clone(), agent_programs }),
+            DesktopBackend::Attached(Attachment {
+                station: station.clone(),
+                member: member.clone(),
+                agent_programs,
+            }),
             Arc::new(Consented { whole: station.screen.clone(), member: member.clone() }),
             station.accessibility.clone(),
             station.guardian.clone(),
         ));
         let slot = Arc::new(AttachedSlot { desktop, display: self.display.clone(), devices_at_start });
-        self.governor.update(|state, now| {
+        self.coordinator.update(|state, now| {
             let mut record = SessionRecord::new(id.clone(), call.caller.clone(), wanted);
             record.processes.extend(station.presence.guardian.lock().clone());
             let admitted = state.rules.handle_attach(
@@ -215,7 +223,7 @@ impl Host {
                 station.attended,
             )?;
             if admitted == id {
-                state.slots.insert(id, slot);
+                state.desktops.insert(id, slot);
                 station.presence.members.lock().push(member);
             }
             Ok(admitted)

@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, SessionState};
-use handrail_core::{Answer, ProcessIdentity, Rules, SessionId};
+use handrail_core::{ConsentAnswer, ProcessIdentity, Rules, SessionId};
 use handrail_desktop::{Layout, Monitor, Point, Screen, SeatEvent, Secrets, WindowKey};
 use parking_lot::Mutex;
 
 use super::cards::Press;
 use super::draw::Hit;
-use crate::governor::Governor;
+use crate::coordinator::Coordinator;
 use crate::guardian::GuardianEvent;
 use crate::processes;
 
@@ -69,7 +69,7 @@ impl Member {
 }
 
 pub(crate) struct Presence {
-    pub governor: Arc<Governor>,
+    pub coordinator: Arc<Coordinator>,
     /// Taken after the governor's lock, never before it.
     pub members: Mutex<Vec<Arc<Member>>>,
     pub guardian: Mutex<Option<ProcessIdentity>>,
@@ -87,9 +87,9 @@ pub(crate) struct Presence {
 }
 
 impl Presence {
-    pub fn new(governor: Arc<Governor>, trust_xtest: bool) -> Self {
+    pub fn new(coordinator: Arc<Coordinator>, trust_xtest: bool) -> Self {
         Self {
-            governor,
+            coordinator,
             members: Mutex::default(),
             guardian: Mutex::default(),
             hits: Mutex::default(),
@@ -108,7 +108,7 @@ impl Presence {
     }
 
     pub fn for_all(&self, event: impl Fn(&mut Rules, &SessionId)) {
-        self.governor.decide(|rules, _| self.sessions().iter().for_each(|id| event(rules, id)));
+        self.coordinator.decide(|rules, _| self.sessions().iter().for_each(|id| event(rules, id)));
     }
 
     pub fn still_for(&self) -> Duration {
@@ -138,12 +138,12 @@ impl Presence {
         match event {
             SeatEvent::PersonActive => {
                 *self.last_input.lock() = Some(Instant::now());
-                self.governor.decide(|rules, _| rules.handle_person(None));
+                self.coordinator.decide(|rules, _| rules.handle_user_input(None));
             }
             SeatEvent::PersonPressed { surface } => {
                 self.on_press(|layout| Some(layout.owner_of(surface)?.key))
             }
-            SeatEvent::StopShortcut => self.governor.decide(Rules::handle_owner_stop_of_all),
+            SeatEvent::StopShortcut => self.coordinator.decide(Rules::handle_owner_stop_of_all),
             SeatEvent::PressedOverPanel { at } => self.on_click(at, |press| press == Press::Stop),
             SeatEvent::PanelClicked { at, by_person } => {
                 *self.last_panel_click.lock() = Some(Instant::now());
@@ -152,9 +152,13 @@ impl Presence {
                 self.on_click(at, |press| is_person || !press.grants());
             }
             SeatEvent::Changed => self.look_again(),
-            SeatEvent::Deafened => self.for_all(|rules, id| rules.handle_pause(id, Reason::CaptureLost)),
-            SeatEvent::SystemAllowed => self.governor.decide(|rules, now| {
-                self.sessions().iter().for_each(|id| rules.handle_answer(now, id, Answer::AllowSeeing));
+            SeatEvent::InputMonitoringLost => {
+                self.for_all(|rules, id| rules.handle_pause(id, Reason::CaptureLost))
+            }
+            SeatEvent::SystemAllowed => self.coordinator.decide(|rules, now| {
+                self.sessions()
+                    .iter()
+                    .for_each(|id| rules.handle_answer(now, id, ConsentAnswer::AllowViewing));
             }),
             SeatEvent::SystemEnded(Reason::UserStopped) => {
                 self.for_all(|rules, id| rules.handle_final_stop(id, Reason::UserStopped))
@@ -163,14 +167,14 @@ impl Presence {
             SeatEvent::PanelHidden => self.for_all(|rules, id| rules.handle_pause(id, Reason::IndicatorLost)),
             SeatEvent::PanelLost => self.for_all(|rules, id| rules.handle_end(id, Reason::IndicatorLost)),
             SeatEvent::DisplayLost => self.for_all(|rules, id| {
-                let is_attended = rules.seating(id).is_some_and(|seating| seating.attended);
+                let is_attended = rules.consent(id).is_some_and(|consent| consent.attended);
                 rules.handle_end(id, if is_attended { Reason::IndicatorLost } else { Reason::CaptureLost });
             }),
         }
     }
 
     fn look_again(&self) {
-        self.governor.decide(|_, _| self.has_changed.store(true, Ordering::Relaxed));
+        self.coordinator.decide(|_, _| self.has_changed.store(true, Ordering::Relaxed));
     }
 
     /// Where the input went is a secret, so it counts as a press in the window that has the focus.
@@ -189,7 +193,7 @@ impl Presence {
 
     /// Whether a batch of any session here is running.
     pub fn is_sending(&self) -> bool {
-        self.governor.look(|state| self.sessions().iter().any(|id| state.is_sending(id)))
+        self.coordinator.look(|state| self.sessions().iter().any(|id| state.is_sending(id)))
     }
 
     fn secrets(&self) -> Secrets {
@@ -204,22 +208,22 @@ impl Presence {
         presses.retain(|key, _| layout.window(*key).is_some());
         presses.insert(window, pressed);
         drop(presses);
-        self.governor.decide(|rules, _| rules.handle_person(Some(window.handle)));
+        self.coordinator.decide(|rules, _| rules.handle_user_input(Some(window.handle)));
     }
 
     fn on_click(&self, at: Point, counts: impl Fn(Press) -> bool) {
         let hit = self.hits.lock().iter().find(|hit| hit.area.contains(at) && counts(hit.press)).cloned();
         let Some(Hit { session, press, monitor, .. }) = hit else { return };
         let member = self.members.lock().iter().find(|member| member.session == session).cloned();
-        self.governor.decide(|rules, now| match press {
+        self.coordinator.decide(|rules, now| match press {
             Press::Stop => rules.handle_final_stop(&session, Reason::UserStopped),
             Press::Pause => rules.handle_pause(&session, Reason::UserPaused),
-            Press::Answer(Answer::AllowSeeing) if self.secrets().pixels => {
+            Press::ConsentAnswer(ConsentAnswer::AllowViewing) if self.secrets().pixels => {
                 let is_asked =
                     rules.record(&session).is_some_and(|it| it.state == SessionState::AwaitingConsent);
                 member.inspect(|member| member.awaits_system.store(is_asked, Ordering::Relaxed));
             }
-            Press::Answer(answer) => rules.handle_answer(now, &session, answer),
+            Press::ConsentAnswer(answer) => rules.handle_answer(now, &session, answer),
             Press::Tick => {
                 let is_choosing = rules.record(&session).is_some_and(super::cards::chooses_monitors);
                 if let Some((member, monitor)) = member.zip(monitor).filter(|_| is_choosing) {

@@ -8,7 +8,8 @@ use std::time::Duration;
 use handrail_contract::Reason;
 use handrail_core::DisplayRecord;
 use handrail_desktop::{
-    Accessibility, Budget, Census, Connections, DisplayAddress, DisplayClaim, Offer, Screen, Seat, Topology,
+    Accessibility, Connections, Deadline, DisplayAddress, DisplayClaim, InputDevices, Offer, Screen, Seat,
+    Topology,
 };
 use handrail_guardian::ledger::Ledger;
 use parking_lot::Mutex;
@@ -20,7 +21,7 @@ use crate::{Host, Result, processes, random_id, unusable};
 
 const CONNECTING_TIME: Duration = Duration::from_secs(3);
 
-pub(crate) struct Station {
+pub(crate) struct AttachedDisplay {
     pub record: DisplayRecord,
     pub attended: bool,
     pub offer: Offer,
@@ -39,21 +40,21 @@ pub(crate) struct Station {
     claim: Mutex<Option<Arc<dyn DisplayClaim>>>,
 }
 
-impl Station {
+impl AttachedDisplay {
     pub fn open(
         host: &Host,
         address: &DisplayAddress,
         claim: Arc<dyn DisplayClaim>,
         trust_xtest: bool,
     ) -> Result<Arc<Self>> {
-        let (platform, budget) = (&host.platform, Budget::irrevocable(CONNECTING_TIME));
+        let (platform, deadline) = (&host.platform, Deadline::after(CONNECTING_TIME));
         let painter = (!host.serving.unattended).then(super::draw::Painter::new).transpose()?;
         let offer = platform.offer(address, &host.home)?;
-        let presence = Arc::new(Presence::new(host.governor.clone(), trust_xtest));
+        let presence = Arc::new(Presence::new(host.coordinator.clone(), trust_xtest));
         let (for_seat, for_guardian) = (presence.clone(), presence.clone());
         let tell = Box::new(move |event| for_seat.on_seat(event));
         let Connections { screen, seat, accessibility } =
-            platform.connect(address, &random_id("x", 16), tell, &budget)?;
+            platform.connect(address, &random_id("x", 16), tell, &deadline)?;
         presence.sees.get_or_init(|| (screen.clone(), seat.secrets()));
         let topology = Mutex::new(seat.topology()?);
 
@@ -88,7 +89,7 @@ impl Station {
     }
 
     /// Gives the devices that a Stop will be compared with.
-    pub fn check_admission(&self) -> Result<Census> {
+    pub fn check_admission(&self) -> Result<InputDevices> {
         // Each session needs the system's consent for itself, and no other may be there to answer the dialog.
         if self.seat.secrets().pixels && !self.presence.members.lock().is_empty() {
             return Err(Reason::DesktopBusy
@@ -99,7 +100,7 @@ impl Station {
             return Err(Reason::StrandedInput.because("a master input device bears Handrail's name"));
         }
         // While a session's batch runs, what is held is its own.
-        if !self.presence.is_sending() && self.seat.holding()?.synthetic && !self.presence.is_sending() {
+        if !self.presence.is_sending() && self.seat.held_input()?.synthetic && !self.presence.is_sending() {
             return Err(
                 Reason::StrandedInput.because("a synthetic key or button is already held on the display")
             );
@@ -133,7 +134,7 @@ impl Station {
         } else {
             self.guardian.end();
             let process = self.presence.guardian.lock().clone();
-            processes::all_gone(process.as_slice(), &Budget::irrevocable(Duration::from_secs(1)));
+            processes::all_gone(process.as_slice(), &Deadline::after(Duration::from_secs(1)));
             // If it stays, it says that nothing is held.
             let _ = std::fs::remove_file(&self.ledger);
         }

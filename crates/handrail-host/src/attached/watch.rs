@@ -4,18 +4,18 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime};
 
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, Monitor, Rect};
+use handrail_desktop::{Deadline, Monitor, Rect};
 
 use handrail_os::lifetime::time_awake;
 
 use super::cards::{self, Card};
 use super::draw::Painter;
-use super::station::Station;
+use super::station::AttachedDisplay;
 use crate::Result;
-use crate::governor::State;
+use crate::coordinator::State;
 
 /// A frozen server and a shell's lock screen send no event.
-const LOOK_AGAIN: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const SHELL_PATIENCE: Duration = Duration::from_millis(200);
 /// A button that grants something ignores clicks for this long after it appears, so that a click meant for
 /// whatever was there cannot land on it.
@@ -25,9 +25,9 @@ const REVIVING_PACE: Duration = Duration::from_secs(5);
 /// The wall clock goes on during sleep.
 const SLEEP: Duration = Duration::from_secs(3);
 
-impl Station {
+impl AttachedDisplay {
     pub fn is_locked(&self) -> Result<bool> {
-        Ok(self.seat.is_locked()? || self.accessibility.shell_is_locked(&Budget::irrevocable(SHELL_PATIENCE)))
+        Ok(self.seat.is_locked()? || self.accessibility.shell_is_locked(&Deadline::after(SHELL_PATIENCE)))
     }
 
     /// Fences for a lock or a change of monitors that has not been noticed yet. True if the screen is locked.
@@ -37,7 +37,7 @@ impl Station {
             self.presence.for_all(|rules, id| rules.handle_pause(id, Reason::ScreenLocked));
         }
         let now = self.seat.topology()?;
-        self.presence.governor.decide(|rules, _| {
+        self.presence.coordinator.decide(|rules, _| {
             if std::mem::replace(&mut *self.topology.lock(), now.clone()) == now {
                 return;
             }
@@ -80,7 +80,7 @@ impl Station {
             let topology = self.topology.lock().clone();
             let looked = self.refresh().and_then(|is_locked| {
                 let Some(painter) = &mut painter else { return Ok(()) };
-                let cards = self.presence.governor.look(|state| self.cards(state));
+                let cards = self.presence.coordinator.look(|state| self.cards(state));
                 if is_locked || !cards::ask_the_same(&cards, &shown) {
                     questions_since = Instant::now();
                 }
@@ -95,9 +95,9 @@ impl Station {
             });
             if looked.is_err() {
                 self.presence.for_all(|rules, id| rules.handle_pause(id, Reason::CaptureLost));
-                Budget::irrevocable(LOOK_AGAIN).pass(LOOK_AGAIN);
+                Deadline::after(POLL_INTERVAL).sleep(POLL_INTERVAL);
             }
-            self.presence.governor.wait_for(&Budget::irrevocable(LOOK_AGAIN), |state| {
+            self.presence.coordinator.wait_for(&Deadline::after(POLL_INTERVAL), |state| {
                 let is_stale = self.attended && self.cards(state) != shown;
                 let has_changed = self.presence.has_changed.swap(false, Ordering::Relaxed);
                 (is_stale || has_changed || self.is_closed.load(Ordering::Relaxed)).then_some(())
@@ -106,7 +106,7 @@ impl Station {
     }
 
     fn cards(&self, state: &State) -> Vec<Card> {
-        let (now, monitors) = (self.presence.governor.now(), self.topology.lock().monitors.clone());
+        let (now, monitors) = (self.presence.coordinator.now(), self.topology.lock().monitors.clone());
         self.presence
             .members
             .lock()

@@ -5,10 +5,12 @@ use std::time::Duration;
 use handrail_contract::{Reason, Refusal};
 use handrail_core::Resource;
 use handrail_core::plan::Target;
-use handrail_desktop::{Drain, Element, Layout, Scope, TreeQuery, Truncation, Window, WindowKey, tree_text};
+use handrail_desktop::{
+    DrainStatus, Element, Layout, TreeQuery, TreeScope, Truncation, Window, WindowKey, tree_text,
+};
 
 use super::Batch;
-use super::find::{Reach, whole};
+use super::find::{SearchScope, whole};
 use crate::Result;
 
 /// An application that answers no ping in this time is sent nothing: the input would queue out of reach.
@@ -62,7 +64,9 @@ impl Batch<'_> {
         if !self.plan.steps[self.index].op.takes_whole_desktop() {
             self.queue_for(Resource::Window(key.handle))?;
         }
-        if self.desktop.screen.drain(Some(key), &self.budget.within(RESPONSE_TIME))? == Drain::Pending {
+        if self.desktop.screen.drain(Some(key), &self.deadline.limited_to(RESPONSE_TIME))?
+            == DrainStatus::Pending
+        {
             return Err(Reason::AppUnresponsive.because(format!("{} does not answer", self.name_of(key))));
         }
         self.stage_without_asking(key)
@@ -73,7 +77,7 @@ impl Batch<'_> {
         let layout = self.desktop.screen.layout()?;
         let window = self.desktop.window_in(&layout, key)?.clone();
         self.check_window_is_open_to_agents(&window)?;
-        if let Some(dialog) = layout.blocker_of(&window) {
+        if let Some(dialog) = layout.blocking_dialog(&window) {
             return Err(self.in_the_way(dialog.key, "is a modal dialog in the way"));
         }
         self.aimed_at = Some(key);
@@ -84,26 +88,32 @@ impl Batch<'_> {
         let stage = match target {
             Target::Named { .. } => self.stage_in_batch_window()?,
             Target::Element(id) => {
-                let (window, _) = self.desktop.memory.lock().element(*id)?;
+                let (window, _) = self.desktop.cache.lock().element(*id)?;
                 self.stage(window)?
             }
         };
-        let find =
-            || self.desktop.find(&stage.layout, &stage.window, target, Reach::OffScreenToo, &self.budget);
+        let find = || {
+            self.desktop.find(&stage.layout, &stage.window, target, SearchScope::OffScreenToo, &self.deadline)
+        };
         let mut element = find()?;
         if element.states.disabled && self.index > 0 {
             let enabled = || Ok(Some(find()?).filter(|element| !element.states.disabled));
-            element = self.desktop.watch(&self.budget.within(ENABLING_TIME), enabled)?.unwrap_or(element);
+            element =
+                self.desktop.watch(&self.deadline.limited_to(ENABLING_TIME), enabled)?.unwrap_or(element);
         }
         Ok((stage, element))
     }
 
     /// What the window shows now. Nothing, if it has no tree.
     pub(super) fn elements_now(&self, Stage { layout, window }: &Stage) -> Result<Vec<Element>> {
-        let query = TreeQuery { scope: Scope::Visible, value_chars: tree_text::SHOWN_CHARS };
-        let tree =
-            self.desktop.accessibility.tree(layout, window, query, &self.budget.within(CHECKING_TIME))?;
-        self.desktop.memory.lock().focus = focus_among(&tree.elements);
+        let query = TreeQuery { scope: TreeScope::Visible, value_chars: tree_text::SHOWN_CHARS };
+        let tree = self.desktop.accessibility.tree(
+            layout,
+            window,
+            query,
+            &self.deadline.limited_to(CHECKING_TIME),
+        )?;
+        self.desktop.cache.lock().focus = focus_among(&tree.elements);
         if tree.truncation == Some(Truncation::OutOfTime) { whole(tree) } else { Ok(tree.elements) }
     }
 
@@ -111,19 +121,19 @@ impl Batch<'_> {
     pub(super) fn elements_once_focus_has_moved(&self, window: &Window) -> Result<Vec<Element>> {
         let read =
             || self.elements_now(&Stage { layout: self.desktop.screen.layout()?, window: window.clone() });
-        let Some((since, before)) = self.desktop.memory.lock().focus_in_doubt.take() else { return read() };
+        let Some((since, before)) = self.desktop.cache.lock().focus_in_doubt.take() else { return read() };
         let is_told = |elements: &Vec<Element>| {
             elements.iter().all(|it| it.url.is_none())
                 || focus_among(elements).is_some_and(|now| Some(now) != before)
         };
-        let budget = self.budget.within(PAGE_LAG.saturating_sub(since.elapsed()));
-        self.desktop.watch(&budget, || Ok(Some(read()?).filter(is_told)))?.map_or_else(read, Ok)
+        let deadline = self.deadline.limited_to(PAGE_LAG.saturating_sub(since.elapsed()));
+        self.desktop.watch(&deadline, || Ok(Some(read()?).filter(is_told)))?.map_or_else(read, Ok)
     }
 
     /// After input that may move the focus.
     pub(super) fn doubt_the_focus(&self) {
-        let mut memory = self.desktop.memory.lock();
-        memory.focus_in_doubt = Some((std::time::Instant::now(), memory.focus.clone()));
+        let mut cache = self.desktop.cache.lock();
+        cache.focus_in_doubt = Some((std::time::Instant::now(), cache.focus.clone()));
     }
 
     pub(super) fn in_the_way(&self, window: WindowKey, how: &str) -> Refusal {
@@ -133,7 +143,7 @@ impl Batch<'_> {
     }
 
     pub(super) fn name_of(&self, window: WindowKey) -> String {
-        self.desktop.memory.lock().window_id(window).to_string()
+        self.desktop.cache.lock().window_id(window).to_string()
     }
 
     fn check_nothing_appeared(&self, layout: &Layout) -> Result<()> {

@@ -1,11 +1,11 @@
 //! A step's `expect`: judged before the step, and waited for after it.
 
 use handrail_contract::{Access, Effect, Reason, limits};
-use handrail_core::plan::{Expectation, Op, Step, Target};
-use handrail_desktop::{Budget, Layout, WindowKey};
+use handrail_core::plan::{Expectation, Operation, Step, Target};
+use handrail_desktop::{Deadline, Layout, WindowKey};
 
 use super::Batch;
-use super::find::Reach;
+use super::find::SearchScope;
 use crate::Result;
 
 pub(super) struct Awaited {
@@ -21,11 +21,11 @@ impl Batch<'_> {
         let layout = self.desktop.screen.layout()?;
         let began_in = self.window_now(&layout, self.index > 0);
         let mut awaited = Awaited { expectation: expectation.clone(), began_in, held_before: false };
-        if matches!(step.op, Op::Wait(_)) {
+        if matches!(step.op, Operation::Wait(_)) {
             return Ok(awaited);
         }
         let must_be_false = self.plan.access == Access::Semantic && step.op.has_no_read_back();
-        awaited.held_before = match self.holds(&awaited, &layout, &self.budget) {
+        awaited.held_before = match self.holds(&awaited, &layout, &self.deadline) {
             Ok(holds) => holds,
             Err(refusal) if must_be_false || refusal.reason == Reason::SecureInput => return Err(refusal),
             // The step may be what brings it into reach.
@@ -38,15 +38,15 @@ impl Batch<'_> {
     }
 
     pub(super) fn after(&mut self, awaited: &Awaited, is_wait: bool) -> Result<()> {
-        let budget = if is_wait { self.budget.clone() } else { self.budget.within(limits::EXPECT) };
+        let deadline = if is_wait { self.deadline.clone() } else { self.deadline.limited_to(limits::EXPECT) };
         let mut obstacle = None;
-        let came_true = self.desktop.watch(&budget, || {
+        let came_true = self.desktop.watch(&deadline, || {
             let layout = self.desktop.screen.layout()?;
-            match self.holds(awaited, &layout, &budget) {
+            match self.holds(awaited, &layout, &deadline) {
                 Ok(true) => return Ok(Some(layout)),
                 Ok(false) => obstacle = None,
                 Err(refusal) if refusal.reason == Reason::SecureInput => return Err(refusal),
-                Err(refusal) if !budget.is_spent() => obstacle = Some(refusal),
+                Err(refusal) if !deadline.has_expired() => obstacle = Some(refusal),
                 Err(_) => {}
             }
             Ok(None)
@@ -67,17 +67,17 @@ impl Batch<'_> {
             Expectation::Title { text, gone: false } => self.window_titled(&layout, text),
             _ => None,
         };
-        self.desktop.screen.drain(named, &self.budget.within(super::AFTERMATH))?;
+        self.desktop.screen.drain(named, &self.deadline.limited_to(super::AFTERMATH))?;
         if let Some(window) = named {
             self.follow(&self.desktop.screen.layout()?, window);
         }
         Ok(())
     }
 
-    fn holds(&self, awaited: &Awaited, layout: &Layout, budget: &Budget) -> Result<bool> {
+    fn holds(&self, awaited: &Awaited, layout: &Layout, deadline: &Deadline) -> Result<bool> {
         let window_of = |target: &Target, for_name: Option<WindowKey>| {
             let key = match target {
-                Target::Element(id) => Some(self.desktop.memory.lock().element(*id)?.0),
+                Target::Element(id) => Some(self.desktop.cache.lock().element(*id)?.0),
                 Target::Named { .. } => for_name,
             };
             Result::Ok(key.and_then(|key| layout.window(key)))
@@ -85,23 +85,27 @@ impl Batch<'_> {
         match &awaited.expectation {
             Expectation::Title { text, gone } => Ok(self.window_titled(layout, text).is_none() == *gone),
             Expectation::Gone(target) => match window_of(target, self.aimed_at.or(awaited.began_in))? {
-                Some(window) => {
-                    Ok(self.desktop.matches(layout, window, target, Reach::OnScreen, budget)?.is_empty())
-                }
+                Some(window) => Ok(self
+                    .desktop
+                    .matches(layout, window, target, SearchScope::OnScreen, deadline)?
+                    .is_empty()),
                 None => Ok(true),
             },
             Expectation::Element { target, value, checked } => {
                 let Some(window) = window_of(target, self.window_now(layout, true))? else {
                     return Ok(false);
                 };
-                let reach =
-                    if value.is_some() || checked.is_some() { Reach::OffScreenToo } else { Reach::OnScreen };
-                let element = match self.desktop.find(layout, window, target, reach, budget) {
+                let reach = if value.is_some() || checked.is_some() {
+                    SearchScope::OffScreenToo
+                } else {
+                    SearchScope::OnScreen
+                };
+                let element = match self.desktop.find(layout, window, target, reach, deadline) {
                     Err(refusal) if refusal.reason == Reason::TargetMissing => return Ok(false),
                     found => found?,
                 };
                 let has_value = match value {
-                    Some(value) => self.desktop.accessibility.value(&element, budget)? == *value,
+                    Some(value) => self.desktop.accessibility.value(&element, deadline)? == *value,
                     None => true,
                 };
                 Ok(has_value && checked.is_none_or(|checked| checked == element.states.checked))

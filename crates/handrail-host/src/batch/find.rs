@@ -2,7 +2,7 @@
 
 use handrail_contract::{Reason, Refusal};
 use handrail_core::plan::Target;
-use handrail_desktop::{Budget, Element, Layout, Scope, Tree, Truncation, Window, WindowKey};
+use handrail_desktop::{Deadline, Element, Layout, Tree, TreeScope, Truncation, Window, WindowKey};
 
 use crate::Result;
 use crate::desktop::Desktop;
@@ -10,7 +10,7 @@ use crate::desktop::Desktop;
 const CANDIDATES_NAMED: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum SearchScope {
     OnScreen,
     /// Where nothing on screen matches.
     OffScreenToo,
@@ -22,14 +22,14 @@ impl Desktop {
         layout: &Layout,
         window: &Window,
         target: &Target,
-        reach: Reach,
-        budget: &Budget,
+        reach: SearchScope,
+        deadline: &Deadline,
     ) -> Result<Element> {
-        let matches = self.matches(layout, window, target, reach, budget)?;
+        let matches = self.matches(layout, window, target, reach, deadline)?;
         self.only_one(window.key, matches, || match target {
             Target::Element(id) => format!("{id} is gone"),
             Target::Named { .. } => {
-                format!("no element in {} has that name", self.memory.lock().window_id(window.key))
+                format!("no element in {} has that name", self.cache.lock().window_id(window.key))
             }
         })
     }
@@ -39,15 +39,15 @@ impl Desktop {
         layout: &Layout,
         window: &Window,
         target: &Target,
-        reach: Reach,
-        budget: &Budget,
+        reach: SearchScope,
+        deadline: &Deadline,
     ) -> Result<Vec<Element>> {
         let identity = match target {
-            Target::Element(id) => Some(self.memory.lock().element(*id)?.1),
+            Target::Element(id) => Some(self.cache.lock().element(*id)?.1),
             Target::Named { .. } => None,
         };
         let matches_in = |scope| {
-            let tree = self.tree(layout, window, scope, budget)?;
+            let tree = self.tree(layout, window, scope, deadline)?;
             let elements = tree.elements.iter();
             let matches: Vec<Element> = match target {
                 Target::Element(_) => {
@@ -61,9 +61,9 @@ impl Desktop {
             let needs_no_more = identity.is_some() && matches.iter().any(|found| found.stable);
             if needs_no_more { Ok(matches) } else { whole(tree).map(|_| matches) }
         };
-        let on_screen = matches_in(Scope::Visible)?;
-        if on_screen.is_empty() && reach == Reach::OffScreenToo {
-            matches_in(Scope::All)
+        let on_screen = matches_in(TreeScope::Visible)?;
+        if on_screen.is_empty() && reach == SearchScope::OffScreenToo {
+            matches_in(TreeScope::All)
         } else {
             Ok(on_screen)
         }
@@ -76,7 +76,7 @@ impl Desktop {
         missing: impl FnOnce() -> String,
     ) -> Result<Element> {
         if matches.len() > 1 {
-            let ids = self.memory.lock().element_ids(window, matches.iter().take(CANDIDATES_NAMED));
+            let ids = self.cache.lock().element_ids(window, matches.iter().take(CANDIDATES_NAMED));
             let ids: Vec<_> = ids.iter().map(ToString::to_string).collect();
             return Err(Reason::AmbiguousTarget.because(format!(
                 "{} elements match: {}",

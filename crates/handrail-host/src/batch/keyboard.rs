@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handrail_contract::{Effect, Key, NamedKey, Reason};
-use handrail_desktop::{Element, Scope};
+use handrail_desktop::{Element, TreeScope};
 use handrail_guardian::protocol::Job;
 
 use super::Batch;
@@ -29,7 +29,7 @@ impl Batch<'_> {
         for part in
             keys.chunk_by(|last, next| !(is_line_of_dialog(next) || needs_a_look(last) || needs_a_look(next)))
         {
-            self.check_keys_are_not_the_person_s(&stage, &part[..1])?;
+            self.refuse_keys_to_sensitive_elements(&stage, &part[..1])?;
             if is_line_of_dialog(&part[0]) {
                 self.wait_for_default_button(&stage)?;
             }
@@ -47,7 +47,8 @@ impl Batch<'_> {
         // A field may reformat its text or act on Enter, so not finding the text shows no failure.
         let typed = text.replace("\r\n", "\n").replace('\r', "\n");
         let gained_it = field.is_some_and(|(field, before)| {
-            let after = self.desktop.accessibility.value(&field, &self.budget.within(FIELD_SEARCH_TIME));
+            let after =
+                self.desktop.accessibility.value(&field, &self.deadline.limited_to(FIELD_SEARCH_TIME));
             after.is_ok_and(|after| after.matches(&typed).count() > before.matches(&typed).count())
         });
         Ok(if gained_it { Effect::Verified } else { Effect::Unverified })
@@ -61,7 +62,7 @@ impl Batch<'_> {
         // A repeated Enter meets another control each time.
         let at_once = if self.has_stops() && chord.iter().any(is_enter) { 1 } else { repeat };
         for _ in 0..repeat / at_once {
-            self.check_keys_are_not_the_person_s(&stage, chord)?;
+            self.refuse_keys_to_sensitive_elements(&stage, chord)?;
             let report = self.dispatch(Job::Chord {
                 window: stage.window.key,
                 keys: chord.to_vec(),
@@ -76,7 +77,7 @@ impl Batch<'_> {
     }
 
     /// Keys reach the focused element, the chosen item of an open menu, and with Enter the default button.
-    fn check_keys_are_not_the_person_s(&self, stage: &Stage, keys: &[Key]) -> Result<()> {
+    fn refuse_keys_to_sensitive_elements(&self, stage: &Stage, keys: &[Key]) -> Result<()> {
         let only_leaves =
             |key: &Key| key.is_modifier() || matches!(key, Key::Named(NamedKey::Tab | NamedKey::Escape));
         if !self.has_stops() {
@@ -96,13 +97,13 @@ impl Batch<'_> {
             (has_keys && (it.states.editable || !keys.iter().all(is_arrow)))
                 || (presses_default && it.states.default)
         };
-        self.check_is_not_the_person_s(elements.iter().filter(is_reached))
+        self.refuse_sensitive_elements(elements.iter().filter(is_reached))
     }
 
     fn stage_for_keys(&mut self) -> Result<Stage> {
         if self.index > 0 {
             let has_focus = || Ok(self.desktop.screen.layout()?.active);
-            self.desktop.watch(&self.budget.within(FOCUS_TIME), has_focus)?;
+            self.desktop.watch(&self.deadline.limited_to(FOCUS_TIME), has_focus)?;
         }
         let stage = self.stage_in_batch_window()?;
         if stage.layout.active == Some(stage.window.key) {
@@ -116,25 +117,25 @@ impl Batch<'_> {
     /// Enter in a dialog's field presses the default button, and is lost while that is disabled. GTK's file
     /// dialog enables it only some time after the name was typed, with no sign but the button itself.
     fn wait_for_default_button(&self, Stage { layout, window }: &Stage) -> Result<()> {
-        let budget = self.budget.within(ENABLING_TIME);
+        let deadline = self.deadline.limited_to(ENABLING_TIME);
         let is_ready = || {
-            let elements = self.desktop.tree(layout, window, Scope::Visible, &budget)?.elements;
+            let elements = self.desktop.tree(layout, window, TreeScope::Visible, &deadline)?.elements;
             let in_field = elements.iter().any(|it| it.states.focused && it.states.editable);
             let must_wait = in_field && elements.iter().any(|it| it.states.default && it.states.disabled);
             Ok((!must_wait).then_some(()))
         };
-        self.desktop.watch(&budget, is_ready).map(drop)
+        self.desktop.watch(&deadline, is_ready).map(drop)
     }
 
     /// The field that will get the keys, and its text, where that may be read.
     fn focused_field(&self, stage: &Stage) -> Option<(Element, String)> {
-        let budget = self.budget.within(FIELD_SEARCH_TIME);
-        let tree = self.desktop.tree(&stage.layout, &stage.window, Scope::Visible, &budget).ok()?;
+        let deadline = self.deadline.limited_to(FIELD_SEARCH_TIME);
+        let tree = self.desktop.tree(&stage.layout, &stage.window, TreeScope::Visible, &deadline).ok()?;
         let field = tree
             .elements
             .into_iter()
             .rfind(|it| it.states.focused && it.states.editable && !it.states.secure)?;
-        let before = self.desktop.accessibility.value(&field, &budget).ok()?;
+        let before = self.desktop.accessibility.value(&field, &deadline).ok()?;
         Some((field, before))
     }
 }

@@ -16,16 +16,16 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use handrail_contract::{Effect, Reason, Receipt, Refusal, StepResult};
-use handrail_core::plan::{self, Op, Plan, Step};
-use handrail_core::{Digest, ObservationId, Permit, Progress, Resource};
-use handrail_desktop::{Budget, WindowKey};
+use handrail_core::plan::{self, Operation, Plan, Step};
+use handrail_core::{Digest, ObservationId, Permit, ReceiptBuilder, Resource};
+use handrail_desktop::{Deadline, WindowKey};
 use handrail_guardian::protocol::{Job, Report};
 
 use crate::Result;
+use crate::cache::ObservationRecord;
 use crate::call::Lease;
 use crate::config::Policy;
 use crate::desktop::Desktop;
-use crate::memory::Sighting;
 
 /// How long a step's application gets to show what came of it, such as a dialog, before the batch goes on.
 const AFTERMATH: Duration = Duration::from_secs(3);
@@ -38,12 +38,12 @@ pub(crate) struct Intent {
 pub(crate) struct Batch<'a> {
     desktop: &'a Desktop,
     lease: &'a Lease,
-    sighting: &'a Sighting,
+    observed: &'a ObservationRecord,
     intent: &'a Intent,
     plan: &'a Plan,
     policy: Policy,
-    budget: Budget,
-    progress: Progress,
+    deadline: Deadline,
+    progress: ReceiptBuilder,
     intent_recorded: bool,
     /// The step that is running.
     index: usize,
@@ -61,28 +61,28 @@ impl<'a> Batch<'a> {
     pub fn new(
         desktop: &'a Desktop,
         lease: &'a Lease,
-        sighting: &'a Sighting,
+        observed: &'a ObservationRecord,
         intent: &'a Intent,
         plan: &'a Plan,
     ) -> Self {
         let mut batch = Self {
             desktop,
             lease,
-            sighting,
+            observed,
             intent,
             plan,
             policy: lease.policy(),
-            budget: lease.budget(plan.timeout),
-            progress: Progress::new(plan.steps.iter().map(|step| step.kind)),
+            deadline: lease.deadline(plan.timeout),
+            progress: ReceiptBuilder::new(plan.steps.iter().map(|step| step.kind)),
             intent_recorded: false,
             index: 0,
             lineage: Vec::new(),
             had_focus: false,
-            seen: sighting.layout.windows.iter().map(|window| window.key).collect(),
+            seen: observed.layout.windows.iter().map(|window| window.key).collect(),
             aimed_at: None,
         };
-        if let Some(window) = sighting.tree_window() {
-            batch.follow(&sighting.layout, window);
+        if let Some(window) = observed.tree_window() {
+            batch.follow(&observed.layout, window);
         }
         batch
     }
@@ -112,19 +112,19 @@ impl<'a> Batch<'a> {
         if step.op.takes_whole_desktop() {
             self.queue_for(Resource::Desktop)?;
         }
-        self.desktop.screen_for(self.lease, &self.budget)?;
+        self.desktop.screen_for(self.lease, &self.deadline)?;
         let expectation = step.expect.as_ref().map(|expect| self.before(step, expect)).transpose()?;
         self.aimed_at = None;
         let read_back = self.perform(&step.op)?;
-        self.lease.decide(|rules, _| rules.handle_claim_end(self.lease.id));
-        let is_wait = matches!(step.op, Op::Wait(_));
+        self.lease.decide(|rules, _| rules.handle_dequeue(self.lease.id));
+        let is_wait = matches!(step.op, Operation::Wait(_));
         (self.result().done, self.result().effect) = (!is_wait || expectation.is_none(), Some(read_back));
         if read_back == Effect::NotSatisfied {
             return Err(Reason::ExpectationFailed
                 .because("what was read back is not what was sent. Some fields take only keystrokes"));
         }
         if !is_wait {
-            self.desktop.screen.drain(self.aimed_at, &self.budget.within(AFTERMATH))?;
+            self.desktop.screen.drain(self.aimed_at, &self.deadline.limited_to(AFTERMATH))?;
         }
         if let Some(expectation) = expectation {
             self.after(&expectation, is_wait)?;
@@ -132,25 +132,25 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    fn perform(&mut self, op: &Op) -> Result<Effect> {
+    fn perform(&mut self, op: &Operation) -> Result<Effect> {
         match op {
-            Op::Wait(time) if self.budget.pass(*time) => Ok(Effect::Unverified),
-            Op::Wait(_) => Err(Reason::Timeout.into()),
-            Op::Press(target) => self.press(target),
-            Op::AppendText(target, text) => self.append_text(target, text),
-            Op::SetValue(target, text) => self.set_value(target, text),
-            Op::Select(target, option) => self.select(target, option),
-            Op::Menu(items) => self.menu(items),
-            Op::Focus(window) => self.focus(*window),
-            Op::Place(window, corners) => self.place(*window, *corners),
-            Op::Close(window) => self.close(*window),
-            Op::Launch(words) => self.launch(words),
-            Op::Click { aim, button, count, modifiers } => self.click(aim, *button, *count, modifiers),
-            Op::Move(aim) => self.move_pointer(aim),
-            Op::Drag { path, button, modifiers, time } => self.drag(path, *button, modifiers, *time),
-            Op::Scroll { aim, dx, dy, modifiers } => self.scroll(aim, *dx, *dy, modifiers),
-            Op::Type(text) => self.type_text(text),
-            Op::Key { chord, repeat, hold } => self.press_keys(chord, *repeat, *hold),
+            Operation::Wait(time) if self.deadline.sleep(*time) => Ok(Effect::Unverified),
+            Operation::Wait(_) => Err(Reason::Timeout.into()),
+            Operation::Press(target) => self.press(target),
+            Operation::AppendText(target, text) => self.append_text(target, text),
+            Operation::SetValue(target, text) => self.set_value(target, text),
+            Operation::Select(target, option) => self.select(target, option),
+            Operation::Menu(items) => self.menu(items),
+            Operation::Focus(window) => self.focus(*window),
+            Operation::Place(window, corners) => self.place(*window, *corners),
+            Operation::Close(window) => self.close(*window),
+            Operation::Launch(words) => self.launch(words),
+            Operation::Click { aim, button, count, modifiers } => self.click(aim, *button, *count, modifiers),
+            Operation::Move(aim) => self.move_pointer(aim),
+            Operation::Drag { path, button, modifiers, time } => self.drag(path, *button, modifiers, *time),
+            Operation::Scroll { aim, dx, dy, modifiers } => self.scroll(aim, *dx, *dy, modifiers),
+            Operation::Type(text) => self.type_text(text),
+            Operation::Key { chord, repeat, hold } => self.press_keys(chord, *repeat, *hold),
         }
     }
 
@@ -160,7 +160,7 @@ impl<'a> Batch<'a> {
 
     fn check_fence(&self) -> Result<()> {
         self.lease.check()?;
-        if self.budget.is_spent() { Err(Reason::Timeout.into()) } else { Ok(()) }
+        if self.deadline.has_expired() { Err(Reason::Timeout.into()) } else { Ok(()) }
     }
 
     /// A wait that a fence or the deadline cut short fails in its own terms. This says what really ended it.
@@ -185,17 +185,17 @@ impl<'a> Batch<'a> {
         self.check_fence()?;
         if !self.intent_recorded {
             let Intent { observation, digest } = self.intent;
-            self.lease.governor.store.lock().record_intent(&self.lease.session, observation, *digest)?;
+            self.lease.coordinator.store.lock().record_intent(&self.lease.session, observation, *digest)?;
             self.lease.decide(|rules, _| rules.handle_intent_recorded(self.lease.id));
             self.intent_recorded = true;
         }
-        self.lease.governor.look(|state| state.rules.permit(self.lease.id))
+        self.lease.coordinator.look(|state| state.rules.permit(self.lease.id))
     }
 
     fn dispatch(&mut self, job: Job) -> Result<Report> {
         let permit = self.permit()?;
         self.desktop.has_used_guardian.store(true, Ordering::Relaxed);
-        let mut report = self.desktop.guardian.run(permit, job, &self.budget);
+        let mut report = self.desktop.guardian.run(permit, job, &self.deadline);
         if report.dispatched {
             self.progress.dispatched(report.released);
             self.result().effect = Some(Effect::Unverified);

@@ -13,21 +13,21 @@ use crate::Result;
 const STILLNESS: Duration = Duration::from_secs(1);
 const PATIENCE_FOR_STILLNESS: Duration = Duration::from_secs(5);
 /// A held key sends no events, so it is asked about.
-const LOOK_AGAIN: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 impl Batch<'_> {
     /// Before a batch that needs the pointer or the keyboard. From then on, the person's input fences it.
     pub(super) fn wait_for_person(&self) -> Result<()> {
         let takes_desktop = self.plan.steps.iter().any(|step| step.op.takes_whole_desktop());
         let Some(attachment) = self.desktop.attachment().filter(|_| takes_desktop) else { return Ok(()) };
-        let (station, budget) = (&attachment.station, self.budget.within(PATIENCE_FOR_STILLNESS));
+        let (station, deadline) = (&attachment.station, self.deadline.limited_to(PATIENCE_FOR_STILLNESS));
         // What they hold would change what the agent's keys mean.
-        while station.seat.holding()?.person || station.presence.still_for() < STILLNESS {
-            if !budget.pass(LOOK_AGAIN) {
+        while station.seat.held_input()?.person || station.presence.still_for() < STILLNESS {
+            if !deadline.sleep(POLL_INTERVAL) {
                 return Err(Reason::UserIntervened.because("the person is using the mouse or keyboard; the session is still active, so try again later"));
             }
         }
-        self.lease.decide(|rules, _| rules.handle_reliance(self.lease.id, Resource::Desktop));
+        self.lease.decide(|rules, _| rules.handle_resource_use(self.lease.id, Resource::Desktop));
         Ok(())
     }
 
@@ -36,10 +36,10 @@ impl Batch<'_> {
         if self.desktop.attachment().is_none() {
             return Ok(());
         }
-        let turn = self.lease.governor.wait_for(&self.budget, |state| {
+        let turn = self.lease.coordinator.wait_for(&self.deadline, |state| {
             state
                 .rules
-                .handle_claim(self.lease.id, resource)
+                .handle_enqueue(self.lease.id, resource)
                 .map(|is_first| is_first.then_some(()))
                 .transpose()
         });
@@ -54,8 +54,8 @@ impl Batch<'_> {
                 "{id} runs the agent, shows the console, is elevated, or asks for the system's permission"
             )));
         }
-        if attachment.station.presence.has_pressed_in(window.key, self.sighting.taken) {
-            self.lease.decide(|rules, _| rules.handle_overtaken(&self.lease.session));
+        if attachment.station.presence.has_pressed_in(window.key, self.observed.taken) {
+            self.lease.decide(|rules, _| rules.handle_observations_outdated(&self.lease.session));
             return Err(Reason::StaleObservation
                 .because(format!("the person has worked in {} since", self.name_of(window.key))));
         }
@@ -71,7 +71,7 @@ impl Batch<'_> {
         let Some(attachment) = self.desktop.attachment() else { return Ok(()) };
         let popup = layout.popups.iter().find(|popup| Some(popup.surface) == surface);
         if popup.is_some_and(|it| {
-            it.guarded
+            it.protected
                 || it.surface.handle == attachment.station.seat.panel()
                 || attachment.is_off_limits(it.pid, None)
         }) {
@@ -89,7 +89,7 @@ impl Batch<'_> {
         self.desktop.attachment().is_some() || self.policy.person_only_on_isolated
     }
 
-    pub(super) fn check_is_not_the_person_s<'e>(
+    pub(super) fn refuse_sensitive_elements<'e>(
         &self,
         touched: impl IntoIterator<Item = &'e Element>,
     ) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use handrail_contract::{Button, Effect, Key, Reason, Refusal};
-use handrail_core::plan::{Aim, PicturePoint, Target};
+use handrail_core::plan::{PicturePoint, PointerTarget, Target};
 use handrail_desktop::{Element, Layout, Placement, Point, Surface};
-use handrail_guardian::protocol::{Gesture, Job, Spot};
+use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
 use super::Batch;
 use super::aim::Stage;
@@ -15,13 +15,13 @@ use crate::settling::Settling;
 const TOOLTIP_TIME: Duration = Duration::from_secs(1);
 
 impl Batch<'_> {
-    pub(super) fn move_pointer(&mut self, aim: &Aim) -> Result<Effect> {
+    pub(super) fn move_pointer(&mut self, aim: &PointerTarget) -> Result<Effect> {
         self.point(aim, &[], Gesture::Move)
     }
 
     pub(super) fn click(
         &mut self,
-        aim: &Aim,
+        aim: &PointerTarget,
         button: Button,
         count: u32,
         modifiers: &[Key],
@@ -29,7 +29,13 @@ impl Batch<'_> {
         self.point(aim, modifiers, Gesture::Click { button, count })
     }
 
-    pub(super) fn scroll(&mut self, aim: &Aim, dx: i32, dy: i32, modifiers: &[Key]) -> Result<Effect> {
+    pub(super) fn scroll(
+        &mut self,
+        aim: &PointerTarget,
+        dx: i32,
+        dy: i32,
+        modifiers: &[Key],
+    ) -> Result<Effect> {
         self.point(aim, modifiers, Gesture::Scroll { dx, dy })
     }
 
@@ -41,21 +47,24 @@ impl Batch<'_> {
         time: Duration,
     ) -> Result<Effect> {
         let through: Vec<Point> =
-            path[1..].iter().map(|point| self.sighting.view.to_screen(point.0)).collect();
+            path[1..].iter().map(|point| self.observed.view.to_screen(point.0)).collect();
         // Where it is dropped is aimed at as much as where it is picked up.
         through.last().map(|end| self.spot_seen_at(*end, true)).transpose()?;
-        let outcome = self.point(&Aim::Point(path[0]), modifiers, Gesture::Drag { button, through, time });
+        let outcome =
+            self.point(&PointerTarget::Point(path[0]), modifiers, Gesture::Drag { button, through, time });
         if outcome.is_err() && self.result().effect.is_some() {
             self.result().may_have_dropped = Some(true);
         }
         outcome
     }
 
-    fn point(&mut self, aim: &Aim, modifiers: &[Key], gesture: Gesture) -> Result<Effect> {
+    fn point(&mut self, aim: &PointerTarget, modifiers: &[Key], gesture: Gesture) -> Result<Effect> {
         let presses = matches!(gesture, Gesture::Click { .. } | Gesture::Drag { .. });
         let (layout, spot) = match aim {
-            Aim::Point(point) => self.spot_seen_at(self.sighting.view.to_screen(point.0), presses)?,
-            Aim::Target(target) => self.spot_on(target, presses)?,
+            PointerTarget::Point(point) => {
+                self.spot_seen_at(self.observed.view.to_screen(point.0), presses)?
+            }
+            PointerTarget::Target(target) => self.spot_on(target, presses)?,
         };
         self.shoo_tooltip(&layout, spot)?;
         self.dispatch(Job::Pointer { spot, modifiers: modifiers.to_vec(), gesture })?
@@ -70,9 +79,9 @@ impl Batch<'_> {
     }
 
     /// A point means what the picture showed there, and only while that is still so.
-    fn spot_seen_at(&mut self, point: Point, presses: bool) -> Result<(Layout, Spot)> {
-        let seen = &self.sighting.layout;
-        let surface = match self.sighting.window.and_then(|key| seen.window(key)) {
+    fn spot_seen_at(&mut self, point: Point, presses: bool) -> Result<(Layout, PointerSpot)> {
+        let seen = &self.observed.layout;
+        let surface = match self.observed.window.and_then(|key| seen.window(key)) {
             None => seen.surface_at(point),
             Some(pictured) => {
                 let popups =
@@ -100,13 +109,13 @@ impl Batch<'_> {
         if let Some(stage) = stage {
             self.check_elements_at(&stage, point, surface != Some(stage.window.surface), presses)?;
         }
-        Ok((layout, Spot { point, surface, window }))
+        Ok((layout, PointerSpot { point, surface, window }))
     }
 
     /// What the agent saw at the point must still be there, with no other control over it.
     fn check_elements_at(&self, stage: &Stage, point: Point, in_popup: bool, presses: bool) -> Result<()> {
-        let has_seen_tree = Some(stage.window.key) == self.sighting.tree_window();
-        let seen = elements_at(if has_seen_tree { &self.sighting.elements } else { &[] }, point, in_popup);
+        let has_seen_tree = Some(stage.window.key) == self.observed.tree_window();
+        let seen = elements_at(if has_seen_tree { &self.observed.elements } else { &[] }, point, in_popup);
         if seen.is_empty() && !(presses && self.has_stops()) {
             return Ok(());
         }
@@ -120,15 +129,15 @@ impl Batch<'_> {
                 Reason::TargetChanged.because("the element seen at that point has moved or is covered")
             );
         }
-        self.check_is_not_the_person_s(now.into_iter().filter(|_| presses))
+        self.refuse_sensitive_elements(now.into_iter().filter(|_| presses))
     }
 
-    fn spot_on(&mut self, target: &Target, presses: bool) -> Result<(Layout, Spot)> {
+    fn spot_on(&mut self, target: &Target, presses: bool) -> Result<(Layout, PointerSpot)> {
         let (stage, element) = self.stage_element(target)?;
         let off_screen =
             || Reason::TargetMissing.because("the target is off screen; scroll to it, or press it");
         let point = element.bounds.ok_or_else(off_screen)?.centre();
-        if element.unplaced {
+        if element.position_unknown {
             return Err(Reason::UnsupportedOperation
                 .because("the compositor does not say where the target is; press it"));
         }
@@ -143,11 +152,11 @@ impl Batch<'_> {
         // A compositor lists no popups. Only the tree tells of them, and does so before they are on screen.
         let (are_unlisted, screen) = (stage.window.placement != Placement::Known, &*self.desktop.screen);
         if are_unlisted && element.in_popup && self.index > 0 {
-            Settling::begin(screen, &self.budget, true)?.finish(screen);
+            Settling::begin(screen, &self.deadline, true)?.finish(screen);
         }
         let elements = self.elements_now(&stage)?;
         let may_cover = |it: &Element| {
-            it.unplaced || (it.role == "menuitem" && it.bounds.is_some_and(|at| at.contains(point)))
+            it.position_unknown || (it.role == "menuitem" && it.bounds.is_some_and(|at| at.contains(point)))
         };
         if are_unlisted && !element.in_popup && elements.iter().any(|it| it.in_popup && may_cover(it)) {
             return Err(Reason::TargetOccluded.because("an open menu may cover the target"));
@@ -163,13 +172,13 @@ impl Batch<'_> {
         if let Some(cover) =
             elements_at(outside_target, point, is_own_popup).into_iter().rfind(|it| is_control(it))
         {
-            let id = self.desktop.memory.lock().element_ids(stage.window.key, [cover])[0];
+            let id = self.desktop.cache.lock().element_ids(stage.window.key, [cover])[0];
             return Err(Reason::TargetOccluded.because(format!("{id} covers the target")));
         }
-        self.check_is_not_the_person_s(
+        self.refuse_sensitive_elements(
             elements_at(&elements, point, is_own_popup).into_iter().filter(|_| presses),
         )?;
-        Ok((stage.layout, Spot { point, surface: Some(top), window: Some(stage.window.key) }))
+        Ok((stage.layout, PointerSpot { point, surface: Some(top), window: Some(stage.window.key) }))
     }
 
     fn covered_by(&self, layout: &Layout, cover: Surface) -> Refusal {
@@ -180,17 +189,17 @@ impl Batch<'_> {
     }
 
     /// A tooltip would swallow the click, and goes when the pointer comes.
-    fn shoo_tooltip(&mut self, layout: &Layout, spot: Spot) -> Result<()> {
+    fn shoo_tooltip(&mut self, layout: &Layout, spot: PointerSpot) -> Result<()> {
         let Some(tooltip) =
             layout.popups.iter().find(|it| it.tooltip && it.surface.frame.contains(spot.point))
         else {
             return Ok(());
         };
-        let spot = Spot { surface: Some(tooltip.surface), ..spot };
+        let spot = PointerSpot { surface: Some(tooltip.surface), ..spot };
         // If it fails, the step's own job meets the same cause.
         self.dispatch(Job::Pointer { spot, modifiers: Vec::new(), gesture: Gesture::Move })?;
         let is_gone = || Ok((!self.desktop.screen.layout()?.has_surface(tooltip.surface)).then_some(()));
-        self.desktop.watch(&self.budget.within(TOOLTIP_TIME), is_gone).map(drop)
+        self.desktop.watch(&self.deadline.limited_to(TOOLTIP_TIME), is_gone).map(drop)
     }
 }
 
@@ -199,7 +208,7 @@ fn elements_at(elements: &[Element], point: Point, on_popup: bool) -> Vec<&Eleme
     elements
         .iter()
         .filter(|it| {
-            !it.unplaced
+            !it.position_unknown
                 && (it.in_popup || !on_popup)
                 && it.bounds.is_some_and(|bounds| bounds.contains(point))
         })

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handrail_contract::{Effect, Reason};
 use handrail_core::plan::Target;
-use handrail_desktop::{Accessibility, Budget, Element, Scope, Sent};
+use handrail_desktop::{Accessibility, ActionOutcome, Deadline, Element, TreeScope};
 
 use super::Batch;
 use super::aim::Stage;
@@ -25,9 +25,9 @@ impl Batch<'_> {
     pub(super) fn append_text(&mut self, target: &Target, text: &str) -> Result<Effect> {
         let (_, element) = self.stage_element(target)?;
         let before = (!element.states.secure)
-            .then(|| self.desktop.accessibility.value(&element, &self.budget))
+            .then(|| self.desktop.accessibility.value(&element, &self.deadline))
             .transpose()?;
-        self.send(&element, |access, budget, may_send| access.append(&element, text, budget, may_send))?;
+        self.send(&element, |access, deadline, may_send| access.append(&element, text, deadline, may_send))?;
         self.result().sent = Some(text.chars().count());
         let wanted = before.unwrap_or_default() + text;
         self.read_back(&element, |found| found == wanted)
@@ -35,7 +35,7 @@ impl Batch<'_> {
 
     pub(super) fn set_value(&mut self, target: &Target, text: &str) -> Result<Effect> {
         let (_, element) = self.stage_element(target)?;
-        self.send(&element, |access, budget, may_send| access.replace(&element, text, budget, may_send))?;
+        self.send(&element, |access, deadline, may_send| access.replace(&element, text, deadline, may_send))?;
         self.result().sent = Some(text.chars().count());
         let number = |text: &str| text.trim().parse::<f64>().ok().filter(|_| element.role != "textbox");
         self.read_back(&element, |found| {
@@ -45,7 +45,7 @@ impl Batch<'_> {
 
     pub(super) fn select(&mut self, target: &Target, option: &str) -> Result<Effect> {
         let (stage, chooser) = self.stage_element(target)?;
-        let options = whole(self.desktop.accessibility.descendants(&chooser, &self.budget)?)?;
+        let options = whole(self.desktop.accessibility.descendants(&chooser, &self.deadline)?)?;
         let matches = match options.is_empty() && chooser.states.must_open {
             // On macOS it lists none until it is open. The item that then shows is checked as it is pressed.
             true => vec![Element { name: option.into(), ..Element::default() }],
@@ -54,7 +54,7 @@ impl Batch<'_> {
         let option =
             self.desktop.only_one(stage.window.key, matches, || "the target has no such option".into())?;
         require_enabled(&option)?;
-        self.check_is_not_the_person_s([&option])?;
+        self.refuse_sensitive_elements([&option])?;
         if chooser.states.must_open {
             let shown = named(
                 self.open_menu(&stage, &chooser, &option.name)?.iter().filter(|it| it.role == "menuitem"),
@@ -65,18 +65,18 @@ impl Batch<'_> {
                 "the option is not in sight in the open list; scroll to it, or type its name".into()
             })?)?;
         } else {
-            self.send(&chooser, |access, budget, may_send| {
-                access.select(&chooser, &option, budget, may_send)
+            self.send(&chooser, |access, deadline, may_send| {
+                access.select(&chooser, &option, deadline, may_send)
             })?;
         }
 
-        let (desktop, budget) = (self.desktop, self.budget.within(READ_BACK_TIME));
-        let is_chosen = desktop.watch(&budget, || {
+        let (desktop, deadline) = (self.desktop, self.deadline.limited_to(READ_BACK_TIME));
+        let is_chosen = desktop.watch(&deadline, || {
             let shows_it =
-                desktop.accessibility.value(&chooser, &budget).is_ok_and(|value| value == option.name);
+                desktop.accessibility.value(&chooser, &deadline).is_ok_and(|value| value == option.name);
             let marks_it = || {
                 let options =
-                    desktop.accessibility.descendants(&chooser, &budget).unwrap_or_default().elements;
+                    desktop.accessibility.descendants(&chooser, &deadline).unwrap_or_default().elements;
                 options
                     .iter()
                     .any(|it| it.identity() == option.identity() && (it.states.selected || it.states.checked))
@@ -91,7 +91,7 @@ impl Batch<'_> {
     pub(super) fn menu(&mut self, items: &[String]) -> Result<Effect> {
         let stage = self.stage_in_batch_window()?;
         let on_screen =
-            whole(self.desktop.tree(&stage.layout, &stage.window, Scope::Visible, &self.budget)?)?;
+            whole(self.desktop.tree(&stage.layout, &stage.window, TreeScope::Visible, &self.deadline)?)?;
         let mut choices = first_choices(on_screen, items);
         for (index, item) in items.iter().enumerate() {
             let missing = || format!("items[{index}] is not in that menu");
@@ -102,7 +102,7 @@ impl Batch<'_> {
                 self.press_element(&chosen)?;
                 break;
             }
-            choices = nearest_items(whole(self.desktop.accessibility.descendants(&chosen, &self.budget)?)?);
+            choices = nearest_items(whole(self.desktop.accessibility.descendants(&chosen, &self.deadline)?)?);
             // LibreOffice, and any Mac application, learns that an item has become enabled only when its menu opens.
             let may_be_stale = (stage.window.app.starts_with("libreoffice") || cfg!(target_os = "macos"))
                 && named(choices.iter(), &items[index + 1], None)
@@ -120,11 +120,11 @@ impl Batch<'_> {
             return Err(Reason::TargetMissing.because("the path goes on past an item that opens no menu"));
         }
         self.press_element(menu)?;
-        let (desktop, budget) = (self.desktop, self.budget.within(MENU_OPENING_TIME));
-        let opened = desktop.watch(&budget, || {
+        let (desktop, deadline) = (self.desktop, self.deadline.limited_to(MENU_OPENING_TIME));
+        let opened = desktop.watch(&deadline, || {
             let layout = desktop.screen.layout()?;
             let mut items = desktop
-                .tree(&layout, desktop.window_in(&layout, stage.window.key)?, Scope::Visible, &budget)?
+                .tree(&layout, desktop.window_in(&layout, stage.window.key)?, TreeScope::Visible, &deadline)?
                 .elements;
             items.retain(|item| is_item(item) && item.identity() != menu.identity());
             Ok((!named(items.iter(), next, None).is_empty()).then_some(items))
@@ -133,22 +133,21 @@ impl Batch<'_> {
     }
 
     fn press_element(&mut self, element: &Element) -> Result<()> {
-        self.send(element, |access, budget, may_send| access.press(element, budget, may_send))
+        self.send(element, |access, deadline, may_send| access.press(element, deadline, may_send))
     }
 
     fn send(
         &mut self,
         element: &Element,
-        call: impl FnOnce(&dyn Accessibility, &Budget, MaySend) -> Result<Sent>,
+        call: impl FnOnce(&dyn Accessibility, &Deadline, MaySend) -> Result<ActionOutcome>,
     ) -> Result<()> {
         require_enabled(element)?;
-        self.check_is_not_the_person_s([element])?;
-        let (desktop, budget) = (self.desktop, self.budget.clone());
-        let sent = call(&*desktop.accessibility, &budget, &mut || self.permit().map(drop))?;
+        self.refuse_sensitive_elements([element])?;
+        let (desktop, deadline) = (self.desktop, self.deadline.clone());
+        let sent = call(&*desktop.accessibility, &deadline, &mut || self.permit().map(drop))?;
         self.result().effect = Some(Effect::Unverified);
-        let moved_on =
-            || desktop.screen.is_past_its_calls(self.aimed_at, &Budget::irrevocable(READ_BACK_TIME));
-        if sent == Sent::Unanswered && !moved_on() {
+        let moved_on = || desktop.screen.has_finished_calls(self.aimed_at, &Deadline::after(READ_BACK_TIME));
+        if sent == ActionOutcome::Unanswered && !moved_on() {
             self.progress.unanswered();
             *desktop.unanswered.lock() = self.aimed_at;
             return Err(Reason::OutcomeUnknown.because("the application took the call and has not answered"));
@@ -156,7 +155,7 @@ impl Batch<'_> {
         self.progress.dispatched(true);
         self.doubt_the_focus();
         match sent {
-            Sent::Declined => {
+            ActionOutcome::Declined => {
                 Err(Reason::UnsupportedOperation.because("the application declined; use the pointer or keys"))
             }
             _ => Ok(()),
@@ -164,11 +163,11 @@ impl Batch<'_> {
     }
 
     fn read_back(&self, element: &Element, is_right: impl Fn(&str) -> bool) -> Result<Effect> {
-        let budget = self.budget.within(READ_BACK_TIME);
+        let deadline = self.deadline.limited_to(READ_BACK_TIME);
         let mut effect = Effect::Unverified;
         if !element.states.secure {
-            self.desktop.watch(&budget, || {
-                if let Ok(found) = self.desktop.accessibility.value(element, &budget) {
+            self.desktop.watch(&deadline, || {
+                if let Ok(found) = self.desktop.accessibility.value(element, &deadline) {
                     effect = if is_right(&found) { Effect::Verified } else { Effect::NotSatisfied };
                 }
                 Ok((effect == Effect::Verified).then_some(()))

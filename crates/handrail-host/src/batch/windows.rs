@@ -23,9 +23,9 @@ impl Batch<'_> {
 
     /// A window keeps to its own least size and steps of size, so any other result is no failure.
     pub(super) fn place(&mut self, id: WindowId, corners: [f64; 4]) -> Result<Effect> {
-        let frame = self.sighting.view.box_to_screen(corners);
+        let frame = self.observed.view.box_to_screen(corners);
         let key = self.manage(id, |screen, window| screen.place(window, frame))?.key;
-        self.desktop.screen.drain(None, &self.budget.within(MANAGER_TIME))?;
+        self.desktop.screen.drain(None, &self.deadline.limited_to(MANAGER_TIME))?;
         let is_there =
             self.desktop.screen.layout()?.window(key).is_some_and(|window| window.surface.frame == frame);
         Ok(if is_there { Effect::Verified } else { Effect::Unverified })
@@ -34,8 +34,9 @@ impl Batch<'_> {
     /// The application may ask about unsaved work instead, and the agent then sees that dialog.
     pub(super) fn close(&mut self, id: WindowId) -> Result<Effect> {
         let key = self.manage(id, |screen, window| screen.close(window))?.key;
-        let layout = self
-            .wait_for_layout(|layout| layout.window(key).is_none_or(|it| layout.blocker_of(it).is_some()))?;
+        let layout = self.wait_for_layout(|layout| {
+            layout.window(key).is_none_or(|it| layout.blocking_dialog(it).is_some())
+        })?;
         Ok(if layout.is_some_and(|layout| layout.window(key).is_none()) {
             Effect::Verified
         } else {
@@ -45,7 +46,7 @@ impl Batch<'_> {
 
     pub(super) fn launch(&mut self, words: &[String]) -> Result<Effect> {
         let _permit = self.permit()?;
-        let Some(key) = self.desktop.launch(words, &self.budget, || self.progress.dispatched(true))? else {
+        let Some(key) = self.desktop.launch(words, &self.deadline, || self.progress.dispatched(true))? else {
             // A program that ended cleanly may have handed its work to a copy of itself that runs already.
             return self.check_fence().map(|()| Effect::Unverified);
         };
@@ -58,7 +59,7 @@ impl Batch<'_> {
         id: WindowId,
         ask: impl FnOnce(&dyn Screen, &Window) -> Result<()>,
     ) -> Result<Window> {
-        let key = self.desktop.memory.lock().window_key(id)?;
+        let key = self.desktop.cache.lock().window_key(id)?;
         let window = self.stage_without_asking(key)?.window;
         let _permit = self.permit()?;
         self.progress.dispatched(true);
@@ -67,7 +68,7 @@ impl Batch<'_> {
     }
 
     fn wait_for_layout(&self, is_right: impl Fn(&Layout) -> bool) -> Result<Option<Layout>> {
-        self.desktop.watch(&self.budget.within(MANAGER_TIME), || {
+        self.desktop.watch(&self.deadline.limited_to(MANAGER_TIME), || {
             Ok(Some(self.desktop.screen.layout()?).filter(&is_right))
         })
     }

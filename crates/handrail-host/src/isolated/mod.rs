@@ -13,9 +13,9 @@ use handrail_sandbox::{Share, Spec};
 
 use self::slot::IsolatedSlot;
 use crate::config::{Isolated, LEAST_EDGE};
-use crate::observe::Look;
+use crate::observe::ObserveOptions;
 use crate::session::granted;
-use crate::slot::Slot as _;
+use crate::slot::DesktopHandle as _;
 use crate::{Call, Host, Result};
 
 /// Inside common client time-outs. An application that takes longer shows in a later observation.
@@ -46,7 +46,7 @@ impl Host {
 
         let id = self.new_session_id(call)?;
         let slot = Arc::new(IsolatedSlot::new(self.home.ledger(&id.0)?));
-        let lease = self.governor.update(|state, now| {
+        let lease = self.coordinator.update(|state, now| {
             let lease = state.rules.handle_start(
                 now,
                 call.arrived,
@@ -55,18 +55,20 @@ impl Host {
                 access,
                 isolated.max_desktops as usize,
             )?;
-            state.slots.insert(id.clone(), slot.clone());
+            state.desktops.insert(id.clone(), slot.clone());
             Result::Ok(self.hold(state, call, &id, lease, false))
         })?;
         *started = Some(id.clone());
         let first_look = || {
-            self.governor.save()?;
-            let (desktop, budget) = (slot.start(&spec, self, &lease)?, call.budget(FIRST_WINDOW_TIME));
-            let window = app.as_ref().map(|words| desktop.launch(words, &budget, || ())).transpose()?;
-            let settling = crate::settling::Settling::begin(&*desktop.screen, &budget, false)?;
+            self.coordinator.save()?;
+            let (desktop, deadline) = (slot.start(&spec, self, &lease)?, call.deadline(FIRST_WINDOW_TIME));
+            let window = app.as_ref().map(|words| desktop.launch(words, &deadline, || ())).transpose()?;
+            let settling = crate::settling::Settling::begin(&*desktop.screen, &deadline, false)?;
             let mut reply = granted(&self.own_record(call, &id)?);
-            reply.observation =
-                Some(desktop.observe(&lease, &Look { settling: Some(settling), ..Look::default() })?);
+            reply.observation = Some(desktop.observe(
+                &lease,
+                &ObserveOptions { settling: Some(settling), ..ObserveOptions::default() },
+            )?);
             (reply.network, reply.ports) =
                 (spec.network.then_some(true), Some(spec.ports.clone()).filter(|it| !it.is_empty()));
             reply.detail =

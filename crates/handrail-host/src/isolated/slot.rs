@@ -8,16 +8,16 @@ use std::time::{Duration, Instant};
 
 use handrail_contract::{Cleanup, Reason};
 use handrail_core::SessionRecord;
-use handrail_desktop::{Budget, Census, DisplayAddress, Sockets};
+use handrail_desktop::{Deadline, DisplayAddress, InputDevices, Sockets};
 use handrail_guardian::ledger::Ledger;
 use handrail_sandbox::{DISPLAY_SOCKET, PinnedSocket, Root, SESSION_BUS, Sandbox, Spec};
 use parking_lot::Mutex;
 
 use crate::call::Lease;
-use crate::desktop::{Desktop, Ground};
+use crate::desktop::{Desktop, DesktopBackend};
 use crate::guardian::GuardianEvent;
 use crate::home::unusable;
-use crate::slot::{Slot, cleanup_of};
+use crate::slot::{DesktopHandle, cleanup_of};
 use crate::{Host, Result, processes};
 
 const START_TIME: Duration = Duration::from_secs(20);
@@ -29,7 +29,7 @@ pub(crate) struct IsolatedSlot {
     starting: Mutex<()>,
     sandbox: OnceLock<Arc<Sandbox>>,
     desktop: OnceLock<Arc<Desktop>>,
-    devices_at_start: OnceLock<Census>,
+    devices_at_start: OnceLock<InputDevices>,
     /// Pinned before any application runs, so that none can point a later guardian at another display.
     display: OnceLock<PinnedSocket>,
 }
@@ -67,30 +67,31 @@ impl IsolatedSlot {
     pub fn start(&self, spec: &Spec, host: &Host, lease: &Lease) -> Result<Arc<Desktop>> {
         let _starting = self.starting.lock();
         if !lease
-            .governor
+            .coordinator
             .look(|state| state.rules.record(&lease.session).is_some_and(SessionRecord::is_open))
         {
             return Err(Reason::Cancelled.into());
         }
-        let budget = Budget::irrevocable(START_TIME);
+        let deadline = Deadline::after(START_TIME);
         Ledger::create(&self.ledger).map_err(|error| unusable(&self.ledger, &error))?;
 
-        let (governor, session) = (lease.governor.clone(), lease.session.clone());
+        let (coordinator, session) = (lease.coordinator.clone(), lease.session.clone());
         let report = Arc::new(move |event| match event {
             GuardianEvent::Started(pid) => {
                 if let Some(process) = processes::identify(pid) {
-                    governor.decide(|rules, _| rules.handle_process_started(&session, process));
+                    coordinator.decide(|rules, _| rules.handle_process_started(&session, process));
                 }
             }
             GuardianEvent::PersonActive => {}
-            GuardianEvent::Lost => governor.decide(|rules, _| rules.handle_guardian_replaced(&session)),
+            GuardianEvent::Lost => coordinator.decide(|rules, _| rules.handle_guardian_replaced(&session)),
         });
         // A desktop that ends while it starts is reported by this call, with its cause.
         let is_up = Arc::new(OnceLock::new());
-        let (governor, session, was_up) = (lease.governor.clone(), lease.session.clone(), is_up.clone());
+        let (coordinator, session, was_up) =
+            (lease.coordinator.clone(), lease.session.clone(), is_up.clone());
         let on_end = move || {
             if was_up.get().is_some() {
-                governor.decide(|rules, _| rules.handle_end(&session, Reason::CaptureLost));
+                coordinator.decide(|rules, _| rules.handle_end(&session, Reason::CaptureLost));
             }
         };
         let sandbox = Arc::new(Sandbox::start(spec, on_end)?);
@@ -112,32 +113,33 @@ impl IsolatedSlot {
         let display =
             DisplayAddress { name, authority: None, session_bus: Some(format!("unix:path={SESSION_BUS}")) };
         let (screen, accessibility) =
-            host.platform.connect_inside(&display, Arc::new(InsideSockets(files.clone())), &budget)?;
+            host.platform.connect_inside(&display, Arc::new(InsideSockets(files.clone())), &deadline)?;
         let devices = screen.devices()?;
         self.devices_at_start.get_or_init(|| devices);
         let guardian = host.start_guardian(display, self.ledger.clone(), report)?;
-        let desktop = Desktop::new(Ground::Isolated { sandbox, files }, screen, accessibility, guardian);
+        let desktop =
+            Desktop::new(DesktopBackend::Isolated { sandbox, files }, screen, accessibility, guardian);
         Ok(self.desktop.get_or_init(|| Arc::new(desktop)).clone())
     }
 }
 
-impl Slot for IsolatedSlot {
+impl DesktopHandle for IsolatedSlot {
     fn desktop(&self) -> Option<&Arc<Desktop>> {
         self.desktop.get()
     }
 
-    fn destroy(&self, budget: &Budget) -> Cleanup {
+    fn destroy(&self, deadline: &Deadline) -> Cleanup {
         let destroy_sandbox = || {
-            let time_left = budget.deadline.saturating_duration_since(Instant::now());
+            let time_left = deadline.at.saturating_duration_since(Instant::now());
             self.sandbox.get().map(|sandbox| sandbox.destroy(time_left))
         };
         if self.desktop().is_none() {
             destroy_sandbox();
         }
-        let _started = self.starting.try_lock_until(budget.deadline);
+        let _started = self.starting.try_lock_until(deadline.at);
         let cleanup = match self.desktop().zip(self.devices_at_start.get()) {
             Some((desktop, at_start)) => {
-                let findings = desktop.guardian.inspect(&budget.within(MEASURING_TIME));
+                let findings = desktop.guardian.inspect(&deadline.limited_to(MEASURING_TIME));
                 desktop.guardian.end();
                 cleanup_of(findings, || Ok(desktop.screen.devices()?.is_unchanged_since(at_start)))
             }

@@ -1,7 +1,7 @@
 use handrail_contract::{Reason, Refusal};
 use handrail_desktop::{
-    Accessibility, Budget, CellRange, Element, Layout, Listing, Registry, Result, Scope, Sent, Tree,
-    TreeQuery, Truncation, Window, tree_text,
+    Accessibility, ActionOutcome, CellRange, Deadline, Element, HandleTable, Layout, Result, Tree,
+    TreeBuilder, TreeQuery, TreeScope, Truncation, Window, tree_text,
 };
 use objc2_application_services::AXError;
 use objc2_core_foundation::{CFBoolean, CFNumber, CFString};
@@ -17,7 +17,7 @@ type MaySend<'a> = &'a mut dyn FnMut() -> Result<()>;
 #[derive(Default)]
 pub struct MacAccessibility {
     ids: Ids,
-    registry: Mutex<Registry<Ax>>,
+    registry: Mutex<HandleTable<Ax>>,
 }
 
 fn unsupported() -> Refusal {
@@ -35,11 +35,11 @@ impl MacAccessibility {
     fn walk(
         &self,
         query: TreeQuery,
-        budget: &Budget,
+        deadline: &Deadline,
         walk: impl FnOnce(&mut Walk) -> std::result::Result<(), AXError>,
     ) -> Result<Tree> {
         let mut state = Walk {
-            listing: Listing::new(budget.clone()),
+            listing: TreeBuilder::new(deadline.clone()),
             query,
             space: Displays::now()?.space,
             ids: &self.ids,
@@ -56,8 +56,8 @@ impl MacAccessibility {
 }
 
 impl Accessibility for MacAccessibility {
-    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
-        self.walk(query, budget, |walk| {
+    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree> {
+        self.walk(query, deadline, |walk| {
             // Browsers and Electron build a tree only once they know that someone reads it.
             let application = Ax::application(window.key.pid);
             in_time(application.get("AXRole"))?;
@@ -85,9 +85,9 @@ impl Accessibility for MacAccessibility {
         })
     }
 
-    fn descendants(&self, element: &Element, budget: &Budget) -> Result<Tree> {
+    fn descendants(&self, element: &Element, deadline: &Deadline) -> Result<Tree> {
         let (parent, query) =
-            (self.find(element)?, TreeQuery { scope: Scope::All, value_chars: tree_text::SHOWN_CHARS });
+            (self.find(element)?, TreeQuery { scope: TreeScope::All, value_chars: tree_text::SHOWN_CHARS });
         let place = Place {
             clip: element.bounds,
             in_popup: element.in_popup,
@@ -95,10 +95,12 @@ impl Accessibility for MacAccessibility {
             depth: element.depth + 1,
             ..Place::default()
         };
-        self.walk(query, budget, |walk| parent.list("AXChildren").map(|children| walk.list(children, place)))
+        self.walk(query, deadline, |walk| {
+            parent.list("AXChildren").map(|children| walk.list(children, place))
+        })
     }
 
-    fn value(&self, element: &Element, _: &Budget) -> Result<String> {
+    fn value(&self, element: &Element, _: &Deadline) -> Result<String> {
         if element.states.secure {
             return Err(Reason::SecureInput.into());
         }
@@ -107,9 +109,9 @@ impl Accessibility for MacAccessibility {
             .ok_or(Reason::UnsupportedOperation.because("the element has no text to read"))
     }
 
-    fn cells(&self, table: &Element, range: CellRange, budget: &Budget) -> Result<Vec<Vec<String>>> {
+    fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>> {
         let table = self.find(table)?;
-        range.read(budget, |row, column| {
+        range.read(deadline, |row, column| {
             let cell = table
                 .cell(row, column)
                 .ok_or(Reason::InvalidRequest.because("the element has no such cell"))?;
@@ -117,7 +119,7 @@ impl Accessibility for MacAccessibility {
         })
     }
 
-    fn press(&self, element: &Element, _: &Budget, may_send: MaySend) -> Result<Sent> {
+    fn press(&self, element: &Element, _: &Deadline, may_send: MaySend) -> Result<ActionOutcome> {
         let target = self.find(element)?;
         let offered = target.actions();
         let action = ["AXPress", "AXOpen", "AXConfirm"]
@@ -126,7 +128,13 @@ impl Accessibility for MacAccessibility {
         clear_to_send(action.is_some(), may_send).map(|()| target.perform(action.unwrap_or_default()))
     }
 
-    fn select(&self, _: &Element, option: &Element, budget: &Budget, may_send: MaySend) -> Result<Sent> {
+    fn select(
+        &self,
+        _: &Element,
+        option: &Element,
+        deadline: &Deadline,
+        may_send: MaySend,
+    ) -> Result<ActionOutcome> {
         // A row is named only by the text in its cell.
         let ancestry =
             std::iter::successors(Some(self.find(option)?), |it| it.get("AXParent").ok()?.element());
@@ -136,12 +144,18 @@ impl Accessibility for MacAccessibility {
             .filter(|_| !matches!(&*option.role, "menuitem" | "tab" | "radio"))
         {
             Some(row) => clear_to_send(true, may_send).map(|()| row.set("AXSelected", CFBoolean::new(true))),
-            None => self.press(option, budget, may_send),
+            None => self.press(option, deadline, may_send),
         }
     }
 
     /// At the caret, which keeps a document's formatting and its undo.
-    fn append(&self, element: &Element, text: &str, _: &Budget, may_send: MaySend) -> Result<Sent> {
+    fn append(
+        &self,
+        element: &Element,
+        text: &str,
+        _: &Deadline,
+        may_send: MaySend,
+    ) -> Result<ActionOutcome> {
         let field = self.find(element)?;
         if !field.can_set("AXSelectedText") {
             // A one-line field has no caret until it has the focus, and no formatting to lose.
@@ -152,14 +166,20 @@ impl Accessibility for MacAccessibility {
         let end =
             field.get("AXNumberOfCharacters").ok().and_then(|it| it.number()).ok_or_else(unsupported)?;
         clear_to_send(true, may_send)?;
-        if field.put_caret_at(end as isize) != Sent::Answered {
+        if field.put_caret_at(end as isize) != ActionOutcome::Answered {
             return Err(Reason::AppUnresponsive.because("its caret could not be moved to the end"));
         }
         // That was a call of its own, and a Stop may have come meanwhile.
         may_send().map(|()| field.set("AXSelectedText", &CFString::from_str(text)))
     }
 
-    fn replace(&self, element: &Element, text: &str, _: &Budget, may_send: MaySend) -> Result<Sent> {
+    fn replace(
+        &self,
+        element: &Element,
+        text: &str,
+        _: &Deadline,
+        may_send: MaySend,
+    ) -> Result<ActionOutcome> {
         let field = self.find(element)?;
         clear_to_send(field.can_set("AXValue"), may_send)?;
         Ok(match text.trim().parse().ok().filter(|_| !element.states.editable) {

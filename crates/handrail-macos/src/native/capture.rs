@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use block2::RcBlock;
 use handrail_contract::{Reason, Refusal};
-use handrail_desktop::{Budget, Frame, Point, Rect, Result, Surface};
+use handrail_desktop::{Deadline, Frame, Point, Rect, Result, Surface};
 use objc2::AnyThread as _;
 use objc2::rc::{Retained, autoreleasepool};
 use objc2_core_foundation::CFRetained;
@@ -55,7 +55,7 @@ fn content() -> Result<Retained<SCShareableContent>> {
             false, true, &handler,
         )
     };
-    Budget::irrevocable(PATIENCE).receive(&answer).flatten().map(|content| content.0).ok_or_else(lost)
+    Deadline::after(PATIENCE).receive(&answer).flatten().map(|content| content.0).ok_or_else(lost)
 }
 
 /// Stretched to fill `area`, which is how a coarser display gets the common scale.
@@ -81,7 +81,7 @@ fn shoot(filter: &SCContentFilter, settings: &SCStreamConfiguration, area: Rect)
         );
     }
     let (image, mut frame) =
-        (Budget::irrevocable(PATIENCE).receive(&answer).flatten().ok_or_else(lost)?, Frame::black(area));
+        (Deadline::after(PATIENCE).receive(&answer).flatten().ok_or_else(lost)?, Frame::black(area));
     // SAFETY: the pixels have that size, and outlive the context.
     let context = unsafe {
         CGBitmapContextCreate(

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use handrail_desktop::{Rect, Sent, Window};
+use handrail_desktop::{ActionOutcome, Rect, Window};
 use objc2_application_services::{
     AXCopyMultipleAttributeOptions, AXError, AXUIElement, AXValue, AXValueType,
 };
@@ -51,12 +51,12 @@ fn values_in(list: &CFArray) -> Vec<Value> {
     unsafe { list.cast_unchecked::<CFType>() }.iter().map(|item| Value(Some(item))).collect()
 }
 
-fn sent(answer: AXError) -> Sent {
+fn sent(answer: AXError) -> ActionOutcome {
     match answer {
-        AXError::Success => Sent::Answered,
+        AXError::Success => ActionOutcome::Answered,
         // The time-out, as when a press opens a modal dialog.
-        AXError::CannotComplete => Sent::Unanswered,
-        _ => Sent::Declined,
+        AXError::CannotComplete => ActionOutcome::Unanswered,
+        _ => ActionOutcome::Declined,
     }
 }
 
@@ -163,21 +163,21 @@ impl Ax {
         names.iter().flat_map(|names| values_in(names)).filter_map(|name| name.text()).collect()
     }
 
-    pub fn perform(&self, action: &'static str) -> Sent {
+    pub fn perform(&self, action: &'static str) -> ActionOutcome {
         // SAFETY: it takes only a string.
         sent(unsafe { self.0.perform_action(&CFString::from_static_str(action)) })
     }
 
-    pub fn set(&self, attribute: &'static str, value: &CFType) -> Sent {
+    pub fn set(&self, attribute: &'static str, value: &CFType) -> ActionOutcome {
         // SAFETY: a value of the wrong type is answered with an error.
         sent(unsafe { self.0.set_attribute_value(&CFString::from_static_str(attribute), value) })
     }
 
-    pub fn put_caret_at(&self, location: isize) -> Sent {
+    pub fn put_caret_at(&self, location: isize) -> ActionOutcome {
         let mut range = CFRange { location, length: 0 };
         // SAFETY: the type is that of what it points to, and it is copied.
         let range = unsafe { AXValue::new(AXValueType::CFRange, NonNull::from(&mut range).cast()) };
-        range.map_or(Sent::Declined, |range| self.set("AXSelectedTextRange", &range))
+        range.map_or(ActionOutcome::Declined, |range| self.set("AXSelectedTextRange", &range))
     }
 }
 

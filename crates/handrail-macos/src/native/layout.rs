@@ -112,7 +112,7 @@ fn add(entry: &Dictionary, space: Space, layout: &mut Layout) -> Option<()> {
     match kind_of(number("kCGWindowLayer")? as i64) {
         _ if number("kCGWindowAlpha")? == 0.0 || surface.frame.is_empty() => {}
         kind if kind == Kind::Popup || pid == std::process::id() => {
-            layout.popups.push(Popup { surface, pid, guarded: false, tooltip: false })
+            layout.popups.push(Popup { surface, pid, protected: false, tooltip: false })
         }
         Kind::Popup | Kind::Scenery => {}
         kind => {
@@ -130,7 +130,7 @@ fn add(entry: &Dictionary, space: Space, layout: &mut Layout) -> Option<()> {
                 minimized: false,
                 placement: Placement::Known,
                 splash: false,
-                guarded: is_guarded(&app) || facts.started == 0,
+                protected: is_guarded(&app) || facts.started == 0,
                 app,
             });
         }

@@ -2,7 +2,7 @@
 
 use handrail_contract::{Key, Reason, Refusal};
 use handrail_desktop::{
-    Budget, Control, Drain, Input, KeyCode, Locks, Point, Result, Stroke, Surface, WindowKey,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke, Surface, WindowKey,
 };
 
 pub fn no_raw_input() -> Refusal {
@@ -34,17 +34,17 @@ impl Input for NoInput {
         Err(no_raw_input())
     }
 
-    fn set_down(&mut self, _: Control, _: bool) -> Result<()> {
+    fn set_down(&mut self, _: InputCode, _: bool) -> Result<()> {
         Err(no_raw_input())
     }
 
     /// The ledger is always empty here. If it were not, nothing in it could be shown to be up.
-    fn still_down(&mut self, controls: &[Control]) -> Result<Vec<Control>> {
+    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>> {
         Ok(controls.to_vec())
     }
 
-    fn drain(&mut self, _: Option<WindowKey>, _: &Budget) -> Result<Drain> {
-        Ok(Drain::Handled)
+    fn drain(&mut self, _: Option<WindowKey>, _: &Deadline) -> Result<DrainStatus> {
+        Ok(DrainStatus::Handled)
     }
 
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>> {
@@ -59,11 +59,11 @@ impl Input for NoInput {
         Err(no_raw_input())
     }
 
-    fn locks(&mut self) -> Result<Locks> {
+    fn locks(&mut self) -> Result<LockState> {
         Err(no_raw_input())
     }
 
-    fn set_locks(&mut self, _: Locks) -> Result<()> {
+    fn set_locks(&mut self, _: LockState) -> Result<()> {
         Err(no_raw_input())
     }
 }

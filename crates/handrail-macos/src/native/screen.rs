@@ -2,7 +2,8 @@ use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Budget, Census, Drain, Layout, Rect, Result, Sampler, Screen, Shot, Surface, Window, WindowKey,
+    Capture, ChangeDetector, Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface,
+    Window, WindowKey,
 };
 use objc2_application_services::AXError;
 use objc2_core_foundation::CFBoolean;
@@ -12,36 +13,36 @@ use super::element::Ax;
 use super::{capture, layout, no_raw_input};
 
 #[derive(Default)]
-pub struct MacScreen(Mutex<Sampler>);
+pub struct MacScreen(Mutex<ChangeDetector>);
 
 impl Screen for MacScreen {
     fn layout(&self) -> Result<Layout> {
         layout::layout()
     }
 
-    fn capture(&self, area: Rect) -> Result<Shot> {
-        capture::of_screen(area).map(Shot::from)
+    fn capture(&self, area: Rect) -> Result<Capture> {
+        capture::of_screen(area).map(Capture::from)
     }
 
-    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>> {
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
         let Some(part) = surface.frame.intersection(area) else { return Ok(None) };
-        Ok(capture::of_surface(surface)?.map(|frame| Shot::from(frame).only_within(&[part])))
+        Ok(capture::of_surface(surface)?.map(|frame| Capture::from(frame).clipped_to(&[part])))
     }
 
     /// An application answers accessibility on its main thread, in turn with what it was asked before.
-    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
-        let Some(key) = window else { return Ok(Drain::Handled) };
+    fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
+        let Some(key) = window else { return Ok(DrainStatus::Handled) };
         let is_running = || {
             handrail_os::processes::inspect(key.pid as i32)
                 .is_ok_and(|it| it.is_some_and(|it| it.started == key.started))
         };
         while Ax::application(key.pid).get("AXRole").err() == Some(AXError::CannotComplete) && is_running() {
-            Sampler::wait_for_change(budget);
-            if budget.is_spent() {
-                return Ok(Drain::Pending);
+            ChangeDetector::wait_for_change(deadline);
+            if deadline.has_expired() {
+                return Ok(DrainStatus::Pending);
             }
         }
-        Ok(Drain::Handled)
+        Ok(DrainStatus::Handled)
     }
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
@@ -57,13 +58,13 @@ impl Screen for MacScreen {
         self.0.lock().revision()
     }
 
-    fn wait_for_change(&self, _: u64, budget: &Budget) {
-        Sampler::wait_for_change(budget);
+    fn wait_for_change(&self, _: u64, deadline: &Deadline) {
+        ChangeDetector::wait_for_change(deadline);
     }
 
     /// macOS has one pointer and one keyboard, and Handrail sends nothing to either.
-    fn devices(&self) -> Result<Census> {
-        Ok(Census::default())
+    fn devices(&self) -> Result<InputDevices> {
+        Ok(InputDevices::default())
     }
 
     /// The host reads back whether it worked.

@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use handrail_contract::Reason;
-use handrail_desktop::{Frame, Heard, Holding, Result, Seat, SeatEvent, Topology, Witness};
+use handrail_desktop::{Frame, HeldInput, InputClassifier, RawInputEvent, Result, Seat, SeatEvent, Topology};
 use objc2_core_graphics::{CGEventSource, CGEventSourceStateID, CGEventType, CGMouseButton};
 
 use super::layout::{Displays, layout};
@@ -29,10 +29,10 @@ impl MacSeat {
         std::thread::spawn(move || tap::listen(reports, &for_tap, move || _ = began.send(())));
         beginning.recv().map_err(|_| Reason::PrerequisiteMissing.because(PERMISSIONS[2].remedy()))?;
         std::thread::spawn(move || {
-            let mut witness = Witness::default();
+            let mut witness = InputClassifier::default();
             for report in reported {
                 if pass_on(report, &mut witness, &panel, &*tell).is_err() {
-                    tell(SeatEvent::Deafened);
+                    tell(SeatEvent::InputMonitoringLost);
                 }
             }
             if !is_closed.load(Ordering::Relaxed) {
@@ -43,14 +43,19 @@ impl MacSeat {
     }
 }
 
-fn pass_on(report: Report, witness: &mut Witness, panel: &Panel, tell: &dyn Fn(SeatEvent)) -> Result<()> {
+fn pass_on(
+    report: Report,
+    witness: &mut InputClassifier,
+    panel: &Panel,
+    tell: &dyn Fn(SeatEvent),
+) -> Result<()> {
     let Report::Input { hand, kind, at, completes_stop_shortcut } = report else {
         return Err(Reason::CaptureLost.into());
     };
     let place = || Displays::now().map(|displays| displays.space.point(at.x, at.y));
     let heard = match kind {
         // A Stop must not depend on the layout.
-        CGEventType::KeyDown => Heard::Key {
+        CGEventType::KeyDown => RawInputEvent::Key {
             surface: layout().ok().and_then(|it| it.active).map_or(0, |key| key.handle),
             completes_stop_shortcut,
         },
@@ -60,17 +65,17 @@ fn pass_on(report: Report, witness: &mut Witness, panel: &Panel, tell: &dyn Fn(S
             // A sheet's controls are in its parent's tree, so a click on it is a click in the parent.
             let parent =
                 layout.windows.iter().find(|it| it.surface.handle == pressed).and_then(|it| it.parent);
-            Heard::Button {
+            RawInputEvent::Button {
                 surface: parent.map_or(pressed, |key| key.handle),
                 at,
                 is_primary: kind == CGEventType::LeftMouseDown,
             }
         }
-        CGEventType::LeftMouseUp => Heard::ButtonUp,
-        CGEventType::LeftMouseDragged => Heard::Motion(place()?),
-        _ => Heard::Other,
+        CGEventType::LeftMouseUp => RawInputEvent::ButtonUp,
+        CGEventType::LeftMouseDragged => RawInputEvent::Motion(place()?),
+        _ => RawInputEvent::Other,
     };
-    witness.hear(hand, heard, panel.surface(), tell).map_or(Ok(()), |corner| panel.move_to(corner))
+    witness.classify(hand, heard, panel.surface(), tell).map_or(Ok(()), |corner| panel.move_to(corner))
 }
 
 impl Drop for MacSeat {
@@ -92,13 +97,13 @@ impl Seat for MacSeat {
         Ok(login::is_locked())
     }
 
-    fn holding(&self) -> Result<Holding> {
+    fn held_input(&self) -> Result<HeldInput> {
         const CAPS_LOCK: u16 = 57;
         let hardware = CGEventSourceStateID::HIDSystemState;
         let key = (0..128).any(|code| code != CAPS_LOCK && CGEventSource::key_state(hardware, code));
         let button = (0..3).any(|number| CGEventSource::button_state(hardware, CGMouseButton(number)));
         // Handrail sends no input here, so another program's is nothing that it could be blamed for, or release.
-        Ok(Holding { person: key || button, synthetic: false })
+        Ok(HeldInput { person: key || button, synthetic: false })
     }
 
     fn panel(&self) -> u64 {

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 
-use handrail_desktop::Hand;
+use handrail_desktop::InputSource;
 use objc2_core_foundation::{CFMachPort, CFRunLoop, CGPoint, kCFRunLoopDefaultMode};
 use objc2_core_graphics::{
     CGEvent, CGEventField, CGEventFlags, CGEventTapLocation, CGEventTapOptions, CGEventTapPlacement,
@@ -33,8 +33,8 @@ const HEARD: [CGEventType; 13] = [
 ];
 
 pub(crate) enum Report {
-    Input { hand: Hand, kind: CGEventType, at: CGPoint, completes_stop_shortcut: bool },
-    Deafened,
+    Input { hand: InputSource, kind: CGEventType, at: CGPoint, completes_stop_shortcut: bool },
+    InputMonitoringLost,
 }
 
 /// macOS switches off a tap that is slow, so nothing here waits.
@@ -52,8 +52,11 @@ unsafe extern "C-unwind" fn on_event(
         let event = Some(unsafe { event.as_ref() });
         let field = |field| CGEvent::integer_value_field(event, field);
         // An event that a program posts bears its pid. Handrail posts none.
-        let hand =
-            if field(CGEventField::EventSourceUnixProcessID) == 0 { Hand::Person } else { Hand::Program };
+        let hand = if field(CGEventField::EventSourceUnixProcessID) == 0 {
+            InputSource::Person
+        } else {
+            InputSource::Program
+        };
         let has_modifiers =
             CGEvent::flags(event).contains(CGEventFlags::MaskControl | CGEventFlags::MaskAlternate);
         let completes_stop_shortcut = kind == CGEventType::KeyDown
@@ -61,7 +64,7 @@ unsafe extern "C-unwind" fn on_event(
             && field(CGEventField::KeyboardEventKeycode) == END_KEY;
         Report::Input { hand, kind, at: CGEvent::location(event), completes_stop_shortcut }
     });
-    let _ = reports.send(report.unwrap_or(Report::Deafened));
+    let _ = reports.send(report.unwrap_or(Report::InputMonitoringLost));
     event.as_ptr()
 }
 
@@ -87,7 +90,7 @@ pub(crate) fn listen(
     while !is_closed.load(Ordering::Relaxed) && tap.is_valid() {
         CFRunLoop::run_in_mode(mode, LOOK_AGAIN_SECONDS, false);
         if !CGEvent::tap_is_enabled(&tap) {
-            let _ = reports.send(Report::Deafened);
+            let _ = reports.send(Report::InputMonitoringLost);
             CGEvent::tap_enable(&tap, true);
         }
     }

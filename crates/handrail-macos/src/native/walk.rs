@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use handrail_desktop::{Element, Handle, Listing, Rect, Scope, States, TreeQuery, Truncation};
+use handrail_desktop::{Element, Handle, Rect, States, TreeBuilder, TreeQuery, TreeScope, Truncation};
 use objc2_application_services::AXError;
 use parking_lot::Mutex;
 
@@ -17,7 +17,7 @@ const IDS_KEPT: usize = 100_000;
 pub(crate) struct Ids(Mutex<HashMap<Ax, Handle>>);
 
 pub(crate) struct Walk<'a> {
-    pub listing: Listing<Ax>,
+    pub listing: TreeBuilder<Ax>,
     pub query: TreeQuery,
     pub space: Space,
     pub ids: &'a Ids,
@@ -42,7 +42,7 @@ impl Ids {
         if ids.len() >= IDS_KEPT {
             ids.clear();
         }
-        ids.entry(element.clone()).or_insert_with(Handle::passing).clone()
+        ids.entry(element.clone()).or_insert_with(Handle::transient).clone()
     }
 }
 
@@ -82,7 +82,7 @@ impl Walk<'_> {
             _ => {}
         }
         let bounds = frame.zip(place.clip).and_then(|(frame, clip)| frame.intersection(clip));
-        let is_wanted = bounds.is_some() || self.query.scope == Scope::All || word == "menu";
+        let is_wanted = bounds.is_some() || self.query.scope == TreeScope::All || word == "menu";
         // A container may have no size of its own, and still hold what shows.
         if !is_wanted && (word != "group" || place.clip.is_none() || frame.is_some_and(|it| !it.is_empty())) {
             return Ok(());
@@ -99,7 +99,7 @@ impl Walk<'_> {
             .flatten()
             .find(|it| !it.is_empty());
         let children = match rows.elements() {
-            rows if self.query.scope == Scope::Visible && !rows.is_empty() => rows,
+            rows if self.query.scope == TreeScope::Visible && !rows.is_empty() => rows,
             _ => source.list("AXChildren")?,
         };
         let states = States {

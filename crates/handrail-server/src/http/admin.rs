@@ -5,13 +5,13 @@ use axum::response::IntoResponse as _;
 use handrail_contract::{Action, Observation, Refusal, Reply};
 use handrail_core::plan::at_most;
 use handrail_core::{ObservationId, SessionId};
-use handrail_host::{Call, Remedy};
+use handrail_host::{Call, RecoveryAction};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, json};
 use super::asked::Fields;
-use super::asked::{Asked, strictly};
+use super::asked::{RequestContext, strictly};
 
 const AUDIT_ENTRIES: u32 = 200;
 pub(super) const MOST_AUDIT_ENTRIES: u32 = 10_000;
@@ -72,81 +72,85 @@ fn chosen(body: Fields) -> Result<Option<SessionId>, Refusal> {
     Ok(strictly::<Chosen>(body)?.session_id.map(SessionId))
 }
 
-pub(super) fn status(asked: &Asked, _: &Call, _: Fields) -> Answer {
+pub(super) fn status(asked: &RequestContext, _: &Call, _: Fields) -> Answer {
     Ok(json(&asked.host().owner_status()))
 }
 
-pub(super) fn pause(asked: &Asked, _: &Call, body: Fields) -> Answer {
+pub(super) fn pause(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
     Ok(json(&asked.host().pause(&asked.token, chosen(body)?.as_ref())?))
 }
 
-pub(super) fn resume(asked: &Asked, _: &Call, body: Fields) -> Answer {
+pub(super) fn resume(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
     Ok(json(&asked.host().resume(&asked.token, chosen(body)?.as_ref())?))
 }
 
-pub(super) fn stop(asked: &Asked, _: &Call, body: Fields) -> Answer {
+pub(super) fn stop(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
     Ok(json(&asked.host().stop(&asked.token, chosen(body)?.as_ref())?))
 }
 
-pub(super) fn set_enabled(asked: &Asked, _: &Call, body: Fields) -> Answer {
+pub(super) fn set_enabled(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
     asked.token.check_reaches(handrail_host::LOCAL_MACHINE)?;
     Ok(json(&asked.host().set_enabled(strictly::<Switch>(body)?.enabled)?))
 }
 
-pub(super) fn recover(asked: &Asked, _: &Call, body: Fields) -> Answer {
-    apply(asked, strictly(body)?, Remedy::Recover)
+pub(super) fn recover(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
+    apply(asked, strictly(body)?, RecoveryAction::Recover)
 }
 
-pub(super) fn release(asked: &Asked, _: &Call, body: Fields) -> Answer {
-    apply(asked, strictly(body)?, Remedy::Release)
+pub(super) fn release(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
+    apply(asked, strictly(body)?, RecoveryAction::Release)
 }
 
-pub(super) fn reconcile(asked: &Asked, _: &Call, body: Fields) -> Answer {
-    attest(asked, strictly(body)?, Remedy::Reconcile)
+pub(super) fn reconcile(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
+    attest(asked, strictly(body)?, RecoveryAction::Reconcile)
 }
 
-pub(super) fn acknowledge_legacy(asked: &Asked, _: &Call, body: Fields) -> Answer {
-    attest(asked, strictly(body)?, Remedy::AcknowledgeLegacy)
+pub(super) fn acknowledge_legacy(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
+    attest(asked, strictly(body)?, RecoveryAction::AcknowledgeLegacy)
 }
 
-fn attest(asked: &Asked, attested: Attested, remedy: fn(String) -> Remedy) -> Answer {
+fn attest(asked: &RequestContext, attested: Attested, remedy: fn(String) -> RecoveryAction) -> Answer {
     let Attested { session_id, generation, acknowledgment } = attested;
     apply(asked, Quarantined { session_id, generation }, remedy(acknowledgment.unwrap_or_default()))
 }
 
-fn apply(asked: &Asked, Quarantined { session_id, generation }: Quarantined, remedy: Remedy) -> Answer {
+fn apply(
+    asked: &RequestContext,
+    Quarantined { session_id, generation }: Quarantined,
+    remedy: RecoveryAction,
+) -> Answer {
     Ok(json(&asked.host().remedy(&asked.token, &SessionId(session_id), generation, &remedy)?))
 }
 
-pub(super) fn audit(asked: &Asked, _: &Call, _: Fields) -> Answer {
+pub(super) fn audit(asked: &RequestContext, _: &Call, _: Fields) -> Answer {
     let limit = asked.number("limit")?.unwrap_or(AUDIT_ENTRIES);
     at_most(limit, MOST_AUDIT_ENTRIES, "for limit")?;
     let session = asked.optional("session_id").map(|id| SessionId(id.into()));
     Ok(json(&asked.host().audit(session.as_ref(), limit)?))
 }
 
-pub(super) fn evidence(asked: &Asked, _: &Call, _: Fields) -> Answer {
+pub(super) fn evidence(asked: &RequestContext, _: &Call, _: Fields) -> Answer {
     let png = asked.host().evidence(&asked.token, &ObservationId(asked.in_path("observation").into()))?;
     Ok(([(header::CONTENT_TYPE, "image/png")], png).into_response())
 }
 
-pub(super) fn machines(asked: &Asked, _: &Call, _: Fields) -> Answer {
+pub(super) fn machines(asked: &RequestContext, _: &Call, _: Fields) -> Answer {
     let mut reply = Reply::default();
     reply.machines = Some(asked.host().machines());
     Ok(json(&reply))
 }
 
-pub(super) fn frame(asked: &Asked, call: &Call, _: Fields) -> Answer {
+pub(super) fn frame(asked: &RequestContext, call: &Call, _: Fields) -> Answer {
     let (revision, frame) =
         asked.host().frame(call, &asked.token, &asked.session(), asked.number("seen")?)?;
     Ok(json(&Frame { revision, frame }))
 }
 
-pub(super) fn take_over(asked: &Asked, _: &Call, _: Fields) -> Answer {
+pub(super) fn take_over(asked: &RequestContext, _: &Call, _: Fields) -> Answer {
     Ok(json(&asked.host().take_over(&asked.token, &asked.session())?))
 }
 
-pub(super) fn input(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn input(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     let Input { generation, actions } = strictly(body)?;
     asked.host().pass_input(call, &asked.token, (&asked.session(), generation), &actions)?;
     Ok(json(&Reply::default()))

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::answer::{self, Answer};
 use super::asked::Fields;
-use super::asked::{Asked, strictly};
+use super::asked::{RequestContext, strictly};
 use super::invalid;
 use crate::vendors;
 use crate::wire::Scope;
@@ -23,33 +23,33 @@ pub(super) struct Turn {
     turn: String,
 }
 
-pub(super) fn start(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn start(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     tool::<SessionRequest>(asked, call, with(body, "op", Some("start"))?)
 }
 
-pub(super) fn status(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn status(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     let arguments = with(with(body, "op", Some("status"))?, "wait_ms", asked.optional("wait_ms"))?;
     tool::<SessionRequest>(asked, call, arguments)
 }
 
-pub(super) fn observe(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn observe(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     tool::<ObserveRequest>(asked, call, body)
 }
 
-pub(super) fn act(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn act(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     tool::<ActRequest>(asked, call, body)
 }
 
-pub(super) fn stop(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn stop(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     tool::<SessionRequest>(asked, call, with(body, "op", Some("stop"))?)
 }
 
-pub(super) fn receipt(asked: &Asked, call: &Call, _: Fields) -> Answer {
+pub(super) fn receipt(asked: &RequestContext, call: &Call, _: Fields) -> Answer {
     let observation = ObservationId(asked.in_path("observation").into());
     Ok(answer::reply(&asked.api.hub.receipt(call, &asked.session(), observation)?))
 }
 
-pub(super) fn clear(asked: &Asked, _: &Call, body: Fields) -> Answer {
+pub(super) fn clear(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
     let Turn { conversation, turn } = strictly(body)?;
     if conversation.is_empty() || turn.is_empty() {
         return Err(invalid("conversation and turn must not be empty"));
@@ -58,11 +58,11 @@ pub(super) fn clear(asked: &Asked, _: &Call, body: Fields) -> Answer {
     Ok(answer::json(&asked.host().clear(&asked.token.principal, conversation, turn)?))
 }
 
-pub(super) fn anthropic(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn anthropic(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     for_the_model(vendors::anthropic::run(&asked.api.hub, call, &asked.session(), body.into())?)
 }
 
-pub(super) fn openai(asked: &Asked, call: &Call, body: Fields) -> Answer {
+pub(super) fn openai(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     for_the_model(vendors::openai::run(&asked.api.hub, call, &asked.session(), body.into())?)
 }
 
@@ -73,7 +73,7 @@ fn for_the_model(results: vendors::Results) -> Answer {
     Ok((status, answer::json(&results)).into_response())
 }
 
-fn tool<T: ToolRequest>(asked: &Asked, call: &Call, body: Fields) -> Answer {
+fn tool<T: ToolRequest>(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     let arguments = with(body, "session", asked.optional("id"))?;
     Ok(answer::reply(&asked.api.hub.run_tool(call, T::NAME, arguments.into())?))
 }

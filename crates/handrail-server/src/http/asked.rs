@@ -9,7 +9,7 @@ use axum::extract::{FromRequestParts as _, Query, RawPathParams};
 use axum::http::request::Parts;
 use handrail_contract::{Reason, Refusal, limits};
 use handrail_core::{Caller, Origin, SessionId};
-use handrail_host::{Call, Client, Host, Link, Peer, Token};
+use handrail_host::{Call, Client, Host, Peer, TcpEndpoints, Token};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tokio::sync::oneshot;
@@ -23,11 +23,11 @@ use crate::wire::{Scope, request_too_large};
 pub(super) const BODY_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
-pub(super) struct Asked {
+pub(super) struct RequestContext {
     pub api: Arc<Api>,
     pub token: Token,
     pub scope: Scope,
-    link: Link,
+    link: TcpEndpoints,
     /// From the path and the query.
     parameters: HashMap<String, String>,
 }
@@ -35,11 +35,11 @@ pub(super) struct Asked {
 /// Cancels a call whose client has gone.
 struct Running<'h>(&'h Host, Option<Arc<Call>>);
 
-impl Asked {
+impl RequestContext {
     pub async fn read(
         api: Arc<Api>,
         token: Token,
-        link: Link,
+        link: TcpEndpoints,
         route: &Route,
         head: &mut Parts,
     ) -> Result<Self, Refusal> {

@@ -73,7 +73,7 @@ impl Grants {
     }
 
     pub fn bearer_of(&self, secret: &str) -> Option<Token> {
-        self.signed_in.accepts(secret, false).then(Token::of_owner)
+        self.signed_in.accepts(secret, false).then(Token::owner)
     }
 }
 

@@ -13,7 +13,7 @@ use futures_util::{StreamExt as _, stream};
 use handrail_contract::{OwnerStatus, Refusal};
 
 use super::answer::Answer;
-use super::asked::Asked;
+use super::asked::RequestContext;
 use super::on_disk;
 use super::{Api, invalid};
 use crate::wire::to_json;
@@ -28,7 +28,7 @@ struct Listener {
     last_entry: i64,
 }
 
-pub(super) fn follow(asked: Asked, request: Request) -> BoxFuture<'static, Answer> {
+pub(super) fn follow(asked: RequestContext, request: Request) -> BoxFuture<'static, Answer> {
     let (api, headers) = (asked.api, request.into_parts().0.headers);
     Box::pin(async move {
         let host = api.host.clone();

@@ -6,14 +6,14 @@ use axum::http::header;
 use axum::response::IntoResponse as _;
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt as _, stream};
-use handrail_host::{Call, Source, check_file_size};
+use handrail_host::{Call, FileReader, check_file_size};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::answer::{self, Answer};
-use super::asked::{Asked, BODY_TIME, stalled};
+use super::asked::{BODY_TIME, RequestContext, stalled};
 use super::on_disk;
 
 #[derive(Serialize, JsonSchema)]
@@ -27,16 +27,16 @@ struct ListedFile {
     bytes: u64,
 }
 
-pub(super) fn list(asked: &Asked, call: &Call, _: Map<String, Value>) -> Answer {
+pub(super) fn list(asked: &RequestContext, call: &Call, _: Map<String, Value>) -> Answer {
     let files = asked.api.hub.list_files(call, &asked.token, &asked.session())?.into_iter();
     let files = files.filter_map(|(path, bytes)| Some(ListedFile { path: path.to_str()?.into(), bytes }));
     Ok(answer::json(&Listing { files: files.collect() }))
 }
 
 /// A fence on the way breaks the connection short of its Content-Length.
-pub(super) fn download(asked: Asked, _: Request) -> BoxFuture<'static, Answer> {
+pub(super) fn download(asked: RequestContext, _: Request) -> BoxFuture<'static, Answer> {
     Box::pin(async move {
-        let open = |asked: &Asked, call: &Call| {
+        let open = |asked: &RequestContext, call: &Call| {
             asked.api.hub.download(call, &asked.token, &asked.session(), asked.in_path("path"))
         };
         let download = asked.work(&CancellationToken::new(), open).await??;
@@ -45,7 +45,7 @@ pub(super) fn download(asked: Asked, _: Request) -> BoxFuture<'static, Answer> {
             (header::CONTENT_DISPOSITION, "attachment".into()),
             (header::CONTENT_LENGTH, download.bytes_left().to_string()),
         ];
-        let next = |mut download: Box<dyn Source>| {
+        let next = |mut download: Box<dyn FileReader>| {
             on_disk(move || {
                 Ok(Some(download.next_chunk()?).filter(|it| !it.is_empty()).map(|it| (it, download)))
             })
@@ -55,10 +55,10 @@ pub(super) fn download(asked: Asked, _: Request) -> BoxFuture<'static, Answer> {
 }
 
 /// The file appears whole, or not at all.
-pub(super) fn upload(asked: Asked, request: Request) -> BoxFuture<'static, Answer> {
+pub(super) fn upload(asked: RequestContext, request: Request) -> BoxFuture<'static, Answer> {
     Box::pin(async move {
         check_file_size(request.body().size_hint().lower())?;
-        let create = |asked: &Asked, call: &Call| {
+        let create = |asked: &RequestContext, call: &Call| {
             asked.api.hub.upload(call, &asked.token, &asked.session(), asked.in_path("path"))
         };
         let mut upload = asked.work(&CancellationToken::new(), create).await??;

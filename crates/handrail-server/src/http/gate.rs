@@ -10,13 +10,13 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, header};
 use handrail_contract::{Reason, Refusal};
 use handrail_core::Principal;
-use handrail_host::{Role, Token, config, digest_of_secret};
+use handrail_host::{Token, TokenRole, config, digest_of_secret};
 use parking_lot::Mutex;
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
 use super::Api;
 use super::listener::Connection;
-use super::routes::{Route, Who};
+use super::routes::{RequiredRole, Route};
 
 const WRONG_SECRETS_A_MINUTE: u32 = 30;
 const ADDRESSES_COUNTED: usize = 10_000;
@@ -151,7 +151,7 @@ impl Api {
             token.ok_or_else(|| self.gate.wrong_secret(connection, "the token is unknown or revoked"))?;
         check_role(route.who, &token)?;
         let spare = if route.path.ends_with("/stop") { SPARE_FOR_STOPS } else { 0 };
-        let counted_for = (route.who != Who::Admin).then(|| token.principal.clone());
+        let counted_for = (route.who != RequiredRole::Admin).then(|| token.principal.clone());
         if let Some(principal) = &counted_for {
             let mut calls = self.gate.calls.lock();
             if calls.len() >= CALLS_OF_ALL_TOKENS + spare
@@ -176,10 +176,10 @@ impl Api {
     }
 }
 
-fn check_role(who: Who, token: &Token) -> Result<(), Refusal> {
+fn check_role(who: RequiredRole, token: &Token) -> Result<(), Refusal> {
     let lack = match who {
-        Who::Admin if token.role != Role::Admin => "this route needs an admin's token",
-        Who::Agent if token.is_owner() => {
+        RequiredRole::Admin if token.role != TokenRole::Admin => "this route needs an admin's token",
+        RequiredRole::Agent if token.is_owner() => {
             "the console is no agent; make a token with `handrail token create`"
         }
         _ => return Ok(()),

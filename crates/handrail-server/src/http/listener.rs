@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
-use handrail_host::Link;
+use handrail_host::TcpEndpoints;
 use handrail_join::dial::{self, Stream};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
@@ -29,7 +29,7 @@ const TLS_HANDSHAKE: u8 = 0x16;
 const ACCEPT_AGAIN: Duration = Duration::from_millis(100);
 
 pub(super) struct Connection {
-    pub link: Link,
+    pub link: TcpEndpoints,
     /// Requests with a valid token that are not yet answered in full.
     pub working: AtomicUsize,
     /// Set when it has been upgraded to a lender's channel.
@@ -69,7 +69,7 @@ async fn accept(listener: TcpListener, router: axum::Router, tls: Option<Arc<Sec
         };
         let (Ok(ours), true) = (stream.local_addr(), make_room(&mut open)) else { continue };
         let connection = Arc::new(Connection {
-            link: Link { theirs, ours },
+            link: TcpEndpoints { theirs, ours },
             working: 0.into(),
             joins: None.into(),
             evicted: CancellationToken::new(),

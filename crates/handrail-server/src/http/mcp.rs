@@ -14,7 +14,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::answer::Answer;
-use super::asked::{Asked, bytes_of};
+use super::asked::{RequestContext, bytes_of};
 use crate::mcp::{Backend, Tools};
 use crate::wire::{Scope, refusal_reply, to_json};
 
@@ -28,10 +28,10 @@ struct Pending {
     /// The token's principal, the client, and the request's id.
     key: (Principal, Option<HeaderValue>, Value),
     cancelled: CancellationToken,
-    asked: Asked,
+    asked: RequestContext,
 }
 
-pub(super) fn serve(asked: Asked, request: Request) -> BoxFuture<'static, Answer> {
+pub(super) fn serve(asked: RequestContext, request: Request) -> BoxFuture<'static, Answer> {
     Box::pin(async move {
         let (head, body) = request.into_parts();
         let bytes = bytes_of(body).await?;
@@ -91,7 +91,7 @@ impl Backend for Arc<Pending> {
     async fn run_tool(&self, name: String, arguments: Value, scope: Scope, _: &CancellationToken) -> Value {
         let (mut asked, is_act) = (self.asked.clone(), crate::wire::is_act(&name));
         asked.scope = scope;
-        let run = move |asked: &Asked, call: &_| {
+        let run = move |asked: &RequestContext, call: &_| {
             asked.scope.check().and_then(|()| asked.api.hub.run_tool(call, &name, arguments))
         };
         let reply = asked.work(&self.cancelled, run).await.flatten();

@@ -14,7 +14,7 @@ use prometheus_client::registry::Registry;
 use serde_json::{Map, Value};
 
 use super::answer::Answer;
-use super::asked::Asked;
+use super::asked::RequestContext;
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -44,7 +44,7 @@ impl Metrics {
     }
 }
 
-pub(super) fn report(asked: &Asked, _: &Call, _: Map<String, Value>) -> Answer {
+pub(super) fn report(asked: &RequestContext, _: &Call, _: Map<String, Value>) -> Answer {
     use SessionState::*;
     let (status, Metrics { requests, refusals, times }) = (asked.host().owner_status(), &asked.api.metrics);
     let (sessions, enabled) = (Family::<Labels, Gauge>::default(), <Gauge>::default());

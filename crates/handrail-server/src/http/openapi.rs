@@ -8,7 +8,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::routes::{ROUTES, Route, Who};
+use super::routes::{ROUTES, RequiredRole, Route};
 
 const ERRORS: [(u16, &str); 8] = [
     (400, "The request cannot be read, or asks for what is not offered"),
@@ -117,13 +117,14 @@ fn operation(route: &Route, types: &mut SchemaGenerator) -> Value {
         };
         json!({"name": name, "in": "query", "schema": schema})
     });
-    let scope = ["Handrail-Conversation", "Handrail-Turn"].into_iter().filter(|_| route.who == Who::Agent);
+    let scope =
+        ["Handrail-Conversation", "Handrail-Turn"].into_iter().filter(|_| route.who == RequiredRole::Agent);
     let in_headers = scope
         .map(|name| json!({"name": name, "in": "header", "schema": {"type": "string", "maxLength": 256}}));
     let mut operation = json!({
         "operationId": route.id,
         "summary": route.summary,
-        "tags": [if route.who == Who::Admin { "admin" } else { "agent" }],
+        "tags": [if route.who == RequiredRole::Admin { "admin" } else { "agent" }],
         "parameters": in_path.chain(in_query).chain(in_headers).collect::<Vec<_>>(),
         "responses": {"200": {"description": "Done", "content": content(&route.gives, types)}},
     });

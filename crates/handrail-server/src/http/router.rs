@@ -16,16 +16,23 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::answer::{self, Answer};
-use super::asked::{Asked, bytes_of, object_in};
+use super::asked::{RequestContext, bytes_of, object_in};
 use super::listener::Connection;
 use super::openapi::Content;
-use super::routes::{Handler, ROUTES, Route, Who};
+use super::routes::{Handler, ROUTES, RequiredRole, Route};
 use super::{Api, console, mcp, openapi};
 use crate::wire::refusal_reply;
 
 /// Not in the OpenAPI document: MCP describes itself.
 static MCP: LazyLock<Route> = LazyLock::new(|| {
-    Route::new("POST /mcp", Who::Agent, "mcp", "", Content::Media(""), Handler::Streaming(mcp::serve))
+    Route::new(
+        "POST /mcp",
+        RequiredRole::Agent,
+        "mcp",
+        "",
+        Content::Media(""),
+        Handler::Streaming(mcp::serve),
+    )
 });
 
 pub(super) fn router(api: Arc<Api>) -> Router {
@@ -76,10 +83,10 @@ async fn dispatch(api: Arc<Api>, route: &'static Route, request: Request) -> Ans
     let connection = connection_of(&request);
     let (token, pass) = api.admit(route, request.headers(), &connection)?;
     let (mut head, body) = request.into_parts();
-    if route.who == Who::Admin {
+    if route.who == RequiredRole::Admin {
         api.gate.check_once(&head.headers)?;
     }
-    let asked = Asked::read(api, token, connection.link, route, &mut head).await?;
+    let asked = RequestContext::read(api, token, connection.link, route, &mut head).await?;
     let response = match route.handler {
         Handler::Streaming(handle) => handle(asked, Request::from_parts(head, body)).await?,
         Handler::Blocking(handle) => {

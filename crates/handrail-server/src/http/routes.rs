@@ -10,13 +10,13 @@ use handrail_host::Call;
 use serde_json::{Map, Value};
 
 use super::answer::Answer;
-use super::asked::Asked;
+use super::asked::RequestContext;
 use super::openapi::{Content, schema, tool_schema};
 use super::{admin, agent, events, files, metrics, openapi};
 use crate::vendors;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Who {
+pub(super) enum RequiredRole {
     /// Any token.
     Agent,
     /// Any token, or the console. The host decides whose files they see.
@@ -26,14 +26,14 @@ pub(super) enum Who {
 
 pub(super) enum Handler {
     /// Gets the body's JSON object, on a thread of its own.
-    Blocking(fn(&Asked, &Call, Map<String, Value>) -> Answer),
-    Streaming(fn(Asked, Request) -> BoxFuture<'static, Answer>),
+    Blocking(fn(&RequestContext, &Call, Map<String, Value>) -> Answer),
+    Streaming(fn(RequestContext, Request) -> BoxFuture<'static, Answer>),
 }
 
 pub(super) struct Route {
     pub method: Method,
     pub path: String,
-    pub who: Who,
+    pub who: RequiredRole,
     pub id: &'static str,
     pub summary: &'static str,
     /// Names, each with its JSON type.
@@ -48,9 +48,9 @@ pub(super) static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
     use Content::{Json, Media};
     use Handler::{Blocking, Streaming};
     const BYTES: Content = Media("application/octet-stream");
-    let agent = |line, id, summary, handler| Route::new(line, Who::Agent, id, summary, Json(schema::<Reply>), handler);
-    let reader = |line, id, summary, gives, handler| Route::new(line, Who::Reader, id, summary, gives, handler);
-    let admin = |line, id, summary, handler| Route::new(line, Who::Admin, id, summary, Json(schema::<OwnerStatus>), handler);
+    let agent = |line, id, summary, handler| Route::new(line, RequiredRole::Agent, id, summary, Json(schema::<Reply>), handler);
+    let reader = |line, id, summary, gives, handler| Route::new(line, RequiredRole::Reader, id, summary, gives, handler);
+    let admin = |line, id, summary, handler| Route::new(line, RequiredRole::Admin, id, summary, Json(schema::<OwnerStatus>), handler);
     vec![
         agent("POST sessions", "start", "Start a session, and observe it", Blocking(agent::start))
             .takes(Json(openapi::start_schema)),
@@ -104,7 +104,7 @@ impl Route {
     /// `line` is a method and a path, which lies under `/api/computer` unless it starts with a slash.
     pub fn new(
         line: &'static str,
-        who: Who,
+        who: RequiredRole,
         id: &'static str,
         summary: &'static str,
         gives: Content,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use handrail_contract::{Refusal, Reply};
 use handrail_core::{SessionId, SessionRecord};
-use handrail_host::{Call, Host, Sink, Source, Token, check_file_size};
+use handrail_host::{Call, FileReader, FileWriter, Host, Token, check_file_size};
 use handrail_join::messages::{Request, Work};
 use tokio_util::sync::CancellationToken;
 
@@ -47,7 +47,7 @@ impl Hub {
         token: &Token,
         id: &SessionId,
         path: &str,
-    ) -> Result<Box<dyn Source>, Refusal> {
+    ) -> Result<Box<dyn FileReader>, Refusal> {
         match self.host.watchable(token, id)? {
             record if record.lender.is_none() => {
                 Ok(Box::new(self.host.download(call, token, id, path.as_ref())?))
@@ -62,7 +62,7 @@ impl Hub {
         token: &Token,
         id: &SessionId,
         path: &str,
-    ) -> Result<Box<dyn Sink>, Refusal> {
+    ) -> Result<Box<dyn FileWriter>, Refusal> {
         let Some(record) = self.borrowed_by(call, id) else {
             return Ok(Box::new(self.host.upload(call, token, id, path.as_ref())?));
         };
@@ -119,7 +119,7 @@ impl Remote {
     }
 }
 
-impl Source for Remote {
+impl FileReader for Remote {
     fn bytes_left(&self) -> u64 {
         self.bytes_left
     }
@@ -136,7 +136,7 @@ impl Source for Remote {
     }
 }
 
-impl Sink for Remote {
+impl FileWriter for Remote {
     fn write(&mut self, chunk: &[u8]) -> Result<(), Refusal> {
         self.waiting.extend(chunk);
         if self.waiting.len() >= PIECE_BYTES { self.send_waiting() } else { Ok(()) }

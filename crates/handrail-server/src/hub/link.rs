@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use handrail_contract::{Grant, Reason, Refusal, SessionSummary, limits};
 use handrail_core::{Lender, SessionId};
 use handrail_join::channel::{self, Inbox, Outbox, Received};
+use handrail_join::chunked::{ChunkedMessage, Label};
 use handrail_join::dial::Socket;
 use handrail_join::messages::{Answer, Request, ToHub, ToLender};
-use handrail_join::parcel::{Label, Parcel};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
@@ -34,7 +34,7 @@ type Task = Box<dyn FnOnce(&Hub, &Lender, &Arc<Link>) + Send>;
 
 enum Waiter {
     Done(mpsc::Sender<()>),
-    Answer(mpsc::Sender<Parcel>),
+    Answer(mpsc::Sender<ChunkedMessage>),
 }
 
 pub(super) struct Answered {
@@ -62,7 +62,7 @@ impl Link {
         let call = self.expect(Waiter::Answer(answered));
         let label =
             Label { call, session: session.clone(), conversation: request.caller.conversation.clone() };
-        self.outbox.send(Parcel::new(label.clone(), request, attachment), None);
+        self.outbox.send(ChunkedMessage::new(label.clone(), request, attachment), None);
         let parcel = loop {
             match answer.recv_timeout(LOOK_AGAIN) {
                 Ok(parcel) => break parcel,
@@ -184,7 +184,7 @@ impl Hub {
                         let _ = done.send(());
                     }
                 }
-                Received::Parcel(parcel) => {
+                Received::Chunked(parcel) => {
                     if let Some(Waiter::Answer(answered)) = link.waiter_of(parcel.label.call) {
                         let _ = answered.send(parcel);
                     }

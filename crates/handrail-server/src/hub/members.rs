@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use handrail_contract::{Access, Grant, OwnerStatus, Reason, Refusal, limits};
 use handrail_core::{Lender, SessionId};
-use handrail_host::{LOCAL_MACHINE, Member, check_name, digest_of_secret, new_secret};
+use handrail_host::{LOCAL_MACHINE, MachineRecord, check_name, digest_of_secret, new_secret};
 use handrail_join::messages::ToLender;
 use handrail_join::{HubAddress, Invite};
 
@@ -18,7 +18,7 @@ fn seconds_now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
-pub(super) fn has_expired(member: &Member) -> bool {
+pub(super) fn has_expired(member: &MachineRecord) -> bool {
     member.invite_expires.is_some_and(|expiry| expiry <= seconds_now())
 }
 
@@ -43,7 +43,7 @@ impl Hub {
         let invite_expires = Some(seconds_now() + INVITE_TIME.as_secs());
         let (secret, member) = (
             new_secret("hrs"),
-            Member { name, registration: new_secret("m"), invite_expires, level, ceiling: None },
+            MachineRecord { name, registration: new_secret("m"), invite_expires, level, ceiling: None },
         );
         self.keep(digest_of_secret(&secret), member)?;
         Ok(Invite { hub, secret })
@@ -65,7 +65,7 @@ impl Hub {
             invite.filter(|secret| *secret != credential && credential.len() >= SHORTEST_CREDENTIAL);
         let Some(member) = invited.and_then(|secret| holder_of(secret, true)) else { return Ok(None) };
         let lender = lender_of(&member);
-        self.keep(digest_of_secret(credential), Member { invite_expires: None, ..member })?;
+        self.keep(digest_of_secret(credential), MachineRecord { invite_expires: None, ..member })?;
         Ok(Some(lender))
     }
 
@@ -112,7 +112,7 @@ impl Hub {
         let _changing = self.changing.lock();
         if let Some(Joined { digest, member, .. }) = self.joined(lender) {
             // It is only shown, and the lender states it again twice a second.
-            let _ = self.keep(digest, Member { ceiling: Some(ceiling), ..member });
+            let _ = self.keep(digest, MachineRecord { ceiling: Some(ceiling), ..member });
         }
     }
 
@@ -134,7 +134,7 @@ impl Hub {
         joined.ok_or(Reason::MachineUnknown.because("no machine has that name"))
     }
 
-    fn keep(&self, digest: [u8; 32], member: Member) -> Result<(), Refusal> {
+    fn keep(&self, digest: [u8; 32], member: MachineRecord) -> Result<(), Refusal> {
         self.host.with_store(|store| store.save_member(digest, &member))?;
         let mut machines = self.machines.lock();
         let link = machines.get(&member.name).and_then(|earlier| earlier.link.clone());

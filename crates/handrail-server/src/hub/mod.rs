@@ -10,7 +10,7 @@ use std::sync::{Arc, mpsc};
 
 use handrail_contract::{DesktopKind, Machine, Refusal, Registration};
 use handrail_core::{Lender, SessionId};
-use handrail_host::{Directive, Host, Lenders, Member};
+use handrail_host::{Directive, Host, Lenders, MachineRecord};
 use handrail_join::messages::ToLender;
 use parking_lot::Mutex;
 
@@ -28,7 +28,7 @@ pub(crate) struct Hub {
 #[derive(Clone)]
 struct Joined {
     digest: [u8; 32],
-    member: Member,
+    member: MachineRecord,
     link: Option<Arc<Link>>,
 }
 
@@ -57,7 +57,7 @@ impl Hub {
     }
 }
 
-fn lender_of(member: &Member) -> Lender {
+fn lender_of(member: &MachineRecord) -> Lender {
     Lender { name: member.name.clone(), registration: member.registration.clone(), has_reported: false }
 }
 

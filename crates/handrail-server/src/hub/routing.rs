@@ -8,9 +8,9 @@ use handrail_contract::{
 };
 use handrail_core::plan::{only_fields, required};
 use handrail_core::{Caller, ObservationId, SessionId, SessionRecord, not_lent};
-use handrail_host::{Call, CallOutcome, LOCAL_MACHINE, Pictures, ScriptedCall};
+use handrail_host::{Call, CallOutcome, LOCAL_MACHINE, PicturePolicy, VendorCall};
+use handrail_join::chunked::digest_of;
 use handrail_join::messages::{Request, Work};
-use handrail_join::parcel::digest_of;
 use serde_json::{Value, json};
 
 use super::link::{Answered, Link, unavailable};
@@ -71,15 +71,15 @@ impl Hub {
         }
     }
 
-    pub fn run_script(
+    pub fn run_vendor_calls(
         &self,
         call: &Call,
         session: &SessionId,
-        calls: &[ScriptedCall],
-        pictures: Pictures,
+        calls: &[VendorCall],
+        pictures: PicturePolicy,
     ) -> (Reply, Vec<CallOutcome>) {
         let Some(record) = self.borrowed_by(call, session) else {
-            return self.host.run_script(call, session, calls, pictures);
+            return self.host.run_vendor_calls(call, session, calls, pictures);
         };
         self.spend(session);
         let run = self.forward(call, &record, Work::Script(json!([calls, pictures])));

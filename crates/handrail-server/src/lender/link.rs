@@ -134,7 +134,7 @@ impl Link {
     ) -> Result<std::convert::Infallible, Refusal> {
         loop {
             match inbox.next().await? {
-                Received::Parcel(parcel) => self.take_request(parcel)?,
+                Received::Chunked(parcel) => self.take_request(parcel)?,
                 Received::Message(ToLender::Revoked {}) => {
                     return Err(Reason::Unauthorized.because("the hub has revoked this machine"));
                 }

@@ -10,10 +10,11 @@ use handrail_core::plan::at_most;
 use handrail_core::{Caller, Origin, Principal, SessionId};
 use handrail_host::config::Policy;
 use handrail_host::{
-    Call, CallOutcome, Client, LOCAL_MACHINE, Peer, Pictures, Role, ScriptedCall, Sink, Source, Token,
+    Call, CallOutcome, Client, FileReader, FileWriter, LOCAL_MACHINE, Peer, PicturePolicy, Token, TokenRole,
+    VendorCall,
 };
+use handrail_join::chunked::{ChunkedMessage, Label, check_size};
 use handrail_join::messages::{Answer, Request, Work};
-use handrail_join::parcel::{Label, Parcel, check_size};
 use serde_json::{Value, json};
 
 use super::link::Link;
@@ -32,8 +33,8 @@ pub(super) struct OpenFile {
 }
 
 enum Transfer {
-    Out(Box<dyn Source>),
-    In(Box<dyn Sink>),
+    Out(Box<dyn FileReader>),
+    In(Box<dyn FileWriter>),
 }
 
 /// A call's place among those at work, which it keeps until its answer has left.
@@ -41,7 +42,10 @@ struct Place(Arc<Link>, u64);
 
 impl Link {
     /// An error ends the connection.
-    pub fn take_request(self: &Arc<Self>, Parcel { label, json, attachment }: Parcel) -> Result<(), Refusal> {
+    pub fn take_request(
+        self: &Arc<Self>,
+        ChunkedMessage { label, json, attachment }: ChunkedMessage,
+    ) -> Result<(), Refusal> {
         let unknown =
             || Reason::MachineUnavailable.because("the hub asked for what the protocol does not have");
         let request: Request = serde_json::from_slice(&json).map_err(|_| unknown())?;
@@ -68,7 +72,7 @@ impl Link {
         let refuse = move |refusal| Answer { reply: refusal_reply(is_act, refusal), more: Value::Null };
         let mut calls = self.calls.lock();
         if let Err(refusal) = at_most(calls.len() + 1, limits::CALLS_AT_ONCE, "calls at once") {
-            self.outbox.send(Parcel::new(label, &refuse(refusal), Vec::new()), None);
+            self.outbox.send(ChunkedMessage::new(label, &refuse(refusal), Vec::new()), None);
             return Ok(());
         }
         if calls.insert(label.call, call.clone()).is_some() {
@@ -95,7 +99,7 @@ impl Link {
         let token = Token {
             name: "hub".into(),
             principal,
-            role: Role::Agent,
+            role: TokenRole::Agent,
             machines: vec![LOCAL_MACHINE.into()],
             watch: false,
         };
@@ -128,10 +132,10 @@ impl Link {
                 answer.reply = tool(ActRequest::NAME, arguments, json!({"session": session}))?
             }
             Work::Script(script) => {
-                let (calls, pictures): (Vec<ScriptedCall>, Pictures) =
+                let (calls, pictures): (Vec<VendorCall>, PicturePolicy) =
                     serde_json::from_value(script).map_err(|_| Reason::InvalidRequest)?;
                 crate::vendors::check_ids(&calls)?;
-                let (reply, outcomes) = host.run_script(call, session, &calls, pictures);
+                let (reply, outcomes) = host.run_vendor_calls(call, session, &calls, pictures);
                 answer = Answer { reply, more: json!(outcomes) };
             }
             Work::Receipt(observation) => answer.reply = host.receipt(call, session, &observation)?,
@@ -190,7 +194,7 @@ impl Place {
                 .expect("the host encoded it");
         }
         let (link, session) = (self.0.clone(), label.session.clone());
-        let parcel = Parcel::new(label.clone(), &answer, attachment);
+        let parcel = ChunkedMessage::new(label.clone(), &answer, attachment);
         let holds_content = answer.reply.observation.take().is_some()
             || !parcel.attachment.is_empty()
             || outcomes_in(&answer.more).iter().any(|it| matches!(it, CallOutcome::Zoomed(_)));
@@ -207,7 +211,7 @@ impl Place {
             let mut reply = Reply::clone(&answer.reply);
             let more = without_pictures(&answer.more, &fence);
             reply.reason.is_none().then(|| reply.fail(fence));
-            Some(Parcel::new(label.clone(), &Answer { reply, more }, Vec::new()))
+            Some(ChunkedMessage::new(label.clone(), &Answer { reply, more }, Vec::new()))
         };
         link.report();
         match recall() {

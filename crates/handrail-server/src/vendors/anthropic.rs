@@ -3,7 +3,7 @@
 use handrail_contract::{ActionKind, Button, Refusal, Reply, parse_chord};
 use handrail_core::SessionId;
 use handrail_core::plan::required;
-use handrail_host::{Call, CallOutcome, Cue, Pictures, ScriptedCall};
+use handrail_host::{Call, CallOutcome, PicturePolicy, VendorAction, VendorCall};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -83,21 +83,21 @@ pub(crate) fn run(
     body: Value,
 ) -> Result<Results, Refusal> {
     let Calls { calls } = read(body, "body")?;
-    let script: Vec<_> = calls.iter().map(|it| ScriptedCall { id: it.id.clone(), cues: it.cues() }).collect();
+    let script: Vec<_> = calls.iter().map(|it| VendorCall { id: it.id.clone(), cues: it.cues() }).collect();
     check_ids(&script)?;
-    let (mut reply, outcomes) = hub.run_script(call, session, &script, Pictures::AfterSuccess);
+    let (mut reply, outcomes) = hub.run_vendor_calls(call, session, &script, PicturePolicy::AfterSuccess);
     let picture = reply.observation.as_mut().and_then(|seen| seen.image.take());
     let last_done = outcomes.iter().rposition(|outcome| matches!(outcome, CallOutcome::Done));
     let result = |(index, outcome): (usize, &CallOutcome)| {
         let wants_picture =
-            script[index].cues.as_deref() == Ok(&[Cue::Screenshot]) || Some(index) == last_done;
+            script[index].cues.as_deref() == Ok(&[VendorAction::Screenshot]) || Some(index) == last_done;
         calls[index].result(outcome, picture.as_deref().filter(|_| wants_picture), &reply)
     };
     Ok(Results { results: outcomes.iter().enumerate().map(result).collect(), reply })
 }
 
 impl ToolUse {
-    fn cues(&self) -> Result<Vec<Cue>, Refusal> {
+    fn cues(&self) -> Result<Vec<VendorAction>, Refusal> {
         let mut input = self.input.clone();
         let is_another_toolset = self.toolset_name.as_ref().is_some_and(|name| name != "computer");
         if is_another_toolset
@@ -130,7 +130,7 @@ impl ToolUse {
 }
 
 impl Input {
-    fn cues(&self) -> Result<Vec<Cue>, Refusal> {
+    fn cues(&self) -> Result<Vec<VendorAction>, Refusal> {
         let text = || required(self.text.clone(), "text");
         let point = || required(self.coordinate, "coordinate");
         let held = self.text.as_deref().or(self.key.as_deref()).filter(|keys| !keys.is_empty());
@@ -146,9 +146,9 @@ impl Input {
         };
         let move_to = |point: [f64; 2]| act(ActionKind::Move, |it| [it.x, it.y] = point.map(Some));
         Ok(vec![match self.action {
-            Verb::Screenshot => Cue::Screenshot,
-            Verb::Zoom => Cue::Zoom(required(self.region, "region")?),
-            Verb::CursorPosition => Cue::CursorPosition,
+            Verb::Screenshot => VendorAction::Screenshot,
+            Verb::Zoom => VendorAction::Zoom(required(self.region, "region")?),
+            Verb::CursorPosition => VendorAction::CursorPosition,
             Verb::MouseMove => move_to(point()?),
             Verb::LeftClick => click(Button::Left, 1),
             Verb::RightClick => click(Button::Right, 1),
@@ -159,9 +159,14 @@ impl Input {
                 let path: Vec<_> = self.start_coordinate.into_iter().chain([point()?]).collect();
                 gesture(ActionKind::Drag, &|it| (it.path, it.x, it.y) = (Some(path.clone()), None, None))
             }
-            Verb::LeftMouseDown => Cue::ButtonDown(self.coordinate),
+            Verb::LeftMouseDown => VendorAction::ButtonDown(self.coordinate),
             Verb::LeftMouseUp => {
-                return Ok(self.coordinate.map(move_to).into_iter().chain([Cue::ButtonUp]).collect());
+                return Ok(self
+                    .coordinate
+                    .map(move_to)
+                    .into_iter()
+                    .chain([VendorAction::ButtonUp])
+                    .collect());
             }
             Verb::Scroll => {
                 let amount = i32::from(required(self.scroll_amount, "scroll_amount")?);
@@ -184,7 +189,7 @@ impl Input {
     }
 
     /// The keys are xdotool's, where a space parts one chord from the next.
-    fn presses(&self, keys: &str) -> Vec<Cue> {
+    fn presses(&self, keys: &str) -> Vec<VendorAction> {
         let is_one = parse_chord(keys).is_ok() || keys.trim().is_empty() || self.repeat.is_some();
         let chords = if is_one { vec![keys] } else { keys.split_whitespace().collect() };
         let press =

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use handrail_contract::{Action, ActionKind, Reason, Refusal, Reply, limits};
 use handrail_core::plan::at_most;
-use handrail_host::{CallOutcome, Cue, ScriptedCall};
+use handrail_host::{CallOutcome, VendorAction, VendorCall};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -43,7 +43,7 @@ fn read<T: DeserializeOwned>(mut value: Value, subject: &str) -> Result<T, Refus
     })
 }
 
-pub(crate) fn check_ids(calls: &[ScriptedCall]) -> Result<(), Refusal> {
+pub(crate) fn check_ids(calls: &[VendorCall]) -> Result<(), Refusal> {
     at_most(calls.len(), CALLS, "calls in a response")?;
     let mut ids = HashSet::new();
     match calls.iter().position(|call| call.id.is_empty() || !ids.insert(&call.id)) {
@@ -52,11 +52,11 @@ pub(crate) fn check_ids(calls: &[ScriptedCall]) -> Result<(), Refusal> {
     }
 }
 
-fn act(kind: ActionKind, fill: impl FnOnce(&mut Action)) -> Cue {
+fn act(kind: ActionKind, fill: impl FnOnce(&mut Action)) -> VendorAction {
     let mut action = Action::default();
     action.action = kind;
     fill(&mut action);
-    Cue::Act(action.into())
+    VendorAction::Act(action.into())
 }
 
 /// What the model is told of a call that failed or did not run.

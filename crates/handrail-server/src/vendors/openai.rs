@@ -2,7 +2,7 @@
 
 use handrail_contract::{ActionKind, Button, Reason, Refusal};
 use handrail_core::SessionId;
-use handrail_host::{Call, Cue, Pictures, ScriptedCall};
+use handrail_host::{Call, PicturePolicy, VendorAction, VendorCall};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -78,12 +78,10 @@ pub(crate) fn run(
 ) -> Result<Results, Refusal> {
     let Calls { calls, acknowledged_safety_checks } = read(body, "body")?;
     let acknowledged = acknowledged_safety_checks.unwrap_or_default();
-    let script: Vec<_> = calls
-        .iter()
-        .map(|it| ScriptedCall { id: it.call_id.clone(), cues: it.cues(&acknowledged) })
-        .collect();
+    let script: Vec<_> =
+        calls.iter().map(|it| VendorCall { id: it.call_id.clone(), cues: it.cues(&acknowledged) }).collect();
     check_ids(&script)?;
-    let (mut reply, outcomes) = hub.run_script(call, session, &script, Pictures::Always);
+    let (mut reply, outcomes) = hub.run_vendor_calls(call, session, &script, PicturePolicy::Always);
     let mut output = json!({"type": "computer_screenshot"});
     if let Some(png) = reply.observation.as_mut().and_then(|seen| seen.image.take()) {
         output["image_url"] = format!("data:image/png;base64,{png}").into();
@@ -119,7 +117,7 @@ impl ComputerCall {
         self.pending_safety_checks.iter().flatten()
     }
 
-    fn cues(&self, acknowledged: &[SafetyCheck]) -> Result<Vec<Cue>, Refusal> {
+    fn cues(&self, acknowledged: &[SafetyCheck]) -> Result<Vec<VendorAction>, Refusal> {
         if !self.pending().all(|check| check.is_among(acknowledged)) {
             return Err(
                 Reason::PersonRequired.because("a pending safety check is not in acknowledged_safety_checks")
@@ -141,7 +139,7 @@ impl ComputerCall {
 }
 
 impl Step {
-    fn cue(self) -> Result<Cue, Refusal> {
+    fn cue(self) -> Result<VendorAction, Refusal> {
         let held = |keys: Option<Vec<String>>| keys.filter(|keys| !keys.is_empty());
         let at = |kind, x, y, keys, fill: &dyn Fn(&mut handrail_contract::Action)| {
             act(kind, |action| {
@@ -184,7 +182,7 @@ impl Step {
             }
             Self::Type { text } => act(ActionKind::Type, |it| it.text = Some(text)),
             Self::Wait { ms } => act(ActionKind::Wait, |it| it.ms = ms.or(Some(WAIT_MS))),
-            Self::Screenshot {} => Cue::Screenshot,
+            Self::Screenshot {} => VendorAction::Screenshot,
         })
     }
 }

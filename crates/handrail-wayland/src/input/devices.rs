@@ -5,7 +5,7 @@ use std::os::fd::AsFd as _;
 use std::sync::Arc;
 
 use handrail_contract::{Button, Key};
-use handrail_desktop::{Control, KeyCode, Point, Rect, Result, Wheel};
+use handrail_desktop::{InputCode, KeyCode, Point, Rect, Result, Wheel};
 use parking_lot::Mutex;
 use rustix::time::{ClockId, clock_gettime};
 use wayland_client::WEnum;
@@ -42,7 +42,7 @@ pub(super) struct Devices {
     bound: BTreeMap<KeyCode, Key>,
     held: Vec<KeyCode>,
     /// Those whose last event was a release. The compositor may not have got that yet.
-    released: Vec<Control>,
+    released: Vec<InputCode>,
 }
 
 /// On the clock that real devices' events are stamped by.
@@ -136,13 +136,13 @@ impl Devices {
         })
     }
 
-    pub fn set_down(&mut self, control: Control, down: bool) -> Result<()> {
+    pub fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
         if !down && self.released.contains(&control) {
             return Ok(());
         }
         self.released.retain(|other| *other != control);
         match control {
-            Control::Key(code) => {
+            InputCode::Key(code) => {
                 let before = keymap::modifiers(&self.held);
                 self.held.retain(|other| *other != code);
                 self.held.extend(down.then_some(code));
@@ -155,7 +155,7 @@ impl Devices {
                     }
                 })?;
             }
-            Control::Button(button) => self.send(|_, pointer| {
+            InputCode::Button(button) => self.send(|_, pointer| {
                 pointer.button(
                     now(),
                     code_of(button),
@@ -163,7 +163,7 @@ impl Devices {
                 );
                 pointer.frame();
             })?,
-            Control::Wheel(wheel) if down => self.send(|_, pointer| {
+            InputCode::Wheel(wheel) if down => self.send(|_, pointer| {
                 let axis = if matches!(wheel, Wheel::Up | Wheel::Down) {
                     Axis::VerticalScroll
                 } else {
@@ -174,13 +174,13 @@ impl Devices {
                 pointer.axis_source(AxisSource::Wheel);
                 pointer.frame();
             })?,
-            Control::Wheel(_) => {}
+            InputCode::Wheel(_) => {}
         }
         self.released.extend((!down).then_some(control));
         Ok(())
     }
 
-    pub fn not_known_to_be_up(&self, controls: &[Control]) -> Vec<Control> {
+    pub fn not_known_to_be_up(&self, controls: &[InputCode]) -> Vec<InputCode> {
         let is_acknowledged =
             controls.iter().any(|it| self.released.contains(it)) && self.link.round_trip().is_ok();
         controls.iter().copied().filter(|it| !(is_acknowledged && self.released.contains(it))).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use handrail_contract::{Key, NamedKey};
-use handrail_desktop::{KeyCode, Stroke, keysym_of};
+use handrail_desktop::{KeyCode, Stroke, to_keysym};
 
 /// F13 to F24. Chromium drops keys that no real keyboard has.
 pub(super) const SPARE: RangeInclusive<KeyCode> = 183..=194;
@@ -80,7 +80,7 @@ pub(super) fn modifiers(held: &[KeyCode]) -> u32 {
 
 pub(super) fn text(bound: &BTreeMap<KeyCode, Key>) -> String {
     let line = |(code, key): (&KeyCode, &Key)| {
-        let (number, keysym) = (13 + code - SPARE.start(), keysym_of(*key)?.raw());
+        let (number, keysym) = (13 + code - SPARE.start(), to_keysym(*key)?.raw());
         Some(format!("replace key <FK{number}> {{ type = \"ONE_LEVEL\", [ {keysym:#x} ] }};\n"))
     };
     let keys: String = bound.iter().filter_map(line).collect();

@@ -12,7 +12,7 @@ use std::time::Duration;
 use handrail_atspi::Atspi;
 use handrail_contract::{Key, Reason, Refusal};
 use handrail_desktop::{
-    Budget, Control, Drain, Input, KeyCode, Locks, Point, Result, Stroke, Surface, WindowKey,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke, Surface, WindowKey,
 };
 use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::{Layer, ZwlrLayerShellV1};
 
@@ -83,8 +83,8 @@ impl WaylandInput {
     fn greet(&mut self, pid: u32) -> Result<()> {
         if std::mem::take(&mut self.sending()?.devices.are_news) {
             self.link.round_trip()?;
-            if self.sending()?.windows.drain(pid, 3, &patience())? == Drain::Unknowable {
-                patience().pass(BLIND_GREETING);
+            if self.sending()?.windows.drain(pid, 3, &patience())? == DrainStatus::Unsupported {
+                patience().sleep(BLIND_GREETING);
             }
             self.link.round_trip()?;
         }
@@ -170,28 +170,30 @@ impl Input for WaylandInput {
         Ok(!is_clear)
     }
 
-    fn set_down(&mut self, control: Control, down: bool) -> Result<()> {
+    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
         let sending = self.sending()?;
         sending.events_sent += 1;
         sending.devices.set_down(control, down)
     }
 
     /// No compositor says what is held. Each counts as down until this one has acknowledged its release.
-    fn still_down(&mut self, controls: &[Control]) -> Result<Vec<Control>> {
+    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>> {
         let Some(sending) = &mut self.sending else { return Ok(controls.to_vec()) };
         sending.clear = None;
         Ok(sending.devices.not_known_to_be_up(controls))
     }
 
-    fn drain(&mut self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
-        if self.link.round_trip_within(budget).is_err() {
-            return Ok(Drain::Pending);
+    fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
+        if self.link.round_trip_within(deadline).is_err() {
+            return Ok(DrainStatus::Pending);
         }
-        let Some((window, sending)) = window.zip(self.sending.as_mut()) else { return Ok(Drain::Handled) };
+        let Some((window, sending)) = window.zip(self.sending.as_mut()) else {
+            return Ok(DrainStatus::Handled);
+        };
         let events = std::mem::take(&mut sending.events_sent);
-        let drain = sending.windows.drain(window.pid, events, budget)?;
-        if drain == Drain::Unknowable {
-            budget.pass(BLIND_PACE * events as u32);
+        let drain = sending.windows.drain(window.pid, events, deadline)?;
+        if drain == DrainStatus::Unsupported {
+            deadline.sleep(BLIND_PACE * events as u32);
         }
         Ok(drain)
     }
@@ -214,11 +216,11 @@ impl Input for WaylandInput {
     }
 
     /// Our keyboard has a keymap and locks of its own, so the person's do not matter.
-    fn locks(&mut self) -> Result<Locks> {
-        Ok(Locks::default())
+    fn locks(&mut self) -> Result<LockState> {
+        Ok(LockState::default())
     }
 
-    fn set_locks(&mut self, _: Locks) -> Result<()> {
+    fn set_locks(&mut self, _: LockState) -> Result<()> {
         Ok(())
     }
 }

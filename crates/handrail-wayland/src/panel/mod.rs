@@ -50,7 +50,7 @@ struct Shown {
     frame: Frame,
     was_dragged: bool,
     /// Its monitor has gone, or it is covered, so it needs a new surface.
-    is_spent: Arc<AtomicBool>,
+    has_expired: Arc<AtomicBool>,
     _buffer: Buffer,
 }
 
@@ -108,7 +108,8 @@ impl Panel {
     /// Puts it where the person has dropped it, or on a monitor that is still there.
     pub fn tend(&self, monitors: &Arrangement) -> Result<()> {
         let (mut shown, dropped) = (self.shown.lock(), self.hand.lock().dropped.take());
-        let Some(now) = shown.as_ref().filter(|it| dropped.is_some() || it.is_spent.load(Ordering::Relaxed))
+        let Some(now) =
+            shown.as_ref().filter(|it| dropped.is_some() || it.has_expired.load(Ordering::Relaxed))
         else {
             return Ok(());
         };
@@ -138,7 +139,7 @@ impl Panel {
         if !self.is_missing_from(&capture)? {
             return Ok(false);
         }
-        self.shown.lock().iter().for_each(|shown| shown.is_spent.store(true, Ordering::Relaxed));
+        self.shown.lock().iter().for_each(|shown| shown.has_expired.store(true, Ordering::Relaxed));
         self.tend(monitors)?;
         self.is_missing_from(capture)
     }
@@ -180,21 +181,21 @@ impl Panel {
         let output =
             monitors.output_at(Point { x: frame.area.x, y: frame.area.y }).unwrap_or(&monitors.outputs[0]);
         let Rect { width, height, .. } = frame.area.times(1.0 / scale);
-        let place = Rect { width, height, ..monitors.within(output, frame.area) };
-        let is_usable = |it: &Shown| !matches!(&it.role, Role::Layer(layered) if layered.output != output.proxy || it.is_spent.load(Ordering::Relaxed));
-        let (role, viewport, is_spent, _earlier) = match shown.take().filter(is_usable) {
-            Some(Shown { role, viewport, is_spent, _buffer, .. }) => {
-                (role, viewport, is_spent, Some(_buffer))
+        let place = Rect { width, height, ..monitors.limited_to(output, frame.area) };
+        let is_usable = |it: &Shown| !matches!(&it.role, Role::Layer(layered) if layered.output != output.proxy || it.has_expired.load(Ordering::Relaxed));
+        let (role, viewport, has_expired, _earlier) = match shown.take().filter(is_usable) {
+            Some(Shown { role, viewport, has_expired, _buffer, .. }) => {
+                (role, viewport, has_expired, Some(_buffer))
             }
             None => {
                 let (surface, teller) =
                     (self.compositor.create_surface(&self.link.queue, ignore()), self.teller.clone());
                 let viewport = self.viewporter.get_viewport(&surface, &self.link.queue, ignore());
-                let is_spent = Arc::<AtomicBool>::default();
-                let role = match (&self.layers, is_spent.clone()) {
-                    (Some(shell), is_spent) => {
+                let has_expired = Arc::<AtomicBool>::default();
+                let role = match (&self.layers, has_expired.clone()) {
+                    (Some(shell), has_expired) => {
                         let closed = move || {
-                            is_spent.store(true, Ordering::Relaxed);
+                            has_expired.store(true, Ordering::Relaxed);
                             teller.tell(SeatEvent::Changed);
                         };
                         Role::Layer(Layered::new(
@@ -210,7 +211,7 @@ impl Panel {
                         teller.tell(SeatEvent::PanelLost)
                     })?)),
                 };
-                (role, viewport, is_spent, None)
+                (role, viewport, has_expired, None)
             }
         };
         match &role {
@@ -229,7 +230,7 @@ impl Panel {
         surface.attach(Some(&buffer.proxy), 0, 0);
         surface.damage_buffer(0, 0, frame.area.width, frame.area.height);
         surface.commit();
-        *shown = Some(Shown { role, viewport, frame, was_dragged, is_spent, _buffer: buffer });
+        *shown = Some(Shown { role, viewport, frame, was_dragged, has_expired, _buffer: buffer });
         self.link.round_trip()
     }
 }

@@ -37,11 +37,11 @@ impl Screencopy {
         (output, covers): (&Output, Rect),
         frame: &mut Frame,
     ) -> Result<()> {
-        let (budget, failed) = (patience(), || {
+        let (deadline, failed) = (patience(), || {
             Reason::CaptureLost.because("the compositor gives no picture of a monitor; it may be off")
         });
         let Event::Buffer { format: WEnum::Value(format), width, height, stride } =
-            self.link.wait_for(events, &budget)?
+            self.link.wait_for(events, &deadline)?
         else {
             return Err(failed());
         };
@@ -53,7 +53,7 @@ impl Screencopy {
         copying.copy(&buffer.proxy);
         let mut is_upside_down = false;
         loop {
-            match self.link.wait_for(events, &budget)? {
+            match self.link.wait_for(events, &deadline)? {
                 Event::Flags { flags } => is_upside_down = flags == WEnum::Value(Flags::YInvert),
                 Event::Ready { .. } => break,
                 _ => return Err(failed()),
@@ -105,7 +105,7 @@ fn part_to_copy(monitors: &Arrangement, output: &Output, wanted: Rect) -> (Optio
     let [width, height] =
         [wanted.right() - x, wanted.bottom() - y].map(|length| (length + unit - 1) / unit.max(1) * unit);
     match Rect::new(x, y, width, height).intersection(output.area).filter(|_| is_exact) {
-        Some(covers) => (Some(monitors.within(output, covers)), covers),
+        Some(covers) => (Some(monitors.limited_to(output, covers)), covers),
         None => (None, output.area),
     }
 }

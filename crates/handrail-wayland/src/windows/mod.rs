@@ -5,7 +5,7 @@ mod sway;
 mod toplevels;
 mod trees;
 
-use handrail_desktop::{Budget, Census, Drain, Layout, Rect, Result, Window};
+use handrail_desktop::{Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Window};
 
 pub(crate) use self::ipc::Ipc;
 pub(crate) use self::sway::SwayWindows;
@@ -27,7 +27,7 @@ pub(crate) trait Windows: Send + Sync {
     fn keyboard(&self) -> Result<Keyboard>;
 
     /// Waits until the application has got through so many events.
-    fn drain(&self, pid: u32, events: usize, budget: &Budget) -> Result<Drain>;
+    fn drain(&self, pid: u32, events: usize, deadline: &Deadline) -> Result<DrainStatus>;
 
     fn activate(&self, window: &Window) -> Result<()>;
 
@@ -35,8 +35,8 @@ pub(crate) trait Windows: Send + Sync {
         None
     }
 
-    fn devices(&self) -> Result<Census> {
-        Ok(Census::default())
+    fn devices(&self) -> Result<InputDevices> {
+        Ok(InputDevices::default())
     }
 
     fn place(&self, _: &Window, _: Rect) -> Result<()> {

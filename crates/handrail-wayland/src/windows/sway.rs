@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use handrail_atspi::{Atspi, TreeWindow};
 use handrail_desktop::{
-    Budget, Census, Drain, Layout, Placement, Point, Rect, Result, Surface, Window, WindowKey,
+    Deadline, DrainStatus, InputDevices, Layout, Placement, Point, Rect, Result, Surface, Window, WindowKey,
 };
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -103,7 +103,7 @@ impl View<'_> {
             modal: false,
             minimized: node.visible != Some(true),
             splash: false,
-            guarded: false,
+            protected: false,
         }
     }
 }
@@ -158,12 +158,12 @@ impl SwayWindows {
             .map(drop)
     }
 
-    fn wait_for_new_windows(&self, trees: &Atspi, pid: u32, budget: &Budget) -> Result<()> {
-        let (told, budget) = (trees.windows(|it| it == pid), budget.within(MAPPING_TIME));
+    fn wait_for_new_windows(&self, trees: &Atspi, pid: u32, deadline: &Deadline) -> Result<()> {
+        let (told, deadline) = (trees.windows(|it| it == pid), deadline.limited_to(MAPPING_TIME));
         let new = told.iter().filter(|it| self.awaited.lock().insert(it.id)).count();
         let listed =
             || Result::Ok(self.arrangement(1.0)?.0.windows.iter().filter(|it| it.key.pid == pid).count());
-        while new > 0 && listed()? < told.len() && budget.pass(LOOK_AGAIN) {}
+        while new > 0 && listed()? < told.len() && deadline.sleep(LOOK_AGAIN) {}
         Ok(())
     }
 }
@@ -197,13 +197,13 @@ impl Windows for SwayWindows {
         })
     }
 
-    fn drain(&self, pid: u32, events: usize, budget: &Budget) -> Result<Drain> {
-        let Some(trees) = &self.trees else { return Ok(Drain::Unknowable) };
-        let drain = trees.ping(pid, events, budget);
-        if drain == Drain::Handled {
-            self.wait_for_new_windows(trees, pid, budget)?;
+    fn drain(&self, pid: u32, events: usize, deadline: &Deadline) -> Result<DrainStatus> {
+        let Some(trees) = &self.trees else { return Ok(DrainStatus::Unsupported) };
+        let drain = trees.ping(pid, events, deadline);
+        if drain == DrainStatus::Handled {
+            self.wait_for_new_windows(trees, pid, deadline)?;
         }
-        Ok(if started(pid).is_none() { Drain::Handled } else { drain })
+        Ok(if started(pid).is_none() { DrainStatus::Handled } else { drain })
     }
 
     fn activate(&self, window: &Window) -> Result<()> {
@@ -216,7 +216,7 @@ impl Windows for SwayWindows {
     }
 
     /// Virtual devices come and go with other programs, such as input methods. Ours go before this is asked.
-    fn devices(&self) -> Result<Census> {
+    fn devices(&self) -> Result<InputDevices> {
         let (seats, mut attachments) =
             (self.ipc.ask::<Vec<Seat>>(Message::Seats, "")?, BTreeMap::<_, Vec<_>>::new());
         for seat in &seats {
@@ -225,7 +225,7 @@ impl Windows for SwayWindows {
                 .into_iter()
                 .for_each(|name| attachments.entry(name.clone()).or_default().push(&*seat.name));
         }
-        Ok(Census {
+        Ok(InputDevices {
             masters: seats.iter().map(|seat| seat.name.clone()).collect(),
             attachments: attachments.into_iter().map(|(device, seats)| (device, seats.join(" "))).collect(),
         })

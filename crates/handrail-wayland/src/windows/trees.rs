@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use handrail_atspi::{Atspi, TreeWindow};
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, Drain, Layout, Placement, Rect, Result, Surface, Window, WindowKey};
+use handrail_desktop::{Deadline, DrainStatus, Layout, Placement, Rect, Result, Surface, Window, WindowKey};
 use parking_lot::Mutex;
 
 use super::toplevels::{Toplevel, Toplevels};
@@ -40,7 +40,7 @@ impl TreeWindows {
         focused.extend(has_focus);
         has_focus.or_else(|| {
             let last = layout.window(*focused.last().filter(|_| self.panel.has_focus())?);
-            std::iter::successors(last, |window| layout.blocker_of(window))
+            std::iter::successors(last, |window| layout.blocking_dialog(window))
                 .take(layout.windows.len())
                 .last()
                 .map(|it| it.key)
@@ -48,7 +48,7 @@ impl TreeWindows {
     }
 }
 
-fn unplaced(key: WindowKey, size: Rect, title: &str, app: &str, minimized: bool) -> Window {
+fn position_unknown(key: WindowKey, size: Rect, title: &str, app: &str, minimized: bool) -> Window {
     let frame = Rect { x: 0, y: 0, ..size };
     Window {
         key,
@@ -61,7 +61,7 @@ fn unplaced(key: WindowKey, size: Rect, title: &str, app: &str, minimized: bool)
         modal: false,
         minimized,
         splash: false,
-        guarded: false,
+        protected: false,
     }
 }
 
@@ -78,7 +78,7 @@ impl Windows for TreeWindows {
             |it: &TreeWindow| WindowKey { handle: it.id, pid: it.pid, started: started(it.pid).unwrap_or(0) };
         let window_of = |it: &TreeWindow| Window {
             modal: it.modal,
-            ..unplaced(key_of(it), it.extents, &it.title, &it.app, it.minimized)
+            ..position_unknown(key_of(it), it.extents, &it.title, &it.app, it.minimized)
         };
         let mut windows: Vec<_> = told.iter().map(window_of).collect();
         find_parents(&mut windows.iter_mut().collect::<Vec<_>>());
@@ -90,7 +90,7 @@ impl Windows for TreeWindows {
                 Some(index) => key_of(unclaimed.remove(index)),
                 None => {
                     let key = WindowKey { handle: toplevel.number, pid: 0, started: 0 };
-                    windows.push(unplaced(
+                    windows.push(position_unknown(
                         key,
                         Rect::default(),
                         &toplevel.title,
@@ -114,11 +114,11 @@ impl Windows for TreeWindows {
         Ok(if self.toplevels()?.iter().any(|it| it.active) { Keyboard::Window } else { Keyboard::NoOne })
     }
 
-    fn drain(&self, pid: u32, events: usize, budget: &Budget) -> Result<Drain> {
+    fn drain(&self, pid: u32, events: usize, deadline: &Deadline) -> Result<DrainStatus> {
         Ok(if pid != 0 && started(pid).is_none() {
-            Drain::Handled
+            DrainStatus::Handled
         } else {
-            self.trees.ping(pid, events, budget)
+            self.trees.ping(pid, events, deadline)
         })
     }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Accessibility, Budget, CellRange, Element, Layout, Listing, Rect, Registry, Result, Scope, Sent, Tree,
-    TreeQuery, Truncation, Window, tree_text,
+    Accessibility, ActionOutcome, CellRange, Deadline, Element, HandleTable, Layout, Rect, Result, Tree,
+    TreeBuilder, TreeQuery, TreeScope, Truncation, Window, tree_text,
 };
 use parking_lot::Mutex;
 use windows::Win32::UI::Accessibility::{IAccessible, IUIAutomationElement};
@@ -49,7 +49,7 @@ impl Walk {
     }
 }
 
-pub struct WindowsAccessibility(Mutex<Registry<Node>>);
+pub struct WindowsAccessibility(Mutex<HandleTable<Node>>);
 
 impl Default for WindowsAccessibility {
     fn default() -> Self {
@@ -59,9 +59,9 @@ impl Default for WindowsAccessibility {
 }
 
 impl WindowsAccessibility {
-    fn list(&self, budget: &Budget, walk: impl FnOnce(&mut Listing<Node>) + Send + 'static) -> Tree {
-        let mut listing = Listing::new(budget.clone());
-        let listed = Budget { deadline: budget.deadline + HAND_OVER, ..budget.clone() }.run(move || {
+    fn list(&self, deadline: &Deadline, walk: impl FnOnce(&mut TreeBuilder<Node>) + Send + 'static) -> Tree {
+        let mut listing = TreeBuilder::new(deadline.clone());
+        let listed = Deadline { deadline: deadline.at + HAND_OVER, ..deadline.clone() }.run(move || {
             walk(&mut listing);
             listing
         });
@@ -72,35 +72,35 @@ impl WindowsAccessibility {
     fn ask<T: Send + 'static>(
         &self,
         element: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         ask: impl FnOnce(Node) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let node = self.0.lock().get(&element.handle)?;
-        budget.run(move || ask(node)).ok_or(Reason::AppUnresponsive)?
+        deadline.run(move || ask(node)).ok_or(Reason::AppUnresponsive)?
     }
 
     fn change(
         &self,
         element: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
         prepare: impl FnOnce(Node) -> Option<Change> + Send + 'static,
-    ) -> Result<Sent> {
+    ) -> Result<ActionOutcome> {
         let unsupported =
             Reason::UnsupportedOperation.because("the target does not offer that; use the pointer or keys");
-        let change = self.ask(element, budget, move |node| prepare(node).ok_or(unsupported))?;
+        let change = self.ask(element, deadline, move |node| prepare(node).ok_or(unsupported))?;
         may_send()?;
         // A Stop cannot take the call back, so it is in flight until it is answered.
-        Ok(Budget::irrevocable(ANSWER_TIME).run(move || change.send()).unwrap_or(Sent::Unanswered))
+        Ok(Deadline::after(ANSWER_TIME).run(move || change.send()).unwrap_or(ActionOutcome::Unanswered))
     }
 }
 
 impl Accessibility for WindowsAccessibility {
-    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, budget: &Budget) -> Result<Tree> {
+    fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree> {
         let popups =
             layout.popups_of(window).filter(|popup| !popup.tooltip).map(|popup| (popup.surface, true));
         let surfaces: Vec<_> = [(window.surface, false)].into_iter().chain(popups).collect();
-        Ok(self.list(budget, move |listing| {
+        Ok(self.list(deadline, move |listing| {
             let roots = surfaces.iter().map(|(surface, in_popup)| {
                 (
                     Hwnd(surface.handle),
@@ -131,10 +131,10 @@ impl Accessibility for WindowsAccessibility {
         }))
     }
 
-    fn descendants(&self, element: &Element, budget: &Budget) -> Result<Tree> {
+    fn descendants(&self, element: &Element, deadline: &Deadline) -> Result<Tree> {
         let (node, query) = (
             self.0.lock().get(&element.handle)?,
-            TreeQuery { scope: Scope::All, value_chars: tree_text::SHOWN_CHARS },
+            TreeQuery { scope: TreeScope::All, value_chars: tree_text::SHOWN_CHARS },
         );
         let walk = Walk {
             query,
@@ -144,7 +144,7 @@ impl Accessibility for WindowsAccessibility {
             depth: element.depth + 1,
             nesting: 0,
         };
-        Ok(self.list(budget, move |listing| match node {
+        Ok(self.list(deadline, move |listing| match node {
             Node::Uia(element) => uia::list_below(&element, walk, listing),
             Node::Msaa(object, 0) => msaa::list_below(&object, walk, listing),
             Node::Msaa(..) => {}
@@ -152,11 +152,11 @@ impl Accessibility for WindowsAccessibility {
         }))
     }
 
-    fn value(&self, element: &Element, budget: &Budget) -> Result<String> {
+    fn value(&self, element: &Element, deadline: &Deadline) -> Result<String> {
         if element.states.secure {
             return Err(Reason::SecureInput.into());
         }
-        self.ask(element, budget, |node| {
+        self.ask(element, deadline, |node| {
             let value = match node {
                 Node::Uia(element) => uia::value_of(&element),
                 Node::Msaa(object, child) => msaa::value_of(&object, child),
@@ -166,9 +166,9 @@ impl Accessibility for WindowsAccessibility {
         })
     }
 
-    fn cells(&self, table: &Element, range: CellRange, budget: &Budget) -> Result<Vec<Vec<String>>> {
-        let for_thread = budget.clone();
-        self.ask(table, budget, move |node| match node {
+    fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>> {
+        let for_thread = deadline.clone();
+        self.ask(table, deadline, move |node| match node {
             Node::Uia(element) => uia::cells_of(&element, range, &for_thread),
             _ => Err(Reason::UnsupportedOperation.because("the element is no table")),
         })
@@ -177,31 +177,31 @@ impl Accessibility for WindowsAccessibility {
     fn press(
         &self,
         element: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
-        self.change(element, budget, may_send, Change::press)
+    ) -> Result<ActionOutcome> {
+        self.change(element, deadline, may_send, Change::press)
     }
 
     fn select(
         &self,
         _: &Element,
         option: &Element,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
-        self.change(option, budget, may_send, Change::select)
+    ) -> Result<ActionOutcome> {
+        self.change(option, deadline, may_send, Change::select)
     }
 
     fn append(
         &self,
         element: &Element,
         text: &str,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
+    ) -> Result<ActionOutcome> {
         let (text, is_editable) = (text.to_owned(), element.states.editable);
-        self.change(element, budget, may_send, move |node| {
+        self.change(element, deadline, may_send, move |node| {
             Change::append(node, &text).filter(|_| is_editable)
         })
     }
@@ -210,11 +210,11 @@ impl Accessibility for WindowsAccessibility {
         &self,
         element: &Element,
         text: &str,
-        budget: &Budget,
+        deadline: &Deadline,
         may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Sent> {
+    ) -> Result<ActionOutcome> {
         let (text, is_read_only) = (text.to_owned(), element.role == "textbox" && !element.states.editable);
-        self.change(element, budget, may_send, move |node| {
+        self.change(element, deadline, may_send, move |node| {
             Change::replace(node, &text).filter(|_| !is_read_only)
         })
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handrail_desktop::Sent;
+use handrail_desktop::ActionOutcome;
 use windows::Win32::Foundation::{ERROR_TIMEOUT, LPARAM, WPARAM};
 use windows::Win32::UI::Accessibility::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -62,13 +62,15 @@ impl Node {
 }
 
 impl Change {
-    pub fn send(self) -> Sent {
+    pub fn send(self) -> ActionOutcome {
         match (self.0)().map_err(|error| error.code()) {
-            Ok(()) => Sent::Answered,
-            Err(code) if code.0 as u32 == UIA_E_TIMEOUT || code == ERROR_TIMEOUT.into() => Sent::Unanswered,
-            Err(code) if REFUSALS.contains(&(code.0 as u32)) => Sent::Declined,
+            Ok(()) => ActionOutcome::Answered,
+            Err(code) if code.0 as u32 == UIA_E_TIMEOUT || code == ERROR_TIMEOUT.into() => {
+                ActionOutcome::Unanswered
+            }
+            Err(code) if REFUSALS.contains(&(code.0 as u32)) => ActionOutcome::Declined,
             // A press that closes its own window often fails after it has worked.
-            Err(_) => Sent::Answered,
+            Err(_) => ActionOutcome::Answered,
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 
-use handrail_desktop::{Hand, Heard, KeyCode, Point};
+use handrail_desktop::{InputSource, KeyCode, Point, RawInputEvent};
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
 use windows::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows::Win32::System::SystemInformation::GetTickCount;
@@ -30,8 +30,8 @@ pub(crate) static IS_FOCUSING: AtomicBool = AtomicBool::new(false);
 
 pub(crate) enum Report {
     /// With the virtual key that went down, if one did.
-    Input(Hand, Heard, Option<KeyCode>),
-    Deafened,
+    Input(InputSource, RawInputEvent, Option<KeyCode>),
+    InputMonitoringLost,
     PanelLost,
 }
 
@@ -88,7 +88,7 @@ impl Hooks {
         unsafe { GetLastInputInfo(&mut last) }.ok()?;
         let last_heard = EAR.with_borrow(|ear| ear.as_ref().map_or(0, |ear| ear.last_heard));
         if last.dwTime.wrapping_sub(last_heard) as i32 > UNHEARD_MS && super::has_input_desktop() {
-            report(Report::Deafened);
+            report(Report::InputMonitoringLost);
             *self = Self::install()?;
         }
         // A stall may have cost one hook, whose silence the other would hide.
@@ -101,11 +101,11 @@ impl Hooks {
     }
 }
 
-fn hand_of(is_injected: bool, tag: usize) -> Hand {
+fn hand_of(is_injected: bool, tag: usize) -> InputSource {
     match (is_injected, tag) {
-        (false, _) => Hand::Person,
-        (true, OUR_TAG) => Hand::Ours,
-        (true, _) => Hand::Program,
+        (false, _) => InputSource::Person,
+        (true, OUR_TAG) => InputSource::Ours,
+        (true, _) => InputSource::Program,
     }
 }
 
@@ -117,7 +117,8 @@ unsafe extern "system" fn on_key(code: i32, message: WPARAM, details: LPARAM) ->
         let completes_stop_shortcut =
             pressed == Some(VK_END.0) && is_down(VK_CONTROL.0) && is_down(VK_MENU.0);
         let surface = Hwnd::foreground().map_or(0, |window| window.0);
-        let heard = pressed.map_or(Heard::Other, |_| Heard::Key { surface, completes_stop_shortcut });
+        let heard =
+            pressed.map_or(RawInputEvent::Other, |_| RawInputEvent::Key { surface, completes_stop_shortcut });
         let is_for_us = FOCUS_KEYS.contains(&key.vkCode) && IS_FOCUSING.load(Ordering::Relaxed);
         let hand =
             hand_of(key.flags.contains(LLKHF_INJECTED), if is_for_us { OUR_TAG } else { key.dwExtraInfo });
@@ -140,14 +141,14 @@ unsafe extern "system" fn on_mouse(code: i32, message: WPARAM, details: LPARAM) 
             _ => None,
         };
         let heard = match message {
-            _ if pressed.is_some() => Heard::Button {
+            _ if pressed.is_some() => RawInputEvent::Button {
                 surface: Hwnd::at(at).map_or(0, |it| it.0),
                 at,
                 is_primary: message == WM_LBUTTONDOWN,
             },
-            WM_MOUSEMOVE => Heard::Motion(at),
-            WM_LBUTTONUP => Heard::ButtonUp,
-            _ => Heard::Other,
+            WM_MOUSEMOVE => RawInputEvent::Motion(at),
+            WM_LBUTTONUP => RawInputEvent::ButtonUp,
+            _ => RawInputEvent::Other,
         };
         report(Report::Input(hand_of(mouse.flags & LLMHF_INJECTED != 0, mouse.dwExtraInfo), heard, pressed));
     }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use handrail_contract::{Key, Reason};
 use handrail_desktop::{
-    Budget, Control, Drain, Input, KeyCode, Locks, Point, Result, Stroke, Surface, Wheel, WindowKey,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke, Surface, Wheel,
+    WindowKey,
 };
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::{GetSystemMetrics, SM_SWAPBUTTON, WHEEL_DELTA};
@@ -107,19 +108,19 @@ impl Input for WindowsInput {
         Ok(())
     }
 
-    fn set_down(&mut self, control: Control, down: bool) -> Result<()> {
+    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
         let click = WHEEL_DELTA as i32;
         let ([press, release], data) = match control {
-            Control::Key(code) => {
+            InputCode::Key(code) => {
                 self.push_key(code, down);
                 return Ok(());
             }
-            Control::Wheel(_) if !down => return Ok(()),
-            Control::Wheel(Wheel::Up) => ([MOUSEEVENTF_WHEEL; 2], click),
-            Control::Wheel(Wheel::Down) => ([MOUSEEVENTF_WHEEL; 2], -click),
-            Control::Wheel(Wheel::Left) => ([MOUSEEVENTF_HWHEEL; 2], -click),
-            Control::Wheel(Wheel::Right) => ([MOUSEEVENTF_HWHEEL; 2], click),
-            Control::Button(button) => match keys::physical_button(button, are_buttons_swapped()) {
+            InputCode::Wheel(_) if !down => return Ok(()),
+            InputCode::Wheel(Wheel::Up) => ([MOUSEEVENTF_WHEEL; 2], click),
+            InputCode::Wheel(Wheel::Down) => ([MOUSEEVENTF_WHEEL; 2], -click),
+            InputCode::Wheel(Wheel::Left) => ([MOUSEEVENTF_HWHEEL; 2], -click),
+            InputCode::Wheel(Wheel::Right) => ([MOUSEEVENTF_HWHEEL; 2], click),
+            InputCode::Button(button) => match keys::physical_button(button, are_buttons_swapped()) {
                 1 => ([MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP], 0),
                 2 => ([MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP], 0),
                 4 => ([MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP], 0),
@@ -131,12 +132,12 @@ impl Input for WindowsInput {
     }
 
     /// Windows keeps one state for the person's keys and ours, so one that they hold too reads as not released.
-    fn still_down(&mut self, controls: &[Control]) -> Result<Vec<Control>> {
+    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>> {
         self.flush()?;
-        let is_held = |control: &Control| match *control {
-            Control::Key(code) => is_down(keys::virtual_key(code)),
-            Control::Button(button) => is_down(keys::physical_button(button, are_buttons_swapped())),
-            Control::Wheel(_) => false,
+        let is_held = |control: &InputCode| match *control {
+            InputCode::Key(code) => is_down(keys::virtual_key(code)),
+            InputCode::Button(button) => is_down(keys::physical_button(button, are_buttons_swapped())),
+            InputCode::Wheel(_) => false,
         };
         // Where it will not tell, Windows says "up".
         let is_told = || {
@@ -148,17 +149,17 @@ impl Input for WindowsInput {
         Ok(down.filter(|_| is_told()).unwrap_or_else(|| controls.to_vec()))
     }
 
-    fn drain(&mut self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
+    fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
         self.flush()?;
         let Some(window) = window.and_then(Hwnd::with_key) else {
             std::thread::yield_now();
-            return Ok(Drain::Handled);
+            return Ok(DrainStatus::Handled);
         };
         let pings = (PINGS_PER_EVENT * std::mem::take(&mut self.sent_since_drain)).clamp(1, 100);
         let is_stuck = (0..pings)
-            .take_while(|ping| *ping == 0 || !budget.is_spent())
-            .any(|_| window.ping(budget) == Drain::Pending);
-        Ok(if is_stuck { Drain::Pending } else { Drain::Unknowable })
+            .take_while(|ping| *ping == 0 || !deadline.has_expired())
+            .any(|_| window.ping(deadline) == DrainStatus::Pending);
+        Ok(if is_stuck { DrainStatus::Pending } else { DrainStatus::Unsupported })
     }
 
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>> {
@@ -200,15 +201,15 @@ impl Input for WindowsInput {
         Ok(())
     }
 
-    fn locks(&mut self) -> Result<Locks> {
+    fn locks(&mut self) -> Result<LockState> {
         self.flush()?;
         self.caps_as_set = None;
         // SAFETY: it takes only a number. Its low bit is the lock's.
-        Ok(Locks { group: 0, caps: unsafe { GetKeyState(keys::CAPS_LOCK.into()) } & 1 != 0 })
+        Ok(LockState { group: 0, caps: unsafe { GetKeyState(keys::CAPS_LOCK.into()) } & 1 != 0 })
     }
 
     /// The press and its release go in one call, so no crash can come between them.
-    fn set_locks(&mut self, locks: Locks) -> Result<()> {
+    fn set_locks(&mut self, locks: LockState) -> Result<()> {
         let now = self.caps_as_set.map_or_else(|| self.locks().map(|now| now.caps), Ok)?;
         self.caps_as_set = Some(locks.caps);
         if now != locks.caps {

@@ -81,13 +81,13 @@ pub(crate) fn layout() -> Result<Layout> {
             || layout.windows.iter().all(|it| it.surface.frame.intersection(surface.frame).is_none());
         let facts = handrail_os::processes::inspect(handle.program() as i32).ok().flatten();
         let app = facts.map(|it| it.name.to_lowercase()).unwrap_or_default();
-        let guarded = is_guarded(&app) || handrail_os::is_elevated_above_us(key.pid as i32);
+        let protected = is_guarded(&app) || handrail_os::is_elevated_above_us(key.pid as i32);
         match kind {
             Kind::Scenery => {}
             Kind::Popup | Kind::Tooltip
                 if key.pid == std::process::id() || (is_in_front() && Some(handle) != foreground) =>
             {
-                layout.popups.push(Popup { surface, guarded, pid: key.pid, tooltip: kind == Kind::Tooltip })
+                layout.popups.push(Popup { surface, protected, pid: key.pid, tooltip: kind == Kind::Tooltip })
             }
             _ => {
                 let owner = handle.owner();
@@ -103,7 +103,7 @@ pub(crate) fn layout() -> Result<Layout> {
                     minimized: handle.is_minimized(),
                     placement: Placement::Known,
                     splash: false,
-                    guarded,
+                    protected,
                     app,
                 });
             }

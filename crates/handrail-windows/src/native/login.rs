@@ -3,7 +3,7 @@
 use handrail_contract::Reason;
 use handrail_desktop::{DisplayClaim, Result};
 use windows::Win32::Foundation::{ERROR_ALREADY_EXISTS, GetLastError, HANDLE};
-use windows::Win32::System::Registry::*;
+use windows::Win32::System::HandleTable::*;
 use windows::Win32::System::RemoteDesktop::*;
 use windows::Win32::System::StationsAndDesktops::*;
 use windows::Win32::System::Threading::{CreateMutexW, GetCurrentThreadId};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handrail_desktop::{Element, Handle, Listing, Scope, States};
+use handrail_desktop::{Element, Handle, States, TreeBuilder, TreeScope};
 use windows::Win32::Foundation::RECT;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
@@ -27,7 +27,7 @@ pub(crate) fn bar_of(window: Hwnd) -> Option<HMENU> {
 }
 
 /// Programs enable and fill a menu when they hear that it opens, so they are told that first. Nothing shows.
-pub(crate) fn list_below(item: Item, walk: Walk, listing: &mut Listing<Node>) {
+pub(crate) fn list_below(item: Item, walk: Walk, listing: &mut TreeBuilder<Node>) {
     if item.opens != 0 {
         // SAFETY: this message holds no pointer.
         unsafe { item.window.send(WM_INITMENUPOPUP, (item.opens, item.position as isize), REFRESH_TIME) };
@@ -35,7 +35,7 @@ pub(crate) fn list_below(item: Item, walk: Walk, listing: &mut Listing<Node>) {
     }
 }
 
-pub(crate) fn list(window: Hwnd, menu: HMENU, walk: Walk, listing: &mut Listing<Node>) {
+pub(crate) fn list(window: Hwnd, menu: HMENU, walk: Walk, listing: &mut TreeBuilder<Node>) {
     // SAFETY: it takes only a handle.
     for position in 0..unsafe { GetMenuItemCount(Some(menu)) } {
         let (mut label, mut area) = ([0; 256], RECT::default());
@@ -53,7 +53,7 @@ pub(crate) fn list(window: Hwnd, menu: HMENU, walk: Walk, listing: &mut Listing<
         if length > 0 && listing.has_room(walk.nesting) {
             let (disabled, opens_menu) = (state & (MF_GRAYED | MF_DISABLED).0 != 0, !opens.is_invalid());
             let element = Element {
-                handle: Handle::passing(),
+                handle: Handle::transient(),
                 depth: walk.depth,
                 role: if walk.in_popup { "menuitem" } else { "menu" }.into(),
                 name: roles::menu_name(&String::from_utf16_lossy(&label[..length as usize])),
@@ -69,7 +69,7 @@ pub(crate) fn list(window: Hwnd, menu: HMENU, walk: Walk, listing: &mut Listing<
             };
             let depth =
                 listing.add(element, Node::Menu(Item { window, position, command, opens: opens.0 as usize }));
-            if opens_menu && walk.query.scope == Scope::All {
+            if opens_menu && walk.query.scope == TreeScope::All {
                 list(window, opens, Walk { in_popup: true, ..walk.below(depth) }, listing);
             }
         }

@@ -1,6 +1,6 @@
 //! Reading MSAA, one call at a time.
 
-use handrail_desktop::{Element, Handle, Listing, Rect, Scope};
+use handrail_desktop::{Element, Handle, Rect, TreeBuilder, TreeScope};
 use windows::Win32::System::Com::IDispatch;
 use windows::Win32::System::Variant::{VARIANT, VT_I4};
 use windows::Win32::UI::Accessibility::{
@@ -41,13 +41,13 @@ pub(crate) fn window_of(object: &IAccessible, child: i32) -> Option<Hwnd> {
     Hwnd::of(window).filter(|window| child == 0 && is_all_of(window))
 }
 
-pub(crate) fn list_window(window: Hwnd, walk: Walk, listing: &mut Listing<Node>) {
+pub(crate) fn list_window(window: Hwnd, walk: Walk, listing: &mut TreeBuilder<Node>) {
     if let Some(object) = object_of(window, OBJID_CLIENT) {
         list_below(&object, walk, listing);
     }
 }
 
-pub(crate) fn list_below(parent: &IAccessible, walk: Walk, listing: &mut Listing<Node>) {
+pub(crate) fn list_below(parent: &IAccessible, walk: Walk, listing: &mut TreeBuilder<Node>) {
     // SAFETY: a plain COM call.
     let count = unsafe { parent.accChildCount() }
         .unwrap_or(0)
@@ -115,12 +115,12 @@ fn describe(object: &IAccessible, child: i32, walk: Walk) -> Option<Element> {
     let bounds = area_of(object, child).and_then(|area| area.intersection(walk.clip)).filter(|_| !is_away);
     // The items of a closed menu or list are invisible, and still there.
     let is_hidden = bits & roles::MSAA_INVISIBLE != 0 && roles::keeps_its_id(role) && role != "list";
-    if is_hidden || (is_away && walk.query.scope == Scope::Visible) {
+    if is_hidden || (is_away && walk.query.scope == TreeScope::Visible) {
         return None;
     }
     let mut element = Element {
         stable: window.is_some(),
-        handle: window.map_or_else(Handle::passing, |it| Handle {
+        handle: window.map_or_else(Handle::transient, |it| Handle {
             app: it.0.to_string(),
             path: format!("{role} {}", it.number(GWL_ID)),
         }),

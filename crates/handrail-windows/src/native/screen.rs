@@ -2,7 +2,8 @@ use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Budget, Census, Drain, Layout, Rect, Result, Sampler, Screen, Shot, Surface, Window, WindowKey,
+    Capture, ChangeDetector, Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface,
+    Window, WindowKey,
 };
 use parking_lot::Mutex;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
@@ -14,7 +15,7 @@ use super::{capture, layout, uia};
 const PROGRAM_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct WindowsScreen(Mutex<Sampler>);
+pub struct WindowsScreen(Mutex<ChangeDetector>);
 
 fn handle_of(window: &Window) -> Result<Hwnd> {
     Hwnd::with_key(window.key).ok_or(Reason::TargetMissing.because("the window has closed"))
@@ -35,11 +36,11 @@ impl Screen for WindowsScreen {
         layout::layout()
     }
 
-    fn capture(&self, area: Rect) -> Result<Shot> {
-        capture::of_screen(area).map(Shot::from)
+    fn capture(&self, area: Rect) -> Result<Capture> {
+        capture::of_screen(area).map(Capture::from)
     }
 
-    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Shot>> {
+    fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
         let (window, stack) = (Hwnd(surface.handle), layout::stack()?);
         let Some((place, part)) =
             stack.iter().position(|it| *it == window).zip(surface.frame.intersection(area))
@@ -50,18 +51,18 @@ impl Screen for WindowsScreen {
             return self.capture(part).map(Some);
         }
         let printed =
-            Budget::irrevocable(PROGRAM_PATIENCE).run(move || capture::of_covered_window(window)).flatten();
+            Deadline::after(PROGRAM_PATIENCE).run(move || capture::of_covered_window(window)).flatten();
         let frame = printed
             .ok_or(Reason::AppUnresponsive.because("the window is covered, and does not draw itself"))?;
-        Ok(Some(Shot::from(frame).only_within(&[part])))
+        Ok(Some(Capture::from(frame).clipped_to(&[part])))
     }
 
-    fn drain(&self, window: Option<WindowKey>, budget: &Budget) -> Result<Drain> {
-        Ok(window.and_then(Hwnd::with_key).map_or(Drain::Handled, |window| window.ping(budget)))
+    fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
+        Ok(window.and_then(Hwnd::with_key).map_or(DrainStatus::Handled, |window| window.ping(deadline)))
     }
 
     /// A ping overtakes other calls, so only a modal dialog or the window's end shows this.
-    fn is_past_its_calls(&self, window: Option<WindowKey>, _: &Budget) -> bool {
+    fn has_finished_calls(&self, window: Option<WindowKey>, _: &Deadline) -> bool {
         window.is_some_and(|key| Hwnd::with_key(key).is_none_or(|window| !window.is_enabled()))
     }
 
@@ -79,13 +80,13 @@ impl Screen for WindowsScreen {
         self.0.lock().revision()
     }
 
-    fn wait_for_change(&self, _: u64, budget: &Budget) {
-        Sampler::wait_for_change(budget);
+    fn wait_for_change(&self, _: u64, deadline: &Deadline) {
+        ChangeDetector::wait_for_change(deadline);
     }
 
     /// Windows has one pointer and one keyboard, which no program can add to or take a device from.
-    fn devices(&self) -> Result<Census> {
-        Ok(Census::default())
+    fn devices(&self) -> Result<InputDevices> {
+        Ok(InputDevices::default())
     }
 
     fn activate(&self, window: &Window) -> Result<()> {
@@ -96,7 +97,7 @@ impl Screen for WindowsScreen {
         // SAFETY: it takes only a handle.
         if !unsafe { SetForegroundWindow(window.raw()) }.as_bool() {
             // A program in the background may do this only as an assistive technology does. The host reads it back.
-            Budget::irrevocable(PROGRAM_PATIENCE).run(move || uia::focus(window));
+            Deadline::after(PROGRAM_PATIENCE).run(move || uia::focus(window));
         }
         Ok(())
     }
@@ -105,7 +106,7 @@ impl Screen for WindowsScreen {
         let window = handle_of(window)?;
         if window.number(GWL_STYLE) & (WS_MINIMIZE | WS_MAXIMIZE).0 != 0 {
             restore(window);
-            window.ping(&Budget::irrevocable(PROGRAM_PATIENCE));
+            window.ping(&Deadline::after(PROGRAM_PATIENCE));
         }
         let (outline, drawn) = (window.outline(), window.surface().frame);
         let (x, y) = (frame.x + outline.x - drawn.x, frame.y + outline.y - drawn.y);
@@ -114,7 +115,7 @@ impl Screen for WindowsScreen {
         let flags = SWP_ASYNCWINDOWPOS | SWP_NOZORDER | SWP_NOACTIVATE;
         // SAFETY: it takes only a handle and numbers.
         unsafe { SetWindowPos(window.raw(), None, x, y, width, height, flags) }.map_err(refused)?;
-        window.ping(&Budget::irrevocable(PROGRAM_PATIENCE));
+        window.ping(&Deadline::after(PROGRAM_PATIENCE));
         Ok(())
     }
 

@@ -3,7 +3,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use handrail_contract::Reason;
-use handrail_desktop::{Frame, Hand, Holding, KeyCode, Result, Seat, SeatEvent, Topology, Witness};
+use handrail_desktop::{
+    Frame, HeldInput, InputClassifier, InputSource, KeyCode, Result, Seat, SeatEvent, Topology,
+};
 use parking_lot::Mutex;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -61,20 +63,24 @@ fn take_messages(mut hooks: Hooks) {
 impl Shared {
     /// Ends when the hooks' thread has.
     fn pass_on(&self, reported: &mpsc::Receiver<Report>, panel: Panel, tell: &dyn Fn(SeatEvent)) {
-        let mut witness = Witness::default();
+        let mut witness = InputClassifier::default();
         for report in reported.iter().take_while(|_| !self.is_closed.load(Ordering::Relaxed)) {
             match report {
                 Report::Input(hand, heard, pressed) => {
                     let mut injected = self.injected.lock();
                     pressed.map(|code| {
-                        if hand == Hand::Person { injected.remove(&code) } else { injected.insert(code) }
+                        if hand == InputSource::Person {
+                            injected.remove(&code)
+                        } else {
+                            injected.insert(code)
+                        }
                     });
                     drop(injected);
                     let shown = panel.0.is_shown().then(|| panel.0.surface());
                     // A panel that cannot be moved stays where it is.
-                    let _ = witness.hear(hand, heard, shown, tell).map(|corner| panel.move_to(corner));
+                    let _ = witness.classify(hand, heard, shown, tell).map(|corner| panel.move_to(corner));
                 }
-                Report::Deafened => tell(SeatEvent::Deafened),
+                Report::InputMonitoringLost => tell(SeatEvent::InputMonitoringLost),
                 Report::PanelLost => tell(SeatEvent::PanelLost),
             }
         }
@@ -106,7 +112,7 @@ impl Seat for WindowsSeat {
     }
 
     /// What was down before the hooks were set counts as the person's.
-    fn holding(&self) -> Result<Holding> {
+    fn held_input(&self) -> Result<HeldInput> {
         // Not the codes for either Shift, Ctrl or Alt, nor those of input methods, some of which stay down for good.
         let codes = (0x01..=0x0d)
             .chain([0x14, 0x1b])
@@ -117,7 +123,7 @@ impl Seat for WindowsSeat {
         let (down, injected): (Vec<_>, _) =
             (codes.filter(|code| is_down(*code)).collect(), self.shared.injected.lock());
         let any = |is_injected| down.iter().any(|code| injected.contains(code) == is_injected);
-        Ok(Holding { person: any(false), synthetic: any(true) })
+        Ok(HeldInput { person: any(false), synthetic: any(true) })
     }
 
     fn panel(&self) -> u64 {

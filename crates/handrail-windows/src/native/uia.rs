@@ -3,7 +3,9 @@
 use std::sync::atomic::Ordering;
 
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, CellRange, Element, Handle, Listing, Result, Scope, States, Truncation};
+use handrail_desktop::{
+    CellRange, Deadline, Element, Handle, Result, States, TreeBuilder, TreeScope, Truncation,
+};
 use windows::Win32::System::Com::{CLSCTX_INPROC_SERVER, CoCreateInstance, CoIncrementMTAUsage};
 use windows::Win32::System::Variant::{VARIANT, VariantToInt32Array};
 use windows::Win32::UI::Accessibility::*;
@@ -90,7 +92,7 @@ pub(crate) fn window_of(element: &IUIAutomationElement) -> Option<Hwnd> {
     Hwnd::of(unsafe { element.CachedNativeWindowHandle() }.ok()?)
 }
 
-pub(crate) fn list_window(window: Hwnd, walk: Walk, listing: &mut Listing<Node>) {
+pub(crate) fn list_window(window: Hwnd, walk: Walk, listing: &mut TreeBuilder<Node>) {
     // SAFETY: a plain COM call.
     match automation().and_then(|it| unsafe { it.ElementFromHandle(window.raw()) }) {
         Ok(root) => list_below(&root, walk, listing),
@@ -98,12 +100,12 @@ pub(crate) fn list_window(window: Hwnd, walk: Walk, listing: &mut Listing<Node>)
     }
 }
 
-pub(crate) fn list_below(root: &IUIAutomationElement, walk: Walk, listing: &mut Listing<Node>) {
+pub(crate) fn list_below(root: &IUIAutomationElement, walk: Walk, listing: &mut TreeBuilder<Node>) {
     // SAFETY: plain COM calls.
     let cached = automation().and_then(|automation| unsafe {
         let (request, mut wanted) = (automation.CreateCacheRequest()?, automation.ControlViewCondition()?);
         CACHED.into_iter().try_for_each(|id| request.AddProperty(id))?;
-        if walk.query.scope == Scope::Visible {
+        if walk.query.scope == TreeScope::Visible {
             let shown = automation.CreatePropertyCondition(UIA_IsOffscreenPropertyId, &false.into())?;
             wanted = automation.CreateAndCondition(&wanted, &shown)?;
         }
@@ -118,13 +120,13 @@ pub(crate) fn list_below(root: &IUIAutomationElement, walk: Walk, listing: &mut 
 }
 
 /// Any other error means that there is no tree here.
-fn note(error: &windows::core::Error, listing: &mut Listing<Node>) {
+fn note(error: &windows::core::Error, listing: &mut TreeBuilder<Node>) {
     if error.code().0 as u32 == UIA_E_TIMEOUT {
         listing.cut_short(Truncation::OutOfTime);
     }
 }
 
-fn list_children(parent: &IUIAutomationElement, walk: Walk, listing: &mut Listing<Node>) {
+fn list_children(parent: &IUIAutomationElement, walk: Walk, listing: &mut TreeBuilder<Node>) {
     // SAFETY: plain COM calls, which read only the cache. With no children the first gives a null.
     let children: Vec<_> = unsafe {
         let Ok(children) = parent.GetCachedChildren() else { return };
@@ -199,7 +201,7 @@ fn describe(source: &IUIAutomationElement, walk: Walk) -> Option<Element> {
     let mut element = Element {
         stable: id.is_some() && roles::keeps_its_id(role) && !walk.is_recycled && !is_proxied(source),
         // Windows gives an id to another element in time, but hardly to one of the same kind and label.
-        handle: id.map_or_else(Handle::passing, |id| Handle {
+        handle: id.map_or_else(Handle::transient, |id| Handle {
             app: format!("{id:?}"),
             path: format!("{role} {label}"),
         }),
@@ -281,11 +283,11 @@ pub(crate) fn value_of(element: &IUIAutomationElement) -> Option<String> {
 pub(crate) fn cells_of(
     table: &IUIAutomationElement,
     range: CellRange,
-    budget: &Budget,
+    deadline: &Deadline,
 ) -> Result<Vec<Vec<String>>> {
     let grid: IUIAutomationGridPattern = pattern(table, UIA_GridPatternId)
         .ok_or(Reason::UnsupportedOperation.because("the element is no table"))?;
-    range.read(budget, |row, column| {
+    range.read(deadline, |row, column| {
         // SAFETY: plain COM calls.
         unsafe {
             let cell = grid

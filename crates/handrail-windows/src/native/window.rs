@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handrail_desktop::{Budget, Drain, Point, Rect, Surface, WindowKey};
+use handrail_desktop::{Deadline, DrainStatus, Point, Rect, Surface, WindowKey};
 use windows::Win32::Foundation::{HWND, LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Dwm::{
     DWMWA_CLOAKED, DWMWA_EXTENDED_FRAME_BOUNDS, DWMWINDOWATTRIBUTE, DwmGetWindowAttribute,
@@ -162,21 +162,21 @@ impl Hwnd {
     }
 
     /// Whether its thread takes messages. That says little of its input, which a sent message overtakes.
-    pub fn ping(self, budget: &Budget) -> Drain {
+    pub fn ping(self, deadline: &Deadline) -> DrainStatus {
         loop {
             let began = std::time::Instant::now();
             // SAFETY: this message takes nothing.
             if unsafe { self.send(WM_NULL, (0, 0), LONGEST_PING) }.is_some()
                 || self.thread_and_process().0 == 0
             {
-                return Drain::Handled;
+                return DrainStatus::Handled;
             }
             // Only a time-out takes that long. An elevated program's window refuses at once.
             if began.elapsed() < LONGEST_PING / 2 {
-                return Drain::Unknowable;
+                return DrainStatus::Unsupported;
             }
-            if budget.is_spent() {
-                return Drain::Pending;
+            if deadline.has_expired() {
+                return DrainStatus::Pending;
             }
         }
     }

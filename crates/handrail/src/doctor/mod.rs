@@ -10,9 +10,9 @@ use std::process::ExitCode;
 use handrail_contract::Refusal;
 use handrail_desktop::DisplayAddress;
 use handrail_host::config::Config;
-use handrail_host::{Home, Login};
+use handrail_host::{Home, LoginEnvironment};
 use handrail_sandbox::Share;
-use handrail_server::meeting;
+use handrail_server::connect;
 use serde::Serialize;
 
 use crate::output::Output;
@@ -74,7 +74,7 @@ fn configuration(home: &Home) -> Result<String, Refusal> {
 }
 
 fn own_display(home: &Home) -> Option<DisplayAddress> {
-    let login = Login::of_this_process();
+    let login = LoginEnvironment::of_this_process();
     let named = Config::load(&home.config_file).ok().and_then(|config| config.attached.display);
     Some(login.address_of(named.as_ref().or(login.display.as_ref())?))
 }
@@ -87,10 +87,10 @@ fn try_own_screen(home: &Home) -> Vec<(&'static str, handrail_selftest::Finding)
 }
 
 async fn service(home: &Home) -> Result<String, Refusal> {
-    let Some(greeting) = meeting::running_service(home).await else {
+    let Some(greeting) = connect::running_service(home).await else {
         return Ok("not running; it starts on demand".into());
     };
-    meeting::check_protocol(&greeting)?;
+    connect::check_protocol(&greeting)?;
     let upgrade =
         if greeting.replaced { ". It has been upgraded since, and the next one will be new" } else { "" };
     Ok(format!("version {} is running, pid {}{upgrade}", greeting.version, greeting.pid))

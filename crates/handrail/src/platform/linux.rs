@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use handrail_atspi::Atspi;
 use handrail_desktop::{
-    Accessibility, Budget, Connections, DisplayAddress, DisplayClaim, Input, Offer, Result, Screen,
+    Accessibility, Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, Screen,
     Seat as _, SeatEvent, Sockets,
 };
 use handrail_host::{Home, Platform};
@@ -54,17 +54,17 @@ impl Platform for Native {
         display: &DisplayAddress,
         fresh_name: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-        budget: &Budget,
+        deadline: &Deadline,
     ) -> Result<Connections> {
         let session_bus = session_bus_of(display);
         let trees = |bus: Option<&str>| {
-            Atspi::connect(Arc::new(OwnSockets), bus, session_bus.as_deref(), budget).map(Arc::new)
+            Atspi::connect(Arc::new(OwnSockets), bus, session_bus.as_deref(), deadline).map(Arc::new)
         };
         if let Some(socket) = wayland_socket(&display.name) {
             return handrail_wayland::connect(socket, session_bus.as_deref(), trees(None)?, tell);
         }
         let (screen, seat) =
-            (X11Screen::connect(display, budget)?, X11Seat::connect(display, fresh_name, tell)?);
+            (X11Screen::connect(display, deadline)?, X11Seat::connect(display, fresh_name, tell)?);
         let accessibility = trees(seat.accessibility_bus()?.as_deref())?;
         Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility })
     }
@@ -80,10 +80,10 @@ impl Platform for Native {
         &self,
         display: &DisplayAddress,
         sockets: Arc<dyn Sockets>,
-        budget: &Budget,
+        deadline: &Deadline,
     ) -> Result<(Arc<dyn Screen>, Arc<dyn Accessibility>)> {
-        let accessibility = Atspi::connect(sockets, None, display.session_bus.as_deref(), budget)?;
-        Ok((Arc::new(X11Screen::connect(display, budget)?), Arc::new(accessibility)))
+        let accessibility = Atspi::connect(sockets, None, display.session_bus.as_deref(), deadline)?;
+        Ok((Arc::new(X11Screen::connect(display, deadline)?), Arc::new(accessibility)))
     }
 
     fn offer(&self, display: &DisplayAddress, _: &Home) -> Result<Offer> {
@@ -112,12 +112,8 @@ pub(super) fn input(display: &DisplayAddress) -> Result<Box<dyn Input>> {
     };
     let session_bus =
         session_bus_of(&DisplayAddress { session_bus: std::env::var(SESSION_BUS).ok(), ..display.clone() });
-    let trees = Atspi::connect(
-        Arc::new(OwnSockets),
-        None,
-        session_bus.as_deref(),
-        &Budget::irrevocable(BUS_PATIENCE),
-    );
+    let trees =
+        Atspi::connect(Arc::new(OwnSockets), None, session_bus.as_deref(), &Deadline::after(BUS_PATIENCE));
     // A release must not depend on the accessibility bus.
     Ok(Box::new(WaylandInput::connect(socket, session_bus, trees.ok())?))
 }

@@ -2,7 +2,9 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
-use handrail_desktop::{Budget, Connections, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent};
+use handrail_desktop::{
+    Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent,
+};
 use handrail_host::{Home, Platform};
 use handrail_macos::{MacAccessibility, MacClaim, MacScreen, MacSeat, NoInput};
 
@@ -19,7 +21,7 @@ impl Platform for Native {
         _: &DisplayAddress,
         _: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-        _: &Budget,
+        _: &Deadline,
     ) -> Result<Connections> {
         Ok(Connections {
             screen: Arc::new(MacScreen::default()),

@@ -3,7 +3,9 @@ use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, Connections, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent};
+use handrail_desktop::{
+    Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent,
+};
 use handrail_host::{Home, Platform};
 use handrail_windows::{WindowsAccessibility, WindowsClaim, WindowsInput, WindowsScreen, WindowsSeat};
 
@@ -20,7 +22,7 @@ impl Platform for Native {
         _: &DisplayAddress,
         fresh_name: &str,
         tell: Box<dyn Fn(SeatEvent) + Send>,
-        _: &Budget,
+        _: &Deadline,
     ) -> Result<Connections> {
         Ok(Connections {
             screen: Arc::new(WindowsScreen::default()),

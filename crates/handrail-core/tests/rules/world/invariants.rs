@@ -82,7 +82,7 @@ impl World {
                     event,
                     old,
                     record,
-                    self.rules.seating(id).is_some_and(|seating| seating.attended),
+                    self.rules.consent(id).is_some_and(|consent| consent.attended),
                 );
             }
         }

@@ -7,18 +7,18 @@ use handrail_contract::{Reason, limits};
 use crate::{Handle, Result};
 
 /// An element is acted on right after the tree that holds it is read, so only the latest are needed.
-pub struct Registry<T> {
+pub struct HandleTable<T> {
     newer: HashMap<Handle, T>,
     older: HashMap<Handle, T>,
 }
 
-impl<T> Default for Registry<T> {
+impl<T> Default for HandleTable<T> {
     fn default() -> Self {
         Self { newer: HashMap::new(), older: HashMap::new() }
     }
 }
 
-impl<T: Clone> Registry<T> {
+impl<T: Clone> HandleTable<T> {
     /// Gives the references that it no longer keeps.
     pub(crate) fn keep(&mut self, handle: Handle, reference: T) -> Vec<T> {
         let mut unwanted = Vec::new();

@@ -24,7 +24,7 @@ pub struct Label {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parcel {
+pub struct ChunkedMessage {
     pub label: Label,
     pub json: Vec<u8>,
     pub attachment: Vec<u8>,
@@ -66,7 +66,7 @@ pub fn digest_of(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-impl Parcel {
+impl ChunkedMessage {
     pub fn new(label: Label, content: &impl Serialize, attachment: Vec<u8>) -> Self {
         Self { label, json: serde_json::to_vec(content).expect("messages are plain data"), attachment }
     }
@@ -107,7 +107,7 @@ impl Assembly {
     }
 
     /// Gives the parcel with its last chunk. After an error, what had come is gone.
-    pub fn add(&mut self, chunk: &[u8], now: Duration) -> Result<Option<Parcel>, Refusal> {
+    pub fn add(&mut self, chunk: &[u8], now: Duration) -> Result<Option<ChunkedMessage>, Refusal> {
         let in_time = self.check_time(now);
         let mut partial = self.0.take().ok_or_else(|| broken("a chunk belongs to nothing"))?;
         in_time?;
@@ -130,7 +130,7 @@ impl Assembly {
             return Err(broken("a chunk is corrupt"));
         }
         let attachment = partial.bytes.split_off(*json_bytes);
-        Ok(Some(Parcel { label: partial.manifest.label, json: partial.bytes, attachment }))
+        Ok(Some(ChunkedMessage { label: partial.manifest.label, json: partial.bytes, attachment }))
     }
 }
 

@@ -2,13 +2,13 @@
 
 use handrail_contract::{Access, Reason, Refusal, SessionState, limits};
 
-use crate::session::{Seating, Session};
+use crate::session::{Consent, Session};
 use crate::{Caller, DisplayRecord, Rules, SessionId, SessionRecord, Time};
 
 /// What the owner can answer at the screen. Nothing else makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
-    AllowSeeing,
+pub enum ConsentAnswer {
+    AllowViewing,
     AllowInput,
     /// To the second question: the session keeps its sight.
     DenyInput,
@@ -37,7 +37,7 @@ impl Rules {
                 .because("an earlier session on this machine's display was not proven clean"));
         }
         let is_asking = |session: &&Session| {
-            session.record.is_open() && session.seating.is_some_and(|it| it.is_asking(&session.record))
+            session.record.is_open() && session.consent.is_some_and(|it| it.is_asking(&session.record))
         };
         if let Some(asking) =
             attached().filter(is_asking).find(|it| it.record.started_by.is_same_conversation(caller))
@@ -48,7 +48,7 @@ impl Rules {
             return Err(Reason::DesktopBusy.because("a lent screen has one session at a time"));
         }
         if wanted == Access::Full
-            && attached().any(|it| it.seating.is_some_and(|seating| seating.wanted == Access::Full))
+            && attached().any(|it| it.consent.is_some_and(|consent| consent.wanted == Access::Full))
         {
             return Err(Reason::DesktopBusy
                 .because("another session has full access; semantic and observe can share"));
@@ -70,7 +70,7 @@ impl Rules {
         if let Some(asking) = self.handle_attach_request(arrived, &record.started_by, record.access)? {
             return Ok(asking);
         }
-        let seating = Seating { attended, wanted: record.access, ..Seating::default() };
+        let consent = Consent { attended, wanted: record.access, ..Consent::default() };
         (record.desktop, record.display) = (handrail_contract::DesktopKind::Attached, Some(display));
         if attended {
             (record.state, record.state_reason) =
@@ -78,46 +78,51 @@ impl Rules {
             record.access = Access::Observe;
         }
         let id = record.id.clone();
-        self.sessions.insert(id.clone(), Session { seating: Some(seating), ..Session::new(record, now) });
+        self.sessions.insert(id.clone(), Session { consent: Some(consent), ..Session::new(record, now) });
         self.update(&id, |_| {});
         Ok(id)
     }
 
-    pub fn seating(&self, id: &SessionId) -> Option<Seating> {
-        self.sessions.get(id)?.seating
+    pub fn consent(&self, id: &SessionId) -> Option<Consent> {
+        self.sessions.get(id)?.consent
     }
 
     /// An answer to a question that is not being asked changes nothing.
-    pub fn handle_answer(&mut self, now: Time, id: &SessionId, answer: Answer) {
+    pub fn handle_answer(&mut self, now: Time, id: &SessionId, answer: ConsentAnswer) {
         let Some(session) = self.sessions.get_mut(id).filter(|session| session.record.is_open()) else {
             return;
         };
-        let Some(seating) = &mut session.seating else { return };
-        let (state, wanted) = (session.record.state, seating.wanted);
-        let is_asking_for_input = state == SessionState::Active && seating.is_asking(&session.record);
+        let Some(consent) = &mut session.consent else { return };
+        let (state, wanted) = (session.record.state, consent.wanted);
+        let is_asking_for_input = state == SessionState::Active && consent.is_asking(&session.record);
         session.last_used = now;
         match (answer, state) {
-            (Answer::AllowSeeing, SessionState::AwaitingConsent) | (Answer::Resume, SessionState::Paused) => {
-                (seating.consent_ends, seating.resume_asked) = (Some(now + limits::CONSENT), false);
-                session.is_held_by_owner = false;
+            (ConsentAnswer::AllowViewing, SessionState::AwaitingConsent)
+            | (ConsentAnswer::Resume, SessionState::Paused) => {
+                (consent.consent_ends, consent.resume_asked) = (Some(now + limits::CONSENT), false);
+                session.is_paused_by_owner = false;
                 self.fence(id, Reason::ConsentRequired);
                 self.enter(id, SessionState::Active, None);
             }
-            (Answer::AllowInput, _) if is_asking_for_input => {
+            (ConsentAnswer::AllowInput, _) if is_asking_for_input => {
                 self.fence(id, Reason::StaleObservation);
                 self.update(id, |record| record.access = wanted);
             }
-            (Answer::DenyInput, _) if is_asking_for_input => seating.wanted = session.record.access,
-            (Answer::Deny, SessionState::AwaitingConsent) => self.handle_end(id, Reason::ConsentDenied),
-            (Answer::Renew, SessionState::Active) => seating.consent_ends = Some(now + limits::CONSENT),
+            (ConsentAnswer::DenyInput, _) if is_asking_for_input => consent.wanted = session.record.access,
+            (ConsentAnswer::Deny, SessionState::AwaitingConsent) => {
+                self.handle_end(id, Reason::ConsentDenied)
+            }
+            (ConsentAnswer::Renew, SessionState::Active) => {
+                consent.consent_ends = Some(now + limits::CONSENT)
+            }
             _ => {}
         }
     }
 
     /// Shows on the indicator, until the session's next act, that a step is the owner's to do.
     pub fn handle_person_required(&mut self, id: &SessionId) {
-        if let Some(seating) = self.sessions.get_mut(id).and_then(|session| session.seating.as_mut()) {
-            seating.needs_person = true;
+        if let Some(consent) = self.sessions.get_mut(id).and_then(|session| session.consent.as_mut()) {
+            consent.needs_person = true;
         }
     }
 
@@ -130,7 +135,7 @@ impl Rules {
 
     pub(crate) fn lower_access(&mut self, id: &SessionId, ceiling: Access) {
         let Some(session) = self.sessions.get_mut(id) else { return };
-        session.seating.iter_mut().for_each(|seating| seating.wanted = seating.wanted.min(ceiling));
+        session.consent.iter_mut().for_each(|consent| consent.wanted = consent.wanted.min(ceiling));
         if session.record.access > ceiling {
             self.fence(id, Reason::AccessDenied);
             self.update(id, |record| record.access = ceiling);

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use handrail_contract::Reason;
-use handrail_desktop::{Budget, Control, Drain, Input, Locks, Result, WindowKey};
+use handrail_desktop::{Deadline, DrainStatus, Input, InputCode, LockState, Result, WindowKey};
 
 use crate::ledger::{Entry, Ledger};
-use crate::protocol::{Findings, Job, Report};
+use crate::protocol::{Inspection, Job, Report};
 
 /// An application that takes longer than this over its input is unresponsive.
 const APP_PATIENCE: Duration = Duration::from_secs(5);
@@ -14,60 +14,61 @@ const APP_PATIENCE: Duration = Duration::from_secs(5);
 const LAST_DRAIN: Duration = Duration::from_millis(200);
 const RELEASE_PATIENCE: Duration = Duration::from_secs(1);
 
-pub(crate) struct Hands<'a> {
+pub(crate) struct Injector<'a> {
     pub input: &'a mut dyn Input,
     ledger: Ledger,
     pub entry: Entry,
     /// The running job's fence.
-    pub budget: Budget,
+    pub deadline: Deadline,
     pub report: Report,
     job: u64,
     /// The window that was last sent anything.
     pub window: Option<WindowKey>,
 }
 
-impl<'a> Hands<'a> {
+impl<'a> Injector<'a> {
     /// Starts by letting go of whatever an earlier guardian left in the ledger.
     pub fn new(input: &'a mut dyn Input, ledger: Ledger) -> Result<Self> {
         let entry =
             ledger.read().map_err(|_| Reason::StorageUnavailable.because("the ledger cannot be read"))?;
-        let budget = Budget::irrevocable(Duration::ZERO);
-        let mut hands =
-            Self { input, ledger, entry, budget, report: Report::default(), job: 0, window: None };
-        hands.let_go()?;
-        Ok(hands)
+        let deadline = Deadline::after(Duration::ZERO);
+        let mut injector =
+            Self { input, ledger, entry, deadline, report: Report::default(), job: 0, window: None };
+        injector.release_all()?;
+        Ok(injector)
     }
 
-    pub fn run(&mut self, number: u64, job: Job, budget: Budget) -> Report {
-        (self.job, self.budget) = (number, budget);
+    pub fn run(&mut self, number: u64, job: Job, deadline: Deadline) -> Report {
+        (self.job, self.deadline) = (number, deadline);
         let outcome = match job {
             Job::Type { window, keys } => self.type_keys(window, &keys),
             Job::Chord { window, keys, repeat, hold } => self.press_chord(window, &keys, repeat, hold),
             Job::Pointer { spot, modifiers, gesture } => self.point(spot, &modifiers, &gesture),
         };
         self.report.failure = outcome.err();
-        self.report.released = self.let_go().unwrap_or(false);
+        self.report.released = self.release_all().unwrap_or(false);
         std::mem::take(&mut self.report)
     }
 
-    pub fn inspect(&mut self) -> Findings {
-        let budget = Budget::irrevocable(LAST_DRAIN);
-        let drain = self.window.map_or(Ok(Drain::Handled), |window| self.input.drain(Some(window), &budget));
-        let released = self.let_go();
-        Findings {
+    pub fn inspect(&mut self) -> Inspection {
+        let deadline = Deadline::after(LAST_DRAIN);
+        let drain =
+            self.window.map_or(Ok(DrainStatus::Handled), |window| self.input.drain(Some(window), &deadline));
+        let released = self.release_all();
+        Inspection {
             released: released
                 .and_then(|is_up| if is_up { self.input.unplug().map(|()| true) } else { Ok(false) })
                 .ok(),
 
             app_drained: drain
                 .ok()
-                .filter(|drain| *drain != Drain::Unknowable)
-                .map(|it| it == Drain::Handled),
+                .filter(|drain| *drain != DrainStatus::Unsupported)
+                .map(|it| it == DrainStatus::Handled),
         }
     }
 
     pub fn check_fence(&self) -> Result<()> {
-        if self.budget.is_spent() { Err(Reason::Cancelled.into()) } else { Ok(()) }
+        if self.deadline.has_expired() { Err(Reason::Cancelled.into()) } else { Ok(()) }
     }
 
     /// Runs a check and the input that depends on it with no other program in between.
@@ -89,7 +90,7 @@ impl<'a> Hands<'a> {
     }
 
     /// The last step before events go out: the fence, then the ledger.
-    pub fn commit_to(&mut self, controls: &[Control]) -> Result<()> {
+    pub fn commit_to(&mut self, controls: &[InputCode]) -> Result<()> {
         self.check_fence()?;
         let (job, sent) = (self.job, self.report.sent);
         self.record(|entry| {
@@ -104,25 +105,25 @@ impl<'a> Hands<'a> {
         Ok(())
     }
 
-    pub fn press(&mut self, controls: &[Control]) -> Result<()> {
+    pub fn press(&mut self, controls: &[InputCode]) -> Result<()> {
         self.commit_to(controls)?;
         controls.iter().try_for_each(|control| self.input.set_down(*control, true))
     }
 
     /// They stay in the ledger until the display server has answered something later.
-    pub fn release(&mut self, controls: &[Control]) -> Result<()> {
+    pub fn release(&mut self, controls: &[InputCode]) -> Result<()> {
         controls.iter().rev().try_for_each(|control| self.input.set_down(*control, false))
     }
 
     /// Waits for the application to catch up, so that little is ever queued where Stop cannot reach it.
-    pub fn wait_for_app(&mut self) -> Result<Drain> {
-        let drain = self.input.drain(self.window, &self.budget.within(APP_PATIENCE))?;
+    pub fn wait_for_app(&mut self) -> Result<DrainStatus> {
+        let drain = self.input.drain(self.window, &self.deadline.limited_to(APP_PATIENCE))?;
         self.check_fence()?;
-        if drain == Drain::Pending { Err(Reason::AppUnresponsive.into()) } else { Ok(drain) }
+        if drain == DrainStatus::Pending { Err(Reason::AppUnresponsive.into()) } else { Ok(drain) }
     }
 
     /// Sets the locks that strokes are meant for, until the job ends.
-    pub fn suspend_locks(&mut self, wanted: impl FnOnce(Locks) -> Locks) -> Result<()> {
+    pub fn suspend_locks(&mut self, wanted: impl FnOnce(LockState) -> LockState) -> Result<()> {
         let found = self.input.locks()?;
         let wanted = wanted(found);
         if wanted != found {
@@ -133,18 +134,18 @@ impl<'a> Hands<'a> {
     }
 
     /// Undoes what the ledger holds, and nothing else. True if the display server shows it all up.
-    fn let_go(&mut self) -> Result<bool> {
+    fn release_all(&mut self) -> Result<bool> {
         let held = self.entry.held.clone();
         let mut down = self.input.still_down(&held)?;
         self.release(&down)?;
-        let patience = Budget::irrevocable(RELEASE_PATIENCE);
-        while !down.is_empty() && !patience.is_spent() {
+        let patience = Deadline::after(RELEASE_PATIENCE);
+        while !down.is_empty() && !patience.has_expired() {
             self.input.drain(None, &patience)?;
             down = self.input.still_down(&held)?;
         }
         if !self.entry.borrowed.is_empty() {
             // Keys still queued in the application mean nothing once the keymap is back.
-            self.input.drain(self.window, &Budget::irrevocable(LAST_DRAIN))?;
+            self.input.drain(self.window, &Deadline::after(LAST_DRAIN))?;
             self.input.bind(&self.entry.borrowed.iter().map(|code| (*code, None)).collect::<Vec<_>>())?;
         }
         if let Some(locks) = self.entry.locks {

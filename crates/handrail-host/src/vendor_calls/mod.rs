@@ -6,23 +6,23 @@ use std::sync::Arc;
 
 use handrail_contract::{ActRequest, Action, Observation, Reason, Receipt, Refusal, Reply, TreeMode, limits};
 use handrail_core::plan::{self, check_box};
-use handrail_core::{Digest, ObservationId, SessionId, Turn};
+use handrail_core::{ActLock, Digest, ObservationId, SessionId};
 use handrail_store::CallInAct;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::compile::Hand;
+pub(crate) use self::compile::PendingDrag;
 use self::compile::{Compiled, compile};
 use crate::act::Outcome;
 use crate::batch::Intent;
+use crate::cache::ObservationRecord;
 use crate::call::Lease;
 use crate::desktop::Desktop;
-use crate::memory::Sighting;
-use crate::observe::Look;
+use crate::observe::ObserveOptions;
 use crate::{Call, Host, Result};
 
 /// What a vendor's call asks for, in no vendor's words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Cue {
+pub enum VendorAction {
     /// A click or a scroll with no point is at the pointer.
     Act(Box<Action>),
     /// At this point, or else at the pointer.
@@ -34,9 +34,9 @@ pub enum Cue {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ScriptedCall {
+pub struct VendorCall {
     pub id: String,
-    pub cues: Result<Vec<Cue>>,
+    pub cues: Result<Vec<VendorAction>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub enum CallOutcome {
 
 /// When the vendor's results can carry a picture. One that the model does not get must not be acted on.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Pictures {
+pub enum PicturePolicy {
     Always,
     AfterSuccess,
 }
@@ -103,14 +103,14 @@ impl Run {
 
 impl Host {
     /// The reply's observation is the picture after all the calls.
-    pub fn run_script(
+    pub fn run_vendor_calls(
         &self,
         call: &Call,
         session: &SessionId,
-        calls: &[ScriptedCall],
-        pictures: Pictures,
+        calls: &[VendorCall],
+        pictures: PicturePolicy,
     ) -> (Reply, Vec<CallOutcome>) {
-        let run = match self.take_turn(call, session) {
+        let run = match self.lock_for_act(call, session) {
             Ok(turn) => self.script_in_turn(call, session, turn, calls),
             Err(refusal) => Run::refused(0, refusal),
         };
@@ -119,8 +119,10 @@ impl Host {
         let is_done = |index: &usize| matches!(outcomes[*index], CallOutcome::Done);
         let done: Vec<usize> = (0..calls.len()).filter(is_done).collect();
         let cues_of = |index: usize| calls[index].cues.as_deref().unwrap_or_default();
-        let wants_picture = (pictures == Pictures::Always && !calls.is_empty())
-            || done.iter().any(|index| run.has_acted(*index) || cues_of(*index).contains(&Cue::Screenshot));
+        let wants_picture = (pictures == PicturePolicy::Always && !calls.is_empty())
+            || done
+                .iter()
+                .any(|index| run.has_acted(*index) || cues_of(*index).contains(&VendorAction::Screenshot));
 
         let lease = self.lease_to_read(call, session);
         let with_desktop = |look: &dyn Fn(&Desktop, &Lease) -> Result<Observation>| {
@@ -132,7 +134,8 @@ impl Host {
             match with_desktop(&|desktop, lease| desktop.picture_after(lease, run.receipt.as_ref())) {
                 Ok(observation) => reply.observation = Some(observation),
                 Err(refusal) => {
-                    let shots = done.iter().filter(|index| cues_of(**index).contains(&Cue::Screenshot));
+                    let shots =
+                        done.iter().filter(|index| cues_of(**index).contains(&VendorAction::Screenshot));
                     lost.extend(shots.map(|index| (*index, refusal.clone())));
                     reply.reason.is_none().then(|| reply.fail(refusal));
                 }
@@ -141,10 +144,10 @@ impl Host {
         for index in done {
             let aside = |region| with_desktop(&|desktop, lease| desktop.look_aside(lease, region));
             let seen = match cues_of(index) {
-                [Cue::Zoom(region)] => {
+                [VendorAction::Zoom(region)] => {
                     aside(Some(*region)).map(|it| CallOutcome::Zoomed(it.image.unwrap_or_default()))
                 }
-                [Cue::CursorPosition] => aside(None)
+                [VendorAction::CursorPosition] => aside(None)
                     .and_then(|it| it.cursor.map(CallOutcome::Cursor).ok_or_else(compile::no_pointer)),
                 _ => continue,
             };
@@ -161,12 +164,12 @@ impl Host {
         (self.with_state(call, Some(session), reply), outcomes)
     }
 
-    fn script_in_turn(&self, call: &Call, session: &SessionId, turn: Turn, calls: &[ScriptedCall]) -> Run {
+    fn script_in_turn(&self, call: &Call, session: &SessionId, turn: ActLock, calls: &[VendorCall]) -> Run {
         let (desktop, Compiled { actions, steps_through, held, hand }, intent) =
             match self.prepare(call, session, calls) {
                 Ok(ready) => ready,
                 Err(run) => {
-                    self.governor.decide(|rules, _| rules.handle_act_end(&turn, None));
+                    self.coordinator.decide(|rules, _| rules.handle_act_end(&turn, None));
                     return *run;
                 }
             };
@@ -175,13 +178,13 @@ impl Host {
         let time = (limits::BATCH_DEFAULT + std::time::Duration::from_millis(waits)).min(limits::BATCH_MAX);
         (request.actions, request.timeout_ms) = (actions, Some(time.as_millis() as u32));
         // In the turn, so that the next calls find it as these leave it.
-        desktop.memory.lock().hand = hand;
+        desktop.cache.lock().hand = hand;
         let run = Run {
             held,
             ..Run::ended(steps_through, self.act_in_turn(call, session, turn, &request, intent))
         };
         if run.failure.is_some() {
-            desktop.memory.lock().hand = Hand::default();
+            desktop.cache.lock().hand = PendingDrag::default();
         }
         run
     }
@@ -191,7 +194,7 @@ impl Host {
         &self,
         call: &Call,
         session: &SessionId,
-        calls: &[ScriptedCall],
+        calls: &[VendorCall],
     ) -> std::result::Result<(Arc<Desktop>, Compiled, Intent), Box<Run>> {
         let refused = |refusal: Refusal| Box::new(Run::refused(0, refusal));
         if let Some(run) = self.earlier_run(session, calls).map_err(refused)? {
@@ -201,12 +204,12 @@ impl Host {
         let (desktop, record) = (lease.desktop().map_err(refused)?, self.record(session).map_err(refused)?);
         let (seen, hand) = (
             desktop.picture_for(calls.iter().map(|call| self.digest_key.digest_of(&call.id)).collect()),
-            std::mem::take(&mut desktop.memory.lock().hand),
+            std::mem::take(&mut desktop.cache.lock().hand),
         );
         let compiled = compile(calls, seen.as_deref(), hand.in_generation(record.generation), record.access);
         let compiled = compiled.map_err(|(index, refusal)| Run::refused(index, refusal))?;
         let Some(seen) = seen.filter(|_| !compiled.actions.is_empty()) else {
-            desktop.memory.lock().hand = compiled.hand;
+            desktop.cache.lock().hand = compiled.hand;
             return Err(
                 Run { steps_through: compiled.steps_through, held: compiled.held, ..Run::default() }.into()
             );
@@ -220,7 +223,7 @@ impl Host {
                 CallInAct { observation, digest: intent.digest, steps_through },
             )
         });
-        self.governor
+        self.coordinator
             .store
             .lock()
             .record_vendor_calls(session, places)
@@ -229,10 +232,10 @@ impl Host {
     }
 
     /// A call's id runs once, whichever picture is the last by now.
-    fn earlier_run(&self, session: &SessionId, calls: &[ScriptedCall]) -> Result<Option<Run>> {
-        let store = self.governor.store.lock();
+    fn earlier_run(&self, session: &SessionId, calls: &[VendorCall]) -> Result<Option<Run>> {
+        let store = self.coordinator.store.lock();
         let find =
-            |call: &ScriptedCall| store.vendor_call(session, self.digest_key.digest_of(&call.id)).transpose();
+            |call: &VendorCall| store.vendor_call(session, self.digest_key.digest_of(&call.id)).transpose();
         let known = calls.iter().filter_map(find).collect::<handrail_store::Result<Vec<_>>>()?;
         let Some(first) = known.first() else { return Ok(None) };
         if first.digest != self.digest_of(&first.observation, calls) {
@@ -247,33 +250,34 @@ impl Host {
         let steps_through = known.iter().map(|call| call.steps_through as usize).collect();
         let run = Run::ended(steps_through, Outcome { failure: receipt.reason.map(Refusal::from), receipt });
         // Every move or down that sends something has a step of its own.
-        let only_adds_to_a_drag = |cue: &Cue| matches!(cue, Cue::ButtonDown(_) | Cue::Act(_));
-        let is_held = |(index, call): (usize, &ScriptedCall)| {
+        let only_adds_to_a_drag =
+            |cue: &VendorAction| matches!(cue, VendorAction::ButtonDown(_) | VendorAction::Act(_));
+        let is_held = |(index, call): (usize, &VendorCall)| {
             !run.has_acted(index) && call.cues.iter().flatten().any(only_adds_to_a_drag)
         };
         Ok(Some(Run { held: calls.iter().enumerate().map(is_held).collect(), ..run }))
     }
 
-    fn digest_of(&self, observation: &ObservationId, calls: &[ScriptedCall]) -> Digest {
+    fn digest_of(&self, observation: &ObservationId, calls: &[VendorCall]) -> Digest {
         let content: Vec<_> = calls.iter().map(|call| (&call.id, call.cues.as_ref().ok())).collect();
         self.digest_key.digest_of(&(observation, content))
     }
 }
 
 impl Desktop {
-    pub(crate) fn last_picture(&self) -> Option<Arc<Sighting>> {
-        self.memory.lock().sightings.iter().rfind(|sighting| sighting.is_picture).cloned()
+    pub(crate) fn last_picture(&self) -> Option<Arc<ObservationRecord>> {
+        self.cache.lock().observations.iter().rfind(|observed| observed.is_picture).cloned()
     }
 
     /// A refusal brings a new picture. Calls that are then posted again were still aimed by the old one.
-    fn picture_for(&self, calls: Vec<Digest>) -> Option<Arc<Sighting>> {
-        let (last, mut memory) = (self.last_picture(), self.memory.lock());
+    fn picture_for(&self, calls: Vec<Digest>) -> Option<Arc<ObservationRecord>> {
+        let (last, mut cache) = (self.last_picture(), self.cache.lock());
         let first =
-            memory.aimed_by.iter().find(|(call, _)| calls.contains(call)).map(|(_, picture)| picture.clone());
-        let picture = first.unwrap_or(last.map(|sighting| sighting.id.clone()));
-        memory.aimed_by.truncate(limits::PATH_POINTS);
-        calls.into_iter().for_each(|call| memory.aimed_by.push_front((call, picture.clone())));
-        memory.sighting(&picture?)
+            cache.aimed_by.iter().find(|(call, _)| calls.contains(call)).map(|(_, picture)| picture.clone());
+        let picture = first.unwrap_or(last.map(|observed| observed.id.clone()));
+        cache.aimed_by.truncate(limits::PATH_POINTS);
+        calls.into_iter().for_each(|call| cache.aimed_by.push_front((call, picture.clone())));
+        cache.observed(&picture?)
     }
 
     /// The whole desktop, at the size that the model knows.
@@ -284,20 +288,26 @@ impl Desktop {
         });
         let settling = has_sent.then(|| self.begin_settling(lease, after.as_deref())).transpose()?;
         let max_size = after.as_ref().and_then(|earlier| earlier.max_size);
-        self.observe(lease, &Look { max_size, settling, after, ..Look::default() })
+        self.observe(lease, &ObserveOptions { max_size, settling, after, ..ObserveOptions::default() })
     }
 
     /// A zoom, or with no region the pointer's place. The last picture stays the one that points refer to.
     fn look_aside(&self, lease: &Lease, region: Option<[f64; 4]>) -> Result<Observation> {
         let seen = self.last_picture().ok_or_else(compile::no_picture)?;
-        let look =
-            Look { tree: TreeMode::None, is_aside: true, after: Some(seen.clone()), ..Look::default() };
+        let look = ObserveOptions {
+            tree: TreeMode::None,
+            is_aside: true,
+            after: Some(seen.clone()),
+            ..ObserveOptions::default()
+        };
         let look = match region {
-            Some(region) => Look {
+            Some(region) => ObserveOptions {
                 area: Some(seen.view.box_to_screen(check_box(region, "region", seen.view.size)?)),
                 ..look
             },
-            None => Look { area: Some(seen.view.area), max_size: seen.max_size, no_image: true, ..look },
+            None => {
+                ObserveOptions { area: Some(seen.view.area), max_size: seen.max_size, no_image: true, ..look }
+            }
         };
         self.observe(lease, &look)
     }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use handrail_contract::{Cleanup, limits};
-use handrail_core::{LeaseId, Order, Rules, SessionId, Time};
-use handrail_desktop::Budget;
+use handrail_core::{HostCommand, LeaseId, Rules, SessionId, Time};
+use handrail_desktop::Deadline;
 use handrail_store::Store;
 use handrail_store::evidence::Evidence;
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Config, Policy};
-use crate::slot::Slot;
+use crate::slot::DesktopHandle;
 use crate::{Home, Result, processes};
 
 /// No new deadline lies nearer than this, so the clock need not be woken for one.
@@ -30,13 +30,13 @@ pub(crate) struct Work {
 
 pub(crate) struct State {
     pub rules: Rules,
-    pub slots: HashMap<SessionId, Arc<dyn Slot>>,
+    pub desktops: HashMap<SessionId, Arc<dyn DesktopHandle>>,
     pub work: HashMap<LeaseId, Work>,
     /// Orders for the store, oldest first. Those that fail stay, and are tried again with the next.
-    unsaved: VecDeque<Order>,
+    unsaved: VecDeque<HostCommand>,
 }
 
-pub(crate) struct Governor {
+pub(crate) struct Coordinator {
     state: Mutex<State>,
     changed: Condvar,
     pub store: Mutex<Store>,
@@ -48,12 +48,12 @@ pub(crate) struct Governor {
     started: Instant,
 }
 
-impl Governor {
+impl Coordinator {
     pub fn start(store: Store, home: Home) -> Result<Arc<Self>> {
         let rules = Rules::new(store.tombstones()?, store.is_enabled()?);
-        let state = State { rules, slots: HashMap::new(), work: HashMap::new(), unsaved: VecDeque::new() };
+        let state = State { rules, desktops: HashMap::new(), work: HashMap::new(), unsaved: VecDeque::new() };
         let (state, store) = (Mutex::new(state), Mutex::new(store));
-        let governor = Arc::new(Self {
+        let coordinator = Arc::new(Self {
             state,
             changed: Condvar::new(),
             store,
@@ -63,9 +63,9 @@ impl Governor {
             home,
             started: Instant::now(),
         });
-        let for_clock = governor.clone();
+        let for_clock = coordinator.clone();
         std::thread::spawn(move || for_clock.keep_time());
-        Ok(governor)
+        Ok(coordinator)
     }
 
     pub fn now(&self) -> Time {
@@ -100,12 +100,12 @@ impl Governor {
         let outcome = event(&mut state, now);
         state.rules.handle_lending(now);
         let unsaved_before = state.unsaved.len();
-        while let Some(order) = state.rules.poll_order() {
+        while let Some(order) = state.rules.poll_command() {
             match order {
-                Order::Revoke(session, lease) => state.revoke(&session, lease),
-                Order::CleanUp(session) => {
-                    let governor = self.clone();
-                    std::thread::spawn(move || governor.clean_up(&session));
+                HostCommand::Revoke(session, lease) => state.revoke(&session, lease),
+                HostCommand::CleanUp(session) => {
+                    let coordinator = self.clone();
+                    std::thread::spawn(move || coordinator.clean_up(&session));
                 }
                 for_store => state.unsaved.push_back(for_store),
             }
@@ -124,11 +124,11 @@ impl Governor {
         let mut store = self.store.lock();
         while let Some(order) = self.look(|state| state.unsaved.front().cloned()) {
             match order {
-                Order::Save(record) => store.save_session(&record)?,
-                Order::SaveTombstone(tombstone) => store.save_tombstone(&tombstone)?,
-                Order::LiftTombstone(tombstone) => store.lift_tombstone(&tombstone)?,
-                Order::SaveEnabled(enabled) => store.save_enabled(enabled)?,
-                Order::Revoke(..) | Order::CleanUp(_) => {}
+                HostCommand::Save(record) => store.save_session(&record)?,
+                HostCommand::SaveTombstone(tombstone) => store.save_tombstone(&tombstone)?,
+                HostCommand::LiftTombstone(tombstone) => store.lift_tombstone(&tombstone)?,
+                HostCommand::SaveEnabled(enabled) => store.save_enabled(enabled)?,
+                HostCommand::Revoke(..) | HostCommand::CleanUp(_) => {}
             }
             self.state.lock().unsaved.pop_front();
         }
@@ -136,15 +136,19 @@ impl Governor {
     }
 
     /// Waits for `ready` to give something. It may ask the rules, but must cause no orders.
-    pub fn wait_for<T>(&self, budget: &Budget, mut ready: impl FnMut(&mut State) -> Option<T>) -> Option<T> {
+    pub fn wait_for<T>(
+        &self,
+        deadline: &Deadline,
+        mut ready: impl FnMut(&mut State) -> Option<T>,
+    ) -> Option<T> {
         let mut state = self.state.lock();
         loop {
             let outcome = ready(&mut state);
-            if outcome.is_some() || budget.is_spent() {
+            if outcome.is_some() || deadline.has_expired() {
                 return outcome;
             }
             // Cancelling a call goes through `update`, and so wakes this too.
-            self.changed.wait_until(&mut state, budget.deadline);
+            self.changed.wait_until(&mut state, deadline.at);
         }
     }
 
@@ -165,17 +169,17 @@ impl Governor {
             self.direct(std::slice::from_ref(id), crate::Directive::End(reason));
             return self.decide(|rules, _| rules.handle_no_proof(id));
         }
-        let budget = Budget::irrevocable(limits::CLEANUP);
-        let slot = self.look(|state| state.slots.get(id).cloned());
-        let cleanup = slot.as_ref().map_or_else(Cleanup::default, |slot| slot.destroy(&budget));
+        let deadline = Deadline::after(limits::CLEANUP);
+        let slot = self.look(|state| state.desktops.get(id).cloned());
+        let cleanup = slot.as_ref().map_or_else(Cleanup::default, |slot| slot.destroy(&deadline));
         let isolated =
             self.look(|state| state.rules.record(id).filter(|record| !record.is_attached()).cloned());
-        let gone = isolated.is_none_or(|record| processes::all_gone(&record.processes, &budget));
+        let gone = isolated.is_none_or(|record| processes::all_gone(&record.processes, &deadline));
         if gone {
             self.home.discard_working_files(&id.0);
         }
         self.update(|state, _| {
-            state.slots.remove(id);
+            state.desktops.remove(id);
             state.rules.handle_cleanup(id, cleanup, gone);
         });
         tracing::info!(session = %id, "ended");
@@ -209,7 +213,7 @@ impl State {
     fn revoke(&self, session: &SessionId, lease: LeaseId) {
         let Some(work) = self.work.get(&lease) else { return };
         if work.sends_input
-            && let Some(desktop) = self.slots.get(session).and_then(|slot| slot.desktop())
+            && let Some(desktop) = self.desktops.get(session).and_then(|slot| slot.desktop())
         {
             desktop.guardian.revoke(lease);
         }

@@ -5,36 +5,36 @@ use tokio_util::sync::CancellationToken;
 
 /// How long a call may take: until a deadline, or until its lease is revoked.
 #[derive(Clone, Debug)]
-pub struct Budget {
-    pub deadline: Instant,
+pub struct Deadline {
+    pub at: Instant,
     pub revoked: CancellationToken,
 }
 
-impl Budget {
+impl Deadline {
     /// A blocked thread cannot be woken by the token, so it looks this often.
     const REVOCATION_CHECK: Duration = Duration::from_millis(5);
 
     pub fn new(time: Duration, revoked: CancellationToken) -> Self {
-        Self { deadline: Instant::now() + time, revoked }
+        Self { at: Instant::now() + time, revoked }
     }
 
     /// For work that must go on after a revocation, such as releasing.
-    pub fn irrevocable(time: Duration) -> Self {
+    pub fn after(time: Duration) -> Self {
         Self::new(time, CancellationToken::new())
     }
 
     /// The same budget, ending within `time` from now.
-    pub fn within(&self, time: Duration) -> Self {
-        Self { deadline: self.deadline.min(Instant::now() + time), revoked: self.revoked.clone() }
+    pub fn limited_to(&self, time: Duration) -> Self {
+        Self { at: self.at.min(Instant::now() + time), revoked: self.revoked.clone() }
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn has_expired(&self) -> bool {
         self.next_wait().is_none()
     }
 
     /// How long to block before asking again; `None` once the budget is spent.
     pub fn next_wait(&self) -> Option<Duration> {
-        let left = self.deadline.saturating_duration_since(Instant::now());
+        let left = self.at.saturating_duration_since(Instant::now());
         (!left.is_zero() && !self.revoked.is_cancelled()).then(|| left.min(Self::REVOCATION_CHECK))
     }
 
@@ -55,9 +55,9 @@ impl Budget {
     }
 
     /// Lets time pass that was asked for, as in a held key. False if the budget ran out first.
-    pub fn pass(&self, time: Duration) -> bool {
+    pub fn sleep(&self, time: Duration) -> bool {
         let end = Instant::now() + time;
-        let until_end = self.within(time);
+        let until_end = self.limited_to(time);
         while let Some(wait) = until_end.next_wait() {
             std::thread::sleep(wait);
         }

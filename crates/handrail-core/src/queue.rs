@@ -20,7 +20,7 @@ impl Resource {
 
 impl Rules {
     /// From now on, the person's input on `resource` fences this batch.
-    pub fn handle_reliance(&mut self, lease: LeaseId, resource: Resource) {
+    pub fn handle_resource_use(&mut self, lease: LeaseId, resource: Resource) {
         if let Some(lease) = self.leases.get_mut(&lease).filter(|lease| !lease.relies_on.contains(&resource))
         {
             lease.relies_on.push(resource);
@@ -28,13 +28,13 @@ impl Rules {
     }
 
     /// Joins the queue, or keeps its place there. True once nothing ahead of it overlaps.
-    pub fn handle_claim(&mut self, lease: LeaseId, resource: Resource) -> Result<bool, Refusal> {
+    pub fn handle_enqueue(&mut self, lease: LeaseId, resource: Resource) -> Result<bool, Refusal> {
         self.live_lease(lease)?;
         if !self.queue.contains(&(lease, resource)) {
-            self.handle_claim_end(lease);
+            self.handle_dequeue(lease);
             self.queue.push((lease, resource));
         }
-        self.handle_reliance(lease, resource);
+        self.handle_resource_use(lease, resource);
         Ok(!self
             .queue
             .iter()
@@ -42,7 +42,7 @@ impl Rules {
             .any(|(_, ahead)| ahead.overlaps(resource)))
     }
 
-    pub fn handle_claim_end(&mut self, lease: LeaseId) {
+    pub fn handle_dequeue(&mut self, lease: LeaseId) {
         self.queue.retain(|(other, _)| *other != lease);
         // Below full access only `focus` takes the desktop, and the mouse is the person's again after it.
         if let Some(lease) = self.leases.get_mut(&lease)
@@ -56,7 +56,7 @@ impl Rules {
     }
 
     /// The person's own input: a press in `window`, or else motion or a release.
-    pub fn handle_person(&mut self, window: Option<u64>) {
+    pub fn handle_user_input(&mut self, window: Option<u64>) {
         let is_touched = |resource: &Resource| {
             *resource == Resource::Desktop || Some(*resource) == window.map(Resource::Window)
         };
@@ -70,9 +70,9 @@ impl Rules {
     }
 
     /// The person has worked in a window since the agent saw it, so what it saw is spent.
-    pub fn handle_overtaken(&mut self, id: &SessionId) {
+    pub fn handle_observations_outdated(&mut self, id: &SessionId) {
         if let Some(session) = self.sessions.get_mut(id) {
-            session.tickets.clear();
+            session.observations.clear();
         }
     }
 }

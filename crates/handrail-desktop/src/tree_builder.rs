@@ -2,25 +2,25 @@
 
 use handrail_contract::limits;
 
-use crate::{Budget, Element, Tree, Truncation};
+use crate::{Deadline, Element, Tree, Truncation};
 
 /// Each element comes with the system's reference to it.
-pub struct Listing<T> {
+pub struct TreeBuilder<T> {
     found: Vec<(Element, T)>,
     truncation: Option<Truncation>,
-    budget: Budget,
+    deadline: Deadline,
 }
 
-impl<T> Listing<T> {
-    pub fn new(budget: Budget) -> Self {
-        Self { found: Vec::new(), truncation: None, budget }
+impl<T> TreeBuilder<T> {
+    pub fn new(deadline: Deadline) -> Self {
+        Self { found: Vec::new(), truncation: None, deadline }
     }
 
     /// Asked before each element is read. `nesting` counts the containers that are left out too.
     pub fn has_room(&mut self, nesting: usize) -> bool {
         // Also ends a walk through an application that is its own ancestor.
         const DEEPEST: usize = 120;
-        if self.budget.is_spent() {
+        if self.deadline.has_expired() {
             self.cut_short(Truncation::OutOfTime);
         } else if self.found.len() >= limits::WHOLE_TREE_ELEMENTS || nesting > DEEPEST {
             self.cut_short(Truncation::TooManyElements);
@@ -51,7 +51,7 @@ impl<T> Listing<T> {
         self.found.is_empty() && self.truncation.is_none()
     }
 
-    pub fn finish(self, registry: &mut crate::Registry<T>) -> Tree
+    pub fn finish(self, handle_table: &mut crate::HandleTable<T>) -> Tree
     where
         T: Clone + Send + 'static,
     {
@@ -59,7 +59,7 @@ impl<T> Listing<T> {
         let unwanted: Vec<T> = elements
             .iter()
             .zip(references)
-            .flat_map(|(element, it)| registry.keep(element.handle.clone(), it))
+            .flat_map(|(element, it)| handle_table.keep(element.handle.clone(), it))
             .collect();
         // Giving one up can be a call into its application, which may hang.
         std::thread::spawn(move || drop(unwanted));
@@ -71,7 +71,7 @@ impl Element {
     /// Keeps the first `chars` of its text.
     pub fn set_value(&mut self, text: &str, chars: usize) {
         self.value = Some(text.chars().take(chars).collect());
-        self.whole_chars = Some(text.chars().count()).filter(|whole| *whole > chars);
+        self.total_chars = Some(text.chars().count()).filter(|whole| *whole > chars);
     }
 }
 
@@ -83,13 +83,13 @@ mod tests {
 
     #[test]
     fn mute_containers_and_repeated_text_are_left_out_and_a_cycle_ends() {
-        let (mut listing, mut depth) = (Listing::new(Budget::irrevocable(Duration::from_secs(60))), 0);
+        let (mut tree_builder, mut depth) = (TreeBuilder::new(Deadline::after(Duration::from_secs(60))), 0);
         for (role, name) in [("group", ""), ("button", "OK"), ("text", "OK"), ("textbox", "")] {
-            depth = listing
+            depth = tree_builder
                 .add(Element { role: role.into(), name: name.into(), depth, ..Element::default() }, ());
         }
-        assert!(listing.has_room(5) && !listing.has_room(500));
-        let tree = listing.finish(&mut Default::default());
+        assert!(tree_builder.has_room(5) && !tree_builder.has_room(500));
+        let tree = tree_builder.finish(&mut Default::default());
         let listed: Vec<_> = tree.elements.iter().map(|it| (&*it.role, it.depth)).collect();
         assert_eq!(
             (listed, tree.truncation),

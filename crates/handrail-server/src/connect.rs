@@ -11,7 +11,7 @@ use handrail_os::{installation, lifetime};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
 
-use crate::wire::{Greeting, Lasting, Opening, PROTOCOL, to_line};
+use crate::wire::{Greeting, Opening, PROTOCOL, StableCommand, to_line};
 
 /// The arguments that make the binary a service started on demand. It then prints nothing and closes its
 /// standard output once it listens, or prints the [`Refusal`] that stopped it. Older clients rely on both.
@@ -43,7 +43,7 @@ fn numbers_of(version: &str) -> Vec<u64> {
 }
 
 /// Whatever the service's version.
-pub(crate) async fn ask(home: &Home, lasting: &Lasting) -> Result<Value, Refusal> {
+pub(crate) async fn ask(home: &Home, lasting: &StableCommand) -> Result<Value, Refusal> {
     let (stream, _) = in_time(home, greet_or_start(home)).await?;
     let answer = exchange(stream, lasting.clone()).await;
     answer.ok_or(Reason::ControllerLost.because("the service ended before it answered"))
@@ -56,7 +56,7 @@ pub async fn running_service(home: &Home) -> Option<Greeting> {
 
 /// Fails if the running service stays. Starts none.
 pub(crate) async fn ask_to_give_way(home: &Home) -> Result<(), Refusal> {
-    let asked = async { exchange(greet(home).await?.0, Lasting::GiveWay).await };
+    let asked = async { exchange(greet(home).await?.0, StableCommand::GiveWay).await };
     let answer = tokio::time::timeout(START_TIME, asked).await.ok().flatten();
     answer.and_then(|answer| serde_json::from_value(answer).ok()).map_or(Ok(()), Err)
 }
@@ -75,8 +75,8 @@ pub fn check_protocol(Greeting { protocol, version, pid, .. }: &Greeting) -> Res
     )))
 }
 
-async fn in_time<T>(home: &Home, meeting: impl Future<Output = Result<T, Refusal>>) -> Result<T, Refusal> {
-    tokio::time::timeout(START_TIME, meeting).await.map_err(|_| {
+async fn in_time<T>(home: &Home, connect: impl Future<Output = Result<T, Refusal>>) -> Result<T, Refusal> {
+    tokio::time::timeout(START_TIME, connect).await.map_err(|_| {
         let pid = crate::claim::holder(home).map_or("unknown".into(), |pid| pid.to_string());
         Reason::MachineUnavailable
             .because(format!("the service (pid {pid}) does not answer. `kill` ends it and its sessions"))
@@ -105,8 +105,8 @@ async fn greet(home: &Home) -> Option<(ClientEnd, Greeting)> {
     Some((stream, greeting))
 }
 
-async fn exchange(mut stream: ClientEnd, lasting: Lasting) -> Option<Value> {
-    stream.write_all(&to_line(&Opening::Lasting { lasting })).await.ok()?;
+async fn exchange(mut stream: ClientEnd, lasting: StableCommand) -> Option<Value> {
+    stream.write_all(&to_line(&Opening::Stable { lasting })).await.ok()?;
     read_line(&mut stream).await
 }
 

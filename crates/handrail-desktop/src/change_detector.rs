@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::{Budget, Frame, Rect};
+use crate::{Deadline, Frame, Rect};
 
 /// A change since a sample that is older than this may be long past.
 const STALE: Duration = Duration::from_millis(250);
@@ -13,13 +13,13 @@ const WIDEST_CARET: i32 = 6;
 const CHANGES_KEPT: usize = 16;
 
 #[derive(Default)]
-pub struct Sampler {
+pub struct ChangeDetector {
     last: Option<(Instant, Frame)>,
     changes: VecDeque<(Instant, Rect)>,
     revision: u64,
 }
 
-impl Sampler {
+impl ChangeDetector {
     /// As [`crate::Screen::drawn_since`]. `take` pictures the active window.
     pub fn drawn_since(
         &mut self,
@@ -48,8 +48,8 @@ impl Sampler {
     }
 
     /// With no event to wait for, the caller looks again a frame later.
-    pub fn wait_for_change(budget: &Budget) {
-        budget.pass(FRAME);
+    pub fn wait_for_change(deadline: &Deadline) {
+        deadline.sleep(FRAME);
     }
 }
 
@@ -93,12 +93,12 @@ mod tests {
     #[test]
     fn a_screen_that_keeps_changing_is_news_and_a_still_one_is_not() {
         let (area, began, mut shade) = (Rect::new(0, 0, 8, 1), Instant::now(), 0);
-        let mut sampler = Sampler::default();
-        assert_eq!(sampler.drawn_since(began, || Some(Frame::black(area))), []);
+        let mut change_detector = ChangeDetector::default();
+        assert_eq!(change_detector.drawn_since(began, || Some(Frame::black(area))), []);
         let fading = || {
             shade += 1;
             Some(Frame { area, pixels: vec![shade; 32] })
         };
-        assert_eq!((sampler.drawn_since(began, fading).len(), sampler.revision()), (1, 1));
+        assert_eq!((change_detector.drawn_since(began, fading).len(), change_detector.revision()), (1, 1));
     }
 }

@@ -3,13 +3,13 @@
 use handrail_contract::{ActionKind, InputOutcome, Reason, Receipt, ReceiptStatus, StepResult};
 
 #[derive(Clone, Debug)]
-pub struct Progress {
+pub struct ReceiptBuilder {
     pub steps: Vec<StepResult>,
     outcome: InputOutcome,
     unanswered: bool,
 }
 
-impl Progress {
+impl ReceiptBuilder {
     pub fn new(actions: impl IntoIterator<Item = ActionKind>) -> Self {
         let not_run = |action| {
             let mut step = StepResult::default();

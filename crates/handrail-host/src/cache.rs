@@ -7,18 +7,18 @@ use std::time::Instant;
 use handrail_contract::Reason;
 use handrail_core::{ElementId, ObservationId, WindowId};
 use handrail_desktop::tree_text::TreeText;
-use handrail_desktop::{Element, Identity, Layout, View, WindowKey};
+use handrail_desktop::{Element, Identity, Layout, Viewport, WindowKey};
 
 use crate::Result;
 
 /// An observation, as the host remembers it.
-pub(crate) struct Sighting {
+pub(crate) struct ObservationRecord {
     pub id: ObservationId,
     pub taken: Instant,
     /// To read the screen.
     pub took: std::time::Duration,
     pub layout: Layout,
-    pub view: View,
+    pub view: Viewport,
     /// The window pictured, if not the whole desktop.
     pub window: Option<WindowKey>,
     pub max_size: Option<u32>,
@@ -30,14 +30,14 @@ pub(crate) struct Sighting {
     pub tree: Option<TreeText>,
 }
 
-impl Sighting {
+impl ObservationRecord {
     pub fn tree_window(&self) -> Option<WindowKey> {
         self.window.or(self.layout.active)
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct SessionCache {
     windows: HashMap<WindowKey, WindowId>,
     windows_named: u64,
     /// Elements that one description fits are told apart by their order.
@@ -48,14 +48,14 @@ pub(crate) struct Memory {
     pub focus: Option<Identity>,
     /// When input was sent that may have moved it, and what had it before.
     pub focus_in_doubt: Option<(Instant, Option<Identity>)>,
-    pub hand: crate::script::Hand,
+    pub hand: crate::vendor_calls::PendingDrag,
     /// The latest vendors' calls, each with the picture that was the last when it first came.
     pub aimed_by: std::collections::VecDeque<(handrail_core::Digest, Option<ObservationId>)>,
     /// Oldest first.
-    pub sightings: Vec<Arc<Sighting>>,
+    pub observations: Vec<Arc<ObservationRecord>>,
 }
 
-impl Memory {
+impl SessionCache {
     pub fn window_id(&mut self, key: WindowKey) -> WindowId {
         *self.windows.entry(key).or_insert_with(|| {
             self.windows_named += 1;
@@ -103,7 +103,7 @@ impl Memory {
         }
     }
 
-    pub fn sighting(&self, id: &ObservationId) -> Option<Arc<Sighting>> {
-        self.sightings.iter().find(|sighting| sighting.id == *id).cloned()
+    pub fn observed(&self, id: &ObservationId) -> Option<Arc<ObservationRecord>> {
+        self.observations.iter().find(|observed| observed.id == *id).cloned()
     }
 }

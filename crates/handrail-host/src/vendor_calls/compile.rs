@@ -5,16 +5,16 @@ use std::collections::VecDeque;
 use handrail_contract::{Access, Action, ActionKind, Reason, Refusal, limits};
 use handrail_core::plan::{self, at_most, check_box};
 
-use super::{Cue, ScriptedCall};
+use super::{VendorAction, VendorCall};
 use crate::Result;
-use crate::memory::Sighting;
+use crate::cache::ObservationRecord;
 
 const MS_PER_POINT: u32 = 100;
 const LONGEST_DRAG_MS: u32 = 2_000;
 
 /// The drag that a model believes to be under way, from one response to the next.
 #[derive(Default)]
-pub(crate) struct Hand {
+pub(crate) struct PendingDrag {
     generation: u64,
     path: Option<Vec<[f64; 2]>>,
     /// The latest calls that only added to a path. Sent again, they add nothing.
@@ -25,10 +25,10 @@ pub(super) struct Compiled {
     pub actions: Vec<Action>,
     pub steps_through: Vec<usize>,
     pub held: Vec<bool>,
-    pub hand: Hand,
+    pub hand: PendingDrag,
 }
 
-impl Hand {
+impl PendingDrag {
     pub(super) fn in_generation(self, generation: u64) -> Self {
         if self.generation == generation { self } else { Self { generation, path: None, ..self } }
     }
@@ -38,30 +38,30 @@ impl Hand {
     }
 
     /// Gives the action to send now, if any. `pointer` is where the model believes the pointer to be.
-    fn follow(&mut self, cue: &Cue, pointer: &mut Option<[f64; 2]>) -> Result<Option<Action>> {
+    fn follow(&mut self, cue: &VendorAction, pointer: &mut Option<[f64; 2]>) -> Result<Option<Action>> {
         match (cue, &mut self.path) {
-            (Cue::ButtonDown(point), None) => {
+            (VendorAction::ButtonDown(point), None) => {
                 self.path = Some(vec![point.or(*pointer).ok_or_else(no_pointer)?])
             }
-            (Cue::ButtonUp, None) => return Err(invalid("the button is not down")),
-            (Cue::ButtonUp, Some(path)) => {
+            (VendorAction::ButtonUp, None) => return Err(invalid("the button is not down")),
+            (VendorAction::ButtonUp, Some(path)) => {
                 let action = gesture_along(std::mem::take(path));
                 self.path = None;
                 return aimed(action, pointer).map(Some);
             }
-            (Cue::Act(action), Some(path)) if action.action == ActionKind::Move => {
+            (VendorAction::Act(action), Some(path)) if action.action == ActionKind::Move => {
                 path.extend(action.x.zip(action.y).map(<[f64; 2]>::from));
                 at_most(path.len(), limits::PATH_POINTS, "points in a path")?;
             }
-            (Cue::Act(action), path) if path.is_none() || action.action == ActionKind::Wait => {
+            (VendorAction::Act(action), path) if path.is_none() || action.action == ActionKind::Wait => {
                 return aimed((**action).clone(), pointer).map(Some);
             }
-            (Cue::Act(_) | Cue::ButtonDown(_), _) => {
+            (VendorAction::Act(_) | VendorAction::ButtonDown(_), _) => {
                 return Err(invalid(
                     "only moves and waits come between the button's down and its up; the drag is dropped, unsent",
                 ));
             }
-            (Cue::Screenshot | Cue::Zoom(_) | Cue::CursorPosition, _) => {}
+            (VendorAction::Screenshot | VendorAction::Zoom(_) | VendorAction::CursorPosition, _) => {}
         }
         Ok(None)
     }
@@ -69,9 +69,9 @@ impl Hand {
 
 /// Checks every call before any runs. A refusal comes with its call's index.
 pub(super) fn compile(
-    calls: &[ScriptedCall],
-    seen: Option<&Sighting>,
-    hand: Hand,
+    calls: &[VendorCall],
+    seen: Option<&ObservationRecord>,
+    hand: PendingDrag,
     access: Access,
 ) -> std::result::Result<Compiled, (usize, Refusal)> {
     let mut compiled = Compiled { actions: Vec::new(), steps_through: Vec::new(), held: Vec::new(), hand };
@@ -88,8 +88,8 @@ impl Compiled {
     /// True if the call only added to a drag.
     fn add(
         &mut self,
-        call: &ScriptedCall,
-        seen: Option<&Sighting>,
+        call: &VendorCall,
+        seen: Option<&ObservationRecord>,
         pointer: &mut Option<[f64; 2]>,
         access: Access,
     ) -> Result<bool> {
@@ -97,7 +97,9 @@ impl Compiled {
             return Ok(true);
         }
         let (steps_before, points_before) = (self.actions.len(), self.hand.path.as_ref().map(Vec::len));
-        for cue in call.cues.as_ref().map_err(Refusal::clone)?.iter().filter(|cue| **cue != Cue::Screenshot) {
+        for cue in
+            call.cues.as_ref().map_err(Refusal::clone)?.iter().filter(|cue| **cue != VendorAction::Screenshot)
+        {
             let size = seen.ok_or_else(no_picture)?.view.size;
             let check = |action: &Action| {
                 plan::plan(
@@ -111,9 +113,9 @@ impl Compiled {
             let action = self.hand.follow(cue, pointer)?;
             match (&action, cue) {
                 (Some(action), _) => check(action)?,
-                (None, Cue::Act(held_move)) => check(held_move)?,
-                (None, Cue::ButtonDown(Some(point))) => check(&gesture_along(vec![*point]))?,
-                (None, Cue::Zoom(region)) => check_box(*region, "region", size).map(drop)?,
+                (None, VendorAction::Act(held_move)) => check(held_move)?,
+                (None, VendorAction::ButtonDown(Some(point))) => check(&gesture_along(vec![*point]))?,
+                (None, VendorAction::Zoom(region)) => check_box(*region, "region", size).map(drop)?,
                 (None, _) => {}
             }
             self.actions.extend(action);

@@ -2,7 +2,7 @@
 
 use handrail_contract::Reason;
 use handrail_core::caution::is_blocked;
-use handrail_desktop::{Budget, Element, Layout, Scope, Truncation, Window};
+use handrail_desktop::{Deadline, Element, Layout, TreeScope, Truncation, Window};
 
 use crate::Result;
 use crate::call::Lease;
@@ -25,7 +25,7 @@ const BROWSERS: &[&str] = &[
 
 impl Desktop {
     /// Fences for a lock or changed monitors, and ends the session on a blocked page.
-    pub fn screen_for(&self, lease: &Lease, budget: &Budget) -> Result<()> {
+    pub fn screen_for(&self, lease: &Lease, deadline: &Deadline) -> Result<()> {
         let policy = lease.policy();
         if let Some(attachment) = self.attachment() {
             attachment.station.refresh()?;
@@ -35,7 +35,7 @@ impl Desktop {
             let layout = self.screen.layout()?;
             for window in &layout.windows {
                 if self
-                    .addresses_in(&layout, window, budget)?
+                    .addresses_in(&layout, window, deadline)?
                     .iter()
                     .any(|url| is_blocked(url, &policy.blocked_urls))
                 {
@@ -46,13 +46,13 @@ impl Desktop {
         lease.check()
     }
 
-    fn addresses_in(&self, layout: &Layout, window: &Window, budget: &Budget) -> Result<Vec<String>> {
+    fn addresses_in(&self, layout: &Layout, window: &Window, deadline: &Deadline) -> Result<Vec<String>> {
         let is_browser =
             window.app.split(|it: char| !it.is_alphabetic()).any(|word| BROWSERS.contains(&word))
                 && !window.minimized;
-        let tree = self.tree(layout, window, Scope::Visible, budget)?;
+        let tree = self.tree(layout, window, TreeScope::Visible, deadline)?;
         let unreadable = |reason: Reason, what: &str| {
-            let id = self.memory.lock().window_id(window.key);
+            let id = self.cache.lock().window_id(window.key);
             Err(reason.because(format!("URLs are blocked here, and the browser in {id} {what}")))
         };
         match tree.truncation {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use atspi::{CoordType, RelationType, Role, State, StateSet};
-use handrail_contract::{Reason, Refusal, limits};
+use handrail_contract::{LimitKind, Reason, Refusal, limits};
 use handrail_desktop::{Handle, Rect, Result, TreeScope};
 
 use crate::calls::{ACCESSIBLE, COMPONENT, Calls, Reference, SELECTION, TEXT, VALUE, handle_of};
@@ -242,8 +242,10 @@ impl Calls<'_> {
             return Err(Reason::SecureInput.because("a secure field's value is never read"));
         }
         match self.complete(self.value(handle, &node, limits::READ_CHARS).await)? {
-            Some((_, length)) if length > limits::READ_CHARS => Err(Reason::LimitExceeded
-                .because(format!("at most {} characters can be read", limits::READ_CHARS))),
+            Some((_, length)) if length > limits::READ_CHARS => {
+                Err(LimitKind::Value
+                    .exceeded(format!("at most {} characters can be read", limits::READ_CHARS)))
+            }
             Some((text, _)) => Ok(text),
             None => Ok(node.name),
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Reason, Refusal};
+use crate::{LimitKind, Reason, Refusal};
 
 /// Requests name keys in text. Its serialised form is only for Handrail's own processes, and may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -138,7 +138,7 @@ pub fn parse_chord(chord: &str) -> Result<Vec<Key>, Refusal> {
             ))
         })?;
         if index == MOST_KEYS {
-            return Err(Reason::LimitExceeded.because(format!("a chord has at most {MOST_KEYS} keys")));
+            return Err(LimitKind::Value.exceeded(format!("a chord has at most {MOST_KEYS} keys")));
         }
         if !keys.contains(&key) {
             keys.push(key);

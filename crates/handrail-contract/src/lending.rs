@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::reply::{codes, record};
+use crate::macros::{codes, record};
 use crate::{Access, DesktopKind, Reason, SessionSummary};
 
 /// What a machine may be used for. The two grants are independent.

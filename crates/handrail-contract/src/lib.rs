@@ -7,8 +7,10 @@ mod keys;
 mod lending;
 mod lenient;
 pub mod limits;
+mod macros;
 mod owner;
 mod reason;
+mod refusal;
 mod reply;
 mod request;
 mod tools;
@@ -16,7 +18,8 @@ mod tools;
 pub use keys::{Key, NamedKey, parse_chord};
 pub use lending::{Grant, JoinEvent, JoinEventKind, JoinStatus, Registration};
 pub use owner::{AuditEntry, AuditLog, OwnerStatus};
-pub use reason::{Reason, Refusal};
+pub use reason::Reason;
+pub use refusal::{LimitKind, Refusal};
 pub use reply::{
     App, Cleanup, Effect, ExportedFile, InputOutcome, Machine, Observation, Receipt, ReceiptStatus, Reply,
     Resolution, SessionState, SessionSummary, StepResult, WindowSummary,

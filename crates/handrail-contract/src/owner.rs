@@ -1,6 +1,6 @@
 //! Replies to the owner's commands.
 
-use crate::reply::record;
+use crate::macros::record;
 use crate::{Reason, Receipt, Resolution, SessionSummary};
 
 record!(OwnerStatus {

@@ -1,4 +1,4 @@
-use std::fmt;
+//! The closed set of reasons for a failure, each with its advice.
 
 use serde::{Deserialize, Serialize};
 
@@ -89,43 +89,3 @@ reasons! {
     LegacyRuntimeIdentityMissing => "This record names no processes to check. Use acknowledge-legacy.",
     StorageUnavailable => "Handrail cannot keep its records. Ask the owner to run `handrail doctor`.",
 }
-
-/// A [`Reason`], with the argument, limit or ids that it is about. It never holds text from a screen.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Refusal {
-    pub reason: Reason,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub detail: Option<String>,
-}
-
-impl Reason {
-    /// This reason, with a detail.
-    pub fn because(self, detail: impl Into<String>) -> Refusal {
-        Refusal { reason: self, detail: Some(detail.into()) }
-    }
-}
-
-impl Refusal {
-    /// With this detail in place of its own.
-    pub fn with(self, detail: Option<String>) -> Self {
-        Self { detail, ..self }
-    }
-}
-
-impl From<Reason> for Refusal {
-    fn from(reason: Reason) -> Self {
-        Self { reason, detail: None }
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.detail {
-            Some(detail) => write!(out, "{}: {detail}", self.reason),
-            None => self.reason.fmt(out),
-        }
-    }
-}
-
-impl std::error::Error for Refusal {}

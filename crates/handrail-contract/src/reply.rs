@@ -1,25 +1,7 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Access, ActionKind, DesktopKind, Reason, Refusal};
-
-macro_rules! codes {
-    ($(#[$attribute:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident),* $(,)? }) => {
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
-        #[serde(rename_all = "snake_case")]
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$doc])* $variant,)*
-            /// A code from a later version.
-            #[default]
-            #[serde(other)]
-            #[schemars(skip)]
-            Unrecognized,
-        }
-    };
-}
+use crate::macros::{codes, record};
+use crate::{Access, ActionKind, DesktopKind, LimitKind, Reason, Refusal};
 
 codes!(SessionState { AwaitingConsent, Active, Paused, Stopping, Closed, Quarantined });
 codes!(ReceiptStatus {
@@ -42,27 +24,6 @@ codes!(Effect {
 });
 codes!(Resolution { AbsenceVerified, ReleaseVerified, OperatorAcknowledgedUnverified });
 
-/// Declares a part of a reply or a request. Fields after the `;` are left out of the JSON when absent.
-macro_rules! record {
-    ($(#[$attribute:meta])* $name:ident {
-        $($(#[$always_attribute:meta])* $always:ident: $always_type:ty),* ;
-        $($(#[$optional_attribute:meta])* $optional:ident: $optional_type:ty),* $(,)?
-    }) => {
-        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        $(#[$attribute])*
-        #[non_exhaustive]
-        pub struct $name {
-            $($(#[$always_attribute])* pub $always: $always_type,)*
-            $(
-                $(#[$optional_attribute])*
-                #[serde(default, skip_serializing_if = "Option::is_none")]
-                pub $optional: Option<$optional_type>,
-            )*
-        }
-    };
-}
-pub(crate) use {codes, record};
-
 record!(
     /// The reply to any of the three tools. It has a `reason` exactly when the call failed.
     Reply {
@@ -73,6 +34,8 @@ record!(
         generation: u64,
         reason: Reason,
         detail: String,
+        /// Which kind of limit a `limit_exceeded` is about.
+        limit_kind: LimitKind,
         next: String,
         desktop: DesktopKind,
         access: Access,
@@ -98,6 +61,14 @@ impl Reply {
         self.reason = Some(refusal.reason);
         self.next = Some(refusal.reason.next().to_owned());
         self.detail = refusal.detail;
+        self.limit_kind = refusal.limit_kind;
+    }
+
+    /// Returns why the call failed, or `None` if it succeeded.
+    pub fn refusal(&self) -> Option<Refusal> {
+        let mut refusal = Refusal::from(self.reason?).with(self.detail.clone());
+        refusal.limit_kind = self.limit_kind;
+        Some(refusal)
     }
 }
 

@@ -17,7 +17,7 @@ macro_rules! choices {
 /// Absent fields are left out, so that an older peer is not sent one that was added later.
 macro_rules! arguments {
     ($name:ident { $($fields:tt)* }) => {
-        crate::reply::record!(#[serde(deny_unknown_fields)] $name { $($fields)* });
+        crate::macros::record!(#[serde(deny_unknown_fields)] $name { $($fields)* });
     };
 }
 

@@ -1,6 +1,6 @@
 //! Sessions on the owner's own screen: admission, consent, and what fences them all at once.
 
-use handrail_contract::{Access, Reason, Refusal, SessionState, limits};
+use handrail_contract::{Access, LimitKind, Reason, Refusal, SessionState, limits};
 
 use crate::session::{Consent, Session};
 use crate::{Caller, DisplayRecord, Rules, SessionId, SessionRecord, Time};
@@ -53,7 +53,12 @@ impl Rules {
             return Err(Reason::DesktopBusy
                 .because("another session has full access; semantic and observe can share"));
         }
-        crate::plan::at_most(attached().count() + 1, limits::ATTACHED_SESSIONS, "sessions on one desktop")?;
+        crate::plan::at_most(
+            LimitKind::Concurrency,
+            attached().count() + 1,
+            limits::ATTACHED_SESSIONS,
+            "sessions on one desktop",
+        )?;
         Ok(None)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use handrail_contract::{Access, Reason, Refusal, SessionState, limits};
+use handrail_contract::{Access, LimitKind, Reason, Refusal, SessionState, limits};
 
 use crate::session::{DeliveredObservation, Session};
 use crate::{
@@ -112,8 +112,8 @@ impl Rules {
             .count()
             >= most_desktops
         {
-            return Err(Reason::LimitExceeded
-                .because(format!("at most {most_desktops} isolated desktops at once; stop one first")));
+            return Err(LimitKind::Concurrency
+                .exceeded(format!("at most {most_desktops} isolated desktops at once; stop one first")));
         }
         let record = SessionRecord::new(id.clone(), caller.clone(), access);
         self.commands.push_back(HostCommand::Save(record.clone().into()));

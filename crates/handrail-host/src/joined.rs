@@ -9,7 +9,8 @@ use handrail_store::Store;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
-use crate::{Call, Host, Result, random_id};
+use crate::{Call, Host, Result};
+use handrail_os::random_id;
 
 /// What a hub's operator has decided for a session on a joined machine.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

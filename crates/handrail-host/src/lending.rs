@@ -7,7 +7,8 @@ use handrail_core::{SessionId, SessionRecord};
 use handrail_desktop::Deadline;
 
 use crate::coordinator::State;
-use crate::{Call, Host, Result, random_id};
+use crate::{Call, Host, Result};
+use handrail_os::random_id;
 
 impl Host {
     /// The hub's sessions whose principals start with `prefix`. It waits up to `time` for them to differ

@@ -111,13 +111,6 @@ impl Host {
     }
 }
 
-/// An id that cannot be guessed.
-fn random_id(prefix: &str, bytes: usize) -> String {
-    let mut random = vec![0; bytes];
-    getrandom::fill(&mut random).expect("the system has a source of randomness");
-    format!("{prefix}_{}", hex::encode(random))
-}
-
 pub fn new_connection_id() -> handrail_core::ConnectionId {
     handrail_core::ConnectionId(random_id("c", 12))
 }

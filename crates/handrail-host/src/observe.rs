@@ -14,7 +14,8 @@ use crate::call::Lease;
 use crate::desktop::Desktop;
 use crate::reading::Reading;
 use crate::settling::Settling;
-use crate::{Call, Host, Result, random_id, read};
+use crate::{Call, Host, Result, read};
+use handrail_os::random_id;
 
 /// What to observe. The default is the whole desktop's picture and the active window's visible tree.
 #[derive(Clone, Default)]

@@ -1,6 +1,6 @@
 //! One element's whole text, or a range of a table.
 
-use handrail_contract::{Observation, Reason, limits};
+use handrail_contract::{LimitKind, Observation, Reason, limits};
 use handrail_core::ElementId;
 use handrail_core::plan::{Target, at_most};
 use handrail_desktop::{CellRange, Deadline, Layout};
@@ -40,7 +40,7 @@ pub(crate) fn parse_range(text: &str) -> Result<CellRange> {
         .zip(parse_cell(last))
         .ok_or(Reason::InvalidRequest.because("cells must be a range such as \"A1:C10\""))?;
     let count = (u64::from(row.abs_diff(last_row)) + 1) * (u64::from(column.abs_diff(last_column)) + 1);
-    at_most(count, limits::WHOLE_TREE_ELEMENTS as u64, "cells in a range")?;
+    at_most(LimitKind::Value, count, limits::WHOLE_TREE_ELEMENTS as u64, "cells in a range")?;
     let ordered = |one: i32, other: i32| [one.min(other), one.max(other)];
     Ok(CellRange { rows: ordered(row, last_row), columns: ordered(column, last_column) })
 }

@@ -9,7 +9,8 @@ use handrail_desktop::{Deadline, DisplayAddress};
 use serde::{Deserialize, Serialize};
 
 use crate::Token;
-use crate::{Host, Result, processes, random_id};
+use crate::{Host, Result, processes};
+use handrail_os::random_id;
 
 /// Processes die with their service, but not in the same instant.
 pub(crate) const DYING_TIME: Duration = Duration::from_secs(2);

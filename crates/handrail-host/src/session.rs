@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use handrail_contract::{
-    Access, ActRequest, ActionKind, DesktopKind, Machine, Reason, Reply, SessionOp, SessionRequest,
-    SessionState, ToolRequest as _, limits,
+    Access, ActRequest, ActionKind, DesktopKind, LimitKind, Machine, Reason, Reply, SessionOp,
+    SessionRequest, SessionState, ToolRequest as _, limits,
 };
 use handrail_core::plan::{at_most, only_fields, required};
 use handrail_core::{SessionId, SessionRecord};
@@ -137,7 +137,7 @@ impl Host {
     }
 
     fn status(&self, call: &Call, before: &SessionRecord, wait_ms: u32) -> Result<Reply> {
-        at_most(wait_ms.into(), limits::BATCH_MAX.as_millis(), "for wait_ms")?;
+        at_most(LimitKind::Value, wait_ms.into(), limits::BATCH_MAX.as_millis(), "for wait_ms")?;
         if before.state != SessionState::Closed {
             self.coordinator.wait_for(&call.deadline(Duration::from_millis(wait_ms.into())), |state| {
                 state

@@ -8,7 +8,8 @@ use handrail_store::{Token, TokenRole};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use crate::{Host, LOCAL_MACHINE, Result, random_id};
+use crate::{Host, LOCAL_MACHINE, Result};
+use handrail_os::random_id;
 
 /// By the digest of the secret. In memory, so that no request waits for the store to be let in.
 pub(crate) type Bearers = HashMap<[u8; 32], Token>;

@@ -5,7 +5,7 @@ use std::io::{Read as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use handrail_contract::{Access, ExportedFile, Reason, Reply, limits};
+use handrail_contract::{Access, ExportedFile, LimitKind, Reason, Reply, limits};
 use handrail_core::plan::at_most;
 use handrail_core::{Principal, SessionId};
 use handrail_sandbox::Incoming;
@@ -52,7 +52,7 @@ pub struct Upload {
 }
 
 pub fn check_file_size(bytes: u64) -> Result<()> {
-    at_most(bytes, limits::FILE_BYTES, "bytes in a file")
+    at_most(LimitKind::Size, bytes, limits::FILE_BYTES, "bytes in a file")
 }
 
 impl Host {

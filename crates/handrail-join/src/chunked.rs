@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handrail_contract::{Refusal, limits};
+use handrail_contract::{LimitKind, Refusal, limits};
 use handrail_core::SessionId;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -54,8 +54,14 @@ struct Partial {
 }
 
 pub fn check_size(json_bytes: usize, attachment_bytes: usize) -> Result<(), Refusal> {
-    handrail_core::plan::at_most(json_bytes, JSON_BYTES, "bytes of JSON on the join channel")?;
     handrail_core::plan::at_most(
+        LimitKind::Value,
+        json_bytes,
+        JSON_BYTES,
+        "bytes of JSON on the join channel",
+    )?;
+    handrail_core::plan::at_most(
+        LimitKind::Value,
         attachment_bytes,
         limits::JOIN_PICTURE_BYTES,
         "bytes in a picture from a joined machine",

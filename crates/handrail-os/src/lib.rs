@@ -12,7 +12,9 @@ mod unix;
 mod win32;
 
 pub mod installation;
+pub mod json_lines;
 pub mod processes;
+mod random;
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
@@ -20,6 +22,7 @@ use self::linux as system;
 pub use self::linux::wayland_socket;
 #[cfg(target_os = "macos")]
 use self::macos as system;
+pub use self::random::random_id;
 pub use self::system::{display_named, own_display, tcp_peer, user_folders, yield_to_other_threads};
 #[cfg(unix)]
 pub use self::unix::{files, lifetime, local};

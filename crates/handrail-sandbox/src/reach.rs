@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handrail_contract::{Reason, Refusal};
+use handrail_contract::{LimitKind, Refusal};
 use serde::{Deserialize, Serialize};
 
 /// The desktop has no privilege to listen on a lower one.
@@ -28,7 +28,7 @@ impl SandboxAccess {
         self.ports.sort_unstable();
         self.ports.dedup();
         if self.ports.len() > MOST_PORTS {
-            return Err(Reason::LimitExceeded.because(format!("at most {MOST_PORTS} ports can be allowed")));
+            return Err(LimitKind::Value.exceeded(format!("at most {MOST_PORTS} ports can be allowed")));
         }
         Ok(self)
     }

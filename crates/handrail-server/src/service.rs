@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_contract::{Reason, Refusal, limits};
+use handrail_contract::{LimitKind, Reason, Refusal, limits};
 use handrail_core::{Caller, Principal};
 use handrail_host::{Call, Client, DisplayOptions, Home, Host, Peer, Platform, config};
 use handrail_os::lifetime::Termination;
@@ -137,8 +137,8 @@ async fn attend(stream: ServiceEnd, pid: i32, service: Arc<Service>) {
                 running.lock().get(&id).into_iter().for_each(|call| host.cancel(call))
             }
             ToService::Call { id, command } if running.lock().len() >= limits::CALLS_AT_ONCE => {
-                let refusal =
-                    Reason::LimitExceeded.because(format!("at most {} calls at once", limits::CALLS_AT_ONCE));
+                let refusal = LimitKind::Concurrency
+                    .exceeded(format!("at most {} calls at once", limits::CALLS_AT_ONCE));
                 let _ = answers
                     .send(to_line(&Answer { id, reply: to_json(&refusal_reply(command.is_act(), refusal)) }));
             }

@@ -1,6 +1,6 @@
 //! What a client and the service say on the private socket, one JSON object a line.
 
-use handrail_contract::{ActRequest, Reason, Receipt, Refusal, Reply, ToolRequest as _, limits};
+use handrail_contract::{ActRequest, LimitKind, Reason, Receipt, Refusal, Reply, ToolRequest as _, limits};
 use handrail_core::{Origin, SessionId};
 use handrail_host::{LoginEnvironment, NewToken, RecoveryAction, TokenRole};
 use serde::{Deserialize, Serialize};
@@ -157,6 +157,7 @@ impl Scope {
     pub(crate) fn check(&self) -> Result<(), Refusal> {
         let longest = [&self.conversation, &self.turn].into_iter().flatten().map(String::len).max();
         handrail_core::plan::at_most(
+            LimitKind::Value,
             longest.unwrap_or(0),
             limits::NAME_BYTES,
             "bytes in a conversation's or a turn's name",
@@ -183,7 +184,7 @@ pub fn refusal_reply(is_act: bool, refusal: Refusal) -> Reply {
 }
 
 pub fn request_too_large() -> Refusal {
-    Reason::LimitExceeded.because(format!("at most {} bytes (1 MiB) in a request", limits::REQUEST_BYTES))
+    LimitKind::Size.exceeded(format!("at most {} bytes (1 MiB) in a request", limits::REQUEST_BYTES))
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> Value {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use handrail_contract::{Access, Action, ActionKind, Expect, Key, Reason, Refusal, limits, parse_chord};
+use handrail_contract::{
+    Access, Action, ActionKind, Expect, Key, LimitKind, Reason, Refusal, limits, parse_chord,
+};
 
 use super::{
     Expectation, Operation, PicturePoint, PointerTarget, Step, Target, at_most, check_box, only_fields,
@@ -93,7 +95,7 @@ fn op_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
         ActionKind::Drag => {
             let path =
                 required(action.path.as_ref().filter(|it| it.len() > 1), "a path of two points or more")?;
-            at_most(path.len(), limits::PATH_POINTS, "points in a path")?;
+            at_most(LimitKind::Size, path.len(), limits::PATH_POINTS, "points in a path")?;
             let path = path.iter().map(|point| point_in(*point, picture)).collect::<Result<_, _>>()?;
             let time = hold_of(action.ms.unwrap_or(DEFAULT_DRAG_MS))?;
             Operation::Drag { path, button, modifiers: modifiers_of(action)?, time }
@@ -102,7 +104,7 @@ fn op_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
             let (dx, dy) = (action.dx.unwrap_or(0), action.dy.unwrap_or(0));
             let most = dx.unsigned_abs().max(dy.unsigned_abs());
             required((most > 0).then_some(()), "dx or dy")?;
-            at_most(most, limits::REPEATS, "wheel clicks")?;
+            at_most(LimitKind::Value, most, limits::REPEATS, "wheel clicks")?;
             Operation::Scroll { aim: aim_of(action, picture)?, dx, dy, modifiers: modifiers_of(action)? }
         }
         ActionKind::Type => Operation::Type(text_of(action, is_typeable)?),
@@ -174,7 +176,10 @@ fn is_typeable(character: char) -> bool {
 }
 
 fn chord_in(chord: &str, field: &str) -> Result<Vec<Key>, Refusal> {
-    parse_chord(chord).map_err(|it| it.reason.because(format!("{field}: {}", it.detail.unwrap_or_default())))
+    parse_chord(chord).map_err(|refusal| {
+        let detail = format!("{field}: {}", refusal.detail.as_deref().unwrap_or_default());
+        refusal.with(Some(detail))
+    })
 }
 
 fn modifiers_of(action: &Action) -> Result<Vec<Key>, Refusal> {
@@ -188,12 +193,12 @@ fn modifiers_of(action: &Action) -> Result<Vec<Key>, Refusal> {
 
 fn times(given: Option<u32>, most: u32, field: &str) -> Result<u32, Refusal> {
     let times = given.unwrap_or(1);
-    at_most(times, most, &format!("for {field}"))?;
+    at_most(LimitKind::Value, times, most, &format!("for {field}"))?;
     if times == 0 { Err(invalid(format!("{field} must be 1 or more"))) } else { Ok(times) }
 }
 
 fn hold_of(ms: u32) -> Result<Duration, Refusal> {
-    at_most(ms.into(), limits::HOLD.as_millis(), "ms for a hold or a drag")?;
+    at_most(LimitKind::Value, ms.into(), limits::HOLD.as_millis(), "ms for a hold or a drag")?;
     Ok(Duration::from_millis(ms.into()))
 }
 

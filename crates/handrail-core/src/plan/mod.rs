@@ -5,7 +5,7 @@ mod step;
 
 use std::time::Duration;
 
-use handrail_contract::{Access, Action, Reason, Refusal, limits};
+use handrail_contract::{Access, Action, LimitKind, Reason, Refusal, limits};
 
 pub use action::split_command;
 pub use step::{Expectation, Operation, PicturePoint, PointerTarget, Step, Target};
@@ -27,12 +27,12 @@ pub fn plan(
     if actions.is_empty() {
         return Err(Reason::InvalidRequest.because("actions is empty"));
     }
-    at_most(actions.len(), limits::ACTIONS, "actions in a batch")?;
+    at_most(LimitKind::Size, actions.len(), limits::ACTIONS, "actions in a batch")?;
     let characters =
         actions.iter().filter_map(|action| action.text.as_ref()).map(|it| it.chars().count()).sum();
-    at_most(characters, limits::TEXT_CHARS, "characters of text in a batch")?;
+    at_most(LimitKind::Size, characters, limits::TEXT_CHARS, "characters of text in a batch")?;
     let timeout = timeout_ms.map_or(limits::BATCH_DEFAULT, |ms| Duration::from_millis(ms.into()));
-    at_most(timeout.as_millis(), limits::BATCH_MAX.as_millis(), "for timeout_ms")?;
+    at_most(LimitKind::Value, timeout.as_millis(), limits::BATCH_MAX.as_millis(), "for timeout_ms")?;
     if timeout.is_zero() {
         return Err(Reason::InvalidRequest.because("timeout_ms must be more than 0"));
     }
@@ -41,6 +41,7 @@ pub fn plan(
     let steps: Vec<Step> = actions.iter().enumerate().map(check).collect::<Result<_, _>>()?;
     let least_time: Duration = steps.iter().map(|step| step.op.least_time()).sum();
     at_most(
+        LimitKind::Value,
         least_time.as_millis(),
         timeout.as_millis(),
         "ms of waits and holds, unless timeout_ms is raised",
@@ -50,18 +51,21 @@ pub fn plan(
 
 /// Says which step a refusal is about.
 pub fn at_step(index: usize, refusal: Refusal) -> Refusal {
-    match refusal.detail {
-        Some(detail) => refusal.reason.because(format!("actions[{index}]: {detail}")),
-        None => refusal.reason.because(format!("actions[{index}]")),
-    }
+    let detail = match &refusal.detail {
+        Some(detail) => format!("actions[{index}]: {detail}"),
+        None => format!("actions[{index}]"),
+    };
+    refusal.with(Some(detail))
 }
 
-pub fn at_most<T: PartialOrd + std::fmt::Display>(amount: T, limit: T, what: &str) -> Result<(), Refusal> {
-    if amount > limit {
-        Err(Reason::LimitExceeded.because(format!("at most {limit} {what}")))
-    } else {
-        Ok(())
-    }
+/// Refuses an `amount` above `limit`. `what` completes the detail "at most 64 ...".
+pub fn at_most<T: PartialOrd + std::fmt::Display>(
+    kind: LimitKind,
+    amount: T,
+    limit: T,
+    what: &str,
+) -> Result<(), Refusal> {
+    if amount > limit { Err(kind.exceeded(format!("at most {limit} {what}"))) } else { Ok(()) }
 }
 
 /// Refuses a set field of `request` that is not in `allowed`, so that no argument is silently ignored.

@@ -17,7 +17,8 @@ use parking_lot::Mutex;
 use super::presence::{Member, Presence};
 use crate::config::Policy;
 use crate::guardian::Guardian;
-use crate::{Host, Result, processes, random_id, unusable};
+use crate::{Host, Result, processes, unusable};
+use handrail_os::random_id;
 
 const CONNECTING_TIME: Duration = Duration::from_secs(3);
 

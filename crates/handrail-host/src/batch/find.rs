@@ -1,6 +1,6 @@
 //! From a target to exactly one element, in a tree read now.
 
-use handrail_contract::{Reason, Refusal};
+use handrail_contract::{LimitKind, Reason, Refusal};
 use handrail_core::plan::Target;
 use handrail_desktop::{Deadline, Element, Layout, Tree, TreeScope, Truncation, Window, WindowKey};
 
@@ -94,7 +94,7 @@ pub(super) fn whole(tree: Tree) -> Result<Vec<Element>> {
         None => return Ok(tree.elements),
         Some(Truncation::OutOfTime) => Reason::AppUnresponsive.because("its tree could not be read in time"),
         Some(Truncation::TooManyElements) => {
-            Reason::LimitExceeded.because("too many elements to search; scroll to it")
+            LimitKind::Value.exceeded("too many elements to search; scroll to it")
         }
         Some(Truncation::NoTree) => {
             Reason::UnsupportedOperation.because("the window has no tree; use points and keys")

@@ -5,7 +5,7 @@ mod slot;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_contract::{Access, Reason, Reply, SessionRequest, limits};
+use handrail_contract::{Access, LimitKind, Reason, Reply, SessionRequest, limits};
 use handrail_core::SessionId;
 use handrail_core::plan::{at_most, split_command};
 use handrail_os::installation;
@@ -93,8 +93,8 @@ impl Host {
 }
 
 fn desktop_size(width: u32, height: u32) -> Result<[u32; 2]> {
-    at_most(width, limits::DESKTOP_WIDTH, "for width")?;
-    at_most(height, limits::DESKTOP_HEIGHT, "for height")?;
+    at_most(LimitKind::Value, width, limits::DESKTOP_WIDTH, "for width")?;
+    at_most(LimitKind::Value, height, limits::DESKTOP_HEIGHT, "for height")?;
     if width.min(height) < LEAST_EDGE {
         return Err(Reason::InvalidRequest.because(format!("width and height must be {LEAST_EDGE} or more")));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use handrail_contract::{Access, Action, ActionKind, Reason, Refusal, limits};
+use handrail_contract::{Access, Action, ActionKind, LimitKind, Reason, Refusal, limits};
 use handrail_core::plan::{self, at_most, check_box};
 
 use super::{VendorAction, VendorCall};
@@ -51,7 +51,7 @@ impl PendingDrag {
             }
             (VendorAction::Act(action), Some(path)) if action.action == ActionKind::Move => {
                 path.extend(action.x.zip(action.y).map(<[f64; 2]>::from));
-                at_most(path.len(), limits::PATH_POINTS, "points in a path")?;
+                at_most(LimitKind::Size, path.len(), limits::PATH_POINTS, "points in a path")?;
             }
             (VendorAction::Act(action), path) if path.is_none() || action.action == ActionKind::Wait => {
                 return aimed((**action).clone(), pointer).map(Some);

@@ -4,7 +4,9 @@ mod compile;
 
 use std::sync::Arc;
 
-use handrail_contract::{ActRequest, Action, Observation, Reason, Receipt, Refusal, Reply, TreeMode, limits};
+use handrail_contract::{
+    ActRequest, Action, LimitKind, Observation, Reason, Receipt, Refusal, Reply, TreeMode, limits,
+};
 use handrail_core::plan::{self, check_box};
 use handrail_core::{ActLock, Digest, ObservationId, SessionId};
 use handrail_store::CallInAct;
@@ -214,7 +216,8 @@ impl Host {
                 Run { steps_through: compiled.steps_through, held: compiled.held, ..Run::default() }.into()
             );
         };
-        plan::at_most(compiled.actions.len(), limits::ACTIONS, "actions in one response").map_err(refused)?;
+        plan::at_most(LimitKind::Size, compiled.actions.len(), limits::ACTIONS, "actions in one response")
+            .map_err(refused)?;
         let intent = Intent { digest: self.digest_of(&seen.id, calls), observation: seen.id.clone() };
         let places = calls.iter().zip(&compiled.steps_through).map(|(call, through)| {
             let (observation, steps_through) = (seen.id.clone(), *through as u32);

@@ -2,7 +2,7 @@
 
 use axum::http::header;
 use axum::response::IntoResponse as _;
-use handrail_contract::{Action, Observation, Refusal, Reply};
+use handrail_contract::{Action, LimitKind, Observation, Refusal, Reply};
 use handrail_core::plan::at_most;
 use handrail_core::{ObservationId, SessionId};
 use handrail_host::{Call, RecoveryAction};
@@ -124,7 +124,7 @@ fn apply(
 
 pub(super) fn audit(asked: &RequestContext, _: &Call, _: Fields) -> Answer {
     let limit = asked.number("limit")?.unwrap_or(AUDIT_ENTRIES);
-    at_most(limit, MOST_AUDIT_ENTRIES, "for limit")?;
+    at_most(LimitKind::Value, limit, MOST_AUDIT_ENTRIES, "for limit")?;
     let session = asked.optional("session_id").map(|id| SessionId(id.into()));
     Ok(json(&asked.host().audit(session.as_ref(), limit)?))
 }

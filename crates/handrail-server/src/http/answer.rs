@@ -2,7 +2,7 @@
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse as _, Response};
-use handrail_contract::{Reason, Refusal, Reply};
+use handrail_contract::{LimitKind, Reason, Refusal, Reply};
 use serde::Serialize;
 
 pub(super) type Answer = Result<Response, Refusal>;
@@ -12,9 +12,6 @@ const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src '
 
 pub(super) fn status_of(reply: &Reply) -> StatusCode {
     use Reason::*;
-    let limit_is = |kinds: &[&str]| {
-        reply.detail.as_ref().is_some_and(|detail| kinds.iter().any(|kind| detail.contains(kind)))
-    };
     match reply.reason {
         None => StatusCode::OK,
         Some(InvalidRequest | UnsupportedOperation | UnsupportedCharacter | AcknowledgmentRequired) => {
@@ -25,15 +22,11 @@ pub(super) fn status_of(reply: &Reply) -> StatusCode {
             StatusCode::FORBIDDEN
         }
         Some(NotFound | MachineUnknown) => StatusCode::NOT_FOUND,
-        Some(LimitExceeded) if limit_is(&["at once", "on one desktop", "a minute"]) => {
-            StatusCode::TOO_MANY_REQUESTS
-        }
-        Some(LimitExceeded)
-            if limit_is(&["in a request", "in a file", "in a batch", "in a path", "response"]) =>
-        {
-            StatusCode::PAYLOAD_TOO_LARGE
-        }
-        Some(LimitExceeded) => StatusCode::BAD_REQUEST,
+        Some(LimitExceeded) => match reply.limit_kind {
+            Some(LimitKind::Concurrency) => StatusCode::TOO_MANY_REQUESTS,
+            Some(LimitKind::Size) => StatusCode::PAYLOAD_TOO_LARGE,
+            _ => StatusCode::BAD_REQUEST,
+        },
         Some(
             StorageUnavailable | PrerequisiteMissing | MachineUnavailable | UnsupportedPlatform | PolicyStale,
         ) => StatusCode::SERVICE_UNAVAILABLE,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, header};
-use handrail_contract::{Reason, Refusal};
+use handrail_contract::{LimitKind, Reason, Refusal};
 use handrail_core::Principal;
 use handrail_host::{Token, TokenRole, config, digest_of_secret};
 use parking_lot::Mutex;
@@ -102,8 +102,8 @@ impl Gate {
         let count = counts.entry(connection.link.theirs.ip()).or_default();
         *count = count.saturating_add(1);
         match *count > WRONG_SECRETS_A_MINUTE {
-            true => Reason::LimitExceeded
-                .because(format!("at most {WRONG_SECRETS_A_MINUTE} wrong tokens a minute")),
+            true => LimitKind::Concurrency
+                .exceeded(format!("at most {WRONG_SECRETS_A_MINUTE} wrong tokens a minute")),
             false => Reason::Unauthorized.because(detail),
         }
     }
@@ -157,7 +157,7 @@ impl Api {
             if calls.len() >= CALLS_OF_ALL_TOKENS + spare
                 || calls.iter().filter(|it| *it == principal).count() >= CALLS_OF_A_TOKEN + spare
             {
-                return Err(Reason::LimitExceeded.because(format!(
+                return Err(LimitKind::Concurrency.exceeded(format!(
                     "at most {CALLS_OF_A_TOKEN} calls at once for a token, and {CALLS_OF_ALL_TOKENS} for all"
                 )));
             }

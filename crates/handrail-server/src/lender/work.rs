@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use handrail_contract::{
-    ActRequest, ObserveRequest, Reason, Refusal, Reply, SessionRequest, ToolRequest as _, limits,
+    ActRequest, LimitKind, ObserveRequest, Reason, Refusal, Reply, SessionRequest, ToolRequest as _, limits,
 };
 use handrail_core::plan::at_most;
 use handrail_core::{Caller, Origin, Principal, SessionId};
@@ -52,6 +52,7 @@ impl Link {
         let Caller { principal, origin, conversation, turn } = request.caller;
         Scope { conversation: conversation.clone(), turn: turn.clone() }.check()?;
         at_most(
+            LimitKind::Value,
             json!([principal, origin]).to_string().len(),
             limits::NAME_BYTES,
             "bytes in a caller's name",
@@ -71,7 +72,9 @@ impl Link {
         let is_act = matches!(request.work, Work::Act(_) | Work::Script(_));
         let refuse = move |refusal| Answer { reply: refusal_reply(is_act, refusal), more: Value::Null };
         let mut calls = self.calls.lock();
-        if let Err(refusal) = at_most(calls.len() + 1, limits::CALLS_AT_ONCE, "calls at once") {
+        if let Err(refusal) =
+            at_most(LimitKind::Concurrency, calls.len() + 1, limits::CALLS_AT_ONCE, "calls at once")
+        {
             self.outbox.send(ChunkedMessage::new(label, &refuse(refusal), Vec::new()), None);
             return Ok(());
         }
@@ -104,7 +107,12 @@ impl Link {
             watch: false,
         };
         let tool = |name, arguments: Value, fixed: Value| {
-            at_most(arguments.to_string().len(), limits::REQUEST_BYTES, "bytes in a request")?;
+            at_most(
+                LimitKind::Size,
+                arguments.to_string().len(),
+                limits::REQUEST_BYTES,
+                "bytes in a request",
+            )?;
             let (Value::Object(mut arguments), Value::Object(fixed)) = (arguments, fixed) else {
                 return Err(Reason::InvalidRequest.into());
             };
@@ -180,7 +188,7 @@ impl Link {
         let place = files.iter().position(|file| file.handle == handle && file.session == *session);
         place
             .and_then(|place| files.remove(place))
-            .ok_or(Reason::LimitExceeded.because(format!("at most {FILES_OPEN} files at once")))
+            .ok_or(LimitKind::Concurrency.exceeded(format!("at most {FILES_OPEN} files at once")))
     }
 }
 

@@ -5,7 +5,7 @@ pub(crate) mod openai;
 
 use std::collections::HashSet;
 
-use handrail_contract::{Action, ActionKind, Reason, Refusal, Reply, limits};
+use handrail_contract::{Action, ActionKind, LimitKind, Reason, Refusal, Reply, limits};
 use handrail_core::plan::at_most;
 use handrail_host::{CallOutcome, VendorAction, VendorCall};
 use schemars::JsonSchema;
@@ -44,7 +44,7 @@ fn read<T: DeserializeOwned>(mut value: Value, subject: &str) -> Result<T, Refus
 }
 
 pub(crate) fn check_ids(calls: &[VendorCall]) -> Result<(), Refusal> {
-    at_most(calls.len(), CALLS, "calls in a response")?;
+    at_most(LimitKind::Size, calls.len(), CALLS, "calls in a response")?;
     let mut ids = HashSet::new();
     match calls.iter().position(|call| call.id.is_empty() || !ids.insert(&call.id)) {
         Some(index) => Err(invalid(format!("calls[{index}] needs an id of its own"))),

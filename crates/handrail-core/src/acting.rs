@@ -2,7 +2,7 @@
 
 use handrail_contract::{InputOutcome, Reason, Receipt, ReceiptStatus, Refusal, limits};
 
-use crate::rules::no_such_session;
+use crate::session::no_such_session;
 use crate::{Caller, Digest, LeaseId, ObservationId, Rules, SessionId, Time};
 
 /// A session runs one act at a time, since each spends what the next would need. This is that act's proof.

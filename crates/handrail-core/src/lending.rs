@@ -7,7 +7,7 @@ use crate::{Rules, SessionId, Time};
 const WITHDRAWN_KEPT: usize = 1_024;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Policy {
+pub(crate) struct HubGrant {
     grant: Grant,
     good_until: Time,
 }
@@ -15,7 +15,7 @@ pub(crate) struct Policy {
 impl Rules {
     /// Its age counts from when the lender `asked`, so that a slow answer gains no time.
     pub fn handle_policy(&mut self, asked: Time, level: Grant, ceiling: Grant) {
-        self.policy = Some(Policy { grant: level.within(ceiling), good_until: asked + limits::POLICY_AGE });
+        self.policy = Some(HubGrant { grant: level.within(ceiling), good_until: asked + limits::POLICY_AGE });
     }
 
     /// The channel is lost, or has said something that cannot be read.

@@ -4,6 +4,7 @@
 //! says what must be done (`poll_*`).
 
 mod acting;
+mod auth;
 mod borrowing;
 pub mod caution;
 mod consent;
@@ -11,6 +12,7 @@ mod ending;
 mod ids;
 mod lending;
 pub mod plan;
+mod policy;
 mod queue;
 mod receipt_builder;
 mod recovery;
@@ -19,14 +21,16 @@ mod session;
 mod watching;
 
 pub use acting::{ActLock, Admission, Permit, RecordedAct};
+pub use auth::{NewToken, RequiredRole, Token, TokenRole, check_name};
 pub use consent::ConsentAnswer;
 pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId, Time, WindowId};
 pub use lending::not_lent;
+pub use policy::Policy;
 pub use queue::Resource;
 pub use receipt_builder::ReceiptBuilder;
-pub use recovery::Attestation;
-pub use rules::{HostCommand, Rules, no_such_session};
-pub use session::Lender;
+pub use recovery::{Attestation, RecoveryAction};
+pub use rules::{HostCommand, Rules};
 pub use session::{
     Caller, Consent, DisplayRecord, Origin, Principal, ProcessIdentity, SessionRecord, Tombstone,
 };
+pub use session::{LOCAL_MACHINE, Lender, no_such_session};

@@ -1,9 +1,10 @@
 //! Clearing a quarantine: by looking, by releasing, or on an operator's word.
 
 use handrail_contract::{Cleanup, Reason, Refusal, Resolution, SessionState};
+use serde::{Deserialize, Serialize};
 
-use crate::rules::no_such_session;
 use crate::session::Session;
+use crate::session::no_such_session;
 use crate::{Rules, SessionId, SessionRecord, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +12,17 @@ pub enum Attestation {
     Reconcile,
     /// For a record that names no processes and no display server.
     Legacy,
+}
+
+/// A way out of a quarantine that the owner can ask for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RecoveryAction {
+    Recover,
+    Release,
+    /// Each with the acknowledgment that was typed.
+    Reconcile(String),
+    AcknowledgeLegacy(String),
 }
 
 impl Attestation {

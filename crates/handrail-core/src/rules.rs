@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use handrail_contract::{Access, LimitKind, Reason, Refusal, SessionState, limits};
 
-use crate::session::{DeliveredObservation, Session};
+use crate::session::{DeliveredObservation, Session, no_such_session};
 use crate::{
     Caller, LeaseId, ObservationId, Principal, ProcessIdentity, Resource, SessionId, SessionRecord, Time,
     Tombstone,
@@ -48,7 +48,7 @@ pub struct Rules {
     pub(crate) shutting_down: bool,
     pub(crate) last_stop_of_all: Option<Time>,
     /// On a lender.
-    pub(crate) policy: Option<crate::lending::Policy>,
+    pub(crate) policy: Option<crate::lending::HubGrant>,
     pub(crate) last_stop_of_lent: Option<Time>,
     /// Sessions that the hub has ended, which may not have started yet.
     pub(crate) withdrawn: VecDeque<SessionId>,
@@ -320,9 +320,4 @@ impl Rules {
             }
         }
     }
-}
-
-/// Also for one that is another's, which must not be told from one that never was.
-pub fn no_such_session() -> Refusal {
-    Reason::NotFound.because("no such session")
 }

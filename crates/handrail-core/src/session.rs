@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ConnectionId, ObservationId, SessionId, Time};
 
+/// The name of the machine that the service itself runs on.
+pub const LOCAL_MACHINE: &str = "local";
+
 /// Who is calling.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Principal(pub String);
@@ -187,7 +190,7 @@ impl SessionRecord {
     }
 
     pub fn machine(&self) -> &str {
-        self.lender.as_ref().map_or("local", |lender| &lender.name)
+        self.lender.as_ref().map_or(LOCAL_MACHINE, |lender| &lender.name)
     }
 
     /// Recovery has nothing to check it against.
@@ -279,4 +282,9 @@ impl Session {
         self.users.truncate(USERS_KEPT);
         self.users.push_front(caller.clone());
     }
+}
+
+/// Also for one that is another's, which must not be told from one that never was.
+pub fn no_such_session() -> Refusal {
+    Reason::NotFound.because("no such session")
 }

@@ -2,7 +2,7 @@
 
 use handrail_contract::{Reason, Refusal, SessionState};
 
-use crate::rules::no_such_session;
+use crate::session::no_such_session;
 use crate::{LeaseId, Rules, SessionId, SessionRecord};
 
 impl Rules {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use handrail_contract::{Access, ActRequest, ObserveRequest, SessionRequest, ToolRequest as _, parse_chord};
 use handrail_core::SessionId;
-use handrail_join::Invite;
-use handrail_join::channel::Envelope;
-use handrail_join::chunked::{Assembly, CHUNK_BYTES, ChunkedMessage, Label};
-use handrail_join::messages::{Answer, Request, ToHub, ToLender};
+use handrail_remote::protocol::Invite;
+use handrail_remote::protocol::channel::Envelope;
+use handrail_remote::protocol::chunked::{Assembly, CHUNK_BYTES, ChunkedMessage, Label};
+use handrail_remote::protocol::messages::{Answer, Request, ToHub, ToLender};
 use serde_json::{Value, from_slice};
 
 pub type Target = fn(&[u8]) -> bool;
@@ -24,7 +24,7 @@ pub const TARGETS: [(&str, Target); 5] = [
 ];
 
 fn messages(input: &[u8]) -> bool {
-    if let Ok(Envelope::<ToHub>::ChunkedMessage(manifest)) = from_slice(input) {
+    if let Ok(Envelope::<ToHub>::Manifest(manifest)) = from_slice(input) {
         let mut assembly = Assembly::default();
         let _ =
             assembly.begin(manifest, Duration::ZERO).and_then(|()| assembly.add(&[0; 13], Duration::ZERO));

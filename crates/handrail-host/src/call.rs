@@ -1,58 +1,30 @@
 //! One call from a client, and the lease that it works under.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
 use handrail_core::{Caller, LeaseId, Rules, SessionId, Time};
-use handrail_desktop::{Deadline, DisplayAddress};
+use handrail_desktop::Deadline;
+use handrail_ipc::LoginEnvironment;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use crate::config::Policy;
 use crate::coordinator::{Coordinator, State, Work};
 use crate::desktop::Desktop;
 use crate::{Host, Result};
-
-/// The desktop login that a process's environment names.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct LoginEnvironment {
-    pub display: Option<String>,
-    pub authority: Option<PathBuf>,
-    pub session_bus: Option<String>,
-}
-
-impl LoginEnvironment {
-    pub fn of_this_process() -> Self {
-        let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        Self {
-            display: handrail_os::own_display(),
-            authority: set("XAUTHORITY").map(PathBuf::from),
-            session_bus: set("DBUS_SESSION_BUS_ADDRESS"),
-        }
-    }
-
-    /// A session bus belongs to the login that names it, and so to that login's display alone.
-    pub fn address_of(&self, display: &str) -> DisplayAddress {
-        let name = handrail_os::display_named(display);
-        let session_bus =
-            self.session_bus.clone().filter(|_| self.display.as_ref().is_none_or(|own| *own == name));
-        DisplayAddress { name, authority: self.authority.clone(), session_bus }
-    }
-}
+use handrail_core::Policy;
 
 /// What the owner set up for one client. No tool argument changes it.
 pub struct Client {
     pub peer: Peer,
     pub login: LoginEnvironment,
-    pub reach: handrail_sandbox::SandboxAccess,
+    pub reach: handrail_desktop::SandboxAccess,
 }
 
 pub enum Peer {
     Process(i32),
-    Bearer(crate::Token, crate::processes::TcpEndpoints),
+    Bearer(handrail_core::Token, crate::processes::TcpEndpoints),
     /// The hub of this name, through the `join` with this pid, about this session.
     Hub {
         hub: String,
@@ -187,7 +159,7 @@ impl Host {
 impl Lease {
     pub fn policy(&self) -> Policy {
         match &self.client.peer {
-            Peer::Hub { policy, .. } => self.coordinator.policy().and(policy),
+            Peer::Hub { policy, .. } => self.coordinator.policy().intersect(policy),
             _ => self.coordinator.policy(),
         }
     }

@@ -12,9 +12,11 @@ use handrail_store::evidence::Evidence;
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
 
-use crate::config::{Config, Policy};
 use crate::slot::DesktopHandle;
-use crate::{Home, Result, processes};
+use crate::{Result, processes};
+use handrail_core::Policy;
+use handrail_ipc::Home;
+use handrail_ipc::config::Config;
 
 /// No new deadline lies nearer than this, so the clock need not be woken for one.
 const TIDYING: Duration = Duration::from_secs(60);
@@ -192,7 +194,7 @@ impl Coordinator {
                 deadline.map_or(TIDYING, |deadline| deadline.saturating_sub(self.now()).min(TIDYING)),
             );
             self.decide(Rules::handle_time);
-            let retention = self.config.lock().evidence.retention();
+            let retention = crate::storage::retention(&self.config.lock());
             self.evidence.lock().expire(SystemTime::now() + TIDYING, retention);
         }
     }

@@ -10,8 +10,9 @@ use handrail_core::SessionId;
 use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
 
-use crate::home::unusable;
-use crate::{Call, FileReader, Host, Result, Token};
+use crate::{Call, FileReader, Host, Result};
+use handrail_core::Token;
+use handrail_ipc::unusable;
 
 impl Host {
     pub(crate) fn export(&self, call: &Call, session: &SessionId, path: &Path) -> Result<Reply> {

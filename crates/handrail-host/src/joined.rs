@@ -109,12 +109,12 @@ impl Host {
     }
 
     /// On a hub: read afresh, as for a local call. While the file has a mistake, the last good one holds.
-    pub fn current_policy(&self) -> crate::config::Policy {
+    pub fn current_policy(&self) -> handrail_core::Policy {
         let _ = self.coordinator.reload_config();
         self.coordinator.policy()
     }
 
-    pub fn reload_config(&self) -> Result<Arc<crate::config::Config>> {
+    pub fn reload_config(&self) -> Result<Arc<handrail_ipc::config::Config>> {
         self.coordinator.reload_config()
     }
 }

@@ -42,13 +42,13 @@ impl Host {
     }
 
     /// Whether a session of this client's could find a screen.
-    pub fn knows_a_display(&self, login: &crate::LoginEnvironment) -> Result<bool> {
+    pub fn knows_a_display(&self, login: &handrail_ipc::LoginEnvironment) -> Result<bool> {
         let configured = &self.reload_config()?.attached.display;
         Ok([
             &self.serving.display,
             configured,
             &login.display,
-            &crate::LoginEnvironment::of_this_process().display,
+            &handrail_ipc::LoginEnvironment::of_this_process().display,
         ]
         .iter()
         .any(|it| it.is_some()))

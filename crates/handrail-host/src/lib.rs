@@ -8,18 +8,17 @@ mod attached;
 mod batch;
 mod cache;
 mod call;
-pub mod config;
 mod coordinator;
 mod describing;
 mod desktop;
 mod export;
 mod guardian;
-mod home;
 #[cfg(target_os = "linux")]
 mod isolated;
 mod joined;
 mod launch;
 mod lending;
+mod machine;
 mod observe;
 mod owner;
 mod platform;
@@ -30,6 +29,7 @@ mod recovery;
 mod session;
 mod settling;
 mod slot;
+mod storage;
 mod tokens;
 mod transfer;
 mod url_policy;
@@ -39,27 +39,24 @@ mod watch;
 use std::sync::Arc;
 
 use handrail_contract::Refusal;
+use handrail_core::{RecoveryAction, Token};
+use handrail_ipc::Home;
 use handrail_store::{DigestKey, Store};
 use parking_lot::Mutex;
 
 pub use attached::DisplayOptions;
-pub use call::{Call, Client, LoginEnvironment, Peer};
-pub use handrail_sandbox::SandboxAccess;
-pub use handrail_store::{MachineRecord, Token, TokenRole};
-pub use home::{Home, unusable};
+pub use call::{Call, Client, Peer};
 pub use joined::{Directive, Lenders};
+pub use machine::Machine;
 pub use platform::Platform;
 pub use processes::TcpEndpoints;
-pub use recovery::RecoveryAction;
-pub use tokens::{NewToken, check_name, digest_of_secret, new_secret};
+pub use storage::check_storage;
 pub use transfer::{FileReader, FileWriter, check_file_size};
-pub use vendor_calls::{CallOutcome, PicturePolicy, VendorAction, VendorCall};
+pub use vendor_calls::{CallOutcome, PicturePolicy, VendorAction, VendorCall, check_ids};
 
 use crate::coordinator::Coordinator;
 
 pub type Result<T> = std::result::Result<T, Refusal>;
-
-pub const LOCAL_MACHINE: &str = "local";
 
 pub struct Host {
     coordinator: Arc<Coordinator>,
@@ -109,8 +106,4 @@ impl Host {
         }
         Ok(host)
     }
-}
-
-pub fn new_connection_id() -> handrail_core::ConnectionId {
-    handrail_core::ConnectionId(random_id("c", 12))
 }

@@ -150,7 +150,7 @@ impl Desktop {
         let id = observed.id.clone();
         self.deliver(lease, observed, look.after.as_ref().map(|earlier| &earlier.id))?;
         if let Some(png) = png {
-            let retention = lease.coordinator.config.lock().evidence.retention();
+            let retention = crate::storage::retention(&lease.coordinator.config.lock());
             // Evidence is a separate gate: a full disk costs the picture, not the observation.
             let _ = lease.coordinator.evidence.lock().keep(&lease.session, &id, &png, retention);
         }

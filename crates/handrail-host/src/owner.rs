@@ -8,7 +8,8 @@ use handrail_desktop::Deadline;
 
 use crate::coordinator::State;
 use crate::recovery::DYING_TIME;
-use crate::{Directive, Host, LOCAL_MACHINE, Result, Token};
+use crate::{Directive, Host, Result};
+use handrail_core::{LOCAL_MACHINE, Token};
 
 impl Host {
     /// Every session that is not closed, and the latest that are.

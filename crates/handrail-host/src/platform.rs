@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use handrail_desktop::{Connections, Deadline, DisplayAddress, DisplayClaim, Offer, SeatEvent};
 
-use crate::{Home, Result};
+use crate::Result;
+use handrail_ipc::Home;
 
 /// What the host is handed, so that it names no display server itself.
 pub trait Platform: Send + Sync {

@@ -4,26 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_contract::{OwnerStatus, Reason, SessionState, limits};
+use handrail_core::RecoveryAction;
 use handrail_core::{Attestation, DisplayRecord, SessionId, SessionRecord};
 use handrail_desktop::{Deadline, DisplayAddress};
-use serde::{Deserialize, Serialize};
 
-use crate::Token;
 use crate::{Host, Result, processes};
+use handrail_core::Token;
 use handrail_os::random_id;
 
 /// Processes die with their service, but not in the same instant.
 pub(crate) const DYING_TIME: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RecoveryAction {
-    Recover,
-    Release,
-    /// Each with the acknowledgment that was typed.
-    Reconcile(String),
-    AcknowledgeLegacy(String),
-}
 
 impl Host {
     /// Works while Handrail is disabled too.

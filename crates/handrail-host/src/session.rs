@@ -10,8 +10,8 @@ use handrail_core::plan::{at_most, only_fields, required};
 use handrail_core::{SessionId, SessionRecord};
 use handrail_desktop::Offer;
 
-use crate::LOCAL_MACHINE;
 use crate::{Call, Host, Result};
+use handrail_core::LOCAL_MACHINE;
 
 impl Host {
     pub fn session(&self, call: &Call, request: &SessionRequest) -> Reply {
@@ -97,7 +97,7 @@ impl Host {
 
         let config = self.coordinator.reload_config()?;
         if self.coordinator.look(|state| state.rules.is_enabled()) {
-            self.home.check_evidence_folder()?;
+            crate::storage::check_evidence_folder(&self.home)?;
         }
         let mut most = config.policy.access;
         if matches!(call.client.peer, crate::Peer::Hub { .. }) {

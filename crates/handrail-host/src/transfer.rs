@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use handrail_contract::{Access, ExportedFile, LimitKind, Reason, Reply, limits};
+use handrail_core::Token;
 use handrail_core::plan::at_most;
 use handrail_core::{Principal, SessionId};
 use handrail_sandbox::Incoming;
-use handrail_store::Token;
 use sha2::{Digest as _, Sha256};
 
 use crate::coordinator::Coordinator;

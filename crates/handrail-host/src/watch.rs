@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use handrail_contract::{Access, Action, Observation, OwnerStatus, Reason, limits};
+use handrail_core::Token;
 use handrail_core::plan::{self, Operation, PicturePoint, PointerTarget};
 use handrail_core::{ObservationId, SessionId};
 use handrail_desktop::{Layout, Viewport};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
-use handrail_store::Token;
 
 use crate::batch::keys_of;
 use crate::call::Lease;
@@ -88,7 +88,7 @@ impl Host {
         let gone = || Reason::NotFound.because("no such picture: it had none, or it is no longer kept");
         let (session, path) = self.coordinator.evidence.lock().find(observation).ok_or_else(gone)?;
         self.watchable(token, &session)?;
-        self.home.check_evidence_folder()?;
+        crate::storage::check_evidence_folder(&self.home)?;
         std::fs::read(path).map_err(|_| gone())
     }
 }

@@ -6,10 +6,8 @@
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "absent.rs")]
 mod native;
-mod reach;
 
 pub use native::*;
-pub use reach::{LEAST_PORT, SandboxAccess};
 
 pub const IS_SUPPORTED: bool = cfg!(target_os = "linux");
 

@@ -11,7 +11,8 @@ mod semantic;
 mod stage;
 
 use handrail_desktop::DisplayAddress;
-use handrail_host::{Home, Platform};
+use handrail_host::Platform;
+use handrail_ipc::Home;
 
 pub use self::scratch::{SCRATCH_COMMAND, show_scratch_window};
 use self::stage::Stage;

@@ -1,6 +1,6 @@
 //! Windows, pictures, the panel and the tree.
 
-use handrail_desktop::{Capture, Frame, Point, Rect, View, encode_png};
+use handrail_desktop::{Capture, Frame, Point, Rect, Viewport, encode_png};
 
 use crate::Finding;
 use crate::scratch::{COLOUR, SECRET, TITLE};
@@ -14,7 +14,7 @@ const PANEL_COLOUR: [u8; 3] = [200, 40, 220];
 /// Whether any pixel in `area` has it.
 fn shows(shot: Capture, area: Rect, colour: [u8; 3]) -> bool {
     let read = || {
-        let png = encode_png(&[shot], View::fit(area, None)).ok()?;
+        let png = encode_png(&[shot], Viewport::fit(area, None)).ok()?;
         let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().ok()?;
         let mut pixels = vec![0; reader.output_buffer_size()?];
         reader.next_frame(&mut pixels).ok().map(|_| pixels)

@@ -9,7 +9,8 @@ use handrail_desktop::{
     Accessibility, Connections, Deadline, DisplayAddress, DisplayClaim, Element, Layout, Offer, Point,
     Screen, Seat, SeatEvent, TreeQuery, TreeScope, Window,
 };
-use handrail_host::{Home, Platform};
+use handrail_host::Platform;
+use handrail_ipc::Home;
 
 use crate::child::Child;
 use crate::scratch::{Event, SCRATCH_COMMAND};

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use handrail_contract::{
-    ActRequest, ObserveRequest, Reason, Refusal, Reply, SessionRequest, ToolRequest as _,
-};
-use handrail_host::{Call, Host, Token};
+use handrail_contract::{Reason, Refusal, Reply};
+use handrail_core::Token;
+use handrail_host::{Call, Host};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::http::Api;
-use crate::wire::{
+use handrail_ipc::wire::{
     Command, ConsoleLink, CreatedInvite, CreatedToken, ListedToken, MachineList, StableCommand, TokenList,
     refusal_reply, to_json,
 };
@@ -18,8 +17,8 @@ use crate::wire::{
 pub(crate) struct Service {
     pub host: Arc<Host>,
     pub api: Arc<Api>,
-    pub hub: Arc<crate::hub::Hub>,
-    pub lending: crate::lender::Lending,
+    pub hub: Arc<handrail_remote::hub::Hub>,
+    pub lending: handrail_remote::lender::Lending,
     /// Ends a service that was started on demand. No other gives way.
     pub gives_way: Option<CancellationToken>,
 }
@@ -31,9 +30,10 @@ impl Service {
         let (owner, machines) = (Token::owner(), || to_json(&MachineList { machines: host.machines() }));
         let join_status = || self.lending.status(call).map(|it| to_json(&it));
         let outcome = match command {
-            Command::Tool { name, arguments, scope } => {
-                scope.check().and_then(|()| self.hub.run_tool(call, &name, arguments)).map(|it| to_json(&it))
-            }
+            Command::Tool { name, arguments, scope } => scope
+                .check()
+                .and_then(|()| self.api.machines.run_tool(call, &name, arguments))
+                .map(|it| to_json(&it)),
             Command::Stable(lasting) => Ok(self.run_lasting(lasting)),
             Command::Resume(session) => host.resume(&owner, session.as_ref()).map(|it| to_json(&it)),
             Command::SetEnabled(enabled) => host.set_enabled(enabled).map(|it| to_json(&it)),
@@ -104,24 +104,5 @@ impl Service {
                 Ok(())
             }
         }
-    }
-}
-
-/// On this machine.
-pub(crate) fn run_tool(host: &Host, call: &Call, name: &str, arguments: Value) -> Result<Reply, Refusal> {
-    match name {
-        SessionRequest::NAME => Ok(host.session(call, &SessionRequest::from_arguments(arguments)?)),
-        ObserveRequest::NAME => Ok(host.observe(call, &ObserveRequest::from_arguments(arguments)?)),
-        ActRequest::NAME => {
-            let mut ids = ActRequest::default();
-            let text_of = |field: &str| arguments[field].as_str().unwrap_or_default().to_owned();
-            (ids.session, ids.observation, ids.image) =
-                (text_of("session"), text_of("observation"), arguments["image"].as_bool());
-            Ok(match ActRequest::from_arguments(arguments) {
-                Ok(request) => host.act(call, &request),
-                Err(refusal) => host.refuse_act(call, &ids, refusal),
-            })
-        }
-        _ => Err(Reason::NotFound.because("no such tool")),
     }
 }

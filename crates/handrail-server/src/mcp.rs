@@ -12,9 +12,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::client::Client;
 use crate::stdio::{StdioTransport, Unread};
-use crate::wire::{Command, Scope, refusal_reply, to_json};
+use handrail_ipc::client::Client;
+use handrail_ipc::wire::{Command, Scope, refusal_reply, to_json};
 
 /// Where a tool runs: in the service at the other end of the socket, or in this one.
 pub(crate) trait Backend: Send + Sync + 'static {
@@ -96,7 +96,7 @@ impl<B: Backend> ServerHandler for Tools<B> {
             ));
         }
         let reply = if let Some(Unread(refusal)) = context.extensions.get() {
-            to_json(&refusal_reply(crate::wire::is_act(&request.name), refusal.clone()))
+            to_json(&refusal_reply(handrail_ipc::wire::is_act(&request.name), refusal.clone()))
         } else {
             let named = |key: &str, otherwise: &Option<String>| match context.meta.get(key) {
                 None | Some(Value::Null) => otherwise.clone(),

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use handrail_contract::{LimitKind, Reason, Refusal, limits};
 use handrail_core::{Caller, Principal};
-use handrail_host::{Call, Client, DisplayOptions, Home, Host, Peer, Platform, config};
+use handrail_host::{Call, Client, DisplayOptions, Host, Peer, Platform};
+use handrail_ipc::{Home, config};
 use handrail_os::lifetime::Termination;
 use handrail_os::local::{Listener, ServiceEnd};
 use parking_lot::Mutex;
@@ -16,10 +17,10 @@ use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
-use crate::claim::Claim;
 use crate::commands::Service;
 use crate::http::Api;
-use crate::wire::{
+use handrail_ipc::lock::Claim;
+use handrail_ipc::wire::{
     Answer, Command, Greeting, Introduction, Opening, PROTOCOL, Scope, ToService, refusal_reply, to_json,
     to_line,
 };
@@ -41,8 +42,10 @@ pub async fn serve(
     let _claim = if idle_exit.is_some() { Claim::take(&home)? } else { take_over(&home).await? };
     let host = Arc::new(Host::open(home.clone(), platform, serving)?);
     let gives_way = CancellationToken::new();
-    let (hub, lending) =
-        (crate::hub::Hub::open(host.clone())?, crate::lender::Lending::new(host.clone(), home.clone()));
+    let (hub, lending) = (
+        handrail_remote::hub::Hub::open(host.clone())?,
+        handrail_remote::lender::Lending::new(host.clone(), home.clone()),
+    );
     let api = Api::start(hub.clone(), &home, http)?;
     let service = Arc::new(Service {
         host: host.clone(),
@@ -52,7 +55,7 @@ pub async fn serve(
         gives_way: idle_exit.map(|_| gives_way.clone()),
     });
     let mut listener =
-        Listener::bind(&home.state).map_err(|error| handrail_host::unusable(&home.state, &error))?;
+        Listener::bind(&home.state).map_err(|error| handrail_ipc::unusable(&home.state, &error))?;
     let mut termination = Termination::listen();
     ready();
     tracing::info!(pid = std::process::id(), "serving");
@@ -64,7 +67,7 @@ pub async fn serve(
             accepted = listener.accept() => match accepted {
                 Ok((stream, pid)) => _ = clients.spawn(attend(stream, pid, service.clone())),
                 // Such as too many open files, which trying again at once would not mend.
-                Err(_) => tokio::time::sleep(crate::connect::TRY_AGAIN).await,
+                Err(_) => tokio::time::sleep(handrail_ipc::connect::TRY_AGAIN).await,
             },
             Some(_) = clients.join_next() => was_in_use = host.has_desktops(),
             () = tokio::time::sleep(idle_exit.unwrap_or_default()), if idle_exit.is_some() && clients.is_empty() => {
@@ -90,12 +93,12 @@ pub async fn serve(
 
 /// Any command may have left an idle service behind, such as the one that made a token for this one.
 async fn take_over(home: &Home) -> Result<Claim, Refusal> {
-    let deadline = tokio::time::Instant::now() + crate::connect::START_TIME;
+    let deadline = tokio::time::Instant::now() + handrail_ipc::connect::START_TIME;
     loop {
         match Claim::take(home) {
             Err(busy) if busy.reason == Reason::DesktopBusy && tokio::time::Instant::now() < deadline => {
-                crate::connect::ask_to_give_way(home).await?;
-                tokio::time::sleep(crate::connect::TRY_AGAIN).await;
+                handrail_ipc::connect::ask_to_give_way(home).await?;
+                tokio::time::sleep(handrail_ipc::connect::TRY_AGAIN).await;
             }
             outcome => return outcome,
         }

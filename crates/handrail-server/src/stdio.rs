@@ -16,7 +16,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::wire::{request_too_large, to_line};
+use handrail_ipc::wire::{request_too_large, to_line};
 
 /// Marks a tool call whose arguments were dropped unread, and says why.
 #[derive(Clone)]

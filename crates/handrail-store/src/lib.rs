@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 pub use digest::DigestKey;
 pub use machines::MachineRecord;
 pub use schema::check_version;
-pub use tokens::{Token, TokenRole};
+
 pub use vendor_calls::CallInAct;
 
 pub const DATABASE: &str = "handrail.db";

@@ -1,58 +1,9 @@
-use handrail_core::{Principal, SessionRecord};
+//! The table of tokens.
+
+use handrail_core::Token;
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
 
 use crate::{Result, Store, from_json, to_json};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TokenRole {
-    Agent,
-    Admin,
-}
-
-/// What the bearer of a secret may do. This is a stored format: new fields need defaults.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Token {
-    pub name: String,
-    /// A later token of the same name is another principal.
-    pub principal: Principal,
-    pub role: TokenRole,
-    pub machines: Vec<String>,
-    pub watch: bool,
-}
-
-impl Token {
-    /// The local owner, signed in to the console.
-    pub fn owner() -> Self {
-        let principal = Principal::local();
-        Self {
-            name: principal.name().into(),
-            principal,
-            role: TokenRole::Admin,
-            machines: Vec::new(),
-            watch: true,
-        }
-    }
-
-    pub fn is_owner(&self) -> bool {
-        self.principal == Principal::local()
-    }
-
-    pub fn reaches(&self, machine: &str) -> bool {
-        self.is_owner() || self.machines.iter().any(|listed| listed == machine)
-    }
-
-    pub fn check_reaches(&self, machine: &str) -> std::result::Result<(), handrail_contract::Refusal> {
-        let refusal =
-            || handrail_contract::Reason::AccessDenied.because("this token is not for that machine");
-        self.reaches(machine).then_some(()).ok_or_else(refusal)
-    }
-
-    pub fn has_started(&self, record: &SessionRecord) -> bool {
-        self.principal == record.started_by.principal
-    }
-}
 
 impl Store {
     /// False if the name is taken.

@@ -3,9 +3,10 @@
 use std::io::IsTerminal as _;
 use std::process::ExitCode;
 
-use handrail_host::{Home, NewToken, TokenRole};
-use handrail_server::client::Client;
-use handrail_server::wire::{Command, ConsoleLink, CreatedToken, TokenList};
+use handrail_core::{NewToken, TokenRole};
+use handrail_ipc::Home;
+use handrail_ipc::client::Client;
+use handrail_ipc::wire::{Command, ConsoleLink, CreatedToken, TokenList};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 

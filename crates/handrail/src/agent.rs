@@ -8,9 +8,9 @@ use base64::Engine as _;
 use handrail_contract::{
     ActRequest, ObserveRequest, Reason, Refusal, Reply, SessionRequest, ToolRequest as _, limits,
 };
-use handrail_host::Home;
-use handrail_server::client::Client;
-use handrail_server::wire::{Command, Scope, refusal_reply, request_too_large};
+use handrail_ipc::Home;
+use handrail_ipc::client::Client;
+use handrail_ipc::wire::{Command, Scope, refusal_reply, request_too_large};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 

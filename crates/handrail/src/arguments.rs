@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use handrail_contract::Refusal;
-use handrail_host::config::{self, ListenAddress};
+use handrail_ipc::config::{self, ListenAddress};
 use serde::Serialize;
 
 const EXIT_STATUS: &str =
@@ -286,16 +286,16 @@ pub struct Reach {
     #[arg(long)]
     network: bool,
     /// Let the desktop reach this TCP port of localhost. May be repeated
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(handrail_sandbox::LEAST_PORT)..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(handrail_desktop::LEAST_PORT)..))]
     allow_port: Vec<u16>,
 }
 
 impl Reach {
     /// Checked now, so that a mistake shows where it was made, and absolute, since the service runs elsewhere.
-    pub fn checked(&self) -> Result<handrail_host::SandboxAccess, Refusal> {
+    pub fn checked(&self) -> Result<handrail_desktop::SandboxAccess, Refusal> {
         handrail_sandbox::Share::resolve(self.share.iter().cloned())?;
         let folders = self.share.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
-        handrail_host::SandboxAccess { folders, network: self.network, ports: self.allow_port.clone() }
+        handrail_desktop::SandboxAccess { folders, network: self.network, ports: self.allow_port.clone() }
             .with(&Default::default())
     }
 }

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use handrail_contract::{Grant, JoinEvent, JoinEventKind, JoinStatus, Reason, Refusal};
-use handrail_host::Home;
-use handrail_server::client::Client;
-use handrail_server::wire::Command;
+use handrail_ipc::Home;
+use handrail_ipc::client::Client;
+use handrail_ipc::wire::Command;
 use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;

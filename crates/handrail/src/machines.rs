@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use handrail_contract::{Grant, Machine, Registration};
-use handrail_host::Home;
-use handrail_server::wire::{Command, CreatedInvite, MachineList};
+use handrail_ipc::Home;
+use handrail_ipc::wire::{Command, CreatedInvite, MachineList};
 
 use crate::access::ask;
 use crate::arguments::MachinesVerb;

@@ -16,11 +16,13 @@ use std::process::ExitCode;
 
 use clap::Parser as _;
 use handrail_contract::Refusal;
+use handrail_core::RecoveryAction;
 use handrail_core::SessionId;
 use handrail_desktop::DisplayAddress;
-use handrail_host::{DisplayOptions, Home, RecoveryAction};
-use handrail_server::client::Client;
-use handrail_server::wire::{Command, StableCommand};
+use handrail_host::DisplayOptions;
+use handrail_ipc::Home;
+use handrail_ipc::client::Client;
+use handrail_ipc::wire::{Command, StableCommand};
 
 use crate::arguments::{Arguments, Internal, Owner, Quarantined, Verb};
 use crate::output::Output;

@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use handrail_contract::Refusal;
-use handrail_host::config::Config;
-use handrail_host::{DisplayOptions, Home};
+use handrail_host::DisplayOptions;
+use handrail_ipc::Home;
+use handrail_ipc::config::Config;
 use handrail_os::lifetime;
 use handrail_server::service::{IDLE_EXIT, serve};
 use tracing_subscriber::filter::{LevelFilter, Targets};

@@ -98,9 +98,9 @@ pub fn audit(log: &AuditLog) -> String {
     }
 }
 
-pub fn tokens(list: &handrail_server::wire::TokenList) -> String {
-    let line = |token: &handrail_server::wire::ListedToken| {
-        let role = if token.role == handrail_host::TokenRole::Admin { "admin" } else { "agent" };
+pub fn tokens(list: &handrail_ipc::wire::TokenList) -> String {
+    let line = |token: &handrail_ipc::wire::ListedToken| {
+        let role = if token.role == handrail_core::TokenRole::Admin { "admin" } else { "agent" };
         let watch = if token.watch { "  watches" } else { "" };
         format!("{:<20}  {role}  {}{watch}", token.name, token.machines.join(","))
     };

@@ -18,11 +18,12 @@ use self::consented::Consented;
 pub(crate) use self::presence::Member;
 use self::slot::AttachedSlot;
 pub(crate) use self::station::AttachedDisplay;
-use crate::config::Config;
 use crate::desktop::{Desktop, DesktopBackend};
 use crate::observe::ObserveOptions;
+use handrail_ipc::config::Config;
 
-use crate::{Call, Host, LoginEnvironment, Result, processes};
+use crate::{Call, Host, Result, processes};
+use handrail_ipc::LoginEnvironment;
 
 /// Parts of the class names of windows that ask for the system's own permissions and secrets.
 const SYSTEM_PROMPTS: &[&str] = &[

@@ -15,9 +15,10 @@ use handrail_guardian::ledger::Ledger;
 use parking_lot::Mutex;
 
 use super::presence::{Member, Presence};
-use crate::config::Policy;
 use crate::guardian::Guardian;
-use crate::{Host, Result, processes, unusable};
+use crate::{Host, Result, processes};
+use handrail_core::Policy;
+use handrail_ipc::unusable;
 use handrail_os::random_id;
 
 const CONNECTING_TIME: Duration = Duration::from_secs(3);

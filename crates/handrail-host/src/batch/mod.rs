@@ -24,8 +24,8 @@ use handrail_guardian::protocol::{Job, Report};
 use crate::Result;
 use crate::cache::ObservationRecord;
 use crate::call::Lease;
-use crate::config::Policy;
 use crate::desktop::Desktop;
+use handrail_core::Policy;
 
 /// How long a step's application gets to show what came of it, such as a dialog, before the batch goes on.
 const AFTERMATH: Duration = Duration::from_secs(3);

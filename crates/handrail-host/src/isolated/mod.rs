@@ -12,11 +12,11 @@ use handrail_os::installation;
 use handrail_sandbox::{Share, Spec};
 
 use self::slot::IsolatedSlot;
-use crate::config::{Isolated, LEAST_EDGE};
 use crate::observe::ObserveOptions;
 use crate::session::granted;
 use crate::slot::DesktopHandle as _;
 use crate::{Call, Host, Result};
+use handrail_ipc::config::{Isolated, LEAST_EDGE};
 
 /// Inside common client time-outs. An application that takes longer shows in a later observation.
 const FIRST_WINDOW_TIME: Duration = Duration::from_secs(20);

@@ -16,9 +16,9 @@ use parking_lot::Mutex;
 use crate::call::Lease;
 use crate::desktop::{Desktop, DesktopBackend};
 use crate::guardian::GuardianEvent;
-use crate::home::unusable;
 use crate::slot::{DesktopHandle, cleanup_of};
 use crate::{Host, Result, processes};
+use handrail_ipc::unusable;
 
 const START_TIME: Duration = Duration::from_secs(20);
 /// After this the desktop is destroyed unmeasured, which releases everything too.

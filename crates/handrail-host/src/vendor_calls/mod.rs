@@ -315,3 +315,13 @@ impl Desktop {
         self.observe(lease, &look)
     }
 }
+
+/// Refuses too many calls, or calls without distinct ids. A drag takes a call for each of its points.
+pub fn check_ids(calls: &[VendorCall]) -> Result<()> {
+    plan::at_most(LimitKind::Size, calls.len(), limits::PATH_POINTS, "calls in a response")?;
+    let mut ids = std::collections::HashSet::new();
+    match calls.iter().position(|call| call.id.is_empty() || !ids.insert(&call.id)) {
+        Some(index) => Err(Reason::InvalidRequest.because(format!("calls[{index}] needs an id of its own"))),
+        None => Ok(()),
+    }
+}

@@ -14,7 +14,7 @@ use rustix::net::{
     SendFlags,
 };
 
-use crate::reach::MOST_PORTS;
+use handrail_desktop::MOST_PORTS;
 
 /// A developer's server often listens on only one of them.
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];

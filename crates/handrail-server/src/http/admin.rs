@@ -3,9 +3,10 @@
 use axum::http::header;
 use axum::response::IntoResponse as _;
 use handrail_contract::{Action, LimitKind, Observation, Refusal, Reply};
+use handrail_core::RecoveryAction;
 use handrail_core::plan::at_most;
 use handrail_core::{ObservationId, SessionId};
-use handrail_host::{Call, RecoveryAction};
+use handrail_host::Call;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -89,7 +90,7 @@ pub(super) fn stop(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
 }
 
 pub(super) fn set_enabled(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
-    asked.token.check_reaches(handrail_host::LOCAL_MACHINE)?;
+    asked.token.check_reaches(handrail_core::LOCAL_MACHINE)?;
     Ok(json(&asked.host().set_enabled(strictly::<Switch>(body)?.enabled)?))
 }
 

@@ -12,7 +12,7 @@ use super::asked::Fields;
 use super::asked::{RequestContext, strictly};
 use super::invalid;
 use crate::vendors;
-use crate::wire::Scope;
+use handrail_ipc::wire::Scope;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -46,7 +46,11 @@ pub(super) fn stop(asked: &RequestContext, call: &Call, body: Fields) -> Answer 
 
 pub(super) fn receipt(asked: &RequestContext, call: &Call, _: Fields) -> Answer {
     let observation = ObservationId(asked.in_path("observation").into());
-    Ok(answer::reply(&asked.api.hub.receipt(call, &asked.session(), observation)?))
+    Ok(answer::reply(&asked.api.machines.of_session(&asked.session()).receipt(
+        call,
+        &asked.session(),
+        &observation,
+    )?))
 }
 
 pub(super) fn clear(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
@@ -59,11 +63,21 @@ pub(super) fn clear(asked: &RequestContext, _: &Call, body: Fields) -> Answer {
 }
 
 pub(super) fn anthropic(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
-    for_the_model(vendors::anthropic::run(&asked.api.hub, call, &asked.session(), body.into())?)
+    for_the_model(vendors::anthropic::run(
+        &*asked.api.machines.of_session(&asked.session()),
+        call,
+        &asked.session(),
+        body.into(),
+    )?)
 }
 
 pub(super) fn openai(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
-    for_the_model(vendors::openai::run(&asked.api.hub, call, &asked.session(), body.into())?)
+    for_the_model(vendors::openai::run(
+        &*asked.api.machines.of_session(&asked.session()),
+        call,
+        &asked.session(),
+        body.into(),
+    )?)
 }
 
 /// A failed call is the model's to deal with. The status fails only where the loop cannot simply go on.
@@ -75,7 +89,7 @@ fn for_the_model(results: vendors::Results) -> Answer {
 
 fn tool<T: ToolRequest>(asked: &RequestContext, call: &Call, body: Fields) -> Answer {
     let arguments = with(body, "session", asked.optional("id"))?;
-    Ok(answer::reply(&asked.api.hub.run_tool(call, T::NAME, arguments.into())?))
+    Ok(answer::reply(&asked.api.machines.run_tool(call, T::NAME, arguments.into())?))
 }
 
 /// The body may repeat what the route says, but not contradict it.

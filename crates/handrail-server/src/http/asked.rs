@@ -8,8 +8,9 @@ use axum::body::{Body, Bytes, HttpBody as _};
 use axum::extract::{FromRequestParts as _, Query, RawPathParams};
 use axum::http::request::Parts;
 use handrail_contract::{Reason, Refusal, limits};
+use handrail_core::Token;
 use handrail_core::{Caller, Origin, SessionId};
-use handrail_host::{Call, Client, Host, Peer, TcpEndpoints, Token};
+use handrail_host::{Call, Client, Host, Peer, TcpEndpoints};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tokio::sync::oneshot;
@@ -17,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::routes::Route;
 use super::{Api, invalid};
-use crate::wire::{Scope, request_too_large};
+use handrail_ipc::wire::{Scope, request_too_large};
 
 /// For a JSON body, and for each chunk of a file.
 pub(super) const BODY_TIME: Duration = Duration::from_secs(30);

@@ -9,7 +9,8 @@ use axum::http::header;
 use axum::response::Response;
 use axum::routing::{get, post};
 use handrail_contract::Reason;
-use handrail_host::{Token, digest_of_secret, new_secret};
+use handrail_core::Token;
+use handrail_ipc::secrets::{digest_of_secret, new_secret};
 use parking_lot::Mutex;
 
 use super::router::connection_of;

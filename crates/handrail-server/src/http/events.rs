@@ -16,7 +16,7 @@ use super::answer::Answer;
 use super::asked::RequestContext;
 use super::on_disk;
 use super::{Api, invalid};
-use crate::wire::to_json;
+use handrail_ipc::wire::to_json;
 
 /// Looking at intervals keeps any number of listeners off the path of a Stop.
 const LOOK_AGAIN: Duration = Duration::from_millis(250);

@@ -28,7 +28,12 @@ struct ListedFile {
 }
 
 pub(super) fn list(asked: &RequestContext, call: &Call, _: Map<String, Value>) -> Answer {
-    let files = asked.api.hub.list_files(call, &asked.token, &asked.session())?.into_iter();
+    let files = asked
+        .api
+        .machines
+        .of_session(&asked.session())
+        .list_files(call, &asked.token, &asked.session())?
+        .into_iter();
     let files = files.filter_map(|(path, bytes)| Some(ListedFile { path: path.to_str()?.into(), bytes }));
     Ok(answer::json(&Listing { files: files.collect() }))
 }
@@ -37,7 +42,12 @@ pub(super) fn list(asked: &RequestContext, call: &Call, _: Map<String, Value>) -
 pub(super) fn download(asked: RequestContext, _: Request) -> BoxFuture<'static, Answer> {
     Box::pin(async move {
         let open = |asked: &RequestContext, call: &Call| {
-            asked.api.hub.download(call, &asked.token, &asked.session(), asked.in_path("path"))
+            asked.api.machines.of_session(&asked.session()).download(
+                call,
+                &asked.token,
+                &asked.session(),
+                asked.in_path("path"),
+            )
         };
         let download = asked.work(&CancellationToken::new(), open).await??;
         let headers = [
@@ -59,7 +69,12 @@ pub(super) fn upload(asked: RequestContext, request: Request) -> BoxFuture<'stat
     Box::pin(async move {
         check_file_size(request.body().size_hint().lower())?;
         let create = |asked: &RequestContext, call: &Call| {
-            asked.api.hub.upload(call, &asked.token, &asked.session(), asked.in_path("path"))
+            asked.api.machines.of_session(&asked.session()).upload(
+                call,
+                &asked.token,
+                &asked.session(),
+                asked.in_path("path"),
+            )
         };
         let mut upload = asked.work(&CancellationToken::new(), create).await??;
         let mut chunks = request.into_body().into_data_stream();

@@ -10,13 +10,16 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, header};
 use handrail_contract::{LimitKind, Reason, Refusal};
 use handrail_core::Principal;
-use handrail_host::{Token, TokenRole, config, digest_of_secret};
+use handrail_core::Token;
+use handrail_ipc::config;
+use handrail_ipc::secrets::digest_of_secret;
 use parking_lot::Mutex;
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
 use super::Api;
 use super::listener::Connection;
-use super::routes::{RequiredRole, Route};
+use super::routes::Route;
+use handrail_core::RequiredRole;
 
 const WRONG_SECRETS_A_MINUTE: u32 = 30;
 const ADDRESSES_COUNTED: usize = 10_000;
@@ -149,7 +152,7 @@ impl Api {
         let token = self.bearer_of(secret);
         let token =
             token.ok_or_else(|| self.gate.wrong_secret(connection, "the token is unknown or revoked"))?;
-        check_role(route.who, &token)?;
+        token.check_role(route.who)?;
         let spare = if route.path.ends_with("/stop") { SPARE_FOR_STOPS } else { 0 };
         let counted_for = (route.who != RequiredRole::Admin).then(|| token.principal.clone());
         if let Some(principal) = &counted_for {
@@ -174,17 +177,6 @@ impl Api {
             },
         ))
     }
-}
-
-fn check_role(who: RequiredRole, token: &Token) -> Result<(), Refusal> {
-    let lack = match who {
-        RequiredRole::Admin if token.role != TokenRole::Admin => "this route needs an admin's token",
-        RequiredRole::Agent if token.is_owner() => {
-            "the console is no agent; make a token with `handrail token create`"
-        }
-        _ => return Ok(()),
-    };
-    Err(Reason::AccessDenied.because(lack))
 }
 
 impl Drop for Pass {

@@ -8,8 +8,8 @@ use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse as _, Response};
 use handrail_contract::{Reason, Refusal};
-use handrail_join::dial::derive_accept_key;
-use handrail_join::{HubAddress, INVITE_HEADER, MACHINE_HEADER, PROTOCOL};
+use handrail_remote::protocol::dial::derive_accept_key;
+use handrail_remote::protocol::{HubAddress, INVITE_HEADER, MACHINE_HEADER, PROTOCOL};
 
 use super::answer::{self, Answer};
 use super::on_disk;

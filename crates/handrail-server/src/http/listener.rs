@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
 use handrail_host::TcpEndpoints;
-use handrail_join::dial::{self, Stream};
+use handrail_remote::protocol::dial::{self, Stream};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
@@ -33,7 +33,7 @@ pub(super) struct Connection {
     /// Requests with a valid token that are not yet answered in full.
     pub working: AtomicUsize,
     /// Set when it has been upgraded to a lender's channel.
-    pub joins: parking_lot::Mutex<Option<(Arc<crate::hub::Hub>, handrail_core::Lender)>>,
+    pub joins: parking_lot::Mutex<Option<(Arc<handrail_remote::hub::Hub>, handrail_core::Lender)>>,
     evicted: CancellationToken,
 }
 

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::answer::Answer;
 use super::asked::{RequestContext, bytes_of};
 use crate::mcp::{Backend, Tools};
-use crate::wire::{Scope, refusal_reply, to_json};
+use handrail_ipc::wire::{Scope, refusal_reply, to_json};
 
 /// Older revisions cancel a call in a request of its own. This header then tells one token's clients apart.
 const CLIENT_HEADER: &str = "mcp-session-id";
@@ -63,7 +63,7 @@ pub(super) fn serve(asked: RequestContext, request: Request) -> BoxFuture<'stati
         );
         let mut response = service.handle(Request::from_parts(head, Body::from(bytes))).await.map(Body::new);
         if message["method"] == "initialize" {
-            let client = handrail_host::new_connection_id().0.try_into().expect("ids are plain");
+            let client = handrail_ipc::secrets::new_connection_id().0.try_into().expect("ids are plain");
             response.headers_mut().insert(CLIENT_HEADER, client);
         }
         Ok(response)
@@ -89,10 +89,10 @@ impl Running {
 
 impl Backend for Arc<Pending> {
     async fn run_tool(&self, name: String, arguments: Value, scope: Scope, _: &CancellationToken) -> Value {
-        let (mut asked, is_act) = (self.asked.clone(), crate::wire::is_act(&name));
+        let (mut asked, is_act) = (self.asked.clone(), handrail_ipc::wire::is_act(&name));
         asked.scope = scope;
         let run = move |asked: &RequestContext, call: &_| {
-            asked.scope.check().and_then(|()| asked.api.hub.run_tool(call, &name, arguments))
+            asked.scope.check().and_then(|()| asked.api.machines.run_tool(call, &name, arguments))
         };
         let reply = asked.work(&self.cancelled, run).await.flatten();
         to_json(&reply.unwrap_or_else(|refusal| refusal_reply(is_act, refusal)))

@@ -22,14 +22,16 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::wire::invalid;
 use handrail_contract::Refusal;
-use handrail_host::{Home, Host, config};
+use handrail_host::Host;
+use handrail_ipc::wire::invalid;
+use handrail_ipc::{Home, config};
 use parking_lot::Mutex;
 
 pub(crate) struct Api {
     host: Arc<Host>,
-    hub: Arc<crate::hub::Hub>,
+    pub machines: crate::machines::Machines,
+    hub: Arc<handrail_remote::hub::Hub>,
     listening: std::sync::OnceLock<(SocketAddr, Arc<tls::Security>)>,
     gate: gate::Gate,
     grants: console::Grants,
@@ -43,12 +45,13 @@ pub(crate) struct Api {
 impl Api {
     /// Listens if `settings` name an address.
     pub fn start(
-        hub: Arc<crate::hub::Hub>,
+        hub: Arc<handrail_remote::hub::Hub>,
         home: &Home,
         settings: &config::Http,
     ) -> Result<Arc<Self>, Refusal> {
         let api = Arc::new(Self {
             host: hub.host.clone(),
+            machines: crate::machines::Machines { local: hub.host.clone(), hub: hub.clone() },
             hub,
             listening: Default::default(),
             gate: gate::Gate::new(settings),

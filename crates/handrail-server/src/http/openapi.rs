@@ -8,7 +8,8 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::routes::{ROUTES, RequiredRole, Route};
+use super::routes::{ROUTES, Route};
+use handrail_core::RequiredRole;
 
 const ERRORS: [(u16, &str); 8] = [
     (400, "The request cannot be read, or asks for what is not offered"),
@@ -46,7 +47,7 @@ pub(super) fn tool_schema<T: ToolRequest>(left_out: &[&str]) -> Value {
 pub(super) fn start_schema(_: &mut SchemaGenerator) -> Value {
     let mut schema = tool_schema::<SessionRequest>(&["op", "session", "wait_ms", "path"]);
     for (edge, most) in [("width", limits::DESKTOP_WIDTH), ("height", limits::DESKTOP_HEIGHT)] {
-        schema["properties"][edge]["minimum"] = handrail_host::config::LEAST_EDGE.into();
+        schema["properties"][edge]["minimum"] = handrail_ipc::config::LEAST_EDGE.into();
         schema["properties"][edge]["maximum"] = most.into();
     }
     // A plain or escaped character, or a quotation.

@@ -19,9 +19,10 @@ use super::answer::{self, Answer};
 use super::asked::{RequestContext, bytes_of, object_in};
 use super::listener::Connection;
 use super::openapi::Content;
-use super::routes::{Handler, ROUTES, RequiredRole, Route};
+use super::routes::{Handler, ROUTES, Route};
 use super::{Api, console, mcp, openapi};
-use crate::wire::refusal_reply;
+use handrail_core::RequiredRole;
+use handrail_ipc::wire::refusal_reply;
 
 /// Not in the OpenAPI document: MCP describes itself.
 static MCP: LazyLock<Route> = LazyLock::new(|| {
@@ -37,7 +38,7 @@ static MCP: LazyLock<Route> = LazyLock::new(|| {
 
 pub(super) fn router(api: Arc<Api>) -> Router {
     let mut router = console::routes()
-        .route(handrail_join::ROUTE, get(super::joining::serve))
+        .route(handrail_remote::protocol::ROUTE, get(super::joining::serve))
         .route("/healthz", get(async || answer::json(&json!({"ok": true}))))
         .route("/openapi.json", get(async || answer::json(&*openapi::DOCUMENT)));
     for route in ROUTES.iter().chain([&*MCP]) {
@@ -71,7 +72,7 @@ async fn around(State(api): State<Arc<Api>>, request: Request, next: Next) -> Re
     let mut response = match api.gate.check_site(request.headers(), &connection_of(&request)) {
         Ok(()) => next.run(request).await,
         // No page can send a lender's credential, and lenders know the hub by its key, under any name.
-        Err(_) if request.uri().path() == handrail_join::ROUTE => next.run(request).await,
+        Err(_) if request.uri().path() == handrail_remote::protocol::ROUTE => next.run(request).await,
         Err(refusal) => answer::reply(&refusal.into()),
     };
     answer::add_common_headers(&mut response);

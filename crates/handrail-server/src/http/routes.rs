@@ -6,6 +6,7 @@ use axum::extract::Request;
 use axum::http::Method;
 use futures_util::future::BoxFuture;
 use handrail_contract::{ActRequest, AuditLog, ObserveRequest, OwnerStatus, Reply};
+use handrail_core::RequiredRole;
 use handrail_host::Call;
 use serde_json::{Map, Value};
 
@@ -14,15 +15,6 @@ use super::asked::RequestContext;
 use super::openapi::{Content, schema, tool_schema};
 use super::{admin, agent, events, files, metrics, openapi};
 use crate::vendors;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum RequiredRole {
-    /// Any token.
-    Agent,
-    /// Any token, or the console. The host decides whose files they see.
-    Reader,
-    Admin,
-}
 
 pub(super) enum Handler {
     /// Gets the body's JSON object, on a thread of its own.

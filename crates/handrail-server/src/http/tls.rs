@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use handrail_contract::Refusal;
-use handrail_host::{Home, config, unusable};
+use handrail_ipc::{Home, config, unusable};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::PemObject as _;
@@ -54,7 +54,7 @@ impl Security {
         };
         let certificates = certificates_in(&chain)?;
         let secret = PrivateKeyDer::from_pem_file(&key).map_err(|error| unreadable(&key, error))?;
-        let versions = ServerConfig::builder_with_provider(handrail_join::tls::provider())
+        let versions = ServerConfig::builder_with_provider(handrail_remote::protocol::tls::provider())
             .with_safe_default_protocol_versions();
         let config = versions
             .expect("ring supports them")
@@ -68,7 +68,8 @@ impl Security {
 }
 
 pub(super) fn fingerprint_in(chain: &Path) -> Result<String, Refusal> {
-    handrail_join::tls::fingerprint_of(&certificates_in(chain)?[0]).map_err(|error| unreadable(chain, error))
+    handrail_remote::protocol::tls::fingerprint_of(&certificates_in(chain)?[0])
+        .map_err(|error| unreadable(chain, error))
 }
 
 /// One at least.

@@ -77,7 +77,7 @@ enum Direction {
 }
 
 pub(crate) fn run(
-    hub: &crate::hub::Hub,
+    machine: &dyn handrail_host::Machine,
     call: &Call,
     session: &SessionId,
     body: Value,
@@ -85,7 +85,7 @@ pub(crate) fn run(
     let Calls { calls } = read(body, "body")?;
     let script: Vec<_> = calls.iter().map(|it| VendorCall { id: it.id.clone(), cues: it.cues() }).collect();
     check_ids(&script)?;
-    let (mut reply, outcomes) = hub.run_vendor_calls(call, session, &script, PicturePolicy::AfterSuccess);
+    let (mut reply, outcomes) = machine.run_vendor_calls(call, session, &script, PicturePolicy::AfterSuccess);
     let picture = reply.observation.as_mut().and_then(|seen| seen.image.take());
     let last_done = outcomes.iter().rposition(|outcome| matches!(outcome, CallOutcome::Done));
     let result = |(index, outcome): (usize, &CallOutcome)| {

@@ -3,20 +3,15 @@
 pub(crate) mod anthropic;
 pub(crate) mod openai;
 
-use std::collections::HashSet;
+use handrail_contract::{Action, ActionKind, Reason, Refusal, Reply};
 
-use handrail_contract::{Action, ActionKind, LimitKind, Reason, Refusal, Reply, limits};
-use handrail_core::plan::at_most;
-use handrail_host::{CallOutcome, VendorAction, VendorCall};
+use handrail_host::{CallOutcome, VendorAction, check_ids};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::wire::invalid;
-
-/// A drag of many points is that many calls.
-const CALLS: usize = limits::PATH_POINTS;
+use handrail_ipc::wire::invalid;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Results {
@@ -41,15 +36,6 @@ fn read<T: DeserializeOwned>(mut value: Value, subject: &str) -> Result<T, Refus
             format!("{place} has the wrong type or length")
         })
     })
-}
-
-pub(crate) fn check_ids(calls: &[VendorCall]) -> Result<(), Refusal> {
-    at_most(LimitKind::Size, calls.len(), CALLS, "calls in a response")?;
-    let mut ids = HashSet::new();
-    match calls.iter().position(|call| call.id.is_empty() || !ids.insert(&call.id)) {
-        Some(index) => Err(invalid(format!("calls[{index}] needs an id of its own"))),
-        None => Ok(()),
-    }
 }
 
 fn act(kind: ActionKind, fill: impl FnOnce(&mut Action)) -> VendorAction {

@@ -71,7 +71,7 @@ struct Point {
 }
 
 pub(crate) fn run(
-    hub: &crate::hub::Hub,
+    machine: &dyn handrail_host::Machine,
     call: &Call,
     session: &SessionId,
     body: Value,
@@ -81,7 +81,7 @@ pub(crate) fn run(
     let script: Vec<_> =
         calls.iter().map(|it| VendorCall { id: it.call_id.clone(), cues: it.cues(&acknowledged) }).collect();
     check_ids(&script)?;
-    let (mut reply, outcomes) = hub.run_vendor_calls(call, session, &script, PicturePolicy::Always);
+    let (mut reply, outcomes) = machine.run_vendor_calls(call, session, &script, PicturePolicy::Always);
     let mut output = json!({"type": "computer_screenshot"});
     if let Some(png) = reply.observation.as_mut().and_then(|seen| seen.image.take()) {
         output["image_url"] = format!("data:image/png;base64,{png}").into();

@@ -70,7 +70,7 @@ impl Probes {
         monitors: &Arrangement,
         mut move_there: impl FnMut() -> Result<()>,
     ) -> Result<Found> {
-        let Rect { x, y, .. } = monitors.limited_to(output, Rect::new(point.x, point.y, 1, 1));
+        let Rect { x, y, .. } = monitors.within(output, Rect::new(point.x, point.y, 1, 1));
         let place = DOT.moved_by(Point { x, y });
         let mut entered_in = |layer| {
             let (old, new) = (self.dot_in((output, layer))?, self.new_dot((output, layer))?);

@@ -181,7 +181,7 @@ impl Panel {
         let output =
             monitors.output_at(Point { x: frame.area.x, y: frame.area.y }).unwrap_or(&monitors.outputs[0]);
         let Rect { width, height, .. } = frame.area.times(1.0 / scale);
-        let place = Rect { width, height, ..monitors.limited_to(output, frame.area) };
+        let place = Rect { width, height, ..monitors.within(output, frame.area) };
         let is_usable = |it: &Shown| !matches!(&it.role, Role::Layer(layered) if layered.output != output.proxy || it.has_expired.load(Ordering::Relaxed));
         let (role, viewport, has_expired, _earlier) = match shown.take().filter(is_usable) {
             Some(Shown { role, viewport, has_expired, _buffer, .. }) => {

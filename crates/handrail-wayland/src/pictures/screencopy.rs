@@ -105,7 +105,7 @@ fn part_to_copy(monitors: &Arrangement, output: &Output, wanted: Rect) -> (Optio
     let [width, height] =
         [wanted.right() - x, wanted.bottom() - y].map(|length| (length + unit - 1) / unit.max(1) * unit);
     match Rect::new(x, y, width, height).intersection(output.area).filter(|_| is_exact) {
-        Some(covers) => (Some(monitors.limited_to(output, covers)), covers),
+        Some(covers) => (Some(monitors.within(output, covers)), covers),
         None => (None, output.area),
     }
 }

@@ -1,6 +1,7 @@
 use handrail_desktop::Offer;
-use handrail_host::config::Config;
-use handrail_host::{Home, Platform as _};
+use handrail_host::Platform as _;
+use handrail_ipc::Home;
+use handrail_ipc::config::Config;
 use handrail_sandbox::prerequisites;
 
 use super::Report;

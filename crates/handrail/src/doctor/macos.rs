@@ -1,4 +1,4 @@
-use handrail_host::Home;
+use handrail_ipc::Home;
 use handrail_macos::PERMISSIONS;
 
 use super::Report;

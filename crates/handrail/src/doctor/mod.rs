@@ -9,10 +9,10 @@ use std::process::ExitCode;
 
 use handrail_contract::Refusal;
 use handrail_desktop::DisplayAddress;
-use handrail_host::config::Config;
-use handrail_host::{Home, LoginEnvironment};
+use handrail_ipc::config::Config;
+use handrail_ipc::connect;
+use handrail_ipc::{Home, LoginEnvironment};
 use handrail_sandbox::Share;
-use handrail_server::connect;
 use serde::Serialize;
 
 use crate::output::Output;
@@ -53,7 +53,10 @@ fn problem(refusal: Refusal) -> String {
 pub async fn run(home: &Home, self_test: bool, output: Output) -> ExitCode {
     let mut report = Report::default();
     report.add("Configuration", configuration(home).map_err(problem));
-    report.add("Storage", home.check_storage().map(|()| home.state.display().to_string()).map_err(problem));
+    report.add(
+        "Storage",
+        handrail_host::check_storage(home).map(|()| home.state.display().to_string()).map_err(problem),
+    );
     report.add("Service", service(home).await.map_err(problem));
     // Before the platform's own checks, which say whether it has passed. Back ends block, which no runtime allows.
     let findings =

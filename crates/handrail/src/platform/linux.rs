@@ -15,7 +15,8 @@ use handrail_desktop::{
     Accessibility, Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, Screen,
     Seat as _, SeatEvent, Sockets,
 };
-use handrail_host::{Home, Platform};
+use handrail_host::Platform;
+use handrail_ipc::Home;
 use handrail_os::wayland_socket;
 use handrail_wayland::{WaylandClaim, WaylandInput};
 use handrail_x11::{X11Claim, X11Input, X11Screen, X11Seat};

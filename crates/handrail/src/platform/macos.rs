@@ -5,7 +5,8 @@ use std::sync::Arc;
 use handrail_desktop::{
     Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent,
 };
-use handrail_host::{Home, Platform};
+use handrail_host::Platform;
+use handrail_ipc::Home;
 use handrail_macos::{MacAccessibility, MacClaim, MacScreen, MacSeat, NoInput};
 
 pub struct Native;

@@ -6,7 +6,8 @@ use handrail_contract::Reason;
 use handrail_desktop::{
     Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent,
 };
-use handrail_host::{Home, Platform};
+use handrail_host::Platform;
+use handrail_ipc::Home;
 use handrail_windows::{WindowsAccessibility, WindowsClaim, WindowsInput, WindowsScreen, WindowsSeat};
 
 pub struct Native;

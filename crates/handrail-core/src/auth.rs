@@ -1,0 +1,149 @@
+//! Authorization: what the bearer of a token may do.
+
+use handrail_contract::{Reason, Refusal};
+use serde::{Deserialize, Serialize};
+
+use crate::session::{LOCAL_MACHINE, Principal, SessionRecord, no_such_session};
+
+/// Whether a token is for an agent, or for an operator who oversees agents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TokenRole {
+    Agent,
+    Admin,
+}
+
+/// The kind of token that an operation needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RequiredRole {
+    /// Any token, but not the console's sign-in.
+    Agent,
+    /// Any token, or the console. [`Token::check_may_watch`] then decides whose files it sees.
+    Reader,
+    /// An admin's token, or the console.
+    Admin,
+}
+
+/// What the bearer of a secret may do. This is a stored format: new fields need defaults.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Token {
+    pub name: String,
+    /// A later token of the same name is another principal.
+    pub principal: Principal,
+    pub role: TokenRole,
+    /// The names of the machines that it may use.
+    pub machines: Vec<String>,
+    /// Whether it may see the pictures and files of other principals' sessions.
+    pub watch: bool,
+}
+
+/// The owner's request for a new token.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewToken {
+    pub name: String,
+    pub role: TokenRole,
+    /// An empty list means the local machine.
+    pub machines: Vec<String>,
+    pub watch: bool,
+}
+
+impl NewToken {
+    /// Checks the request and builds the token. `unique` tells it from earlier tokens of the same name.
+    pub fn into_token(self, unique: &str) -> Result<Token, Refusal> {
+        let Self { name, role, mut machines, watch } = self;
+        check_name(&name, "a token's")?;
+        for machine in &machines {
+            check_name(machine, "a machine's")?;
+        }
+        if name == Principal::local().name() {
+            return Err(Reason::InvalidRequest.because("the name local stands for you; choose another"));
+        }
+        if watch && role != TokenRole::Admin {
+            return Err(Reason::InvalidRequest.because("only an admin can watch"));
+        }
+        if machines.is_empty() {
+            machines.push(LOCAL_MACHINE.into());
+        }
+        let principal = Principal::of_token(&name, unique);
+        Ok(Token { name, principal, role, machines, watch })
+    }
+}
+
+impl Token {
+    /// Returns the authority of the local owner, at the command line or signed in to the console.
+    pub fn owner() -> Self {
+        let principal = Principal::local();
+        Self {
+            name: principal.name().into(),
+            principal,
+            role: TokenRole::Admin,
+            machines: Vec::new(),
+            watch: true,
+        }
+    }
+
+    /// Returns the authority that any principal has over its own sessions, and over no others.
+    pub fn for_own_sessions(principal: Principal) -> Self {
+        let name = principal.name().into();
+        Self { name, principal, role: TokenRole::Agent, machines: vec![LOCAL_MACHINE.into()], watch: false }
+    }
+
+    /// Whether this is the local owner.
+    pub fn is_owner(&self) -> bool {
+        self.principal == Principal::local()
+    }
+
+    /// Whether the token may use the machine of this name.
+    pub fn reaches(&self, machine: &str) -> bool {
+        self.is_owner() || self.machines.iter().any(|listed| listed == machine)
+    }
+
+    /// Refuses a machine that the token may not use.
+    pub fn check_reaches(&self, machine: &str) -> Result<(), Refusal> {
+        if !self.reaches(machine) {
+            return Err(Reason::AccessDenied.because("this token is not for that machine"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a token that is not of the kind that an operation needs.
+    pub fn check_role(&self, required: RequiredRole) -> Result<(), Refusal> {
+        match required {
+            RequiredRole::Admin if self.role != TokenRole::Admin => {
+                Err(Reason::AccessDenied.because("this route needs an admin's token"))
+            }
+            RequiredRole::Agent if self.is_owner() => Err(Reason::AccessDenied
+                .because("the console is no agent; make a token with `handrail token create`")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether this token's principal started the session.
+    pub fn has_started(&self, record: &SessionRecord) -> bool {
+        self.principal == record.started_by.principal
+    }
+
+    /// Refuses a token that may not see the session's pictures and files.
+    ///
+    /// An agent is told that another principal's session does not exist.
+    pub fn check_may_watch(&self, record: &SessionRecord) -> Result<(), Refusal> {
+        if self.has_started(record) || (self.watch && self.reaches(record.machine())) {
+            return Ok(());
+        }
+        match self.role {
+            TokenRole::Admin => {
+                Err(Reason::AccessDenied.because("others' pictures and files need a token made with --watch"))
+            }
+            TokenRole::Agent => Err(no_such_session()),
+        }
+    }
+}
+
+/// Checks the name of a token or a machine. `whose` begins the refusal's detail, as in "a token's".
+pub fn check_name(name: &str, whose: &str) -> Result<(), Refusal> {
+    let is_allowed = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);
+    if (1..=64).contains(&name.len()) && name.chars().all(is_allowed) {
+        return Ok(());
+    }
+    Err(Reason::InvalidRequest.because(format!("{whose} name is 1 to 64 of a-z, A-Z, 0-9, '.', '_' and '-'")))
+}

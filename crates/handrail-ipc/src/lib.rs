@@ -1,0 +1,15 @@
+//! Internal to Handrail, with no stable interface: what the service and its local clients both need.
+//!
+//! That is the state folder, the configuration, the messages on the service's socket, and the client that sends them.
+
+pub mod client;
+pub mod config;
+pub mod connect;
+mod home;
+pub mod lock;
+mod login;
+pub mod secrets;
+pub mod wire;
+
+pub use home::{Home, unusable};
+pub use login::LoginEnvironment;

@@ -27,8 +27,10 @@ pub enum Admission {
     Run(LeaseId),
 }
 
-/// Leave to send one step. Only the rules can make one.
-#[derive(Debug)]
+/// Permission to change the desktop, for one step. Only the rules issue one.
+///
+/// Every platform method that has an effect demands it. It is serialised only to travel to the guardian with a job.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 #[must_use]
 pub struct Permit {
     lease: LeaseId,

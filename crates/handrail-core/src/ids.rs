@@ -52,7 +52,7 @@ numbered_id!(ElementId, "e");
 numbered_id!(WindowId, "w");
 
 /// One call's right to see or act. Later leases have higher numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LeaseId(pub u64);
 
 /// A keyed digest of a batch's actions.

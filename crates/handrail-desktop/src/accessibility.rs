@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Deadline, Layout, Rect, Result, Window};
+use crate::{Deadline, Layout, Permit, Rect, Result, Role, Window};
 
 /// The platform's reference to an element. It may be a passing one: see [`Identity`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,7 +47,7 @@ pub struct Element {
     /// Row and column, for a cell of a table.
     pub cell: Option<[i32; 2]>,
     pub depth: usize,
-    pub role: String,
+    pub role: Role,
     pub name: String,
     /// The start of its text, or its number or choice.
     pub value: Option<String>,
@@ -72,7 +72,7 @@ pub enum Identity {
     Stable(Handle),
     /// Several elements may fit this, and then none counts.
     Described {
-        role: String,
+        role: Role,
         name: String,
         cell: Option<[i32; 2]>,
     },
@@ -84,7 +84,7 @@ impl Element {
         if self.stable {
             Identity::Stable(self.handle.clone())
         } else {
-            Identity::Described { role: self.role.clone(), name: self.name.clone(), cell: self.cell }
+            Identity::Described { role: self.role, name: self.name.clone(), cell: self.cell }
         }
     }
 }
@@ -155,7 +155,22 @@ pub enum ActionOutcome {
     Unanswered,
 }
 
-/// A call that changes something fails only if it sent nothing. Before it sends, it asks `may_send`.
+/// A change that an application can be asked to make to one of its elements.
+#[derive(Clone, Copy, Debug)]
+pub enum ElementAction<'a> {
+    Press,
+    /// Chooses this option, which is one of the element's descendants.
+    Select(&'a Element),
+    /// Adds text at the end.
+    Append(&'a str),
+    /// Replaces the text or the number.
+    Replace(&'a str),
+}
+
+/// Sends an action that [`Accessibility::prepare`] has made ready. It fails only if it sent nothing.
+pub type PreparedAction<'a> = Box<dyn FnOnce(Permit) -> Result<ActionOutcome> + 'a>;
+
+/// Reads applications' accessibility trees, and acts on their elements.
 pub trait Accessibility: Send + Sync {
     /// Whether the desktop's shell says that it shows its own lock screen, which is no window that a seat could see.
     fn shell_is_locked(&self, _: &Deadline) -> bool {
@@ -173,35 +188,20 @@ pub trait Accessibility: Send + Sync {
 
     fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>>;
 
-    fn press(
-        &self,
-        element: &Element,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome>;
+    /// Whether this window's application updates the items of a menu only when that menu opens.
+    ///
+    /// An item of a closed menu may then be listed as disabled when it is not.
+    fn updates_menus_on_open(&self, _: &Window) -> bool {
+        false
+    }
 
-    /// Chooses `option`, one of the descendants of `chooser`.
-    fn select(
-        &self,
-        chooser: &Element,
-        option: &Element,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome>;
-
-    fn append(
-        &self,
-        element: &Element,
-        text: &str,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome>;
-
-    fn replace(
-        &self,
-        element: &Element,
-        text: &str,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome>;
+    /// Does the reading that an action needs, and refuses one that the element does not offer. It sends nothing.
+    ///
+    /// Sending is a second step, so that the permit is asked for at the last moment, and only if there is something to send.
+    fn prepare<'a>(
+        &'a self,
+        element: &'a Element,
+        action: ElementAction<'a>,
+        deadline: &'a Deadline,
+    ) -> Result<PreparedAction<'a>>;
 }

@@ -1,7 +1,7 @@
 use handrail_contract::{Button, Key};
 use serde::{Deserialize, Serialize};
 
-use crate::{Deadline, DrainStatus, Point, Result, Surface, WindowKey};
+use crate::{Deadline, DrainStatus, Permit, Point, Result, Surface, WindowKey};
 
 /// A physical key, as the platform numbers it.
 pub type KeyCode = u16;
@@ -37,7 +37,7 @@ pub struct LockState {
 /// Pointer and keyboard. Only the guardian holds one. Calls take effect in order, by the next `flush`.
 pub trait Input {
     /// Where only the sender can tell its own input from the person's, it reports theirs from now on.
-    fn listen_for_person(&mut self, _heard: fn()) -> Result<()> {
+    fn listen_for_person(&mut self, _on_input: Box<dyn Fn() + Send + Sync>) -> Result<()> {
         Ok(())
     }
 
@@ -56,14 +56,18 @@ pub trait Input {
 
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>>;
 
-    fn move_to(&mut self, point: Point) -> Result<()>;
+    fn move_to(&mut self, permit: &Permit, point: Point) -> Result<()>;
 
     /// After a move: whether something that `surface_at` cannot see, such as a notification, would take a click.
     fn is_intercepted(&mut self, _: Point) -> Result<bool> {
         Ok(false)
     }
 
-    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()>;
+    /// Presses a key or a button, or turns the wheel by one click.
+    fn press(&mut self, permit: &Permit, code: InputCode) -> Result<()>;
+
+    /// Releases a key or a button. Undoing needs no permit, because it must also work after a Stop.
+    fn release(&mut self, code: InputCode) -> Result<()>;
 
     /// Which of `controls` the display server says are down. What the person holds does not count.
     fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>>;
@@ -82,10 +86,19 @@ pub trait Input {
         None
     }
 
-    /// Gives unused keys a meaning, or takes it away again.
-    fn bind(&mut self, bindings: &[(KeyCode, Option<Key>)]) -> Result<()>;
+    /// Makes unused key codes type these keys.
+    fn bind(&mut self, permit: &Permit, bindings: &[(KeyCode, Key)]) -> Result<()>;
+
+    /// Makes bound key codes unused again.
+    fn unbind(&mut self, codes: &[KeyCode]) -> Result<()>;
 
     fn locks(&mut self) -> Result<LockState>;
 
-    fn set_locks(&mut self, locks: LockState) -> Result<()>;
+    /// Puts back the lock state that [`Self::set_locks`] changed.
+    fn restore_locks(&mut self, locks: LockState) -> Result<()>;
+
+    /// Changes the keyboard group and Caps Lock for the length of a job.
+    fn set_locks(&mut self, _: &Permit, locks: LockState) -> Result<()> {
+        self.restore_locks(locks)
+    }
 }

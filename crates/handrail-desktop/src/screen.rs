@@ -2,7 +2,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Capture, Deadline, InputDevices, Point, Rect, Result};
+use crate::{Capture, Deadline, InputDevices, Permit, Point, Rect, Result};
 
 /// One window of one process. Display servers reuse handles, so the handle alone is not enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -163,11 +163,11 @@ pub trait Screen: Send + Sync {
 
     fn devices(&self) -> Result<InputDevices>;
 
-    fn activate(&self, window: &Window) -> Result<()>;
+    fn activate(&self, permit: Permit, window: &Window) -> Result<()>;
 
     /// Moves and resizes the window so that its decorations fill `frame`.
-    fn place(&self, window: &Window, frame: Rect) -> Result<()>;
+    fn place(&self, permit: Permit, window: &Window, frame: Rect) -> Result<()>;
 
     /// Asks the window to close, as its close button would.
-    fn close(&self, window: &Window) -> Result<()>;
+    fn close(&self, permit: Permit, window: &Window) -> Result<()>;
 }

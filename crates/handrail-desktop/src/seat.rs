@@ -2,13 +2,7 @@
 
 use handrail_contract::Reason;
 
-use crate::{Frame, Point, Rect, Result};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Monitor {
-    pub name: String,
-    pub area: Rect,
-}
+use crate::{Frame, Monitor, Point, Rect, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Topology {
@@ -58,22 +52,6 @@ pub struct HeldInput {
     pub synthetic: bool,
 }
 
-/// What a display server keeps to itself. Only Wayland's keep any of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Secrets {
-    /// Which device input comes from, what it is, and what is held. The guardian then listens for the person, and
-    /// there is no Stop shortcut.
-    pub input: bool,
-    /// Where windows are, and so which monitor each is on.
-    pub places: bool,
-    /// The windows that have no tree.
-    pub treeless_windows: bool,
-    /// The stacking order: the panel is a window like any other.
-    pub stacking: bool,
-    /// The pixels, until the person has also answered the system's own dialog.
-    pub pixels: bool,
-}
-
 /// Points are measured from the panel's top left corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeatEvent {
@@ -111,10 +89,6 @@ pub enum SeatEvent {
 pub trait Seat: Send + Sync {
     /// Differs for every run of the display server.
     fn instance(&self) -> &str;
-
-    fn secrets(&self) -> Secrets {
-        Secrets::default()
-    }
 
     /// Opens the system's own dialog, once, where the pixels are a secret. The answer comes as an event.
     fn ask_system(&self) {}

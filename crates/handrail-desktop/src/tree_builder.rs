@@ -2,7 +2,7 @@
 
 use handrail_contract::limits;
 
-use crate::{Deadline, Element, Tree, Truncation};
+use crate::{Deadline, Element, Role, Tree, Truncation};
 
 /// Each element comes with the system's reference to it.
 pub struct TreeBuilder<T> {
@@ -35,9 +35,11 @@ impl<T> TreeBuilder<T> {
     /// Leaves out what would tell an agent nothing. Gives the depth of its children.
     pub fn add(&mut self, element: Element, reference: T) -> usize {
         let is_mute = element.name.is_empty() && element.value.as_ref().is_none_or(String::is_empty);
-        let needs_words =
-            matches!(&*element.role, "group" | "text" | "image" | "window" | "separator" | "scrollbar");
-        let repeats_parent = element.role == "text"
+        let needs_words = matches!(
+            element.role,
+            Role::Group | Role::Text | Role::Image | Role::Window | Role::Separator | Role::ScrollBar
+        );
+        let repeats_parent = element.role == Role::Text
             && self
                 .found
                 .last()
@@ -85,15 +87,17 @@ mod tests {
     fn mute_containers_and_repeated_text_are_left_out_and_a_cycle_ends() {
         let (mut tree_builder, mut depth) = (TreeBuilder::new(Deadline::after(Duration::from_secs(60))), 0);
         for (role, name) in [("group", ""), ("button", "OK"), ("text", "OK"), ("textbox", "")] {
-            depth = tree_builder
-                .add(Element { role: role.into(), name: name.into(), depth, ..Element::default() }, ());
+            depth = tree_builder.add(
+                Element { role: Role::from_name(role), name: name.into(), depth, ..Element::default() },
+                (),
+            );
         }
         assert!(tree_builder.has_room(5) && !tree_builder.has_room(500));
         let tree = tree_builder.finish(&mut Default::default());
-        let listed: Vec<_> = tree.elements.iter().map(|it| (&*it.role, it.depth)).collect();
+        let listed: Vec<_> = tree.elements.iter().map(|it| (it.role, it.depth)).collect();
         assert_eq!(
             (listed, tree.truncation),
-            (vec![("button", 0), ("textbox", 1)], Some(Truncation::TooManyElements))
+            (vec![(Role::Button, 0), (Role::TextBox, 1)], Some(Truncation::TooManyElements))
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write as _;
 
-use crate::{Element, Truncation, Viewport};
+use crate::{Element, Role, Truncation, Viewport};
 
 /// The most of a name or a value that a line shows.
 pub const SHOWN_CHARS: usize = 300;
@@ -46,7 +46,7 @@ pub fn shown(text: &str) -> &str {
 
 impl Line {
     pub fn new(id: String, element: &Element, view: Viewport) -> Self {
-        let mut text = element.role.clone();
+        let mut text = element.role.to_string();
         if !element.name.is_empty() {
             let _ = write!(text, " {}", quote(shown(&element.name)));
         }
@@ -69,7 +69,7 @@ impl Line {
             (states.collapsed, " collapsed"),
             (states.secure, " secure"),
             (states.busy, " busy"),
-            (element.role == "textbox" && !states.editable, " readonly"),
+            (element.role == Role::TextBox && !states.editable, " readonly"),
         ];
         text.extend(words.into_iter().filter_map(|(set, word)| set.then_some(word)));
         if let Some(value) = element.value.as_deref().filter(|value| !value.is_empty()) {
@@ -79,8 +79,10 @@ impl Line {
                 let _ = write!(text, " chars={chars}");
             }
         }
-        let bulk =
-            matches!(&*element.role, "cell" | "row" | "listitem" | "treeitem" | "text" | "label" | "link");
+        let bulk = matches!(
+            element.role,
+            Role::Cell | Role::Row | Role::ListItem | Role::TreeItem | Role::Text | Role::Label | Role::Link
+        );
         Self { id, depth: element.depth, text, bulk: bulk && !states.focused }
     }
 }
@@ -155,11 +157,15 @@ mod tests {
     use super::*;
     use crate::Rect;
 
-    fn tree(elements: &[(u32, &str, &str)]) -> TreeText {
+    fn tree(elements: &[(u32, &'static str, &str)]) -> TreeText {
         let area = Rect::new(0, 0, 100, 100);
-        let line = |&(id, role, name): &(u32, &str, &str)| {
-            let element =
-                Element { role: role.into(), name: name.into(), bounds: Some(area), ..Element::default() };
+        let line = |&(id, role, name): &(u32, &'static str, &str)| {
+            let element = Element {
+                role: Role::from_name(role),
+                name: name.into(),
+                bounds: Some(area),
+                ..Element::default()
+            };
             Line::new(format!("e{id}"), &element, Viewport::fit(area, None))
         };
         TreeText { lines: elements.iter().map(line).collect(), notes: Vec::new() }

@@ -1,0 +1,79 @@
+//! Points and rectangles, in screen pixels.
+
+use serde::{Deserialize, Serialize};
+
+/// A position on the screen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Point {
+    pub x: i32,
+    pub y: i32,
+}
+
+/// An area of the screen.
+///
+/// Applications report sizes and places up to the limits of `i32`, so the arithmetic saturates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rect {
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl Rect {
+    pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
+        Self { x, y, width, height }
+    }
+
+    pub fn between(x0: i32, y0: i32, x1: i32, y1: i32) -> Self {
+        Self::new(x0, y0, x1.saturating_sub(x0), y1.saturating_sub(y0))
+    }
+
+    pub fn right(self) -> i32 {
+        self.x.saturating_add(self.width)
+    }
+
+    pub fn bottom(self) -> i32 {
+        self.y.saturating_add(self.height)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.width <= 0 || self.height <= 0
+    }
+
+    pub fn centre(self) -> Point {
+        Point { x: self.x.saturating_add(self.width / 2), y: self.y.saturating_add(self.height / 2) }
+    }
+
+    pub fn contains(self, point: Point) -> bool {
+        (self.x..self.right()).contains(&point.x) && (self.y..self.bottom()).contains(&point.y)
+    }
+
+    pub fn times(self, scale: f64) -> Self {
+        let [x, y, width, height] =
+            [self.x, self.y, self.width, self.height].map(|it| (f64::from(it) * scale).round() as i32);
+        Self { x, y, width, height }
+    }
+
+    pub fn moved_by(self, by: Point) -> Self {
+        Self { x: self.x.saturating_add(by.x), y: self.y.saturating_add(by.y), ..self }
+    }
+
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
+        Some(Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom))
+            .filter(|it| !it.is_empty())
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        let (right, bottom) = (self.right().max(other.right()), self.bottom().max(other.bottom()));
+        Self::between(self.x.min(other.x), self.y.min(other.y), right, bottom)
+    }
+}
+
+/// One monitor, and the area of the screen that it shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Monitor {
+    pub name: String,
+    pub area: Rect,
+}

@@ -19,12 +19,11 @@ use std::sync::Arc;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Accessibility, ActionOutcome, CellRange, Deadline, Element, Layout, Result, Sockets, Tree, TreeQuery,
-    TreeScope, Truncation, Window,
+    Accessibility, CellRange, Deadline, Element, ElementAction, Layout, PreparedAction, Result, Sockets,
+    Tree, TreeQuery, TreeScope, Truncation, Window,
 };
 use tokio::runtime::Runtime;
 
-use crate::actions::Change;
 use crate::apps::Apps;
 use crate::calls::Calls;
 use crate::walk::Walk;
@@ -61,17 +60,6 @@ impl Atspi {
             false => refusal,
         })
     }
-
-    fn change(
-        &self,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-        prepare: impl AsyncFnOnce(&Calls) -> Result<Change>,
-    ) -> Result<ActionOutcome> {
-        let change = self.run(deadline, async |calls| calls.complete(prepare(calls).await?))?;
-        may_send()?;
-        Ok(self.runtime.block_on(change.send()))
-    }
 }
 
 impl Accessibility for Atspi {
@@ -103,42 +91,26 @@ impl Accessibility for Atspi {
         self.run(deadline, async |calls| calls.complete(calls.cell_texts(&table.handle, range).await?))
     }
 
-    fn press(
-        &self,
-        element: &Element,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        self.change(deadline, may_send, async |calls| calls.prepare_press(&element.handle).await)
+    fn updates_menus_on_open(&self, window: &Window) -> bool {
+        window.app.starts_with("libreoffice")
     }
 
-    fn select(
-        &self,
-        chooser: &Element,
-        option: &Element,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        self.change(deadline, may_send, async |calls| calls.prepare_select(&chooser.handle, option).await)
-    }
-
-    fn append(
-        &self,
-        element: &Element,
-        text: &str,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        self.change(deadline, may_send, async |calls| calls.prepare_append(&element.handle, text).await)
-    }
-
-    fn replace(
-        &self,
-        element: &Element,
-        text: &str,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        self.change(deadline, may_send, async |calls| calls.prepare_replace(&element.handle, text).await)
+    fn prepare<'a>(
+        &'a self,
+        element: &'a Element,
+        action: ElementAction<'a>,
+        deadline: &'a Deadline,
+    ) -> Result<PreparedAction<'a>> {
+        let handle = &element.handle;
+        let change = self.run(deadline, async |calls| {
+            let change = match action {
+                ElementAction::Press => calls.prepare_press(handle).await?,
+                ElementAction::Select(option) => calls.prepare_select(handle, option).await?,
+                ElementAction::Append(text) => calls.prepare_append(handle, text).await?,
+                ElementAction::Replace(text) => calls.prepare_replace(handle, text).await?,
+            };
+            calls.complete(change)
+        })?;
+        Ok(Box::new(move |_permit| Ok(self.runtime.block_on(change.send()))))
     }
 }

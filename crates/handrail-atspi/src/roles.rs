@@ -1,36 +1,37 @@
 //! AT-SPI's roles and states in the tree's words, which follow ARIA's where it has one.
 
 use atspi::{Role, State, StateSet};
-use handrail_desktop::States;
+use handrail_desktop::{Role as TreeRole, States};
 
-pub(crate) fn word_for(role: Role, states: StateSet) -> String {
+pub(crate) fn to_tree_role(role: Role, states: StateSet) -> TreeRole {
     match role {
-        Role::Button | Role::PushButtonMenu => "button",
-        Role::Entry | Role::PasswordText | Role::Editbar => "textbox",
-        Role::Text if states.intersects(State::Editable | State::Focusable | State::MultiLine) => "textbox",
-        Role::Text | Role::Static | Role::Paragraph | Role::Caption => "text",
-        Role::RadioButton => "radio",
-        Role::CheckMenuItem | Role::RadioMenuItem | Role::TearoffMenuItem => "menuitem",
-        Role::PopupMenu => "menu",
-        Role::PageTab => "tab",
-        Role::PageTabList => "tablist",
-        Role::TableCell => "cell",
-        Role::TableRow => "row",
-        Role::TableColumnHeader => "columnheader",
-        Role::TableRowHeader => "rowheader",
-        Role::TreeTable => "table",
-        Role::ListBox => "list",
-        Role::Frame => "window",
-        Role::FileChooser => "filechooser",
-        Role::Icon => "image",
-        Role::DocumentFrame | Role::DocumentWeb | Role::DocumentText | Role::DocumentSpreadsheet => {
-            "document"
+        Role::Button | Role::PushButtonMenu => TreeRole::Button,
+        Role::Entry | Role::PasswordText | Role::Editbar => TreeRole::TextBox,
+        Role::Text if states.intersects(State::Editable | State::Focusable | State::MultiLine) => {
+            TreeRole::TextBox
         }
-        Role::Section if states.contains(State::Editable | State::Focusable) => "textbox",
-        role if is_layout(role) => "group",
-        role => return role.name().replace(' ', "").to_lowercase(),
+        Role::Text | Role::Static | Role::Paragraph | Role::Caption => TreeRole::Text,
+        Role::RadioButton => TreeRole::Radio,
+        Role::CheckMenuItem | Role::RadioMenuItem | Role::TearoffMenuItem => TreeRole::MenuItem,
+        Role::PopupMenu => TreeRole::Menu,
+        Role::PageTab => TreeRole::Tab,
+        Role::PageTabList => TreeRole::TabList,
+        Role::TableCell => TreeRole::Cell,
+        Role::TableRow => TreeRole::Row,
+        Role::TableColumnHeader => TreeRole::ColumnHeader,
+        Role::TableRowHeader => TreeRole::RowHeader,
+        Role::TreeTable => TreeRole::Table,
+        Role::ListBox => TreeRole::List,
+        Role::Frame => TreeRole::Window,
+        Role::FileChooser => TreeRole::FileChooser,
+        Role::Icon => TreeRole::Image,
+        Role::DocumentFrame | Role::DocumentWeb | Role::DocumentText | Role::DocumentSpreadsheet => {
+            TreeRole::Document
+        }
+        Role::Section if states.contains(State::Editable | State::Focusable) => TreeRole::TextBox,
+        role if is_layout(role) => TreeRole::Group,
+        role => TreeRole::from_name(role.name()),
     }
-    .into()
 }
 
 pub(crate) fn is_layout(role: Role) -> bool {

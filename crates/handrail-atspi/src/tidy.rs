@@ -1,6 +1,6 @@
 //! Toolkits say many things twice. This folds what they say into one line for each thing that a person sees.
 
-use handrail_desktop::{Element, Rect};
+use handrail_desktop::{Element, Rect, Role};
 
 const BULLETS: [char; 4] = ['•', '◦', '▪', ' '];
 
@@ -18,18 +18,18 @@ pub(crate) fn fold(mut element: Element, mut under: Vec<Element>) -> Vec<Element
             }
             return under;
         }
-        if element.role == "listitem"
-            && only.role == "link"
+        if element.role == Role::ListItem
+            && only.role == Role::Link
             && only.name.contains(element.name.trim_start_matches(BULLETS))
         {
             return under;
         }
     }
-    if element.role == "label" && under.iter().any(is_control) {
+    if element.role == Role::Label && under.iter().any(is_control) {
         return under;
     }
     if is_control(&element) && under.iter().all(is_caption) {
-        let mut words: Vec<&str> = under.iter().filter(|it| it.role != "image").map(words_of).collect();
+        let mut words: Vec<&str> = under.iter().filter(|it| it.role != Role::Image).map(words_of).collect();
         words.dedup();
         // GTK 4 gives a button its label twice.
         if element.name.is_empty() || element.name == words.repeat(2).join(" ") {
@@ -37,7 +37,7 @@ pub(crate) fn fold(mut element: Element, mut under: Vec<Element>) -> Vec<Element
         }
         under.retain(|caption| !element.name.contains(words_of(caption)));
     }
-    if matches!(&*element.role, "heading" | "cell" | "columnheader" | "rowheader")
+    if matches!(element.role, Role::Heading | Role::Cell | Role::ColumnHeader | Role::RowHeader)
         && matches!(&under[..], [only] if is_caption(only) && words_of(only) == element.name)
     {
         under.clear();
@@ -75,34 +75,34 @@ fn words_of(caption: &Element) -> &str {
 }
 
 fn is_caption(element: &Element) -> bool {
-    matches!(&*element.role, "label" | "text" | "image")
+    matches!(element.role, Role::Label | Role::Text | Role::Image)
         && !element.states.focused
         && !element.states.editable
 }
 
 fn is_control(element: &Element) -> bool {
     let controls = [
-        "button",
-        "togglebutton",
-        "checkbox",
-        "radio",
-        "link",
-        "listitem",
-        "menuitem",
-        "tab",
-        "textbox",
-        "combobox",
+        Role::Button,
+        Role::ToggleButton,
+        Role::CheckBox,
+        Role::Radio,
+        Role::Link,
+        Role::ListItem,
+        Role::MenuItem,
+        Role::Tab,
+        Role::TextBox,
+        Role::ComboBox,
     ];
-    controls.contains(&&*element.role)
+    controls.contains(&element.role)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn folded((role, name): (&str, &str), children: &[(&str, &str)]) -> String {
-        let element = |&(role, name): &(&str, &str)| Element {
-            role: role.into(),
+    fn folded((role, name): (&'static str, &str), children: &[(&'static str, &str)]) -> String {
+        let element = |&(role, name): &(&'static str, &str)| Element {
+            role: Role::from_name(role),
             name: name.into(),
             ..Element::default()
         };

@@ -242,7 +242,7 @@ impl<'a> Walk<'a> {
 
         // Browsers give a paragraph's text twice: whole, and as children.
         if !roles::holds_value(node.role)
-            && children.iter().any(|child| child.depth == 0 && child.role == "text")
+            && children.iter().any(|child| child.depth == 0 && child.role == handrail_desktop::Role::Text)
         {
             element.value = None;
         }
@@ -336,7 +336,7 @@ impl<'a> Walk<'a> {
             url: if node.role == Role::DocumentWeb { self.calls.url_of(handle).await } else { None },
             handle: handle.clone(),
             stable: !states.contains(State::Transient),
-            role: roles::word_for(node.role, states),
+            role: roles::to_tree_role(node.role, states),
             name,
             total_chars: value
                 .as_ref()

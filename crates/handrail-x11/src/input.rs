@@ -1,7 +1,7 @@
 use handrail_contract::{Button, Key, Reason};
 use handrail_desktop::{
-    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke,
-    Surface, Wheel, WindowKey,
+    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result,
+    Stroke, Surface, Wheel, WindowKey,
 };
 use x11rb::connection::Connection as _;
 use x11rb::protocol::xinput::DeviceType;
@@ -94,18 +94,24 @@ impl Input for X11Input {
         Ok(reply_if_there(x.get_geometry(top))?.map(|it| Surface { handle: top.into(), frame: outline(&it) }))
     }
 
-    fn move_to(&mut self, point: Point) -> Result<()> {
+    fn move_to(&mut self, _: &Permit, point: Point) -> Result<()> {
         self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)
     }
 
-    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
-        let kind = match (control, down) {
-            (InputCode::Key(_), true) => xproto::KEY_PRESS_EVENT,
-            (InputCode::Key(_), false) => xproto::KEY_RELEASE_EVENT,
-            (_, true) => xproto::BUTTON_PRESS_EVENT,
-            (_, false) => xproto::BUTTON_RELEASE_EVENT,
+    fn press(&mut self, _: &Permit, code: InputCode) -> Result<()> {
+        let kind = match code {
+            InputCode::Key(_) => xproto::KEY_PRESS_EVENT,
+            InputCode::Button(_) | InputCode::Wheel(_) => xproto::BUTTON_PRESS_EVENT,
         };
-        self.fake(kind, number_of(control), Point::default())
+        self.fake(kind, number_of(code), Point::default())
+    }
+
+    fn release(&mut self, code: InputCode) -> Result<()> {
+        let kind = match code {
+            InputCode::Key(_) => xproto::KEY_RELEASE_EVENT,
+            InputCode::Button(_) | InputCode::Wheel(_) => xproto::BUTTON_RELEASE_EVENT,
+        };
+        self.fake(kind, number_of(code), Point::default())
     }
 
     /// The core state counts too: under another client's synchronous grab, the device reads released while
@@ -150,8 +156,14 @@ impl Input for X11Input {
         self.keymap.stroke(key)
     }
 
-    fn bind(&mut self, bindings: &[(KeyCode, Option<Key>)]) -> Result<()> {
-        keymap::bind(&self.display, self.keyboard, bindings)
+    fn bind(&mut self, _: &Permit, bindings: &[(KeyCode, Key)]) -> Result<()> {
+        let bindings: Vec<_> = bindings.iter().map(|(code, key)| (*code, Some(*key))).collect();
+        keymap::bind(&self.display, self.keyboard, &bindings)
+    }
+
+    fn unbind(&mut self, codes: &[KeyCode]) -> Result<()> {
+        let bindings: Vec<_> = codes.iter().map(|code| (*code, None)).collect();
+        keymap::bind(&self.display, self.keyboard, &bindings)
     }
 
     fn locks(&mut self) -> Result<LockState> {
@@ -159,7 +171,7 @@ impl Input for X11Input {
         Ok(LockState { group: state.locked_group.into(), caps: state.locked_mods.contains(ModMask::LOCK) })
     }
 
-    fn set_locks(&mut self, locks: LockState) -> Result<()> {
+    fn restore_locks(&mut self, locks: LockState) -> Result<()> {
         let (core, none) = (xkb::ID::USE_CORE_KBD.into(), ModMask::default());
         let caps = if locks.caps { ModMask::LOCK } else { none };
         let request = self.display.x.xkb_latch_lock_state(

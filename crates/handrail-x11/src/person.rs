@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use handrail_desktop::{Point, Result, SeatEvent};
+use handrail_contract::Key;
+use handrail_desktop::{Point, Result, SeatEvent, stop_shortcut, to_keysym};
 use x11rb::connection::Connection as _;
 use x11rb::protocol::Event;
 use x11rb::protocol::xinput::{self, ButtonPressEvent, ConnectionExt as _, XIEventMask};
@@ -14,12 +15,6 @@ use crate::devices;
 use crate::display::{Display, OrLost, reply};
 use crate::panel::Panel;
 
-/// Ctrl+Alt+End. Raw events need no grab, so it works during a drag, in a menu, and with other keys held.
-const STOP_SHORTCUT: [&[Keysym]; 3] = [
-    &[Keysym::Control_L, Keysym::Control_R],
-    &[Keysym::Alt_L, Keysym::Alt_R],
-    &[Keysym::End, Keysym::KP_End],
-];
 const LEFT_BUTTON: u32 = 1;
 
 pub(crate) struct Listener {
@@ -77,7 +72,7 @@ impl Listener {
                 let is_person = is_person(key.deviceid, key.sourceid);
                 self.keys_down.insert(key.detail);
                 // Before the takeover that its first keys are, so that the session ends as stopped.
-                if self.keys_down.len() >= STOP_SHORTCUT.len() && self.is_stop_shortcut_down()? {
+                if self.keys_down.len() >= stop_shortcut::KEYS.len() && self.is_stop_shortcut_down()? {
                     tell(SeatEvent::StopShortcut);
                 }
                 if is_person {
@@ -154,6 +149,7 @@ impl Listener {
         Ok(())
     }
 
+    /// Raw events need no grab, so the shortcut works during a drag, in a menu, and with other keys held.
     fn is_stop_shortcut_down(&self) -> Result<bool> {
         let mut down = Vec::new();
         for code in &self.keys_down {
@@ -165,7 +161,8 @@ impl Listener {
                     .map(Keysym::new),
             );
         }
-        Ok(STOP_SHORTCUT.iter().all(|keys| keys.iter().any(|key| down.contains(key))))
+        let is_down = |key: &Key| unshifted_keysym(*key).is_some_and(|keysym| down.contains(&keysym));
+        Ok(stop_shortcut::KEYS.iter().all(|group| group.iter().any(is_down)))
     }
 
     fn find_synthetic_devices(&mut self) -> Result<()> {
@@ -175,6 +172,15 @@ impl Listener {
             .map(|it| it.deviceid)
             .collect();
         Ok(())
+    }
+}
+
+/// Returns the first keysym that the keymap lists for a key of the Stop shortcut.
+fn unshifted_keysym(key: Key) -> Option<Keysym> {
+    match key {
+        // The keypad's digits are on the second level, which Num Lock selects.
+        Key::Keypad('1') => Some(Keysym::KP_End),
+        _ => to_keysym(key),
     }
 }
 

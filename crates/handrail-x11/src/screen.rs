@@ -2,8 +2,8 @@ use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Capture, Deadline, DisplayAddress, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface,
-    Window, WindowKey,
+    Capture, Deadline, DisplayAddress, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen,
+    Surface, Window, WindowKey,
 };
 
 use crate::capture::Camera;
@@ -75,11 +75,11 @@ impl Screen for X11Screen {
         devices::census(&self.display)
     }
 
-    fn activate(&self, window: &Window) -> Result<()> {
+    fn activate(&self, _: Permit, window: &Window) -> Result<()> {
         self.tell(window, self.display.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])
     }
 
-    fn place(&self, window: &Window, frame: Rect) -> Result<()> {
+    fn place(&self, _: Permit, window: &Window, frame: Rect) -> Result<()> {
         const REMOVE: u32 = 0;
         const NORTH_WEST_WITH_PLACE_AND_SIZE: u32 = 1 | 0b1111 << 8 | FROM_PAGER << 12;
         let atoms = &self.display.atoms;
@@ -98,7 +98,7 @@ impl Screen for X11Screen {
         self.tell(window, atoms._NET_MOVERESIZE_WINDOW, data)
     }
 
-    fn close(&self, window: &Window) -> Result<()> {
+    fn close(&self, _: Permit, window: &Window) -> Result<()> {
         self.tell(window, self.display.atoms._NET_CLOSE_WINDOW, [0, FROM_PAGER, 0, 0, 0])
     }
 }

@@ -1,142 +1,167 @@
-//! Typing and chords.
+//! Keyboard jobs: typing text and pressing chords.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use handrail_contract::{Key, NamedKey, Reason};
-use handrail_desktop::{DrainStatus, InputCode, KeyCode, LockState, Result, WindowKey};
+use handrail_contract::{Key, NamedKey, Reason, Refusal};
+use handrail_desktop::{DrainStatus, Input, InputCode, KeyCode, LockState, Result, Stroke, WindowKey};
 
-use crate::injector::Injector;
+use crate::job::RunningJob;
 
-/// Keys queue inside an application, out of Stop's reach, so no more than this many go unanswered.
-const KEYS_IN_FLIGHT: usize = 10;
-/// An application that answers no ping, such as xterm, can only be given time.
-const BLIND_PACE: Duration = Duration::from_millis(5);
-const BLIND_KEYMAP_READ: Duration = Duration::from_millis(150);
-/// A held key repeats, so the focus is watched meanwhile.
-const FOCUS_WATCH: Duration = Duration::from_millis(10);
+/// The most keys that are sent before waiting for the application, in whose queue a Stop cannot reach them.
+const MAX_KEYS_IN_FLIGHT: usize = 10;
+/// The time given to handle a run of keys to an application that answers no ping, such as xterm.
+const FALLBACK_KEY_DELAY: Duration = Duration::from_millis(5);
+/// The time given to such an application to read a changed keymap, before it changes again.
+const FALLBACK_KEYMAP_DELAY: Duration = Duration::from_millis(150);
+/// How often the focus is checked while a key is held, because a held key repeats.
+const FOCUS_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-type Borrowed = HashMap<Key, KeyCode>;
+/// An unused key code, and the key that it is made to type.
+type Binding = (KeyCode, Key);
 
-impl Injector<'_> {
-    pub(crate) fn type_keys(&mut self, window: WindowKey, keys: &[Key]) -> Result<()> {
-        self.window = Some(window);
-        let unused = self.input.load_keymap()?;
-        self.suspend_locks(|_| LockState::default())?;
-        let mut rest = keys;
-        while !rest.is_empty() {
-            let (borrowed, reach) = self.borrow_for(rest, &unused)?;
-            let mut in_flight = 0;
-            for key in &rest[..reach] {
-                let controls = self.controls_for(&[*key], &borrowed)?;
-                self.press_key(window, &controls, Duration::ZERO)?;
-                in_flight += 1;
-                // Enter and Tab can open a window, which the next focus check must see.
-                if in_flight == KEYS_IN_FLIGHT || matches!(key, Key::Named(_)) {
-                    self.pace(BLIND_PACE)?;
-                    in_flight = 0;
-                }
-            }
-            self.pace(if borrowed.is_empty() { Duration::ZERO } else { BLIND_KEYMAP_READ })?;
-            rest = &rest[reach..];
-        }
-        Ok(())
-    }
-
-    pub(crate) fn press_chord(
-        &mut self,
-        window: WindowKey,
-        keys: &[Key],
-        repeat: u32,
-        hold: Duration,
-    ) -> Result<()> {
-        self.window = Some(window);
-        let unused = self.input.load_keymap()?;
-        if !keys.contains(&Key::Named(NamedKey::CapsLock)) {
-            self.suspend_locks(|locks| LockState { group: 0, ..locks })?;
-        }
-        let (borrowed, _) = self.borrow_for(keys, &unused)?;
-        let controls = self.controls_for(keys, &borrowed)?;
-        for pressed in 0..repeat {
-            if pressed > 0 {
-                self.pace(BLIND_PACE)?;
-            }
-            self.press_key(window, &controls, hold)?;
-        }
-        if borrowed.is_empty() { Ok(()) } else { self.pace(BLIND_KEYMAP_READ) }
-    }
-
-    /// The keys to hold, in order and each once.
-    pub(crate) fn controls_for(&self, keys: &[Key], borrowed: &Borrowed) -> Result<Vec<InputCode>> {
-        let mut controls = Vec::new();
-        for key in keys {
-            let in_shortcut =
-                || self.input.shortcut_stroke(*key).filter(|_| keys.iter().any(|it| it.is_modifier()));
-            let stroke = self
-                .input
-                .stroke(*key)
-                .or_else(in_shortcut)
-                .or_else(|| borrowed.get(key).map(|code| vec![*code]));
-            for control in stroke.ok_or_else(no_key)?.into_iter().map(InputCode::Key) {
-                if !controls.contains(&control) {
-                    controls.push(control);
-                }
+/// Types `keys` into `window`, one after another.
+pub(crate) fn type_keys(job: &mut RunningJob, window: WindowKey, keys: &[Key]) -> Result<()> {
+    let unused = job.input().load_keymap()?;
+    job.override_locks(|_| LockState::default())?;
+    let mut rest = keys;
+    while !rest.is_empty() {
+        let (bindings, typable) = bind_missing_keys(job, rest, &unused)?;
+        let mut in_flight = 0;
+        for key in &rest[..typable] {
+            let codes = resolve_keys(job.input(), &[*key], &bindings)?;
+            press_and_release(job, window, &codes, Duration::ZERO)?;
+            in_flight += 1;
+            // Enter and Tab can open a window, which the next focus check must see.
+            if in_flight == MAX_KEYS_IN_FLIGHT || matches!(key, Key::Named(_)) {
+                wait_for_app_or_sleep(job, FALLBACK_KEY_DELAY)?;
+                in_flight = 0;
             }
         }
-        Ok(controls)
+        let fallback = if bindings.is_empty() { Duration::ZERO } else { FALLBACK_KEYMAP_DELAY };
+        wait_for_app_or_sleep(job, fallback)?;
+        rest = &rest[typable..];
     }
-
-    /// Puts on `unused` keys what the keymap lacks, for as long a start of `keys` as they reach.
-    fn borrow_for(&mut self, keys: &[Key], unused: &[KeyCode]) -> Result<(Borrowed, usize)> {
-        let mut borrowed = Borrowed::new();
-        let mut has_key = |key: &Key| {
-            let known = borrowed.contains_key(key) || self.input.stroke(*key).is_some();
-            known || unused.get(borrowed.len()).is_some_and(|code| borrowed.insert(*key, *code).is_none())
-        };
-        let reach = keys.iter().take_while(|key| has_key(key)).count();
-        if reach == 0 {
-            return Err(no_key());
-        }
-        if !borrowed.is_empty() {
-            self.check_fence()?;
-            let most = borrowed.len().max(self.entry.borrowed.len());
-            self.record(|entry| entry.borrowed = unused[..most].to_vec())?;
-            self.input.bind(&borrowed.iter().map(|(key, code)| (*code, Some(*key))).collect::<Vec<_>>())?;
-        }
-        Ok((borrowed, reach))
-    }
-
-    fn press_key(&mut self, window: WindowKey, controls: &[InputCode], hold: Duration) -> Result<()> {
-        self.exclusively(|injector| {
-            injector.check_focus(window)?;
-            injector.press(controls)?;
-            injector.report.sent += 1;
-            if hold.is_zero() { injector.release(controls) } else { Ok(()) }
-        })?;
-        if hold.is_zero() {
-            return Ok(());
-        }
-        let end = Instant::now() + hold;
-        while let Some(left) = end.checked_duration_since(Instant::now()) {
-            self.deadline.sleep(left.min(FOCUS_WATCH));
-            self.check_fence()?;
-            self.check_focus(window)?;
-        }
-        self.release(controls)
-    }
-
-    fn check_focus(&mut self, window: WindowKey) -> Result<()> {
-        if self.input.has_focus(window)? { Ok(()) } else { Err(Reason::FocusChanged.into()) }
-    }
-
-    fn pace(&mut self, blind_time: Duration) -> Result<()> {
-        if self.wait_for_app()? == DrainStatus::Unsupported {
-            self.deadline.sleep(blind_time);
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
-fn no_key() -> handrail_contract::Refusal {
+/// Presses `keys` together in `window`, `repeat` times, holding them for `hold` each time.
+pub(crate) fn press_chord(
+    job: &mut RunningJob,
+    window: WindowKey,
+    keys: &[Key],
+    repeat: u32,
+    hold: Duration,
+) -> Result<()> {
+    let unused = job.input().load_keymap()?;
+    if !keys.contains(&Key::Named(NamedKey::CapsLock)) {
+        job.override_locks(|locks| LockState { group: 0, ..locks })?;
+    }
+    let (bindings, _) = bind_missing_keys(job, keys, &unused)?;
+    let codes = resolve_keys(job.input(), keys, &bindings)?;
+    for pressed in 0..repeat {
+        if pressed > 0 {
+            wait_for_app_or_sleep(job, FALLBACK_KEY_DELAY)?;
+        }
+        press_and_release(job, window, &codes, hold)?;
+    }
+    if !bindings.is_empty() {
+        wait_for_app_or_sleep(job, FALLBACK_KEYMAP_DELAY)?;
+    }
+    Ok(())
+}
+
+/// Returns the physical keys to hold down for `keys`, in order and each once.
+pub(crate) fn resolve_keys(input: &dyn Input, keys: &[Key], bindings: &[Binding]) -> Result<Vec<InputCode>> {
+    let is_shortcut = keys.iter().any(|key| key.is_modifier());
+    let mut codes = Vec::new();
+    for key in keys {
+        let stroke = find_stroke(input, *key, is_shortcut, bindings).ok_or_else(missing_key_error)?;
+        for code in stroke.into_iter().map(InputCode::Key) {
+            if !codes.contains(&code) {
+                codes.push(code);
+            }
+        }
+    }
+    Ok(codes)
+}
+
+/// Finds how to press one key: by the keymap, else by its place in shortcuts, else by a borrowed key code.
+fn find_stroke(input: &dyn Input, key: Key, is_shortcut: bool, bindings: &[Binding]) -> Option<Stroke> {
+    if let Some(stroke) = input.stroke(key) {
+        return Some(stroke);
+    }
+    if is_shortcut && let Some(stroke) = input.shortcut_stroke(key) {
+        return Some(stroke);
+    }
+    bindings.iter().find(|(_, bound)| *bound == key).map(|(code, _)| vec![*code])
+}
+
+/// Binds the keys that the keymap lacks to `unused` key codes, until those run out.
+///
+/// Returns the bindings, and how many keys from the start of `keys` can be typed with them.
+fn bind_missing_keys(
+    job: &mut RunningJob,
+    keys: &[Key],
+    unused: &[KeyCode],
+) -> Result<(Vec<Binding>, usize)> {
+    let mut bindings: Vec<Binding> = Vec::new();
+    let mut typable = 0;
+    for key in keys {
+        let is_bound = bindings.iter().any(|(_, bound)| bound == key);
+        if !is_bound && job.input().stroke(*key).is_none() {
+            let Some(code) = unused.get(bindings.len()) else { break };
+            bindings.push((*code, *key));
+        }
+        typable += 1;
+    }
+    if typable == 0 {
+        return Err(missing_key_error());
+    }
+    if !bindings.is_empty() {
+        job.bind_keys(&bindings)?;
+    }
+    Ok((bindings, typable))
+}
+
+/// Presses `codes` if `window` has the focus, holds them for `hold`, and releases them.
+fn press_and_release(
+    job: &mut RunningJob,
+    window: WindowKey,
+    codes: &[InputCode],
+    hold: Duration,
+) -> Result<()> {
+    job.run_exclusively(|job| {
+        check_focus(job, window)?;
+        job.press(codes)?;
+        job.count_sent();
+        if hold.is_zero() { job.release(codes) } else { Ok(()) }
+    })?;
+    if hold.is_zero() {
+        return Ok(());
+    }
+    let end = Instant::now() + hold;
+    while let Some(left) = end.checked_duration_since(Instant::now()) {
+        job.sleep(left.min(FOCUS_POLL_INTERVAL));
+        job.check_fence()?;
+        check_focus(job, window)?;
+    }
+    job.release(codes)
+}
+
+/// Fails with `focus_changed` unless `window` has the keyboard focus.
+fn check_focus(job: &mut RunningJob, window: WindowKey) -> Result<()> {
+    if job.input().has_focus(window)? { Ok(()) } else { Err(Reason::FocusChanged.into()) }
+}
+
+/// Waits for the application to handle its input, or sleeps for `fallback` if it has no way to say that it has.
+fn wait_for_app_or_sleep(job: &mut RunningJob, fallback: Duration) -> Result<()> {
+    if job.wait_for_app()? == DrainStatus::Unsupported {
+        job.sleep(fallback);
+    }
+    Ok(())
+}
+
+/// Builds the refusal for a key that cannot be typed.
+fn missing_key_error() -> Refusal {
     Reason::UnsupportedCharacter.because("the keymap has no such key, and none to spare")
 }

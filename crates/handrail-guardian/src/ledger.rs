@@ -1,4 +1,4 @@
-//! What may be held down or changed, in a file that outlives the guardian and the service.
+//! The ledger: a file that lists what may be held down or changed, and that outlives the guardian and the service.
 //!
 //! The file is one page of JSON padded with spaces, written in place: a keystroke costs no commit, and a full
 //! disk cannot block a write. It is not synced, since a machine that goes down takes its held keys with it.
@@ -10,48 +10,55 @@ use std::path::Path;
 use handrail_desktop::{InputCode, KeyCode, LockState};
 use serde::{Deserialize, Serialize};
 
-const PAGE: usize = 4096;
+/// The size of the file.
+const PAGE_BYTES: usize = 4096;
 
-/// This is a stored format: new fields need defaults.
+/// The content of a ledger. This is a stored format, so new fields need defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
-    /// Pressed, or about to be, and not yet known to be up.
+    /// Keys and buttons that are pressed, or about to be, and not yet known to be up.
     pub held: Vec<InputCode>,
-    /// Unused keys that were given a meaning.
+    /// Unused key codes that were bound to keys that the keymap lacks.
     pub borrowed: Vec<KeyCode>,
-    /// The locks to put back.
+    /// The lock state to restore.
     pub locks: Option<LockState>,
-    /// The last job that was about to send anything.
+    /// The number of the last job that was about to send anything.
     pub job: u64,
-    /// How much of it the display server is known to have got.
+    /// How many of that job's keys or chords the display server is known to have received.
     pub sent: usize,
 }
 
+/// An open ledger file.
 pub struct Ledger(File);
 
 impl Ledger {
+    /// Creates a ledger that holds nothing. It fails if the file exists.
     pub fn create(path: &Path) -> io::Result<()> {
-        Self(OpenOptions::new().write(true).create_new(true).open(path)?).write(&Entry::default())
+        let file = OpenOptions::new().write(true).create_new(true).open(path)?;
+        Self(file).write(&Entry::default())
     }
 
+    /// Opens an existing ledger for reading and writing.
     pub fn open(path: &Path) -> io::Result<Self> {
         OpenOptions::new().read(true).write(true).open(path).map(Self)
     }
 
+    /// Reads the ledger's content.
     pub fn read(&self) -> io::Result<Entry> {
-        let mut page = [0; PAGE];
-        self.at_start()?.read_exact(&mut page)?;
+        let mut page = [0; PAGE_BYTES];
+        let mut file = &self.0;
+        file.rewind()?;
+        file.read_exact(&mut page)?;
         Ok(serde_json::from_slice(&page)?)
     }
 
+    /// Replaces the ledger's content.
     pub fn write(&self, entry: &Entry) -> io::Result<()> {
-        let mut page = [b' '; PAGE];
+        let mut page = [b' '; PAGE_BYTES];
         serde_json::to_writer(&mut page[..], entry)?;
-        self.at_start()?.write_all(&page)
-    }
-
-    fn at_start(&self) -> io::Result<&File> {
-        (&self.0).rewind().map(|()| &self.0)
+        let mut file = &self.0;
+        file.rewind()?;
+        file.write_all(&page)
     }
 }

@@ -1,13 +1,16 @@
-//! Internal to Handrail, with no stable interface: the only process that sends input.
+//! Internal to Handrail, with no stable interface: the guardian, which is the only process that sends input.
 //!
-//! Before every event it checks its fence. Before a press it checks its aim too, and writes its ledger. Between jobs it
-//! holds nothing. It lets go when the service dies or goes silent; when it dies, its successor does.
+//! Before every event it checks that its job has not been revoked. Before a press it also checks the focus or the
+//! window under the pointer, and writes the press to its [`ledger`]. Between jobs it holds nothing down. It releases
+//! everything when the service dies or goes silent. When the guardian itself dies, its successor reads the ledger and
+//! releases.
 
 mod injector;
+mod job;
 mod keyboard;
 pub mod ledger;
 mod pointer;
-mod process;
 pub mod protocol;
+mod server;
 
-pub use process::serve;
+pub use server::serve;

@@ -1,116 +1,145 @@
-//! Moves, clicks, scrolls and drags.
+//! Pointer jobs: moves, clicks, scrolls and drags.
 
-use std::collections::HashMap;
+use std::iter;
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Key, Reason};
 use handrail_desktop::{InputCode, Point, Result, Wheel};
 
-use crate::injector::Injector;
+use crate::job::RunningJob;
+use crate::keyboard::resolve_keys;
 use crate::protocol::{Gesture, PointerSpot};
 
-/// A drag reports its place about as often as a mouse does.
+/// The time between the motions of a drag, which is about that of a real mouse.
 const MOTION_INTERVAL: Duration = Duration::from_millis(8);
-/// Toolkits need a few motions to tell a drag from a click.
-const FEWEST_MOTIONS: usize = 8;
+/// The fewest motions in a drag. Toolkits need a few to tell a drag from a click.
+const MIN_MOTIONS: usize = 8;
+/// How long the window manager has to pass a click on.
+const CLICK_TIMEOUT: Duration = Duration::from_secs(1);
 
-impl Injector<'_> {
-    pub(crate) fn point(&mut self, spot: PointerSpot, modifiers: &[Key], gesture: &Gesture) -> Result<()> {
-        self.window = spot.window;
-        if !modifiers.is_empty() {
-            self.input.load_keymap()?;
-        }
-        let modifiers = self.controls_for(modifiers, &HashMap::new())?;
-        match *gesture {
-            Gesture::Move => self.at(spot, |_| Ok(())),
-            Gesture::Click { button, count } => {
-                self.tap(spot, &modifiers, std::iter::repeat_n(InputCode::Button(button), count as usize))
-            }
-            Gesture::Scroll { dx, dy } => {
-                let turns = |clicks: i32, back, forth| {
-                    std::iter::repeat_n(
-                        InputCode::Wheel(if clicks < 0 { back } else { forth }),
-                        clicks.unsigned_abs() as usize,
-                    )
-                };
-                self.tap(
-                    spot,
-                    &modifiers,
-                    turns(dy, Wheel::Up, Wheel::Down).chain(turns(dx, Wheel::Left, Wheel::Right)),
-                )
-            }
-            Gesture::Drag { button, ref through, time } => {
-                let held = [&modifiers[..], &[InputCode::Button(button)]].concat();
-                self.at(spot, |injector| injector.press(&held))?;
-                self.wait_for_app()?;
-                self.travel(&motions(spot.point, through, time), time)?;
-                self.wait_for_app()?;
-                self.release(&held)
-            }
-        }
+/// Performs a gesture at `spot`, with `modifiers` held.
+pub(crate) fn perform_gesture(
+    job: &mut RunningJob,
+    spot: PointerSpot,
+    modifiers: &[Key],
+    gesture: &Gesture,
+) -> Result<()> {
+    if !modifiers.is_empty() {
+        job.input().load_keymap()?;
     }
-
-    /// Goes to the spot and runs `send` there, if what was aimed at is still under it.
-    fn at(&mut self, spot: PointerSpot, send: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.exclusively(|injector| {
-            let found = injector.input.surface_at(spot.point)?;
-            if found != spot.surface {
-                let moved = found.map(|it| it.handle) == spot.surface.map(|it| it.handle) || found.is_none();
-                return Err(if moved { Reason::TargetChanged } else { Reason::TargetOccluded }.into());
-            }
-            injector.commit_to(&[])?;
-            injector.input.move_to(spot.point)?;
-            if injector.input.is_intercepted(spot.point)? {
-                return Err(
-                    Reason::TargetOccluded.because("a notification or another window's menu is in the way")
-                );
-            }
-            send(injector)
-        })
-    }
-
-    fn tap(
-        &mut self,
-        spot: PointerSpot,
-        modifiers: &[InputCode],
-        taps: impl Iterator<Item = InputCode>,
-    ) -> Result<()> {
-        for (index, tap) in taps.enumerate() {
-            self.at(spot, |injector| {
-                injector.press(&[if index == 0 { modifiers } else { &[] }, &[tap]].concat())?;
-                injector.release(&[tap])
-            })?;
-            // The window manager holds a click and replays it, and the modifiers must outlast that.
-            // The clicks of a double click do not wait for the application, which would time them apart.
-            match tap {
-                InputCode::Wheel(_) => self.wait_for_app()?,
-                _ => self.input.drain(None, &self.deadline.limited_to(Duration::from_secs(1)))?,
-            };
+    let modifiers = resolve_keys(job.input(), modifiers, &[])?;
+    match *gesture {
+        Gesture::Move => move_and_send(job, spot, |_| Ok(())),
+        Gesture::Click { button, count } => {
+            click_each(job, spot, &modifiers, iter::repeat_n(InputCode::Button(button), count as usize))
         }
-        self.release(modifiers)
-    }
-
-    fn travel(&mut self, motions: &[Point], time: Duration) -> Result<()> {
-        let start = Instant::now();
-        for (index, point) in motions.iter().enumerate() {
-            let due = start + time.mul_f64((index + 1) as f64 / motions.len() as f64);
-            self.deadline.sleep(due.saturating_duration_since(Instant::now()));
-            self.check_fence()?;
-            self.input.move_to(*point)?;
-            self.input.flush()?;
+        Gesture::Scroll { dx, dy } => {
+            let vertical = wheel_clicks(dy, Wheel::Up, Wheel::Down);
+            let horizontal = wheel_clicks(dx, Wheel::Left, Wheel::Right);
+            click_each(job, spot, &modifiers, vertical.chain(horizontal))
         }
-        Ok(())
+        Gesture::Drag { button, ref through, time } => {
+            let mut held = modifiers;
+            held.push(InputCode::Button(button));
+            move_and_send(job, spot, |job| job.press(&held))?;
+            job.wait_for_app()?;
+            move_along(job, &interpolate_path(spot.point, through, time), time)?;
+            job.wait_for_app()?;
+            job.release(&held)
+        }
     }
 }
 
-/// Every point of the path, with more on the straight lines between them.
-fn motions(start: Point, through: &[Point], time: Duration) -> Vec<Point> {
-    let wanted = (time.div_duration_f64(MOTION_INTERVAL) as usize).max(FEWEST_MOTIONS);
-    let per_leg = wanted.div_ceil(through.len().max(1)) as i32;
-    let legs = std::iter::once(&start).chain(through).zip(through);
-    let along = |from: i32, to: i32, step: i32| from + (to - from) * step / per_leg;
-    legs.flat_map(|(from, to)| {
-        (1..=per_leg).map(move |step| Point { x: along(from.x, to.x, step), y: along(from.y, to.y, step) })
+/// Returns the wheel clicks for a signed `amount` on one axis.
+fn wheel_clicks(amount: i32, negative: Wheel, positive: Wheel) -> impl Iterator<Item = InputCode> {
+    let direction = if amount < 0 { negative } else { positive };
+    iter::repeat_n(InputCode::Wheel(direction), amount.unsigned_abs() as usize)
+}
+
+/// Moves the pointer to `spot` and runs `send` there, if the surface that was aimed at is still under it.
+fn move_and_send(
+    job: &mut RunningJob,
+    spot: PointerSpot,
+    send: impl FnOnce(&mut RunningJob) -> Result<()>,
+) -> Result<()> {
+    job.run_exclusively(|job| {
+        check_surface(job, spot)?;
+        job.record_dispatch(&[])?;
+        job.move_pointer(spot.point)?;
+        if job.input().is_intercepted(spot.point)? {
+            return Err(
+                Reason::TargetOccluded.because("a notification or another window's menu is in the way")
+            );
+        }
+        send(job)
     })
-    .collect()
+}
+
+/// Fails unless the surface under `spot` is the one that was aimed at, with the same position and size.
+fn check_surface(job: &mut RunningJob, spot: PointerSpot) -> Result<()> {
+    let found = job.input().surface_at(spot.point)?;
+    if found == spot.surface {
+        return Ok(());
+    }
+    match (found, spot.surface) {
+        (None, _) => Err(Reason::TargetChanged.into()),
+        (Some(found), Some(aimed)) if found.handle == aimed.handle => Err(Reason::TargetChanged.into()),
+        (Some(_), _) => Err(Reason::TargetOccluded.into()),
+    }
+}
+
+/// Presses and releases each button or wheel click at `spot`, with `modifiers` held from the first to the last.
+fn click_each(
+    job: &mut RunningJob,
+    spot: PointerSpot,
+    modifiers: &[InputCode],
+    clicks: impl Iterator<Item = InputCode>,
+) -> Result<()> {
+    for (index, click) in clicks.enumerate() {
+        let mut pressed = if index == 0 { modifiers.to_vec() } else { Vec::new() };
+        pressed.push(click);
+        move_and_send(job, spot, |job| {
+            job.press(&pressed)?;
+            job.release(&[click])
+        })?;
+        if matches!(click, InputCode::Wheel(_)) {
+            job.wait_for_app()?;
+        } else {
+            // The window manager holds a click and replays it, and the modifiers must outlast that.
+            // Waiting for the application too would space the clicks of a double click too far apart.
+            job.wait_for_window_manager(CLICK_TIMEOUT)?;
+        }
+    }
+    job.release(modifiers)
+}
+
+/// Moves the pointer through `points` at an even rate, over `time`.
+fn move_along(job: &mut RunningJob, points: &[Point], time: Duration) -> Result<()> {
+    let start = Instant::now();
+    for (index, point) in points.iter().enumerate() {
+        let due = start + time.mul_f64((index + 1) as f64 / points.len() as f64);
+        job.sleep(due.saturating_duration_since(Instant::now()));
+        job.check_fence()?;
+        job.move_pointer(*point)?;
+        job.input().flush()?;
+    }
+    Ok(())
+}
+
+/// Returns every point of a drag's path after `start`, with more on the straight lines between them.
+fn interpolate_path(start: Point, through: &[Point], time: Duration) -> Vec<Point> {
+    let wanted = (time.div_duration_f64(MOTION_INTERVAL) as usize).max(MIN_MOTIONS);
+    let steps_per_leg = wanted.div_ceil(through.len().max(1)) as i32;
+    let mut points = Vec::new();
+    let mut from = start;
+    for to in through {
+        for step in 1..=steps_per_leg {
+            points.push(Point {
+                x: from.x + (to.x - from.x) * step / steps_per_leg,
+                y: from.y + (to.y - from.y) * step / steps_per_leg,
+            });
+        }
+        from = *to;
+    }
+    points
 }

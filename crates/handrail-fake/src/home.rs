@@ -1,0 +1,102 @@
+//! An isolated fake desktop's home, in a temporary folder.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+use handrail_contract::Reason;
+use handrail_desktop::{HomeFolder, IncomingFile, Permit, Result};
+use tempfile::{NamedTempFile, TempDir};
+
+/// The home folder's path inside a real isolated desktop.
+const HOME: &str = "/home/agent";
+
+/// A home folder that is deleted when it is dropped.
+pub(crate) struct FakeHome {
+    /// It holds the home itself and, beside that, the files that are still being written.
+    root: TempDir,
+}
+
+impl FakeHome {
+    /// Creates an empty home.
+    pub fn new() -> io::Result<Self> {
+        let home = Self { root: tempfile::tempdir()? };
+        fs::create_dir(home.path())?;
+        Ok(home)
+    }
+
+    /// Returns the folder's real path.
+    pub fn path(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
+    /// Returns the real path of a path in the home, and refuses one that leads out of it.
+    fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        let relative = path.strip_prefix(HOME).or(path.strip_prefix("~")).unwrap_or(path);
+        if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+            return Err(Reason::InvalidRequest.because(format!("path must be inside {HOME}")));
+        }
+        Ok(self.path().join(relative))
+    }
+}
+
+impl HomeFolder for FakeHome {
+    fn list(&self) -> Vec<(PathBuf, u64)> {
+        let home = self.path();
+        let mut files = Vec::new();
+        let mut folders = vec![PathBuf::new()];
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(home.join(&folder)).expect("the folder can be listed") {
+                let entry = entry.expect("the folder can be listed");
+                let metadata = entry.metadata().expect("the entry can be read");
+                if metadata.is_dir() {
+                    folders.push(folder.join(entry.file_name()));
+                } else if metadata.is_file() {
+                    files.push((folder.join(entry.file_name()), metadata.len()));
+                }
+            }
+        }
+        files.sort();
+        files
+    }
+
+    fn open(&self, path: &Path) -> Result<File> {
+        let path = self.resolve(path)?;
+        if fs::symlink_metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(Reason::InvalidRequest.because("path must name a regular file"));
+        }
+        File::open(path)
+            .map_err(|error| Reason::NotFound.because(format!("no such file in {HOME}")).caused_by(error))
+    }
+
+    fn create(&self, _: Permit, path: &Path) -> Result<Box<dyn IncomingFile>> {
+        let destination = self.resolve(path)?;
+        let unwritable = |error| Reason::InvalidRequest.because("path cannot be written").caused_by(error);
+        fs::create_dir_all(destination.parent().expect("it is inside the home")).map_err(unwritable)?;
+        let file = NamedTempFile::new_in(self.root.path()).map_err(unwritable)?;
+        Ok(Box::new(PartialFile { file, destination }))
+    }
+}
+
+/// A file that moves into the home once it is whole.
+struct PartialFile {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl Write for PartialFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl IncomingFile for PartialFile {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.file.persist(self.destination)?;
+        Ok(())
+    }
+}

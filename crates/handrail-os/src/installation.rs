@@ -3,20 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::files::{Edition, edition_of};
+use crate::files::{FileVersion, file_version};
 
-static AT_START: LazyLock<(PathBuf, Option<Edition>)> = LazyLock::new(|| {
+/// The binary's path, and the version of the file that was there when it was first asked for.
+static AT_START: LazyLock<(PathBuf, Option<FileVersion>)> = LazyLock::new(|| {
     let path = std::env::current_exe().unwrap_or_default();
-    let edition = edition_of(&path);
-    (path, edition)
+    let version = file_version(&path);
+    (path, version)
 });
 
-/// Where the binary is installed. After an upgrade, that is the new one. `main` asks first of all, while the system
-/// still knows.
+/// Returns the path at which the binary is installed. After an upgrade, the new binary is there.
+///
+/// `main` calls this first of all, while the system still knows the path.
 pub fn path() -> &'static Path {
     &AT_START.0
 }
 
+/// Whether the file at [`path`] has been replaced or removed since this process started.
 pub fn is_replaced() -> bool {
-    edition_of(path()) != AT_START.1
+    file_version(path()) != AT_START.1
 }

@@ -15,6 +15,7 @@ pub mod installation;
 pub mod json_lines;
 pub mod processes;
 mod random;
+mod types;
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
@@ -24,22 +25,10 @@ pub use self::linux::wayland_socket;
 use self::macos as system;
 pub use self::random::random_id;
 pub use self::system::{display_named, own_display, tcp_peer, user_folders, yield_to_other_threads};
+pub use self::types::{TcpPeer, UserFolders};
 #[cfg(unix)]
 pub use self::unix::{files, lifetime, local};
 #[cfg(windows)]
 use self::win32 as system;
 #[cfg(windows)]
 pub use self::win32::{files, lifetime, local, tokens::is_elevated_above_us};
-
-/// Where a user's Handrail keeps things, unless it is told another place.
-pub struct UserFolders {
-    pub config: std::path::PathBuf,
-    pub state: std::path::PathBuf,
-}
-
-/// The program at the other end of a TCP connection, where that is on this machine.
-pub struct TcpPeer {
-    pub is_own_user: bool,
-    /// `None` where it cannot be inspected.
-    pub pid: Option<i32>,
-}

@@ -1,3 +1,5 @@
+//! Processes, folders and display names on Linux.
+
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -6,89 +8,109 @@ use procfs::ProcError;
 use procfs::process::{FDTarget, Process};
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
-use crate::processes::Facts;
-use crate::{TcpPeer, UserFolders};
+use crate::types::{ProcessInfo, TcpPeer, UserFolders};
 
-const WAYLAND: &str = "wayland:";
+/// The prefix of a Wayland display's name.
+const WAYLAND_PREFIX: &str = "wayland:";
 
+/// Returns an id that differs for every boot of this machine.
 pub fn boot() -> Option<String> {
     procfs::sys::kernel::random::boot_id().ok()
 }
 
-/// `None` if it has ended. A failed inspection is not absence.
-pub fn inspect(pid: i32) -> io::Result<Option<Facts>> {
+/// Looks up a process. Returns `None` if it has ended. An error does not mean that it is gone.
+pub fn inspect(pid: i32) -> io::Result<Option<ProcessInfo>> {
     match Process::new(pid).and_then(|process| process.stat()) {
         Ok(stat) if matches!(stat.state, 'Z' | 'X') => Ok(None),
-        Ok(stat) => Ok(Some(Facts { pid, started: stat.starttime, parent: stat.ppid, name: stat.comm })),
+        Ok(stat) => {
+            Ok(Some(ProcessInfo { pid, started: stat.starttime, parent: stat.ppid, name: stat.comm }))
+        }
         Err(ProcError::NotFound(_)) => Ok(None),
         Err(error) => Err(io::Error::other(error)),
     }
 }
 
-/// Only if it is still the one that started then. Whether it worked shows in whether it is gone.
+/// Kills the process, if it is still the one that started at `started`.
+///
+/// It reports no failure: the caller checks whether the process is gone.
 pub fn kill(pid: i32, started: u64) {
+    // The pidfd is opened before the check, so that it cannot name a later process with the same pid.
     let handle = Pid::from_raw(pid).and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok());
-    let is_the_one = inspect(pid).ok().flatten().is_some_and(|it| it.started == started);
-    let _ = handle.filter(|_| is_the_one).map(|handle| pidfd_send_signal(handle, Signal::KILL));
+    let is_same_process = inspect(pid).ok().flatten().is_some_and(|process| process.started == started);
+    if is_same_process && let Some(handle) = handle {
+        let _ = pidfd_send_signal(handle, Signal::KILL);
+    }
 }
 
+/// Finds the local program at the other end of a TCP connection. Returns `None` if there is none on this machine.
 pub fn tcp_peer(theirs: SocketAddr, ours: SocketAddr) -> Option<TcpPeer> {
-    let plain = |address: SocketAddr| (address.ip().to_canonical(), address.port());
+    let canonical = |address: SocketAddr| (address.ip().to_canonical(), address.port());
     let mut sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
-    let socket = sockets
-        .find(|it| (plain(it.local_address), plain(it.remote_address)) == (plain(theirs), plain(ours)))?;
-    let holds_it = |process: &Process| {
+    let socket = sockets.find(|socket| {
+        (canonical(socket.local_address), canonical(socket.remote_address))
+            == (canonical(theirs), canonical(ours))
+    })?;
+    let holds_socket = |process: &Process| {
         process.fd().into_iter().flatten().flatten().any(|fd| fd.target == FDTarget::Socket(socket.inode))
     };
-    let holder = procfs::process::all_processes().into_iter().flatten().flatten().find(holds_it);
+    let holder = procfs::process::all_processes().into_iter().flatten().flatten().find(holds_socket);
     Some(TcpPeer {
         is_own_user: socket.uid == rustix::process::geteuid().as_raw(),
-        pid: holder.map(|it| it.pid),
+        pid: holder.map(|process| process.pid),
     })
 }
 
-/// The state folder follows no `XDG_` variable. Clients often pass a bare environment, and the owner's Stop must
-/// reach the same service as they do.
+/// Returns this user's default folders, or `None` if the user has no home folder.
+///
+/// The state folder follows no `XDG_` variable. Clients often pass a bare environment, and the owner's Stop must reach
+/// the same service as they do.
 pub fn user_folders() -> Option<UserFolders> {
-    let (user, named) =
-        (std::env::home_dir()?, std::env::var_os("XDG_CONFIG_HOME").filter(|it| !it.is_empty()));
-    let config = named.map_or_else(|| user.join(".config"), PathBuf::from).join("handrail");
-    Some(UserFolders { config, state: user.join(".local/state/handrail") })
+    let home = std::env::home_dir()?;
+    let named = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty());
+    let config = named.map_or_else(|| home.join(".config"), PathBuf::from).join("handrail");
+    Some(UserFolders { config, state: home.join(".local/state/handrail") })
 }
 
-/// The display of this process's login. A Wayland login sets `DISPLAY` too, for XWayland, which sees only some windows.
+/// Returns the name of the display of this process's login.
+///
+/// Wayland comes first: a Wayland login sets `DISPLAY` too, for XWayland, which sees only some windows.
 pub fn own_display() -> Option<String> {
-    variable("WAYLAND_DISPLAY").map(|name| wayland_display(&name)).or_else(|| variable("DISPLAY"))
+    env_var("WAYLAND_DISPLAY").map(|name| wayland_display(&name)).or_else(|| env_var("DISPLAY"))
 }
 
-/// For a name that the owner wrote: `:0`, `wayland-1`, or `wayland:` and any socket's name or path.
+/// Returns the full name of a display that the owner named.
+///
+/// The owner may write `:0`, `wayland-1`, or `wayland:` followed by any socket's name or path.
 pub fn display_named(name: &str) -> String {
-    match name.strip_prefix(WAYLAND) {
+    match name.strip_prefix(WAYLAND_PREFIX) {
         Some(socket) => wayland_display(socket),
         None if name.starts_with("wayland") => wayland_display(name),
         None => name.into(),
     }
 }
 
-/// `None` for an X11 display.
+/// Returns the path of a Wayland display's socket, or `None` for an X11 display.
 pub fn wayland_socket(display: &str) -> Option<&Path> {
-    display.strip_prefix(WAYLAND).map(Path::new)
+    display.strip_prefix(WAYLAND_PREFIX).map(Path::new)
 }
 
-/// With its whole path, since a service and its client may each have another runtime folder, or none.
+/// Returns the display name for a Wayland socket.
+///
+/// It holds the whole path, since a service and its client may each have another runtime folder, or none.
 fn wayland_display(socket: &str) -> String {
-    let usual = || format!("/run/user/{}", rustix::process::getuid().as_raw());
+    let default_folder = || format!("/run/user/{}", rustix::process::getuid().as_raw());
     format!(
-        "{WAYLAND}{}",
-        Path::new(&variable("XDG_RUNTIME_DIR").unwrap_or_else(usual)).join(socket).display()
+        "{WAYLAND_PREFIX}{}",
+        Path::new(&env_var("XDG_RUNTIME_DIR").unwrap_or_else(default_folder)).join(socket).display()
     )
 }
 
-fn variable(name: &str) -> Option<String> {
+/// Reads an environment variable. An empty one counts as unset.
+fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// For the rest of this thread's life.
+/// Lowers the calling thread's priority for the rest of its life. If that fails, the thread just keeps its priority.
 pub fn yield_to_other_threads() {
     let _ = rustix::process::nice(10);
 }

@@ -1,21 +1,23 @@
-//! Folders that only their user can get into.
+//! Creates and checks folders that only their user can access, and detects that a file was replaced.
 
 use std::io;
 use std::os::unix::fs::{DirBuilderExt as _, MetadataExt as _};
 use std::path::Path;
 
-pub(crate) type Edition = (u64, u64);
+/// What changes when a file is replaced: its device and inode.
+pub(crate) type FileVersion = (u64, u64);
 
-pub(crate) fn edition_of(file: &Path) -> Option<Edition> {
-    file.metadata().ok().map(|it| (it.dev(), it.ino()))
+/// Returns a file's version, or `None` if it cannot be read.
+pub(crate) fn file_version(file: &Path) -> Option<FileVersion> {
+    file.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
-/// With those above it. One that exists stays as it is.
+/// Creates a folder and any missing parents, for this user only. A folder that exists stays as it is.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// What lets others into this folder, if anything does.
+/// Returns the reason why other users can access this folder, or `None` if it is private.
 pub fn privacy_fault(folder: &Path) -> io::Result<Option<&'static str>> {
     Ok(match folder.symlink_metadata()? {
         found if found.uid() != rustix::process::geteuid().as_raw() => Some("it belongs to another user"),

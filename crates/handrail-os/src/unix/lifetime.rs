@@ -1,4 +1,4 @@
-//! How processes start apart from their parents, and are asked to end.
+//! Starting processes apart from their parents, setting up a service's process, and requests to end.
 
 use std::os::unix::process::CommandExt as _;
 use std::process::{Child, Command};
@@ -9,57 +9,71 @@ use rustix::fs::Mode;
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-/// From when it is made, the requests to end no longer end the process by themselves.
+/// A listener for SIGTERM, SIGINT and SIGHUP. Once one is made, those signals do not end the process by themselves.
 pub struct Termination([Signal; 3]);
 
 impl Termination {
+    /// Starts catching the signals.
     pub fn listen() -> Self {
         let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
         Self(kinds.map(|kind| signal(kind).expect("these signals can be caught")))
     }
 
+    /// Waits for the next request to end.
     pub async fn requested(&mut self) {
         let [terminate, interrupt, hang_up] = &mut self.0;
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {}, _ = hang_up.recv() => {} }
     }
 }
 
-/// For a child that a Ctrl+C meant for this process must not reach.
+/// Starts a child in its own process group, so that a Ctrl+C meant for this process does not reach it.
 pub fn spawn_apart(command: &mut Command) -> std::io::Result<Child> {
     command.process_group(0).spawn()
 }
 
-/// It then calls [`leave_terminal`] itself.
+/// Starts a service in the root folder. The service then calls [`leave_terminal`] itself.
 pub fn spawn_service(command: &mut Command) -> std::io::Result<Child> {
     command.current_dir("/").spawn()
 }
 
-/// As SIGTERM does.
+/// Asks this process to end, by sending it SIGTERM. A process may always signal itself.
 pub fn request_own_end() {
     let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
 }
 
-/// On a clock that stops during sleep.
+/// Returns the time on a monotonic clock that stops while the machine sleeps.
 pub fn time_awake() -> Duration {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed()
 }
 
-/// The signals of the client's process group and terminal are not meant for other clients' sessions.
+/// Detaches this process from its terminal and its process group.
+///
+/// Their signals are meant for one client, and must not end other clients' sessions.
 pub fn leave_terminal() {
+    // It fails only for a process that already leads a group of its own.
     let _ = rustix::process::setsid();
 }
 
-/// Whoever reads this process's standard output then sees its end. Without a log, the output is lost.
+/// Redirects standard output and standard error to the log.
+///
+/// Whoever reads this process's standard output then sees its end. Without a log, both go where standard error went.
 pub fn send_output_to(log: Option<std::fs::File>) {
-    let _ = log.map(rustix::stdio::dup2_stderr);
+    // A failure here leaves nowhere to report it.
+    if let Some(log) = log {
+        let _ = rustix::stdio::dup2_stderr(log);
+    }
     let _ = rustix::stdio::dup2_stdout(std::io::stderr());
 }
 
-/// Its files are private, and it may have many open: a hub's lenders come on top of its clients.
+/// Makes this process's new files private, and raises its limit on open files.
+///
+/// A hub needs many, because its lenders come on top of its clients.
 pub fn prepare_to_serve() {
     let mut files = getrlimit(Resource::Nofile);
-    files.current = files.current.map(|now| now.max(files.maximum.unwrap_or(u64::MAX).min(8_192)));
-    let _ = setrlimit(Resource::Nofile, files);
+    files.current = files.current.map(|current| current.max(files.maximum.unwrap_or(u64::MAX).min(8_192)));
+    if let Err(error) = setrlimit(Resource::Nofile, files) {
+        tracing::warn!(%error, "the limit on open files could not be raised");
+    }
     rustix::process::umask(Mode::RWXG | Mode::RWXO);
 }

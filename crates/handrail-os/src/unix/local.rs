@@ -6,48 +6,70 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::{UnixListener, UnixStream};
 
+/// The socket's name in the state folder.
 const SOCKET: &str = "handrail.sock";
 
+/// A client's end of a connection to the service.
 pub type ClientEnd = UnixStream;
+/// The service's end of a connection from a client.
 pub type ServiceEnd = UnixStream;
 
-/// The socket goes with it.
-pub struct Listener(UnixListener, PathBuf);
+/// The service's listening socket. Its file is removed on drop.
+pub struct Listener {
+    listener: UnixListener,
+    path: PathBuf,
+}
 
 impl Listener {
-    /// Only for the folder's one service: a socket that is there already is taken for a dead one's.
+    /// Listens in the state folder. Only the folder's one service may call this, since it replaces any socket there.
     pub fn bind(state: &Path) -> io::Result<Self> {
-        let _ = std::fs::remove_file(state.join(SOCKET));
-        Ok(Self(UnixListener::bind(short_path(state, &File::open(state)?))?, state.join(SOCKET)))
+        let path = state.join(SOCKET);
+        // Usually there is none. If a dead service's socket cannot be removed, binding fails.
+        let _ = std::fs::remove_file(&path);
+        let folder = File::open(state)?;
+        Ok(Self { listener: UnixListener::bind(short_path(state, &folder))?, path })
     }
 
-    /// Also gives the client's pid. It is safe to cancel.
+    /// Accepts the next client, and returns its connection and its pid. It fails for another user's. It is safe to
+    /// cancel.
     pub async fn accept(&mut self) -> io::Result<(ServiceEnd, i32)> {
-        let (stream, _) = self.0.accept().await?;
-        own_user_s_pid(&stream).map(|pid| (stream, pid))
+        let (stream, _) = self.listener.accept().await?;
+        let pid = authenticate_peer(&stream)?;
+        Ok((stream, pid))
     }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.1);
+        // If the socket stays, the next service replaces it.
+        let _ = std::fs::remove_file(&self.path);
     }
 }
 
+/// Connects to the state folder's service. It fails if that runs as another user.
 pub async fn connect(state: &Path) -> io::Result<ClientEnd> {
     let folder = File::open(state)?;
     let stream = UnixStream::connect(short_path(state, &folder)).await?;
-    own_user_s_pid(&stream).map(|_| stream)
+    authenticate_peer(&stream)?;
+    Ok(stream)
 }
 
-/// The local principal is whoever the kernel says is this user. Root may act for any user anyway.
-fn own_user_s_pid(stream: &UnixStream) -> io::Result<i32> {
-    let (own, peer) = (rustix::process::geteuid().as_raw(), stream.peer_cred()?);
-    let is_own = peer.uid() == own || peer.uid() == 0 || own == 0;
-    is_own.then(|| peer.pid().unwrap_or(0)).ok_or(io::ErrorKind::PermissionDenied.into())
+/// Checks that the kernel says that the peer is this user, and returns the peer's pid.
+///
+/// Root is allowed at either end, since it can act for any user anyway.
+fn authenticate_peer(stream: &UnixStream) -> io::Result<i32> {
+    let own_uid = rustix::process::geteuid().as_raw();
+    let peer = stream.peer_cred()?;
+    if peer.uid() == own_uid || peer.uid() == 0 || own_uid == 0 {
+        Ok(peer.pid().unwrap_or(0))
+    } else {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
 }
 
-/// A socket's path holds about 100 bytes, and a folder's may be longer. Only Linux has a way round that.
+/// Returns a path to the socket that, on Linux, is short however long the folder's is.
+///
+/// A socket's path holds about 100 bytes. Only Linux has a way round that, through the opened folder.
 fn short_path(state: &Path, opened: &File) -> PathBuf {
     use std::os::fd::AsRawFd as _;
     let folder = if cfg!(target_os = "linux") {

@@ -1,4 +1,4 @@
-//! How processes start apart from their parents, and are asked to end.
+//! Starting processes apart from their parents, setting up a service's process, and requests to end.
 
 use std::os::windows::io::IntoRawHandle as _;
 use std::os::windows::process::CommandExt as _;
@@ -15,48 +15,54 @@ use windows::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, DETACHED_PROCESS,
 };
 
-/// From when it is made, the requests to end no longer end the process by themselves.
+/// A listener for Ctrl+C, Ctrl+Break and the console's closing.
+///
+/// Once one is made, those events do not end the process by themselves.
 pub struct Termination(CtrlC, CtrlBreak, CtrlClose);
 
 impl Termination {
+    /// Starts catching the console's events.
     pub fn listen() -> Self {
         let listen = || std::io::Result::Ok(Self(ctrl_c()?, ctrl_break()?, ctrl_close()?));
         listen().expect("a console's events can be caught")
     }
 
+    /// Waits for the next request to end.
     pub async fn requested(&mut self) {
         tokio::select! { _ = self.0.recv() => {}, _ = self.1.recv() => {}, _ = self.2.recv() => {} }
     }
 }
 
-/// For a child that a Ctrl+C meant for this process must not reach.
+/// Starts a child outside this console and job, so that a Ctrl+C meant for this process does not reach it.
 pub fn spawn_apart(command: &mut Command) -> std::io::Result<Child> {
-    // Otherwise it holds copies of our own pipes, and whoever reads them never sees their end.
+    // The child must not inherit our own pipes, or whoever reads them never sees their end.
     for own in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
-        // SAFETY: it changes only a flag of the handle.
+        // SAFETY: it changes only a flag of the handle. It fails if there is no such handle to inherit.
         let _ = unsafe {
-            GetStdHandle(own).and_then(|it| SetHandleInformation(it, HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0)))
+            GetStdHandle(own)
+                .and_then(|handle| SetHandleInformation(handle, HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0)))
         };
     }
     // A client may end its whole job at once, and a guardian must outlive its service. Some jobs let nothing leave.
     let apart = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
     match command.creation_flags((apart | CREATE_BREAKAWAY_FROM_JOB).0).spawn() {
-        Err(kept) if kept.kind() == std::io::ErrorKind::PermissionDenied => {
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
             command.creation_flags(apart.0).spawn()
         }
         spawned => spawned,
     }
 }
 
-/// It must not keep the client's folder from being removed.
+/// Starts a service apart, in the binary's folder, so that it does not keep the client's folder from being removed.
 pub fn spawn_service(command: &mut Command) -> std::io::Result<Child> {
     spawn_apart(command.current_dir(crate::installation::path().parent().unwrap_or("\\".as_ref())))
 }
 
-/// On a clock that stops during sleep, which `Instant` here does not.
+/// Returns the time on a monotonic clock that stops while the machine sleeps, which `Instant` on Windows does not.
 pub fn time_awake() -> std::time::Duration {
     #[link(name = "kernel32")]
     unsafe extern "system" {
+        /// Reads the time since boot, without the time spent asleep.
         safe fn QueryUnbiasedInterruptTime(tenths_of_microseconds: &mut u64) -> i32;
     }
     let mut tenths = 0;
@@ -64,19 +70,26 @@ pub fn time_awake() -> std::time::Duration {
     std::time::Duration::from_micros(tenths / 10)
 }
 
-/// It was started with none.
+/// Does nothing, because a service on Windows is started without a console.
 pub fn leave_terminal() {}
 
+/// Redirects standard output and standard error to the log.
+///
 /// Whoever reads this process's standard output then sees its end. Without a log, the output is lost.
 pub fn send_output_to(log: Option<std::fs::File>) {
     let log = log.map_or(HANDLE::default(), |log| HANDLE(log.into_raw_handle()));
     // SAFETY: the standard library asks for these handles at each write, and keeps none. The log stays open for good.
     unsafe {
         let pipe = GetStdHandle(STD_OUTPUT_HANDLE);
+        // A failure here leaves nowhere to report it.
         let _ = SetStdHandle(STD_ERROR_HANDLE, log);
-        let _ = SetStdHandle(STD_OUTPUT_HANDLE, log).and_then(|()| CloseHandle(pipe?));
+        if SetStdHandle(STD_OUTPUT_HANDLE, log).is_ok()
+            && let Ok(pipe) = pipe
+        {
+            let _ = CloseHandle(pipe);
+        }
     }
 }
 
-/// Files take their privacy from their folder, and their number has no limit to raise.
+/// Does nothing, because files on Windows inherit their folder's privacy, and open files have no limit to raise.
 pub fn prepare_to_serve() {}

@@ -13,9 +13,12 @@ use windows::Win32::System::Pipes::{GetNamedPipeClientProcessId, GetNamedPipeSer
 
 use super::tokens::{is_own_user, with_private_attributes};
 
+/// A client's end of a connection to the service.
 pub type ClientEnd = NamedPipeClient;
+/// The service's end of a connection from a client.
 pub type ServiceEnd = NamedPipeServer;
 
+/// The service's named pipe, on which it accepts clients.
 pub struct Listener {
     name: String,
     /// The instance that the next client gets.
@@ -23,26 +26,30 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Fails if any other process has made a pipe of that name.
+    /// Creates the state folder's pipe. It fails if any other process has made a pipe of that name.
     pub fn bind(state: &Path) -> io::Result<Self> {
-        let name = pipe_of(state)?;
-        Ok(Self { waiting: instance(&name, true)?, name })
+        let name = pipe_name(state)?;
+        Ok(Self { waiting: create_instance(&name, true)?, name })
     }
 
-    /// Also gives the client's pid. It is safe to cancel.
+    /// Accepts the next client, and returns its connection and its pid. It fails for another user's. It is safe to
+    /// cancel.
     pub async fn accept(&mut self) -> io::Result<(ServiceEnd, i32)> {
         let connected = self.waiting.connect().await;
-        let (stream, mut pid) = (std::mem::replace(&mut self.waiting, instance(&self.name, false)?), 0);
-        connected.and_then(|()| {
-            // SAFETY: the handle is open.
-            Ok(unsafe { GetNamedPipeClientProcessId(HANDLE(stream.as_raw_handle()), &mut pid) }?)
-        })?;
-        own_user_s(pid).map(|pid| (stream, pid))
+        let stream = std::mem::replace(&mut self.waiting, create_instance(&self.name, false)?);
+        connected?;
+        let mut pid = 0;
+        // SAFETY: the handle is open.
+        unsafe { GetNamedPipeClientProcessId(HANDLE(stream.as_raw_handle()), &mut pid)? };
+        check_own_user(pid)?;
+        Ok((stream, pid as i32))
     }
 }
 
+/// Connects to the state folder's service. It fails if that runs as another user.
 pub async fn connect(state: &Path) -> io::Result<ClientEnd> {
-    let (name, mut pid) = (pipe_of(state)?, 0);
+    let name = pipe_name(state)?;
+    let mut pid = 0;
     let stream = loop {
         match ClientOptions::new().open(&name) {
             // The service is between two clients.
@@ -55,14 +62,17 @@ pub async fn connect(state: &Path) -> io::Result<ClientEnd> {
     // SAFETY: the handle is open.
     unsafe { GetNamedPipeServerProcessId(HANDLE(stream.as_raw_handle()), &mut pid)? };
     // Any user can make a pipe of any name.
-    own_user_s(pid).map(|_| stream)
+    check_own_user(pid)?;
+    Ok(stream)
 }
 
-fn own_user_s(pid: u32) -> io::Result<i32> {
-    Some(pid as i32).filter(|pid| is_own_user(*pid)).ok_or(io::ErrorKind::PermissionDenied.into())
+/// Fails unless the process runs as this user.
+fn check_own_user(pid: u32) -> io::Result<()> {
+    if is_own_user(pid as i32) { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
 }
 
-fn instance(name: &str, is_first: bool) -> io::Result<NamedPipeServer> {
+/// Creates an instance of the pipe, which only this user can open, and only from this machine.
+fn create_instance(name: &str, is_first: bool) -> io::Result<NamedPipeServer> {
     with_private_attributes(|private| {
         let mut options = ServerOptions::new();
         options.first_pipe_instance(is_first).reject_remote_clients(true);
@@ -73,7 +83,8 @@ fn instance(name: &str, is_first: bool) -> io::Result<NamedPipeServer> {
     })
 }
 
-fn pipe_of(state: &Path) -> io::Result<String> {
+/// Returns the name of a state folder's pipe, which is made from a hash of the folder's path.
+fn pipe_name(state: &Path) -> io::Result<String> {
     let digest = Sha256::digest(state.canonicalize()?.as_os_str().as_encoded_bytes());
     Ok(format!(r"\\.\pipe\handrail-{}", hex::encode(&digest[..16])))
 }

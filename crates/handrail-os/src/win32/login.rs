@@ -1,0 +1,32 @@
+//! The folders and the display of the logged-in user.
+
+use std::os::windows::ffi::OsStringExt as _;
+use std::path::PathBuf;
+
+use windows::Win32::System::Com::CoTaskMemFree;
+use windows::Win32::UI::Shell::{FOLDERID_LocalAppData, KF_FLAG_DEFAULT, SHGetKnownFolderPath};
+
+use crate::types::UserFolders;
+
+/// Returns this user's default folders. It asks the system, since a client may pass a bare environment.
+pub fn user_folders() -> Option<UserFolders> {
+    // SAFETY: the text ends in a NUL, and is ours to free.
+    let folder = unsafe {
+        let text = SHGetKnownFolderPath(&FOLDERID_LocalAppData, KF_FLAG_DEFAULT, None).ok()?;
+        let folder = std::ffi::OsString::from_wide(text.as_wide());
+        CoTaskMemFree(Some(text.0.cast()));
+        folder
+    };
+    let state = PathBuf::from(folder).join("handrail");
+    Some(UserFolders { config: state.clone(), state })
+}
+
+/// Returns the name of this login's one display. Its processes can reach no other.
+pub fn own_display() -> Option<String> {
+    Some("desktop".into())
+}
+
+/// Returns the full name of a display that the owner named, which on Windows is that name unchanged.
+pub fn display_named(name: &str) -> String {
+    name.into()
+}

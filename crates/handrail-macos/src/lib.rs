@@ -2,11 +2,11 @@
 //!
 //! The public modules make no system call, and are tested everywhere.
 
-pub mod kinds;
+pub mod coordinates;
 #[cfg(target_os = "macos")]
 mod native;
 pub mod roles;
-pub mod space;
+pub mod window_kind;
 
 #[cfg(target_os = "macos")]
 pub use native::*;

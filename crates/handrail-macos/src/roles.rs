@@ -1,55 +1,71 @@
-//! Accessibility's roles in the tree's words.
+//! Converts the roles of macOS's accessibility API to Handrail's.
 
-pub fn word_for(role: &str, subrole: &str) -> &'static str {
+use handrail_desktop::Role;
+
+/// Returns the role for an element's `AXRole` and `AXSubrole`.
+pub fn from_ax_role(role: &str, subrole: &str) -> Role {
     match (role.trim_start_matches("AX"), subrole.trim_start_matches("AX")) {
-        ("RadioButton", "TabButton") => "tab",
-        ("CheckBox", "Toggle") => "togglebutton",
-        ("Row", "OutlineRow") => "treeitem",
-        ("Button" | "MenuButton" | "DisclosureTriangle" | "ColorWell", _) => "button",
-        ("TextField" | "TextArea" | "DateField" | "TimeField" | "SecureTextField", _) => "textbox",
-        ("PopUpButton" | "ComboBox", _) => "combobox",
-        ("StaticText", _) => "text",
-        ("Heading", _) => "heading",
-        ("CheckBox", _) => "checkbox",
-        ("RadioButton", _) => "radio",
-        ("Link", _) => "link",
-        ("Image", _) => "image",
-        ("MenuBarItem", _) => "menu",
-        ("MenuItem", _) => "menuitem",
-        ("TabGroup", _) => "tablist",
-        ("Table" | "Grid", _) => "table",
-        ("Outline", _) => "tree",
-        ("List", _) => "list",
-        ("Row", _) => "row",
-        ("Cell", _) => "cell",
-        ("Slider", _) => "slider",
-        ("Incrementor", _) => "spinbutton",
-        ("ProgressIndicator" | "LevelIndicator", _) => "progressbar",
-        ("ScrollBar", _) => "scrollbar",
-        ("Toolbar", _) => "toolbar",
-        ("WebArea", _) => "document",
-        ("Sheet" | "Popover", _) => "dialog",
-        ("Window", _) => "window",
-        _ => "group",
+        ("RadioButton", "TabButton") => Role::Tab,
+        ("CheckBox", "Toggle") => Role::ToggleButton,
+        ("Row", "OutlineRow") => Role::TreeItem,
+        ("Button" | "MenuButton" | "DisclosureTriangle" | "ColorWell", _) => Role::Button,
+        ("TextField" | "TextArea" | "DateField" | "TimeField" | "SecureTextField", _) => Role::TextBox,
+        ("PopUpButton" | "ComboBox", _) => Role::ComboBox,
+        ("StaticText", _) => Role::Text,
+        ("Heading", _) => Role::Heading,
+        ("CheckBox", _) => Role::CheckBox,
+        ("RadioButton", _) => Role::Radio,
+        ("Link", _) => Role::Link,
+        ("Image", _) => Role::Image,
+        ("MenuBarItem", _) => Role::Menu,
+        ("MenuItem", _) => Role::MenuItem,
+        ("TabGroup", _) => Role::TabList,
+        ("Table" | "Grid", _) => Role::Table,
+        ("Outline", _) => Role::Tree,
+        ("List", _) => Role::List,
+        ("Row", _) => Role::Row,
+        ("Cell", _) => Role::Cell,
+        ("Slider", _) => Role::Slider,
+        ("Incrementor", _) => Role::SpinButton,
+        ("ProgressIndicator" | "LevelIndicator", _) => Role::ProgressBar,
+        ("ScrollBar", _) => Role::ScrollBar,
+        ("Toolbar", _) => Role::ToolBar,
+        ("WebArea", _) => Role::Document,
+        ("Sheet" | "Popover", _) => Role::Dialog,
+        ("Window", _) => Role::Window,
+        _ => Role::Group,
     }
 }
 
+/// Whether an `AXRole` and `AXSubrole` describe a password field.
 pub fn is_secure(role: &str, subrole: &str) -> bool {
     [role, subrole].contains(&"AXSecureTextField")
 }
 
-/// Their value is their state: 0, 1, or 2 for mixed.
-pub fn is_checkable(word: &str) -> bool {
-    matches!(word, "checkbox" | "radio" | "togglebutton" | "tab")
+/// Whether the value of an element of this role is its state: 0 for off, 1 for on, or 2 for mixed.
+pub fn is_checkable(role: Role) -> bool {
+    matches!(role, Role::CheckBox | Role::Radio | Role::ToggleButton | Role::Tab)
 }
 
-pub fn holds_value(word: &str) -> bool {
-    matches!(word, "textbox" | "combobox" | "text" | "slider" | "spinbutton" | "progressbar" | "cell")
+/// Whether elements of this role have a value to read.
+pub fn holds_value(role: Role) -> bool {
+    matches!(
+        role,
+        Role::TextBox
+            | Role::ComboBox
+            | Role::Text
+            | Role::Slider
+            | Role::SpinButton
+            | Role::ProgressBar
+            | Role::Cell
+    )
 }
 
-/// Tables give their rows' views to other rows as they scroll, and menus are made anew each time.
-pub fn keeps_its_id(word: &str) -> bool {
-    !matches!(word, "row" | "treeitem" | "cell" | "menuitem")
+/// Whether a reference keeps naming the same element of this role.
+///
+/// Tables give their rows' views to other rows as they scroll, and menus are created again each time they open.
+pub fn has_stable_id(role: Role) -> bool {
+    !matches!(role, Role::Row | Role::TreeItem | Role::Cell | Role::MenuItem)
 }
 
 #[cfg(test)]
@@ -65,8 +81,8 @@ mod tests {
             ("AXSplitGroup", ""),
         ];
         assert_eq!(
-            roles.map(|(role, subrole)| word_for(role, subrole)),
-            ["radio", "tab", "textbox", "group"]
+            roles.map(|(role, subrole)| from_ax_role(role, subrole)),
+            [Role::Radio, Role::Tab, Role::TextBox, Role::Group]
         );
         assert_eq!(roles.map(|(role, subrole)| is_secure(role, subrole)), [false, false, true, false]);
     }

@@ -7,14 +7,14 @@ use handrail_desktop::{KeyCode, Point, Rect, Stroke};
 
 pub const SHIFT: KeyCode = 0xa0;
 pub const CAPS_LOCK: KeyCode = 0x14;
-/// Windows has one code for both Enter keys, and a flag that tells them apart.
+/// Handrail's own code for the keypad's Enter. Windows has one code for both, and a flag that tells them apart.
 const KEYPAD_ENTER: KeyCode = 0x10d;
-/// No keyboard has these. Each stands for a character that is sent as itself, and all of them fit in the ledger.
+/// Codes that no keyboard has. Each stands for a character that is sent as itself, and all of them fit in the ledger.
 pub const SPARE: Range<KeyCode> = 0x200..0x260;
-/// Whatever character was sent as itself is down under this code.
+/// `VK_PACKET`, the code under which Windows reports any character that was sent as itself.
 const PACKET: KeyCode = 0xe7;
 
-/// `None` for a character, whose key depends on the layout.
+/// Returns the code of a key that is the same in every layout. Returns `None` for a character.
 pub fn fixed_code(key: Key) -> Option<KeyCode> {
     use NamedKey::*;
     Some(match key {
@@ -56,7 +56,9 @@ pub fn fixed_code(key: Key) -> Option<KeyCode> {
     })
 }
 
-/// From `VkKeyScanExW`'s answer. A character that needs Ctrl or Alt has none, since those could trip a shortcut.
+/// Converts the result of `VkKeyScanExW` to the keys to press.
+///
+/// Returns `None` for a character that needs Ctrl or Alt, since those could trigger a shortcut.
 pub fn stroke_from_scan(answer: i16) -> Option<Stroke> {
     match answer.to_le_bytes() {
         [code, 0] => Some(vec![code.into()]),
@@ -65,17 +67,21 @@ pub fn stroke_from_scan(answer: i16) -> Option<Stroke> {
     }
 }
 
-/// The code under which Windows reports its state.
+/// Returns the virtual key under which Windows reports the state of `code`.
 pub fn virtual_key(code: KeyCode) -> KeyCode {
     if SPARE.contains(&code) { PACKET } else { code & 0xff }
 }
 
-/// Without that flag, an arrow would be the keypad's, and a right modifier the left one.
+/// Whether a key must be sent with the extended-key flag.
+///
+/// Without that flag, an arrow would be the keypad's, and a right modifier would be the left one.
 pub fn is_extended(code: KeyCode) -> bool {
     matches!(code, 0x21..=0x28 | 0x2c..=0x2e | 0x5b..=0x5d | 0x6f | 0x90 | 0xa3 | 0xa5 | KEYPAD_ENTER)
 }
 
-/// `SendInput` and the key state go by the mouse's own buttons, whichever of them the owner has made the primary one.
+/// Returns the virtual key of the physical mouse button that acts as `button`.
+///
+/// `SendInput` and the key state use physical buttons, whichever of them the owner has made the primary one.
 pub fn physical_button(button: Button, are_swapped: bool) -> KeyCode {
     match (button, are_swapped) {
         (Button::Right, false) | (Button::Left, true) => 2,
@@ -86,8 +92,10 @@ pub fn physical_button(button: Button, are_swapped: bool) -> KeyCode {
     }
 }
 
-/// In 65,536ths of all the monitors together, aimed at the middle of the pixel.
-pub fn normalized(point: Point, screen: Rect) -> [i32; 2] {
+/// Converts a pixel to `SendInput`'s absolute coordinates.
+///
+/// These count in 65,536ths of all the monitors together. The result aims at the middle of the pixel.
+pub fn to_absolute(point: Point, screen: Rect) -> [i32; 2] {
     let along = |at: i32, from: i32, size: i32| {
         ((i64::from(at - from) * 65_536 + 32_768) / i64::from(size.max(1))) as i32
     };
@@ -121,7 +129,7 @@ mod tests {
     fn every_pixel_of_monitors_with_a_negative_origin_is_reached() {
         let screen = Rect::new(-2560, -360, 6400, 2160);
         for x in screen.x..screen.right() {
-            let [across, down] = normalized(Point { x, y: -360 }, screen).map(i64::from);
+            let [across, down] = to_absolute(Point { x, y: -360 }, screen).map(i64::from);
             assert_eq!([(across * 6400) >> 16, (down * 2160) >> 16], [i64::from(x + 2560), 0]);
         }
     }

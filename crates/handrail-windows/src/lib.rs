@@ -3,10 +3,10 @@
 //! The public modules make no system call, and are tested everywhere.
 
 pub mod keys;
-pub mod kinds;
 #[cfg(windows)]
 mod native;
 pub mod roles;
+pub mod window_kind;
 
 #[cfg(windows)]
 pub use native::*;

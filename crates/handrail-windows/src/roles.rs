@@ -1,88 +1,125 @@
-//! UI Automation's control types, and MSAA's roles and states, in the tree's words.
+//! Converts UI Automation's control types, and MSAA's roles and states, to Handrail's.
 
-use handrail_desktop::States;
+use handrail_desktop::{Role, States};
 
-/// From `UIA_ButtonControlTypeId` on.
+/// The role of each UI Automation control type, starting at `UIA_ButtonControlTypeId`.
 #[rustfmt::skip]
-const CONTROL_TYPES: [&str; 41] = [
-    "button", "calendar", "checkbox", "combobox", "textbox", "link", "image", "listitem", "list", "menu",
-    "menubar", "menuitem", "progressbar", "radio", "scrollbar", "slider", "spinbutton", "statusbar", "tablist", "tab",
-    "text", "toolbar", "tooltip", "tree", "treeitem", "group", "group", "group", "table", "cell",
-    "document", "button", "window", "group", "row", "columnheader", "table", "titlebar", "separator", "group",
-    "toolbar",
+const CONTROL_TYPES: [Role; 41] = [
+    Role::Button, Role::Calendar, Role::CheckBox, Role::ComboBox, Role::TextBox,
+    Role::Link, Role::Image, Role::ListItem, Role::List, Role::Menu,
+    Role::MenuBar, Role::MenuItem, Role::ProgressBar, Role::Radio, Role::ScrollBar,
+    Role::Slider, Role::SpinButton, Role::StatusBar, Role::TabList, Role::Tab,
+    Role::Text, Role::ToolBar, Role::ToolTip, Role::Tree, Role::TreeItem,
+    Role::Group, Role::Group, Role::Group, Role::Table, Role::Cell,
+    Role::Document, Role::Button, Role::Window, Role::Group, Role::Row,
+    Role::ColumnHeader, Role::Table, Role::TitleBar, Role::Separator, Role::Group,
+    Role::ToolBar,
 ];
 
-/// From `ROLE_SYSTEM_TITLEBAR` on.
+/// The role of each MSAA role number, starting at `ROLE_SYSTEM_TITLEBAR`.
 #[rustfmt::skip]
-const MSAA_ROLES: [&str; 64] = [
-    "titlebar", "menubar", "scrollbar", "group", "group", "group", "group", "alert", "group", "group",
-    "menu", "menuitem", "tooltip", "group", "document", "group", "image", "dialog", "group", "group",
-    "separator", "toolbar", "statusbar", "table", "columnheader", "rowheader", "group", "row", "cell", "link",
-    "tooltip", "image", "list", "listitem", "tree", "treeitem", "tab", "group", "group", "image",
-    "text", "textbox", "button", "checkbox", "radio", "combobox", "combobox", "progressbar", "slider", "textbox",
-    "slider", "spinbutton", "image", "image", "text", "button", "button", "button", "group", "tablist",
-    "text", "button", "textbox", "button",
+const MSAA_ROLES: [Role; 64] = [
+    Role::TitleBar, Role::MenuBar, Role::ScrollBar, Role::Group, Role::Group,
+    Role::Group, Role::Group, Role::Alert, Role::Group, Role::Group,
+    Role::Menu, Role::MenuItem, Role::ToolTip, Role::Group, Role::Document,
+    Role::Group, Role::Image, Role::Dialog, Role::Group, Role::Group,
+    Role::Separator, Role::ToolBar, Role::StatusBar, Role::Table, Role::ColumnHeader,
+    Role::RowHeader, Role::Group, Role::Row, Role::Cell, Role::Link,
+    Role::ToolTip, Role::Image, Role::List, Role::ListItem, Role::Tree,
+    Role::TreeItem, Role::Tab, Role::Group, Role::Group, Role::Image,
+    Role::Text, Role::TextBox, Role::Button, Role::CheckBox, Role::Radio,
+    Role::ComboBox, Role::ComboBox, Role::ProgressBar, Role::Slider, Role::TextBox,
+    Role::Slider, Role::SpinButton, Role::Image, Role::Image, Role::Text,
+    Role::Button, Role::Button, Role::Button, Role::Group, Role::TabList,
+    Role::Text, Role::Button, Role::TextBox, Role::Button,
 ];
 
-pub fn of_control_type(id: i32) -> &'static str {
-    usize::try_from(id.saturating_sub(50_000))
-        .ok()
-        .and_then(|index| CONTROL_TYPES.get(index))
-        .unwrap_or(&"group")
+/// Returns the role for a UI Automation control type.
+pub fn from_control_type(id: i32) -> Role {
+    look_up(&CONTROL_TYPES, id.saturating_sub(50_000))
 }
 
-pub fn of_msaa_role(role: i32) -> &'static str {
-    usize::try_from(role.saturating_sub(1)).ok().and_then(|index| MSAA_ROLES.get(index)).unwrap_or(&"group")
+/// Returns the role for an MSAA role number.
+pub fn from_msaa_role(role: i32) -> Role {
+    look_up(&MSAA_ROLES, role.saturating_sub(1))
 }
 
-/// For a standard control whose accessible object says only that it is a window's inside.
-pub fn of_window_class(class: &str, style: u32) -> Option<&'static str> {
+/// Returns the role at `index`, or [`Role::Group`] if the index is outside the table.
+fn look_up(table: &[Role], index: i32) -> Role {
+    let role = usize::try_from(index).ok().and_then(|index| table.get(index));
+    role.copied().unwrap_or(Role::Group)
+}
+
+/// Returns the role of a standard control, from its window class and style.
+///
+/// It is for controls whose accessible object says only that it is a window's client area.
+pub fn from_window_class(class: &str, style: u32) -> Option<Role> {
     match (&*class.to_lowercase(), style & 0xf) {
-        ("button", 0 | 1) => Some("button"),
-        ("static", _) => Some("text"),
+        ("button", 0 | 1) => Some(Role::Button),
+        ("static", _) => Some(Role::Text),
         _ => None,
     }
 }
 
-pub fn msaa_states(role: &str, bits: u32) -> States {
+/// Converts MSAA's state bits to an element's states.
+pub fn msaa_states(role: Role, bits: u32) -> States {
     let has = |bit: u32| bits & bit != 0;
     States {
         disabled: has(0x1),
         selected: has(0x2),
         focused: has(0x4),
-        checked: has(0x10) || (role == "button" && has(0x8)),
+        checked: has(0x10) || (role == Role::Button && has(0x8)),
         mixed: has(0x20),
-        editable: role == "textbox" && !has(0x40),
+        editable: role == Role::TextBox && !has(0x40),
         default: has(0x100),
         expanded: has(0x200),
         collapsed: has(0x400),
         busy: has(0x800),
-        secure: has(0x2000_0000),
+        secure: has(MSAA_PROTECTED),
         opens_menu: has(0x4000_0000),
         ..States::default()
     }
 }
 
+/// `STATE_SYSTEM_INVISIBLE`.
 pub const MSAA_INVISIBLE: u32 = 0x8000;
+/// `STATE_SYSTEM_OFFSCREEN`.
 pub const MSAA_OFF_SCREEN: u32 = 0x1_0000;
+/// `STATE_SYSTEM_PROTECTED`, which marks a password field.
+pub const MSAA_PROTECTED: u32 = 0x2000_0000;
 
-pub fn holds_value(role: &str) -> bool {
-    matches!(role, "textbox" | "combobox" | "slider" | "spinbutton" | "progressbar" | "cell" | "document")
+/// Whether elements of this role have a value to read.
+pub fn holds_value(role: Role) -> bool {
+    matches!(
+        role,
+        Role::TextBox
+            | Role::ComboBox
+            | Role::Slider
+            | Role::SpinButton
+            | Role::ProgressBar
+            | Role::Cell
+            | Role::Document
+    )
 }
 
-/// Lists give their items' ids to other rows as they scroll, and menus are made anew each time.
-pub fn keeps_its_id(role: &str) -> bool {
-    !matches!(role, "listitem" | "treeitem" | "row" | "cell" | "tab" | "menuitem" | "menu")
+/// Whether an id keeps naming the same element of this role.
+///
+/// Lists give their items' ids to other rows as they scroll, and menus are created again each time they open.
+pub fn has_stable_id(role: Role) -> bool {
+    !matches!(
+        role,
+        Role::ListItem | Role::TreeItem | Role::Row | Role::Cell | Role::Tab | Role::MenuItem | Role::Menu
+    )
 }
 
-/// Without its shortcut, and without the ampersand that marks its letter.
+/// Returns a menu item's label without its shortcut, and without the ampersand that marks its access key.
 pub fn menu_name(label: &str) -> String {
     let parts = label.split('\t').next().unwrap_or_default().split("&&");
     parts.map(|part| part.replace('&', "")).collect::<Vec<_>>().join("&")
 }
 
-/// Windows ends lines with CR LF, or in rich text with CR.
-pub fn plain_lines(text: &str) -> String {
+/// Converts line endings to LF. Windows ends lines with CR LF, or in rich text with CR.
+pub fn normalize_newlines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
@@ -94,26 +131,35 @@ mod tests {
     fn documented_ids_have_their_words() {
         let types =
             [50_000, 50_004, 50_011, 50_020, 50_029, 50_030, 50_032, 50_037, 50_040, 49_999, i32::MIN];
-        let words = [
-            "button", "textbox", "menuitem", "text", "cell", "document", "window", "titlebar", "toolbar",
-            "group", "group",
+        let expected = [
+            Role::Button,
+            Role::TextBox,
+            Role::MenuItem,
+            Role::Text,
+            Role::Cell,
+            Role::Document,
+            Role::Window,
+            Role::TitleBar,
+            Role::ToolBar,
+            Role::Group,
+            Role::Group,
         ];
-        assert_eq!(types.map(of_control_type), words);
+        assert_eq!(types.map(from_control_type), expected);
         let roles = [0x0c, 0x0f, 0x1e, 0x25, 0x2a, 0x2b, 0x2e, 0x34, 0x3c, 0x3e, 0];
-        let words = [
-            "menuitem",
-            "document",
-            "link",
-            "tab",
-            "textbox",
-            "button",
-            "combobox",
-            "spinbutton",
-            "tablist",
-            "button",
-            "group",
+        let expected = [
+            Role::MenuItem,
+            Role::Document,
+            Role::Link,
+            Role::Tab,
+            Role::TextBox,
+            Role::Button,
+            Role::ComboBox,
+            Role::SpinButton,
+            Role::TabList,
+            Role::Button,
+            Role::Group,
         ];
-        assert_eq!(roles.map(of_msaa_role), words);
+        assert_eq!(roles.map(from_msaa_role), expected);
     }
 
     #[test]
@@ -124,9 +170,9 @@ mod tests {
     #[test]
     fn a_protected_field_is_secure_and_a_read_only_one_is_not_editable() {
         assert_eq!(
-            msaa_states("textbox", 0x2000_0004),
+            msaa_states(Role::TextBox, 0x2000_0004),
             States { secure: true, focused: true, editable: true, ..States::default() }
         );
-        assert_eq!(msaa_states("textbox", 0x40), States::default());
+        assert_eq!(msaa_states(Role::TextBox, 0x40), States::default());
     }
 }

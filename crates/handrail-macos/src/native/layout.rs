@@ -12,25 +12,29 @@ use objc2_core_graphics::{
     CGWindowListOption,
 };
 
-use super::area_of;
+use super::cg_rect::from_cg_rect;
 use super::login::Dictionary;
-use crate::kinds::{Kind, is_guarded, kind_of};
-use crate::space::Space;
+use crate::coordinates::CoordinateSpace;
+use crate::window_kind::{WindowKind, classify_window, is_protected_program};
 
+/// The active displays at one moment.
 pub(crate) struct Displays {
-    pub space: Space,
-    /// The main one first.
+    pub space: CoordinateSpace,
+    /// Each display's id and its area in pixels, with the main display first.
     pub areas: Vec<(CGDirectDisplayID, Rect)>,
 }
 
 impl Displays {
-    pub fn now() -> Result<Self> {
-        let (mut ids, mut count) = ([0; 32], 0);
+    /// Asks the window server for the active displays.
+    pub fn read() -> Result<Self> {
+        let mut ids = [0; 32];
+        let mut count = 0;
         // SAFETY: the list has room for as many as it is told.
-        if unsafe { CGGetActiveDisplayList(32, ids.as_mut_ptr(), &mut count) } != CGError::Success
-            || count == 0
-        {
-            return Err(Reason::CaptureLost.because("no display is active"));
+        let status = unsafe { CGGetActiveDisplayList(32, ids.as_mut_ptr(), &mut count) };
+        if status != CGError::Success || count == 0 {
+            return Err(Reason::CaptureLost
+                .because("no display is active")
+                .caused_by(format!("CGError {}", status.0)));
         }
         let ids = &ids[..count as usize];
         let scale_of = |id: &CGDirectDisplayID| {
@@ -38,30 +42,37 @@ impl Displays {
             CGDisplayMode::pixel_width(mode.as_deref()) as f64
                 / CGDisplayMode::width(mode.as_deref()).max(1) as f64
         };
-        let space = Space {
+        let space = CoordinateSpace {
             scale: ids.iter().map(scale_of).fold(1.0, f64::max),
             main_height: CGDisplayBounds(ids[0]).size.height,
         };
         Ok(Self {
             space,
-            areas: ids.iter().map(|id| (*id, space.rect(area_of(CGDisplayBounds(*id))))).collect(),
+            areas: ids
+                .iter()
+                .map(|id| (*id, space.to_pixel_rect(from_cg_rect(CGDisplayBounds(*id)))))
+                .collect(),
         })
     }
 
+    /// Returns the displays as monitors, with their common scale.
     pub fn topology(&self) -> Topology {
         let monitors =
             self.areas.iter().map(|(id, area)| Monitor { name: id.to_string(), area: *area }).collect();
         Topology { monitors, scale: self.space.scale as f32 }
     }
 
-    pub fn whole(&self) -> Rect {
+    /// Returns the rectangle around all the displays.
+    pub fn whole_screen(&self) -> Rect {
         self.areas.iter().map(|(_, area)| *area).reduce(Rect::union).unwrap_or_default()
     }
 }
 
+/// Reads the current windows, popups and pointer position.
+///
 /// The window server lists neither minimized windows nor those on other Spaces.
 pub(crate) fn layout() -> Result<Layout> {
-    let displays = Displays::now()?;
+    let displays = Displays::read()?;
     let listed = CGWindowListCopyWindowInfo(
         CGWindowListOption::OptionOnScreenOnly | CGWindowListOption::ExcludeDesktopElements,
         0,
@@ -71,66 +82,81 @@ pub(crate) fn layout() -> Result<Layout> {
         unsafe { CFRetained::cast_unchecked(listed.ok_or(Reason::CaptureLost)?) };
     let cursor = CGEvent::location(CGEvent::new(None).as_deref());
     let mut layout = Layout {
-        screen: displays.whole(),
-        cursor: Some(displays.space.point(cursor.x, cursor.y)),
+        screen: displays.whole_screen(),
+        cursor: Some(displays.space.to_pixel(cursor.x, cursor.y)),
         ..Layout::default()
     };
-    listed.iter().for_each(|entry| _ = add(&entry, displays.space, &mut layout));
-    let in_front = objc2::rc::autoreleasepool(|_| {
+    for entry in listed.iter() {
+        add_to_layout(&entry, displays.space, &mut layout);
+    }
+    let frontmost_pid = objc2::rc::autoreleasepool(|_| {
         NSWorkspace::sharedWorkspace()
             .frontmostApplication()
             .map(|application| application.processIdentifier() as u32)
     });
-    // Sheets, bubbles and toolbars are windows of their own, with no title. Each goes with the window behind it.
     for index in 0..layout.windows.len() {
-        let (window, behind) = (&layout.windows[index], &layout.windows[index + 1..]);
-        let holds_it = |it: &&Window| {
-            it.key.pid == window.key.pid
-                && !it.title.is_empty()
-                && it.surface.frame.intersection(window.surface.frame).is_some()
-        };
-        layout.windows[index].parent = behind
-            .iter()
-            .find(holds_it)
-            .filter(|_| window.title.is_empty() && !window.modal)
-            .map(|it| it.key);
+        layout.windows[index].parent = find_parent(&layout.windows[index], &layout.windows[index + 1..]);
     }
-    layout.active =
-        layout.windows.iter().find(|it| Some(it.key.pid) == in_front && it.parent.is_none()).map(|it| it.key);
+    let active =
+        layout.windows.iter().find(|window| Some(window.key.pid) == frontmost_pid && window.parent.is_none());
+    layout.active = active.map(|window| window.key);
     Ok(layout)
 }
 
-fn add(entry: &Dictionary, space: Space, layout: &mut Layout) -> Option<()> {
+/// Finds the window that a sheet, a bubble or a toolbar belongs to.
+///
+/// Those are windows of their own, with no title. Each belongs to its application's titled window behind it.
+fn find_parent(window: &Window, behind: &[Window]) -> Option<WindowKey> {
+    if !window.title.is_empty() || window.modal {
+        return None;
+    }
+    let parent = behind.iter().find(|other| {
+        other.key.pid == window.key.pid
+            && !other.title.is_empty()
+            && other.surface.frame.intersection(window.surface.frame).is_some()
+    })?;
+    Some(parent.key)
+}
+
+/// Adds an entry of the window server's list to the layout, as a window or as a popup.
+///
+/// Returns `None`, and adds nothing, if the entry is incomplete or its process cannot be inspected.
+fn add_to_layout(entry: &Dictionary, space: CoordinateSpace, layout: &mut Layout) -> Option<()> {
     let field = |name| entry.get(&CFString::from_static_str(name));
     let number = |name| field(name)?.downcast_ref::<CFNumber>()?.as_f64();
-    let (bounds, mut frame) = (field("kCGWindowBounds")?, CGRect::default());
+    let bounds = field("kCGWindowBounds")?;
+    let mut frame = CGRect::default();
     // SAFETY: it writes only the rectangle.
-    unsafe { CGRectMakeWithDictionaryRepresentation(bounds.downcast_ref::<CFDictionary>(), &mut frame) }
-        .then_some(())?;
-    let surface = Surface { handle: number("kCGWindowNumber")? as u64, frame: space.rect(area_of(frame)) };
+    if !unsafe { CGRectMakeWithDictionaryRepresentation(bounds.downcast_ref::<CFDictionary>(), &mut frame) } {
+        return None;
+    }
+    let surface = Surface {
+        handle: number("kCGWindowNumber")? as u64,
+        frame: space.to_pixel_rect(from_cg_rect(frame)),
+    };
     let pid = number("kCGWindowOwnerPID")? as u32;
-    match kind_of(number("kCGWindowLayer")? as i64) {
+    match classify_window(number("kCGWindowLayer")? as i64) {
         _ if number("kCGWindowAlpha")? == 0.0 || surface.frame.is_empty() => {}
-        kind if kind == Kind::Popup || pid == std::process::id() => {
+        kind if kind == WindowKind::Popup || pid == std::process::id() => {
             layout.popups.push(Popup { surface, pid, protected: false, tooltip: false })
         }
-        Kind::Popup | Kind::Scenery => {}
+        WindowKind::Popup | WindowKind::Ignored => {}
         kind => {
-            let facts = handrail_os::processes::inspect(pid as i32).ok()??;
-            let app = facts.name.to_lowercase();
+            let process = handrail_os::processes::inspect(pid as i32).ok()??;
+            let app = process.name.to_lowercase();
             layout.windows.push(Window {
-                key: WindowKey { handle: surface.handle, pid, started: facts.started },
+                key: WindowKey { handle: surface.handle, pid, started: process.started },
                 surface,
                 content: surface.frame,
                 title: field("kCGWindowName")
-                    .and_then(|it| Some(it.downcast_ref::<CFString>()?.to_string()))
+                    .and_then(|name| Some(name.downcast_ref::<CFString>()?.to_string()))
                     .unwrap_or_default(),
                 parent: None,
-                modal: kind == Kind::ModalPanel,
+                modal: kind == WindowKind::ModalPanel,
                 minimized: false,
                 placement: Placement::Known,
                 splash: false,
-                protected: is_guarded(&app) || facts.started == 0,
+                protected: is_protected_program(&app) || process.started == 0,
                 app,
             });
         }

@@ -1,4 +1,4 @@
-//! The login session: its permissions, its lock, and its one host.
+//! The login session: its permissions, whether it is locked, and the claim that makes a service its only host.
 
 use std::fs::File;
 
@@ -11,21 +11,25 @@ use objc2_core_graphics::{
     CGSessionCopyCurrentDictionary,
 };
 
+/// A Core Foundation dictionary whose keys are strings.
 pub(crate) type Dictionary = CFDictionary<CFString, CFType>;
 
 #[link(name = "Carbon", kind = "framework")]
 unsafe extern "C" {
+    /// Returns non-zero while any program has secure input on.
     safe fn IsSecureEventInputEnabled() -> u8;
 }
 
+/// One of the privacy permissions that Handrail needs from macOS.
 pub struct Permission {
-    /// As System Settings has it.
+    /// Its name in System Settings.
     pub name: &'static str,
     pub purpose: &'static str,
-    /// It only looks, and shows no prompt.
+    /// Checks whether it is granted, without showing a prompt.
     pub is_granted: fn() -> bool,
 }
 
+/// The permissions that Handrail needs.
 pub const PERMISSIONS: [Permission; 3] = [
     Permission {
         name: "Screen Recording",
@@ -46,6 +50,7 @@ pub const PERMISSIONS: [Permission; 3] = [
 ];
 
 impl Permission {
+    /// Tells the owner how to grant this permission.
     pub fn remedy(&self) -> String {
         format!(
             "{} is needed for {}. In System Settings, under Privacy & Security, give it to the program that starts Handrail, such as Terminal, and restart that program. A running service keeps the permissions of the program that started it, so end that too",
@@ -54,23 +59,24 @@ impl Permission {
     }
 }
 
+/// Returns the properties of the graphical login, or `None` if this process runs outside one.
 pub(crate) fn session() -> Option<CFRetained<Dictionary>> {
     // SAFETY: its keys are strings.
     CGSessionCopyCurrentDictionary().map(|session| unsafe { CFRetained::cast_unchecked(session) })
 }
 
-/// Also while another user has the console.
+/// Whether the screen is locked or asleep, or another user has the console.
 pub(crate) fn is_locked() -> bool {
     let Some(session) = session() else { return true };
-    let says = |key| {
+    let read_flag = |key| {
         session.get(&CFString::from_static_str(key))?.downcast_ref::<CFBoolean>().map(CFBoolean::as_bool)
     };
-    says("CGSSessionScreenIsLocked") == Some(true)
-        || says("kCGSSessionOnConsoleKey") != Some(true)
+    read_flag("CGSSessionScreenIsLocked") == Some(true)
+        || read_flag("kCGSSessionOnConsoleKey") != Some(true)
         || CGDisplayIsAsleep(CGMainDisplayID())
 }
 
-/// While it is on, no tap hears a key: neither the person's typing, nor the Stop shortcut.
+/// Refuses while secure input is on, because the tap then receives neither the person's typing nor the Stop shortcut.
 pub(crate) fn check_no_secure_input() -> Result<()> {
     // Carbon does not promise that other threads may ask.
     match dispatch2::run_on_main(|_| IsSecureEventInputEnabled()) {
@@ -79,12 +85,15 @@ pub(crate) fn check_no_secure_input() -> Result<()> {
     }
 }
 
-/// A lock in the user's own folder, whatever `HANDRAIL_HOME` says. The kernel gives it up if the process dies.
+/// The claim on this login's desktop, held as a file lock, which the kernel releases if the process dies.
+///
+/// The file is in the user's own folder, whatever `HANDRAIL_HOME` says.
 pub struct MacClaim {
     _lock: File,
 }
 
 impl MacClaim {
+    /// Claims the desktop, or refuses if a permission is missing or another service has it.
     pub fn take() -> Result<Self> {
         session()
             .ok_or(Reason::PrerequisiteMissing.because("this service runs outside the graphical login"))?;
@@ -94,10 +103,12 @@ impl MacClaim {
         let folder = handrail_os::user_folders().ok_or(Reason::StorageUnavailable)?.state;
         let opened = handrail_os::files::create_private_folder(&folder)
             .and_then(|()| File::create(folder.join("display.lock")));
-        let lock = opened
-            .map_err(|error| Reason::StorageUnavailable.because(format!("{}: {error}", folder.display())))?;
-        lock.try_lock()
-            .map_err(|_| Reason::DesktopBusy.because("another Handrail service is this display's host"))?;
+        let lock = opened.map_err(|error| {
+            Reason::StorageUnavailable.because(format!("{}: {error}", folder.display())).caused_by(error)
+        })?;
+        lock.try_lock().map_err(|error| {
+            Reason::DesktopBusy.because("another Handrail service is this display's host").caused_by(error)
+        })?;
         Ok(Self { _lock: lock })
     }
 }

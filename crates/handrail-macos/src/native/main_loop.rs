@@ -11,6 +11,7 @@ use objc2_app_kit::{
 
 define_class!(
     // SAFETY: NSObject asks nothing of a subclass, and this one has no `Drop`.
+    /// The application's delegate, which turns a log-out into an orderly shutdown.
     #[unsafe(super(NSObject))]
     #[thread_kind = MainThreadOnly]
     struct Delegate;
@@ -20,7 +21,7 @@ define_class!(
 
     // SAFETY: the method has the protocol's types.
     unsafe impl NSApplicationDelegate for Delegate {
-        /// At log-out. The sessions are ended first, and the process then exits by itself.
+        /// Called at log-out. The sessions are ended first, and the process then exits by itself.
         #[unsafe(method(applicationShouldTerminate:))]
         fn should_terminate(&self, _: &NSApplication) -> NSApplicationTerminateReply {
             handrail_os::lifetime::request_own_end();
@@ -29,12 +30,13 @@ define_class!(
     }
 );
 
-/// Ends the process when `main` returns.
+/// Runs `main` on another thread while AppKit's loop has the main one, and ends the process when `main` returns.
 pub fn beside_main_loop(main: impl FnOnce() -> ExitCode + Send + 'static) -> ExitCode {
+    let Some(main_thread) = MainThreadMarker::new() else { return main() };
     // Outside a graphical login, as over SSH, there is no window server to talk to.
-    let Some(main_thread) = MainThreadMarker::new().filter(|_| super::login::session().is_some()) else {
+    if super::login::session().is_none() {
         return main();
-    };
+    }
     let application = NSApplication::sharedApplication(main_thread);
     // SAFETY: it is NSObject's own initialiser. The delegate lives for as long as the loop runs.
     let delegate: Retained<Delegate> = unsafe { msg_send![Delegate::alloc(main_thread), init] };
@@ -43,7 +45,9 @@ pub fn beside_main_loop(main: impl FnOnce() -> ExitCode + Send + 'static) -> Exi
     std::thread::spawn(move || {
         let status =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(main)).unwrap_or(ExitCode::FAILURE);
-        std::process::exit((0..=u8::MAX).find(|code| ExitCode::from(*code) == status).unwrap_or(1).into())
+        // An `ExitCode` does not reveal its number, so it is found by comparing.
+        let code = (0..=u8::MAX).find(|code| ExitCode::from(*code) == status).unwrap_or(1);
+        std::process::exit(code.into())
     });
     application.run();
     ExitCode::FAILURE

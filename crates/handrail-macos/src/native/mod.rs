@@ -1,5 +1,8 @@
+//! The parts of the macOS back end that call the system.
+
 mod accessibility;
 mod capture;
+mod cg_rect;
 mod element;
 mod layout;
 mod login;
@@ -11,20 +14,9 @@ mod seat;
 mod tap;
 mod walk;
 
-use objc2_core_foundation::{CGPoint, CGRect, CGSize};
-
 pub use self::accessibility::MacAccessibility;
 pub use self::login::{MacClaim, PERMISSIONS, Permission};
 pub use self::main_loop::beside_main_loop;
 pub use self::no_input::{NoInput, no_raw_input};
 pub use self::screen::MacScreen;
 pub use self::seat::MacSeat;
-use crate::space::Area;
-
-fn area_of(CGRect { origin, size }: CGRect) -> Area {
-    [origin.x, origin.y, size.width, size.height]
-}
-
-fn native_rect([x, y, width, height]: Area) -> CGRect {
-    CGRect::new(CGPoint::new(x, y), CGSize::new(width, height))
-}

@@ -1,16 +1,20 @@
-//! macOS cannot say whose a held key is, so a release could not be proven, and nothing is ever pressed.
+//! The input back end of macOS, which refuses everything.
+//!
+//! macOS cannot say who holds a key, so a release could not be proven. For that reason nothing is ever pressed.
 
 use handrail_contract::{Key, Reason, Refusal};
 use handrail_desktop::{
-    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke, Surface, WindowKey,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result, Stroke, Surface,
+    WindowKey,
 };
 
+/// Returns the refusal for anything that needs the pointer or the keyboard.
 pub fn no_raw_input() -> Refusal {
     Reason::UnsupportedOperation
         .because("macOS offers no full access. Use press, set_value, append_text, select, menu and focus")
 }
 
-/// The host refuses first. This is the guardian's own refusal.
+/// An [`Input`] that refuses to send anything. The host refuses first, and this is the guardian's own refusal.
 pub struct NoInput;
 
 impl Input for NoInput {
@@ -30,11 +34,15 @@ impl Input for NoInput {
         Err(no_raw_input())
     }
 
-    fn move_to(&mut self, _: Point) -> Result<()> {
+    fn move_to(&mut self, _: &Permit, _: Point) -> Result<()> {
         Err(no_raw_input())
     }
 
-    fn set_down(&mut self, _: InputCode, _: bool) -> Result<()> {
+    fn press(&mut self, _: &Permit, _: InputCode) -> Result<()> {
+        Err(no_raw_input())
+    }
+
+    fn release(&mut self, _: InputCode) -> Result<()> {
         Err(no_raw_input())
     }
 
@@ -55,7 +63,11 @@ impl Input for NoInput {
         None
     }
 
-    fn bind(&mut self, _: &[(KeyCode, Option<Key>)]) -> Result<()> {
+    fn bind(&mut self, _: &Permit, _: &[(KeyCode, Key)]) -> Result<()> {
+        Err(no_raw_input())
+    }
+
+    fn unbind(&mut self, _: &[KeyCode]) -> Result<()> {
         Err(no_raw_input())
     }
 
@@ -63,7 +75,7 @@ impl Input for NoInput {
         Err(no_raw_input())
     }
 
-    fn set_locks(&mut self, _: LockState) -> Result<()> {
+    fn restore_locks(&mut self, _: LockState) -> Result<()> {
         Err(no_raw_input())
     }
 }

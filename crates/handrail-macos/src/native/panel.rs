@@ -1,5 +1,6 @@
-//! The window of the prompt and the indicator: floating, on every Space, and never key. It holds no control that
-//! anything could press. AppKit is used only on the main thread.
+//! The window of the prompt and the indicator, which floats on every Space and never takes the keyboard focus.
+//!
+//! It holds no control that a program could press. AppKit is used only on the main thread.
 
 use dispatch2::{MainThreadBound, run_on_main};
 use handrail_contract::Reason;
@@ -14,18 +15,21 @@ use objc2_core_foundation::{CFData, CGRect};
 use objc2_core_graphics::{CGBitmapInfo, CGColorRenderingIntent, CGDataProvider, CGImage};
 use parking_lot::Mutex;
 
-use super::capture::{FRAME_LAYOUT, colours};
+use super::capture::{FRAME_PIXEL_FORMAT, srgb};
+use super::cg_rect::to_cg_rect;
 use super::layout::Displays;
-use super::native_rect;
 
+/// The window that shows the prompt and the indicator.
 pub(crate) struct Panel {
     window: MainThreadBound<Retained<NSPanel>>,
+    /// The window server's id for it.
     pub number: u64,
-    /// Once it has been shown.
+    /// Where it is, once it has been shown.
     area: Mutex<Option<Rect>>,
 }
 
 impl Panel {
+    /// Creates the panel, hidden.
     pub fn create() -> Self {
         run_on_main(|main| {
             let style = NSWindowStyleMask::Borderless | NSWindowStyleMask::NonactivatingPanel;
@@ -56,14 +60,18 @@ impl Panel {
         })
     }
 
+    /// Returns the panel as a surface, once it has been shown.
     pub fn surface(&self) -> Option<Surface> {
         self.area.lock().map(|frame| Surface { handle: self.number, frame })
     }
 
+    /// Shows these pixels. The panel first appears at the frame's position, and afterwards stays where it is.
     pub fn show(&self, frame: &Frame) -> Result<()> {
-        let [width, height] = [frame.area.width, frame.area.height].map(|edge| edge as usize);
+        let width = frame.area.width as usize;
+        let height = frame.area.height as usize;
         let pixels = CGDataProvider::with_cf_data(Some(&CFData::from_bytes(&frame.pixels)));
-        let (layout, intent) = (CGBitmapInfo(FRAME_LAYOUT), CGColorRenderingIntent::RenderingIntentDefault);
+        let layout = CGBitmapInfo(FRAME_PIXEL_FORMAT);
+        let intent = CGColorRenderingIntent::RenderingIntentDefault;
         // SAFETY: the pixels have that size and layout, and no table to decode them by.
         let image = unsafe {
             CGImage::new(
@@ -72,7 +80,7 @@ impl Panel {
                 8,
                 32,
                 width * 4,
-                colours().as_deref(),
+                srgb().as_deref(),
                 layout,
                 pixels.as_deref(),
                 std::ptr::null(),
@@ -80,8 +88,9 @@ impl Panel {
                 intent,
             )
         };
-        let (image, now) = (image.ok_or(Reason::IndicatorLost)?, self.area.lock().unwrap_or(frame.area));
-        let size = self.place(Rect { x: now.x, y: now.y, ..frame.area })?.size;
+        let image = image.ok_or(Reason::IndicatorLost)?;
+        let current = self.area.lock().unwrap_or(frame.area);
+        let size = self.set_frame(Rect { x: current.x, y: current.y, ..frame.area })?.size;
         run_on_main(|main| {
             let view = NSImageView::imageViewWithImage(
                 &NSImage::initWithCGImage_size(NSImage::alloc(), &image, size),
@@ -93,19 +102,26 @@ impl Panel {
         Ok(())
     }
 
+    /// Moves the panel's top left corner to this point, or as near as keeps the panel on a monitor.
     pub fn move_to(&self, Point { x, y }: Point) -> Result<()> {
-        self.surface().map(|shown| self.place(Rect { x, y, ..shown.frame })).transpose().map(drop)
+        if let Some(shown) = self.surface() {
+            self.set_frame(Rect { x, y, ..shown.frame })?;
+        }
+        Ok(())
     }
 
-    /// Also brings it back, if anything has taken it away. The lock screen is above it.
+    /// Brings the panel to the front, and shows it again if anything has hidden it. The lock screen stays above it.
     pub fn raise(&self) {
-        self.surface().inspect(|_| self.window.get_on_main(|window| window.orderFrontRegardless()));
+        if self.surface().is_some() {
+            self.window.get_on_main(|window| window.orderFrontRegardless());
+        }
     }
 
-    fn place(&self, wanted: Rect) -> Result<CGRect> {
-        let displays = Displays::now()?;
+    /// Moves and resizes the panel, keeping it on a monitor. Returns its new frame in AppKit's coordinates.
+    fn set_frame(&self, wanted: Rect) -> Result<CGRect> {
+        let displays = Displays::read()?;
         let area = displays.topology().keep_on_a_monitor(wanted);
-        let frame = native_rect(displays.space.appkit_area(area));
+        let frame = to_cg_rect(displays.space.to_appkit_rect(area));
         *self.area.lock() = Some(area);
         self.window.get_on_main(|window| window.setFrame_display(frame, true));
         Ok(frame)

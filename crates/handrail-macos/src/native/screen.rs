@@ -1,17 +1,22 @@
+//! Screenshots and window management.
+
 use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Capture, ChangeDetector, Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface,
-    Window, WindowKey,
+    Capture, ChangeDetector, Deadline, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen,
+    Surface, Window, WindowKey,
 };
 use objc2_application_services::AXError;
 use objc2_core_foundation::CFBoolean;
 use parking_lot::Mutex;
 
-use super::element::Ax;
-use super::{capture, layout, no_raw_input};
+use super::element::{AxElement, describe_error};
+use super::login::check_no_secure_input;
+use super::no_input::no_raw_input;
+use super::{capture, layout};
 
+/// Captures the macOS desktop, and lists and activates its windows.
 #[derive(Default)]
 pub struct MacScreen(Mutex<ChangeDetector>);
 
@@ -21,12 +26,12 @@ impl Screen for MacScreen {
     }
 
     fn capture(&self, area: Rect) -> Result<Capture> {
-        capture::of_screen(area).map(Capture::from)
+        capture::capture_screen(area).map(Capture::from)
     }
 
     fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
         let Some(part) = surface.frame.intersection(area) else { return Ok(None) };
-        Ok(capture::of_surface(surface)?.map(|frame| Capture::from(frame).clipped_to(&[part])))
+        Ok(capture::capture_surface(surface)?.map(|frame| Capture::from(frame).clipped_to(&[part])))
     }
 
     /// An application answers accessibility on its main thread, in turn with what it was asked before.
@@ -34,9 +39,11 @@ impl Screen for MacScreen {
         let Some(key) = window else { return Ok(DrainStatus::Handled) };
         let is_running = || {
             handrail_os::processes::inspect(key.pid as i32)
-                .is_ok_and(|it| it.is_some_and(|it| it.started == key.started))
+                .is_ok_and(|found| found.is_some_and(|process| process.started == key.started))
         };
-        while Ax::application(key.pid).get("AXRole").err() == Some(AXError::CannotComplete) && is_running() {
+        while AxElement::application(key.pid).get("AXRole").err() == Some(AXError::CannotComplete)
+            && is_running()
+        {
             ChangeDetector::wait_for_change(deadline);
             if deadline.has_expired() {
                 return Ok(DrainStatus::Pending);
@@ -47,10 +54,11 @@ impl Screen for MacScreen {
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
         self.0.lock().drawn_since(since, || {
+            // This only detects changes. The next real screenshot reports a failure to capture.
             let layout = layout::layout().ok()?;
             let active =
                 layout.active.and_then(|key| layout.window(key)?.surface.frame.intersection(layout.screen));
-            capture::of_screen(active.unwrap_or(layout.screen)).ok()
+            capture::capture_screen(active.unwrap_or(layout.screen)).ok()
         })
     }
 
@@ -67,21 +75,27 @@ impl Screen for MacScreen {
         Ok(InputDevices::default())
     }
 
-    /// The host reads back whether it worked.
-    fn activate(&self, window: &Window) -> Result<()> {
-        super::login::check_no_secure_input()?;
-        let no_tree = Reason::UnsupportedOperation.because("the window takes no accessibility actions");
-        let element = Ax::window(window, layout::Displays::now()?.space).ok().flatten().ok_or(no_tree)?;
-        let _ = (element.set("AXMain", CFBoolean::new(true)), element.perform("AXRaise"));
-        let _ = Ax::application(window.key.pid).set("AXFrontmost", CFBoolean::new(true));
+    /// The outcomes of the calls are ignored, because the host reads back whether the window is active.
+    fn activate(&self, _: Permit, window: &Window) -> Result<()> {
+        check_no_secure_input()?;
+        let no_tree = || {
+            Reason::UnsupportedOperation
+                .because("the window takes no accessibility actions; ask the person to bring it forward")
+        };
+        let element = AxElement::find_window(window, layout::Displays::read()?.space)
+            .map_err(|error| no_tree().caused_by(describe_error(error)))?
+            .ok_or_else(no_tree)?;
+        let _ = element.set("AXMain", CFBoolean::new(true));
+        let _ = element.perform("AXRaise");
+        let _ = AxElement::application(window.key.pid).set("AXFrontmost", CFBoolean::new(true));
         Ok(())
     }
 
-    fn place(&self, _: &Window, _: Rect) -> Result<()> {
+    fn place(&self, _: Permit, _: &Window, _: Rect) -> Result<()> {
         Err(no_raw_input())
     }
 
-    fn close(&self, _: &Window) -> Result<()> {
+    fn close(&self, _: Permit, _: &Window) -> Result<()> {
         Err(no_raw_input())
     }
 }

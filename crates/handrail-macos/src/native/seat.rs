@@ -1,3 +1,5 @@
+//! The seat: the person's input, the monitors, the lock state and the panel.
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
@@ -8,8 +10,9 @@ use objc2_core_graphics::{CGEventSource, CGEventSourceStateID, CGEventType, CGMo
 use super::layout::{Displays, layout};
 use super::login::{self, PERMISSIONS};
 use super::panel::Panel;
-use super::tap::{self, Report};
+use super::tap::{self, TapEvent};
 
+/// Watches the person's input on the macOS desktop, and shows the panel.
 pub struct MacSeat {
     panel: Arc<Panel>,
     instance: String,
@@ -17,54 +20,78 @@ pub struct MacSeat {
 }
 
 impl MacSeat {
-    pub fn open(tell: Box<dyn Fn(SeatEvent) + Send>) -> Result<Self> {
+    /// Creates the panel and starts the event tap. `on_event` is called on another thread.
+    pub fn open(on_event: Box<dyn Fn(SeatEvent) + Send>) -> Result<Self> {
         // Without a graphical login the main thread runs no loop, and the panel would wait for it for ever.
         login::session().ok_or(Reason::CaptureLost)?;
         // Nothing is ever held here, so no release depends on which login this is.
         let instance = handrail_os::processes::boot().unwrap_or_default();
         let seat = Self { panel: Arc::new(Panel::create()), instance, is_closed: Arc::default() };
-        let ((reports, reported), (began, beginning)) = (mpsc::channel(), mpsc::channel());
-        let (for_tap, is_closed, panel) =
-            (seat.is_closed.clone(), seat.is_closed.clone(), seat.panel.clone());
-        std::thread::spawn(move || tap::listen(reports, &for_tap, move || _ = began.send(())));
-        beginning.recv().map_err(|_| Reason::PrerequisiteMissing.because(PERMISSIONS[2].remedy()))?;
+        let (event_sender, events) = mpsc::channel();
+        let (started_sender, started) = mpsc::channel();
+        let is_closed = seat.is_closed.clone();
+        // Sending cannot fail, because this thread waits for it.
         std::thread::spawn(move || {
-            let mut witness = InputClassifier::default();
-            for report in reported {
-                if pass_on(report, &mut witness, &panel, &*tell).is_err() {
-                    tell(SeatEvent::InputMonitoringLost);
-                }
-            }
-            if !is_closed.load(Ordering::Relaxed) {
-                tell(SeatEvent::DisplayLost);
-            }
+            tap::listen(event_sender, &is_closed, move || _ = started_sender.send(()))
         });
+        started
+            .recv()
+            .map_err(|error| Reason::PrerequisiteMissing.because(PERMISSIONS[2].remedy()).caused_by(error))?;
+        let is_closed = seat.is_closed.clone();
+        let panel = seat.panel.clone();
+        std::thread::spawn(move || forward_events(events, &panel, &is_closed, &*on_event));
         Ok(seat)
     }
 }
 
-fn pass_on(
-    report: Report,
-    witness: &mut InputClassifier,
+/// Converts the tap's events to seat events, until the tap's thread ends.
+fn forward_events(
+    events: mpsc::Receiver<TapEvent>,
     panel: &Panel,
-    tell: &dyn Fn(SeatEvent),
+    is_closed: &AtomicBool,
+    on_event: &dyn Fn(SeatEvent),
+) {
+    let mut classifier = InputClassifier::default();
+    for event in events {
+        if let Err(refusal) = forward_event(event, &mut classifier, panel, on_event) {
+            on_event(SeatEvent::InputMonitoringLost);
+            tracing::warn!("the person's input may have been missed: {}", refusal.log_text());
+        }
+    }
+    if !is_closed.load(Ordering::Relaxed) {
+        on_event(SeatEvent::DisplayLost);
+    }
+}
+
+/// Classifies and reports one event, and moves the panel if the person drags it.
+///
+/// It fails if input may have been missed.
+fn forward_event(
+    event: TapEvent,
+    classifier: &mut InputClassifier,
+    panel: &Panel,
+    on_event: &dyn Fn(SeatEvent),
 ) -> Result<()> {
-    let Report::Input { hand, kind, at, completes_stop_shortcut } = report else {
-        return Err(Reason::CaptureLost.into());
+    let TapEvent::Input { source, kind, at, completes_stop_shortcut } = event else {
+        return Err(Reason::CaptureLost.because("macOS switched the event tap off"));
     };
-    let place = || Displays::now().map(|displays| displays.space.point(at.x, at.y));
-    let heard = match kind {
+    let position = || Displays::read().map(|displays| displays.space.to_pixel(at.x, at.y));
+    let input = match kind {
         // A Stop must not depend on the layout.
         CGEventType::KeyDown => RawInputEvent::Key {
-            surface: layout().ok().and_then(|it| it.active).map_or(0, |key| key.handle),
+            surface: layout().ok().and_then(|layout| layout.active).map_or(0, |key| key.handle),
             completes_stop_shortcut,
         },
         CGEventType::LeftMouseDown | CGEventType::RightMouseDown | CGEventType::OtherMouseDown => {
-            let (at, layout) = (place()?, layout()?);
-            let pressed = layout.surface_at(at).map_or(0, |it| it.handle);
+            let at = position()?;
+            let layout = layout()?;
+            let pressed = layout.surface_at(at).map_or(0, |surface| surface.handle);
             // A sheet's controls are in its parent's tree, so a click on it is a click in the parent.
-            let parent =
-                layout.windows.iter().find(|it| it.surface.handle == pressed).and_then(|it| it.parent);
+            let parent = layout
+                .windows
+                .iter()
+                .find(|window| window.surface.handle == pressed)
+                .and_then(|window| window.parent);
             RawInputEvent::Button {
                 surface: parent.map_or(pressed, |key| key.handle),
                 at,
@@ -72,10 +99,13 @@ fn pass_on(
             }
         }
         CGEventType::LeftMouseUp => RawInputEvent::ButtonUp,
-        CGEventType::LeftMouseDragged => RawInputEvent::Motion(place()?),
+        CGEventType::LeftMouseDragged => RawInputEvent::Motion(position()?),
         _ => RawInputEvent::Other,
     };
-    witness.classify(hand, heard, panel.surface(), tell).map_or(Ok(()), |corner| panel.move_to(corner))
+    if let Some(corner) = classifier.classify(source, input, panel.surface(), on_event) {
+        panel.move_to(corner)?;
+    }
+    Ok(())
 }
 
 impl Drop for MacSeat {
@@ -90,7 +120,7 @@ impl Seat for MacSeat {
     }
 
     fn topology(&self) -> Result<Topology> {
-        Displays::now().map(|displays| displays.topology())
+        Displays::read().map(|displays| displays.topology())
     }
 
     fn is_locked(&self) -> Result<bool> {
@@ -115,7 +145,9 @@ impl Seat for MacSeat {
     }
 
     fn stack_panel(&self, on_top: bool) -> Result<()> {
-        on_top.then(|| self.panel.raise());
+        if on_top {
+            self.panel.raise();
+        }
         Ok(())
     }
 }

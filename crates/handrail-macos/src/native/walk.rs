@@ -1,141 +1,164 @@
-//! Reads a tree. An element's value is asked for apart, so that no password's is.
+//! Reads an accessibility tree. Each element's value is read separately, so that a password field's is never asked for.
 
 use std::collections::HashMap;
 
-use handrail_desktop::{Element, Handle, Rect, States, TreeBuilder, TreeQuery, TreeScope, Truncation};
+use handrail_desktop::{Element, Handle, Rect, Role, States, TreeBuilder, TreeQuery, TreeScope, Truncation};
 use objc2_application_services::AXError;
 use parking_lot::Mutex;
 
-use super::element::{Ax, frame_of, in_time};
+use super::element::{AxElement, to_frame, unless_missing};
+use crate::coordinates::CoordinateSpace;
 use crate::roles;
-use crate::space::Space;
 
-const IDS_KEPT: usize = 100_000;
+/// How many elements' handles are remembered before all are forgotten.
+const MAX_IDS: usize = 100_000;
 
-/// Two references to one element compare equal, and have nothing else to know it by.
+/// Gives each element a handle that stays the same from tree to tree.
+///
+/// Two references to one element compare equal, and there is nothing else to identify it by.
 #[derive(Default)]
-pub(crate) struct Ids(Mutex<HashMap<Ax, Handle>>);
+pub(crate) struct ElementIds(Mutex<HashMap<AxElement, Handle>>);
 
-pub(crate) struct Walk<'a> {
-    pub listing: TreeBuilder<Ax>,
+/// Walks an application's elements in document order, and builds a tree of them.
+pub(crate) struct TreeWalker<'a> {
+    pub builder: TreeBuilder<AxElement>,
     pub query: TreeQuery,
-    pub space: Space,
-    pub ids: &'a Ids,
+    pub space: CoordinateSpace,
+    pub ids: &'a ElementIds,
 }
 
+/// What a tree walk passes from an element down to its children.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Place {
-    /// What lies outside it is scrolled away. `None` where nothing shows.
+pub(crate) struct WalkContext {
+    /// The area in which elements can show. Anything outside it is scrolled away. `None` where nothing shows.
     pub clip: Option<Rect>,
     pub in_popup: bool,
-    /// A sheet keeps input from it, which accessibility would not.
+    /// A sheet blocks input to these elements, although accessibility would still act on them.
     pub is_blocked: bool,
-    /// Inside a row, whose views go to another row when it scrolls away.
+    /// The walk is inside a row, whose views are reused for another row when it scrolls away.
     pub is_recycled: bool,
+    /// The depth in the resulting tree.
     pub depth: usize,
+    /// The depth of the walk, which also counts the containers that are left out.
     pub nesting: usize,
 }
 
-impl Ids {
-    fn of(&self, element: &Ax) -> Handle {
+impl ElementIds {
+    /// Returns an element's handle, and makes one if it has none.
+    fn handle_for(&self, element: &AxElement) -> Handle {
         let mut ids = self.0.lock();
-        if ids.len() >= IDS_KEPT {
+        if ids.len() >= MAX_IDS {
             ids.clear();
         }
-        ids.entry(element.clone()).or_insert_with(Handle::transient).clone()
+        ids.entry(element.clone()).or_insert_with(Handle::passing).clone()
     }
 }
 
-impl Walk<'_> {
-    pub fn list(&mut self, elements: Vec<Ax>, place: Place) {
+impl TreeWalker<'_> {
+    /// Adds these elements and their descendants, for as long as the tree has room.
+    pub fn add_all(&mut self, elements: Vec<AxElement>, context: WalkContext) {
         for element in elements {
-            if !self.listing.has_room(place.nesting) {
+            if !self.builder.has_room(context.nesting) {
                 return;
             }
             // Any other error is an element that has gone meanwhile.
-            if self.visit(&element, place) == Err(AXError::CannotComplete) {
-                self.listing.cut_short(Truncation::OutOfTime);
+            if self.visit(&element, context) == Err(AXError::CannotComplete) {
+                self.builder.cut_short(Truncation::OutOfTime);
             }
         }
     }
 
-    fn visit(&mut self, source: &Ax, mut place: Place) -> Result<(), AXError> {
+    /// Reads one element, and adds it and its descendants if the query covers it.
+    fn visit(&mut self, source: &AxElement, mut context: WalkContext) -> Result<(), AXError> {
         #[rustfmt::skip]
         let [role, subrole, title, description, hint, label, enabled, focused, selected, expanded, busy, mark, url, position, size, rows] =
             source.get_all([
                 "AXRole", "AXSubrole", "AXTitle", "AXDescription", "AXPlaceholderValue", "AXTitleUIElement", "AXEnabled", "AXFocused",
                 "AXSelected", "AXExpanded", "AXElementBusy", "AXMenuItemMarkChar", "AXURL", "AXPosition", "AXSize", "AXVisibleRows",
             ])?;
-        let [role, subrole] = [role, subrole].map(|it| it.text().unwrap_or_default());
-        let (word, secure, frame) = (
-            roles::word_for(&role, &subrole),
-            roles::is_secure(&role, &subrole),
-            frame_of(&position, &size, self.space),
-        );
-        match &*role {
-            // The same cells stand under the rows.
+        let ax_role = role.text().unwrap_or_default();
+        let ax_subrole = subrole.text().unwrap_or_default();
+        let role = roles::from_ax_role(&ax_role, &ax_subrole);
+        let secure = roles::is_secure(&ax_role, &ax_subrole);
+        let frame = to_frame(&position, &size, self.space);
+        match &*ax_role {
+            // The same cells are listed under the rows.
             "AXColumn" => return Ok(()),
             // A closed menu has no size. An open one lies outside its window.
-            "AXMenu" => (place.clip, place.in_popup) = (frame.filter(|it| !it.is_empty()), true),
-            "AXPopover" => place.clip = frame,
-            "AXSheet" => (place.clip, place.is_blocked) = (frame, false),
+            "AXMenu" => {
+                context.clip = frame.filter(|frame| !frame.is_empty());
+                context.in_popup = true;
+            }
+            "AXPopover" => context.clip = frame,
+            "AXSheet" => {
+                context.clip = frame;
+                context.is_blocked = false;
+            }
             _ => {}
         }
-        let bounds = frame.zip(place.clip).and_then(|(frame, clip)| frame.intersection(clip));
-        let is_wanted = bounds.is_some() || self.query.scope == TreeScope::All || word == "menu";
+        let bounds = frame.zip(context.clip).and_then(|(frame, clip)| frame.intersection(clip));
+        let is_wanted = bounds.is_some() || self.query.scope == TreeScope::All || role == Role::Menu;
         // A container may have no size of its own, and still hold what shows.
-        if !is_wanted && (word != "group" || place.clip.is_none() || frame.is_some_and(|it| !it.is_empty())) {
+        if !is_wanted
+            && (role != Role::Group || context.clip.is_none() || frame.is_some_and(|frame| !frame.is_empty()))
+        {
             return Ok(());
         }
-        let value = (!secure && (roles::holds_value(word) || roles::is_checkable(word)))
-            .then(|| in_time(source.get("AXValue")))
-            .transpose()?
-            .flatten();
-        let state = value.as_ref().filter(|_| roles::is_checkable(word)).and_then(|it| it.number());
-        let text = value.filter(|_| state.is_none()).and_then(|it| it.text());
-        let labelled = || label.element().filter(|it| it != source)?.text();
-        let own = [title.text(), description.text(), text.clone().filter(|_| word == "text")]
+        let value = if !secure && (roles::holds_value(role) || roles::is_checkable(role)) {
+            unless_missing(source.get("AXValue"))?
+        } else {
+            None
+        };
+        let state =
+            if roles::is_checkable(role) { value.as_ref().and_then(|value| value.number()) } else { None };
+        let text = if state.is_none() { value.and_then(|value| value.text()) } else { None };
+        // Static text is named by its value, and has no value of its own in the tree.
+        let (static_text, value_text) = if role == Role::Text { (text, None) } else { (None, text) };
+        let label_text = || label.element().filter(|label| label != source)?.read_text();
+        let own_name = [title.text(), description.text(), static_text]
             .into_iter()
             .flatten()
-            .find(|it| !it.is_empty());
+            .find(|name| !name.is_empty());
         let children = match rows.elements() {
             rows if self.query.scope == TreeScope::Visible && !rows.is_empty() => rows,
-            _ => source.list("AXChildren")?,
+            _ => source.get_elements("AXChildren")?,
         };
         let states = States {
-            focused: focused.flag() == Some(true),
-            disabled: enabled.flag() == Some(false) || place.is_blocked,
-            checked: (state == Some(1.0) && word != "tab")
+            focused: focused.boolean() == Some(true),
+            disabled: enabled.boolean() == Some(false) || context.is_blocked,
+            checked: (state == Some(1.0) && role != Role::Tab)
                 || mark.text().is_some_and(|mark| !mark.is_empty()),
             mixed: state == Some(2.0),
-            selected: selected.flag() == Some(true) || (state == Some(1.0) && word == "tab"),
-            expanded: expanded.flag() == Some(true),
-            editable: matches!(word, "textbox" | "combobox") && source.can_set("AXValue"),
-            multi_line: role == "AXTextArea",
+            selected: selected.boolean() == Some(true) || (state == Some(1.0) && role == Role::Tab),
+            expanded: expanded.boolean() == Some(true),
+            editable: matches!(role, Role::TextBox | Role::ComboBox) && source.can_set("AXValue"),
+            multi_line: ax_role == "AXTextArea",
             secure,
-            opens_menu: role == "AXMenuButton"
-                || (matches!(word, "menu" | "menuitem") && !children.is_empty()),
-            busy: busy.flag() == Some(true),
-            must_open: role == "AXPopUpButton",
+            opens_menu: ax_role == "AXMenuButton"
+                || (matches!(role, Role::Menu | Role::MenuItem) && !children.is_empty()),
+            busy: busy.boolean() == Some(true),
+            must_open: ax_role == "AXPopUpButton",
             ..States::default()
         };
-        place.is_recycled |= !roles::keeps_its_id(word);
+        context.is_recycled |= !roles::has_stable_id(role);
         let mut element = Element {
-            handle: self.ids.of(source),
-            stable: !place.is_recycled,
-            depth: place.depth,
-            role: word.into(),
-            name: own.or_else(labelled).or_else(|| hint.text()).unwrap_or_default(),
-            url: url.text().filter(|_| word == "document"),
+            handle: self.ids.handle_for(source),
+            stable: !context.is_recycled,
+            depth: context.depth,
+            role,
+            name: own_name.or_else(label_text).or_else(|| hint.text()).unwrap_or_default(),
+            url: if role == Role::Document { url.text() } else { None },
             states,
             bounds,
-            in_popup: place.in_popup,
+            in_popup: context.in_popup,
             ..Element::default()
         };
-        text.filter(|_| word != "text").inspect(|text| element.set_value(text, self.query.value_chars));
-        let clip = if role == "AXScrollArea" { bounds } else { place.clip };
-        let depth = self.listing.add(element, source.clone());
-        self.list(children, Place { clip, depth, nesting: place.nesting + 1, ..place });
+        if let Some(text) = value_text {
+            element.set_value(&text, self.query.value_chars);
+        }
+        let clip = if ax_role == "AXScrollArea" { bounds } else { context.clip };
+        let depth = self.builder.add(element, source.clone());
+        self.add_all(children, WalkContext { clip, depth, nesting: context.nesting + 1, ..context });
         Ok(())
     }
 }

@@ -1,154 +1,135 @@
-//! Trees and semantic actions. A call into another program can hang, so each runs on a thread that can be left behind.
+//! Accessibility trees and semantic actions.
+//!
+//! A call into another program can hang, so each runs on a thread that can be abandoned.
 
 use std::time::Duration;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Accessibility, ActionOutcome, CellRange, Deadline, Element, HandleTable, Layout, Rect, Result, Tree,
-    TreeBuilder, TreeQuery, TreeScope, Truncation, Window, tree_text,
+    Accessibility, ActionOutcome, CellRange, Deadline, Element, ElementAction, HandleTable, Layout,
+    PreparedAction, Result, Role, Surface, Tree, TreeBuilder, TreeQuery, TreeScope, Truncation, Window,
+    tree_text,
 };
 use parking_lot::Mutex;
-use windows::Win32::UI::Accessibility::{IAccessible, IUIAutomationElement};
 
-use super::changes::Change;
+use super::actions::PreparedCall;
+use super::node::{Node, WalkContext};
 use super::window::Hwnd;
-use super::{menus, msaa, uia};
+use super::{layout, menus, msaa, uia};
 
-/// A press that opens a modal dialog is answered only when the dialog closes.
-const ANSWER_TIME: Duration = Duration::from_millis(1_500);
-/// For a walk that has run out of time to hand over what it has.
-const HAND_OVER: Duration = Duration::from_millis(100);
+/// How long to wait for an action's answer. A press that opens a modal dialog is answered only when the dialog closes.
+const ACTION_TIMEOUT: Duration = Duration::from_millis(1_500);
+/// The extra time in which a walk that has reached its deadline can return what it has.
+const WALK_GRACE: Duration = Duration::from_millis(100);
 
-#[derive(Clone)]
-pub(crate) enum Node {
-    Uia(IUIAutomationElement),
-    /// An object, and one of its simple children, or 0 for itself.
-    Msaa(IAccessible, i32),
-    Menu(menus::Item),
+/// Reads and acts on applications through UI Automation, MSAA and classic menus.
+pub struct WindowsAccessibility {
+    nodes: Mutex<HandleTable<Node>>,
 }
-
-// SAFETY: these are made and used only in the process's multithreaded apartment, where any thread may use any of them.
-unsafe impl Send for Node {}
-
-/// Where a walk is, and what it wants.
-#[derive(Clone, Copy)]
-pub(crate) struct Walk {
-    pub query: TreeQuery,
-    /// The surface that the elements are drawn on, and cannot show outside of.
-    pub clip: Rect,
-    pub in_popup: bool,
-    /// Inside a row, whose elements go to another row when it scrolls away.
-    pub is_recycled: bool,
-    pub depth: usize,
-    pub nesting: usize,
-}
-
-impl Walk {
-    pub fn below(self, depth: usize) -> Self {
-        Self { depth, nesting: self.nesting + 1, ..self }
-    }
-}
-
-pub struct WindowsAccessibility(Mutex<HandleTable<Node>>);
 
 impl Default for WindowsAccessibility {
     fn default() -> Self {
         uia::join_apartment();
-        Self(Mutex::default())
+        Self { nodes: Mutex::default() }
     }
 }
 
 impl WindowsAccessibility {
-    fn list(&self, deadline: &Deadline, walk: impl FnOnce(&mut TreeBuilder<Node>) + Send + 'static) -> Tree {
-        let mut listing = TreeBuilder::new(deadline.clone());
-        let listed = Deadline { deadline: deadline.at + HAND_OVER, ..deadline.clone() }.run(move || {
-            walk(&mut listing);
-            listing
+    /// Runs `walk` on its own thread, and returns the tree that it builds.
+    fn build_tree(
+        &self,
+        deadline: &Deadline,
+        walk: impl FnOnce(&mut TreeBuilder<Node>) + Send + 'static,
+    ) -> Tree {
+        let mut builder = TreeBuilder::new(deadline.clone());
+        let with_grace = Deadline { at: deadline.at + WALK_GRACE, ..deadline.clone() };
+        let finished = with_grace.run(move || {
+            walk(&mut builder);
+            builder
         });
-        let out_of_time = || Tree { elements: Vec::new(), truncation: Some(Truncation::OutOfTime) };
-        listed.map_or_else(out_of_time, |listing| listing.finish(&mut self.0.lock()))
+        match finished {
+            Some(builder) => builder.finish(&mut self.nodes.lock()),
+            None => Tree { elements: Vec::new(), truncation: Some(Truncation::OutOfTime) },
+        }
     }
 
-    fn ask<T: Send + 'static>(
+    /// Runs `read` on the element's node, on its own thread, and waits for it until the deadline.
+    fn read_node<T: Send + 'static>(
         &self,
         element: &Element,
         deadline: &Deadline,
-        ask: impl FnOnce(Node) -> Result<T> + Send + 'static,
+        read: impl FnOnce(Node) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let node = self.0.lock().get(&element.handle)?;
-        deadline.run(move || ask(node)).ok_or(Reason::AppUnresponsive)?
+        let node = self.nodes.lock().get(&element.handle)?;
+        deadline.run(move || read(node)).ok_or(Reason::AppUnresponsive)?
     }
 
-    fn change(
+    /// Lets `choose` pick the call for an action, and refuses the action if there is none.
+    fn choose_call(
         &self,
         element: &Element,
         deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-        prepare: impl FnOnce(Node) -> Option<Change> + Send + 'static,
-    ) -> Result<ActionOutcome> {
+        choose: impl FnOnce(Node) -> Option<PreparedCall> + Send + 'static,
+    ) -> Result<PreparedCall> {
         let unsupported =
             Reason::UnsupportedOperation.because("the target does not offer that; use the pointer or keys");
-        let change = self.ask(element, deadline, move |node| prepare(node).ok_or(unsupported))?;
-        may_send()?;
-        // A Stop cannot take the call back, so it is in flight until it is answered.
-        Ok(Deadline::after(ANSWER_TIME).run(move || change.send()).unwrap_or(ActionOutcome::Unanswered))
+        self.read_node(element, deadline, move |node| choose(node).ok_or(unsupported))
+    }
+}
+
+/// Adds the elements of a window and its popups, then the window's menu bar. The first root is the window.
+fn add_window_tree(roots: &[(Hwnd, WalkContext)], builder: &mut TreeBuilder<Node>) {
+    // UI Automation covers most of what has only MSAA. MSAA itself is for a window where it finds nothing.
+    for add_window in [uia::add_window, msaa::add_window] {
+        if builder.is_empty() {
+            for &(root, context) in roots {
+                add_window(root, context, builder);
+            }
+        }
+    }
+    let (window, context) = roots[0];
+    if let Some(bar) = menus::menu_bar(window) {
+        menus::add_items(window, bar, context, builder);
+    }
+    if builder.is_empty() {
+        builder.cut_short(Truncation::NoTree);
     }
 }
 
 impl Accessibility for WindowsAccessibility {
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree> {
-        let popups =
-            layout.popups_of(window).filter(|popup| !popup.tooltip).map(|popup| (popup.surface, true));
-        let surfaces: Vec<_> = [(window.surface, false)].into_iter().chain(popups).collect();
-        Ok(self.list(deadline, move |listing| {
-            let roots = surfaces.iter().map(|(surface, in_popup)| {
-                (
-                    Hwnd(surface.handle),
-                    Walk {
-                        query,
-                        clip: surface.frame,
-                        in_popup: *in_popup,
-                        is_recycled: false,
-                        depth: 0,
-                        nesting: 0,
-                    },
-                )
-            });
-            // UI Automation covers most of what has only MSAA. MSAA itself is for a window where it finds nothing.
-            for list_window in [uia::list_window, msaa::list_window] {
-                if listing.is_empty() {
-                    roots.clone().for_each(|(root, walk)| list_window(root, walk, listing));
-                }
-            }
-            if let Some(((window, walk), bar)) =
-                roots.clone().next().and_then(|root| Some((root, menus::bar_of(root.0)?)))
-            {
-                menus::list(window, bar, walk, listing);
-            }
-            if listing.is_empty() {
-                listing.cut_short(Truncation::NoTree);
-            }
-        }))
+        let root = |surface: Surface, in_popup| {
+            let context = WalkContext {
+                query,
+                clip: surface.frame,
+                in_popup,
+                is_recycled: false,
+                depth: 0,
+                nesting: 0,
+            };
+            (Hwnd(surface.handle), context)
+        };
+        let mut roots = vec![root(window.surface, false)];
+        let popups = layout.popups_of(window).filter(|popup| !popup.tooltip);
+        roots.extend(popups.map(|popup| root(popup.surface, true)));
+        Ok(self.build_tree(deadline, move |builder| add_window_tree(&roots, builder)))
     }
 
     fn descendants(&self, element: &Element, deadline: &Deadline) -> Result<Tree> {
-        let (node, query) = (
-            self.0.lock().get(&element.handle)?,
-            TreeQuery { scope: TreeScope::All, value_chars: tree_text::SHOWN_CHARS },
-        );
-        let walk = Walk {
-            query,
-            clip: super::layout::whole_screen(),
+        let node = self.nodes.lock().get(&element.handle)?;
+        let context = WalkContext {
+            query: TreeQuery { scope: TreeScope::All, value_chars: tree_text::SHOWN_CHARS },
+            clip: layout::whole_screen(),
             in_popup: element.in_popup,
             is_recycled: !element.stable,
             depth: element.depth + 1,
             nesting: 0,
         };
-        Ok(self.list(deadline, move |listing| match node {
-            Node::Uia(element) => uia::list_below(&element, walk, listing),
-            Node::Msaa(object, 0) => msaa::list_below(&object, walk, listing),
+        Ok(self.build_tree(deadline, move |builder| match node {
+            Node::Uia(element) => uia::add_descendants(&element, context, builder),
+            Node::Msaa(object, 0) => msaa::add_descendants(&object, context, builder),
             Node::Msaa(..) => {}
-            Node::Menu(item) => menus::list_below(item, walk, listing),
+            Node::Menu(item) => menus::add_descendants(item, context, builder),
         }))
     }
 
@@ -156,66 +137,61 @@ impl Accessibility for WindowsAccessibility {
         if element.states.secure {
             return Err(Reason::SecureInput.into());
         }
-        self.ask(element, deadline, |node| {
+        self.read_node(element, deadline, |node| {
             let value = match node {
-                Node::Uia(element) => uia::value_of(&element),
-                Node::Msaa(object, child) => msaa::value_of(&object, child),
+                Node::Uia(element) => uia::read_value(&element),
+                Node::Msaa(object, child) => msaa::read_value(&object, child),
                 Node::Menu(_) => None,
             };
-            value.ok_or(Reason::UnsupportedOperation.because("the element has no text to read"))
+            value.ok_or(
+                Reason::UnsupportedOperation.because("the element has no text to read; use a screenshot"),
+            )
         })
     }
 
     fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>> {
         let for_thread = deadline.clone();
-        self.ask(table, deadline, move |node| match node {
-            Node::Uia(element) => uia::cells_of(&element, range, &for_thread),
-            _ => Err(Reason::UnsupportedOperation.because("the element is no table")),
+        self.read_node(table, deadline, move |node| match node {
+            Node::Uia(element) => uia::read_cells(&element, range, &for_thread),
+            _ => Err(uia::not_a_table()),
         })
     }
 
-    fn press(
-        &self,
-        element: &Element,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        self.change(element, deadline, may_send, Change::press)
+    /// LibreOffice learns that an item has become enabled only when its menu opens.
+    fn updates_menus_on_open(&self, window: &Window) -> bool {
+        window.app.starts_with("libreoffice")
     }
 
-    fn select(
-        &self,
-        _: &Element,
-        option: &Element,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        self.change(option, deadline, may_send, Change::select)
-    }
-
-    fn append(
-        &self,
-        element: &Element,
-        text: &str,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        let (text, is_editable) = (text.to_owned(), element.states.editable);
-        self.change(element, deadline, may_send, move |node| {
-            Change::append(node, &text).filter(|_| is_editable)
-        })
-    }
-
-    fn replace(
-        &self,
-        element: &Element,
-        text: &str,
-        deadline: &Deadline,
-        may_send: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<ActionOutcome> {
-        let (text, is_read_only) = (text.to_owned(), element.role == "textbox" && !element.states.editable);
-        self.change(element, deadline, may_send, move |node| {
-            Change::replace(node, &text).filter(|_| !is_read_only)
-        })
+    fn prepare<'a>(
+        &'a self,
+        element: &'a Element,
+        action: ElementAction<'a>,
+        deadline: &'a Deadline,
+    ) -> Result<PreparedAction<'a>> {
+        let call = match action {
+            ElementAction::Press => self.choose_call(element, deadline, PreparedCall::press)?,
+            ElementAction::Select(option) => self.choose_call(option, deadline, PreparedCall::select)?,
+            ElementAction::Append(text) => {
+                let text = text.to_owned();
+                let is_editable = element.states.editable;
+                self.choose_call(element, deadline, move |node| {
+                    let call = PreparedCall::append(node, &text);
+                    if is_editable { call } else { None }
+                })?
+            }
+            ElementAction::Replace(text) => {
+                let text = text.to_owned();
+                let is_read_only = element.role == Role::TextBox && !element.states.editable;
+                self.choose_call(element, deadline, move |node| {
+                    let call = PreparedCall::replace(node, &text);
+                    if is_read_only { None } else { call }
+                })?
+            }
+        };
+        Ok(Box::new(move |_permit| {
+            // A Stop cannot take the call back, so it is in flight until it is answered.
+            let outcome = Deadline::after(ACTION_TIMEOUT).run(move || call.send());
+            Ok(outcome.unwrap_or(ActionOutcome::Unanswered))
+        }))
     }
 }

@@ -1,14 +1,14 @@
-//! Pixels, through GDI.
+//! Screenshots, through GDI.
 
 use handrail_desktop::{Frame, Rect, Result};
 use windows::Win32::Graphics::Gdi::*;
 use windows::Win32::Storage::Xps::{PRINT_WINDOW_FLAGS, PrintWindow};
 use windows::core::Owned;
 
-use super::lost;
+use super::error::capture_lost;
 use super::window::Hwnd;
 
-/// Also what the program draws with the graphics card.
+/// Makes `PrintWindow` include what the program draws with the graphics card.
 const PW_RENDERFULLCONTENT: PRINT_WINDOW_FLAGS = PRINT_WINDOW_FLAGS(2);
 
 /// A bitmap that GDI can draw on, laid out as a [`Frame`].
@@ -21,6 +21,7 @@ pub(crate) struct Canvas {
 }
 
 impl Canvas {
+    /// Creates a bitmap of the size of `area`, with a device context that draws on it.
     pub fn new(area: Rect) -> windows::core::Result<Self> {
         let header = BITMAPINFOHEADER {
             biSize: size_of::<BITMAPINFOHEADER>() as u32,
@@ -31,8 +32,8 @@ impl Canvas {
             biBitCount: 32,
             ..Default::default()
         };
-        let (info, mut pixels) =
-            (BITMAPINFO { bmiHeader: header, ..Default::default() }, std::ptr::null_mut());
+        let info = BITMAPINFO { bmiHeader: header, ..Default::default() };
+        let mut pixels = std::ptr::null_mut();
         // SAFETY: the bitmap and the context are new, and ours to delete. A context that is null fails every later call.
         unsafe {
             let bitmap = Owned::new(CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut pixels, None, 0)?);
@@ -42,6 +43,7 @@ impl Canvas {
         }
     }
 
+    /// Returns the bitmap's pixels, once GDI has finished drawing.
     pub fn pixels(&mut self) -> &mut [u8] {
         // SAFETY: the bitmap has this size, lives as long as `self`, and GDI has finished with it once it is flushed.
         unsafe {
@@ -53,6 +55,7 @@ impl Canvas {
         }
     }
 
+    /// Copies the pixels into a frame.
     fn into_frame(mut self) -> Frame {
         Frame { area: self.area, pixels: self.pixels().to_vec() }
     }
@@ -65,8 +68,9 @@ impl Drop for Canvas {
     }
 }
 
-pub(crate) fn of_screen(area: Rect) -> Result<Frame> {
-    let canvas = Canvas::new(area).map_err(lost)?;
+/// Captures what the screen shows in `area`.
+pub(crate) fn capture_screen(area: Rect) -> Result<Frame> {
+    let canvas = Canvas::new(area).map_err(capture_lost)?;
     // SAFETY: the screen's context is released on the thread that got it.
     let copied = unsafe {
         let screen = GetDC(None);
@@ -75,14 +79,14 @@ pub(crate) fn of_screen(area: Rect) -> Result<Frame> {
         ReleaseDC(None, screen);
         copied
     };
-    copied.map(|()| canvas.into_frame()).map_err(lost)
+    copied.map_err(capture_lost)?;
+    Ok(canvas.into_frame())
 }
 
-/// It waits for the window's program, with no bound of its own.
-pub(crate) fn of_covered_window(window: Hwnd) -> Option<Frame> {
-    let canvas = Canvas::new(window.outline()).ok()?;
+/// Captures a covered window by asking it to draw itself. It waits for the window's program, with no time-out.
+pub(crate) fn capture_covered_window(window: Hwnd) -> windows::core::Result<Frame> {
+    let canvas = Canvas::new(window.outer_rect())?;
     // SAFETY: the context outlives the call.
-    unsafe { PrintWindow(window.raw(), canvas.context, PW_RENDERFULLCONTENT) }
-        .as_bool()
-        .then(|| canvas.into_frame())
+    unsafe { PrintWindow(window.raw(), canvas.context, PW_RENDERFULLCONTENT) }.ok()?;
+    Ok(canvas.into_frame())
 }

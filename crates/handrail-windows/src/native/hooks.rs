@@ -1,10 +1,10 @@
-//! Hears all input through low-level hooks. They run on the thread that set them, while it waits for messages.
+//! Monitors all input through low-level hooks. They run on the thread that set them, while it waits for messages.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 
-use handrail_desktop::{InputSource, KeyCode, Point, RawInputEvent};
+use handrail_desktop::{InputSource, KeyCode, Point, RawInputEvent, stop_shortcut};
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
 use windows::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows::Win32::System::SystemInformation::GetTickCount;
@@ -12,62 +12,73 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::Owned;
 
-use super::OUR_TAG;
-use super::input::{are_buttons_swapped, is_down};
+use super::input::{OWN_INPUT_TAG, are_buttons_swapped, is_down};
+use super::login::has_input_desktop;
 use super::window::Hwnd;
+use crate::keys;
 
-/// Input that is this much newer than what the hooks last heard has passed them by.
-const UNHEARD_MS: i32 = 1_000;
+/// If the system's last input is this much newer than the hooks' last event, the hooks have missed input.
+const MISSED_INPUT_MS: i32 = 1_000;
 
-pub(crate) const CHECK_MS: u32 = 100;
-/// A little under the 300 ms that Windows gives a hook by default.
-const SYSTEM_PATIENCE_MS: u32 = 180;
-/// UI Automation takes the foreground by pressing a hot key on one of these codes. It bears no tag.
+/// How often [`Hooks::check`] runs.
+pub(crate) const CHECK_INTERVAL_MS: u32 = 100;
+/// The longest stall that the hooks are assumed to survive. It is under the 300 ms that Windows gives a hook by
+/// default.
+const MAX_STALL_MS: u32 = 180;
+/// The codes of the hot key that UI Automation presses to take the foreground. That press carries no tag.
 const FOCUS_KEYS: std::ops::Range<u32> = 0xb9..0xc3;
 
-/// While [`super::uia::focus`] runs.
+/// Set while Handrail asks UI Automation to focus a window, so that its hot key counts as Handrail's own input.
 pub(crate) static IS_FOCUSING: AtomicBool = AtomicBool::new(false);
 
-pub(crate) enum Report {
-    /// With the virtual key that went down, if one did.
+/// What the hooks' thread sends to the seat.
+pub(crate) enum HookEvent {
+    /// An input event, with the virtual key that went down, if one did.
     Input(InputSource, RawInputEvent, Option<KeyCode>),
     InputMonitoringLost,
     PanelLost,
 }
 
-struct Ear {
-    reports: mpsc::Sender<Report>,
-    last_heard: u32,
+/// The state that the hook procedures share, since they take no argument for it.
+struct HookState {
+    events: mpsc::Sender<HookEvent>,
+    /// The tick count at the last event.
+    last_event_at: u32,
 }
 
-thread_local!(static EAR: RefCell<Option<Ear>> = RefCell::default());
+thread_local!(static HOOK_STATE: RefCell<Option<HookState>> = RefCell::default());
 
+/// The installed keyboard and mouse hooks, which are removed on drop.
 pub(crate) struct Hooks {
-    _both: [Owned<HHOOK>; 2],
+    _handles: [Owned<HHOOK>; 2],
     last_checked: u32,
 }
 
+/// Returns the milliseconds since the system started. The count wraps around.
 fn ticks() -> u32 {
     // SAFETY: it takes nothing.
     unsafe { GetTickCount() }
 }
 
-/// Windows removes a hook that is slow, so nothing here waits.
-pub(crate) fn report(report: Report) {
-    EAR.with_borrow_mut(|ear| {
-        ear.as_mut().map(|ear| {
-            ear.last_heard = ticks();
-            ear.reports.send(report)
-        })
+/// Sends an event from the hooks' thread to the seat. It never waits, because Windows removes a hook that is slow.
+pub(crate) fn send_event(event: HookEvent) {
+    HOOK_STATE.with_borrow_mut(|state| {
+        if let Some(state) = state {
+            state.last_event_at = ticks();
+            // This fails only once the seat has closed.
+            let _ = state.events.send(event);
+        }
     });
 }
 
 impl Hooks {
-    pub fn set(reports: mpsc::Sender<Report>) -> windows::core::Result<Self> {
-        EAR.set(Some(Ear { reports, last_heard: ticks() }));
+    /// Installs the hooks on the calling thread, and sends what they receive to `events`.
+    pub fn start(events: mpsc::Sender<HookEvent>) -> windows::core::Result<Self> {
+        HOOK_STATE.set(Some(HookState { events, last_event_at: ticks() }));
         Self::install()
     }
 
+    /// Installs a new pair of hooks.
     fn install() -> windows::core::Result<Self> {
         // SAFETY: each procedure has the type that its hook calls, and the hooks are ours to remove.
         unsafe {
@@ -75,83 +86,108 @@ impl Hooks {
             let keyboard = Owned::new(SetWindowsHookExW(WH_KEYBOARD_LL, Some(on_key), module, 0)?);
             Ok(Self {
                 last_checked: ticks(),
-                _both: [keyboard, Owned::new(SetWindowsHookExW(WH_MOUSE_LL, Some(on_mouse), module, 0)?)],
+                _handles: [keyboard, Owned::new(SetWindowsHookExW(WH_MOUSE_LL, Some(on_mouse), module, 0)?)],
             })
         }
     }
 
-    /// Windows tells no one that it has removed a hook, and passes none what goes to an elevated window. Either shows
-    /// as input that was not heard.
+    /// Reports input that the hooks have missed, and reinstalls them if they may have been removed.
+    ///
+    /// Windows removes a hook silently, and does not pass it input that goes to an elevated window. Both show as missed
+    /// input.
     pub fn check(&mut self) -> windows::core::Result<()> {
         let mut last = LASTINPUTINFO { cbSize: size_of::<LASTINPUTINFO>() as u32, dwTime: 0 };
         // SAFETY: `cbSize` is its size.
         unsafe { GetLastInputInfo(&mut last) }.ok()?;
-        let last_heard = EAR.with_borrow(|ear| ear.as_ref().map_or(0, |ear| ear.last_heard));
-        if last.dwTime.wrapping_sub(last_heard) as i32 > UNHEARD_MS && super::has_input_desktop() {
-            report(Report::InputMonitoringLost);
+        let last_event_at =
+            HOOK_STATE.with_borrow(|state| state.as_ref().map_or(0, |state| state.last_event_at));
+        if last.dwTime.wrapping_sub(last_event_at) as i32 > MISSED_INPUT_MS && has_input_desktop() {
+            send_event(HookEvent::InputMonitoringLost);
             *self = Self::install()?;
         }
         // A stall may have cost one hook, whose silence the other would hide.
-        if ticks().wrapping_sub(std::mem::replace(&mut self.last_checked, ticks()))
-            > CHECK_MS + SYSTEM_PATIENCE_MS
-        {
+        let now = ticks();
+        let since_last_check = now.wrapping_sub(self.last_checked);
+        self.last_checked = now;
+        if since_last_check > CHECK_INTERVAL_MS + MAX_STALL_MS {
             *self = Self::install()?;
         }
         Ok(())
     }
 }
 
-fn hand_of(is_injected: bool, tag: usize) -> InputSource {
+/// Works out who sent an event, from its injected flag and its `dwExtraInfo`.
+fn input_source(is_injected: bool, tag: usize) -> InputSource {
     match (is_injected, tag) {
         (false, _) => InputSource::Person,
-        (true, OUR_TAG) => InputSource::Ours,
+        (true, OWN_INPUT_TAG) => InputSource::Ours,
         (true, _) => InputSource::Program,
     }
 }
 
+/// The keyboard hook's procedure, which reports each key event and passes it on.
 unsafe extern "system" fn on_key(code: i32, message: WPARAM, details: LPARAM) -> LRESULT {
     if code == HC_ACTION as i32 {
         // SAFETY: with this code, that is what it points to.
         let key = unsafe { *(details.0 as *const KBDLLHOOKSTRUCT) };
-        let pressed = (!key.flags.contains(LLKHF_UP)).then_some(key.vkCode as KeyCode);
-        let completes_stop_shortcut =
-            pressed == Some(VK_END.0) && is_down(VK_CONTROL.0) && is_down(VK_MENU.0);
-        let surface = Hwnd::foreground().map_or(0, |window| window.0);
-        let heard =
-            pressed.map_or(RawInputEvent::Other, |_| RawInputEvent::Key { surface, completes_stop_shortcut });
-        let is_for_us = FOCUS_KEYS.contains(&key.vkCode) && IS_FOCUSING.load(Ordering::Relaxed);
-        let hand =
-            hand_of(key.flags.contains(LLKHF_INJECTED), if is_for_us { OUR_TAG } else { key.dwExtraInfo });
-        report(Report::Input(hand, heard, pressed));
+        send_event(convert_key_event(&key));
     }
     // SAFETY: it passes on what it was given.
     unsafe { CallNextHookEx(None, code, message, details) }
 }
 
+/// The mouse hook's procedure, which reports each mouse event and passes it on.
 unsafe extern "system" fn on_mouse(code: i32, message: WPARAM, details: LPARAM) -> LRESULT {
     if code == HC_ACTION as i32 {
         // SAFETY: with this code, that is what it points to.
         let mouse = unsafe { *(details.0 as *const MSLLHOOKSTRUCT) };
-        let (at, message) = (Point { x: mouse.pt.x, y: mouse.pt.y }, message.0 as u32);
-        let pressed = match (message, are_buttons_swapped()) {
-            (WM_LBUTTONDOWN, false) | (WM_RBUTTONDOWN, true) => Some(VK_LBUTTON.0),
-            (WM_LBUTTONDOWN, true) | (WM_RBUTTONDOWN, false) => Some(VK_RBUTTON.0),
-            (WM_MBUTTONDOWN, _) => Some(VK_MBUTTON.0),
-            (WM_XBUTTONDOWN, _) => Some(4 + (mouse.mouseData >> 16) as KeyCode),
-            _ => None,
-        };
-        let heard = match message {
-            _ if pressed.is_some() => RawInputEvent::Button {
-                surface: Hwnd::at(at).map_or(0, |it| it.0),
-                at,
-                is_primary: message == WM_LBUTTONDOWN,
-            },
-            WM_MOUSEMOVE => RawInputEvent::Motion(at),
-            WM_LBUTTONUP => RawInputEvent::ButtonUp,
-            _ => RawInputEvent::Other,
-        };
-        report(Report::Input(hand_of(mouse.flags & LLMHF_INJECTED != 0, mouse.dwExtraInfo), heard, pressed));
+        send_event(convert_mouse_event(message.0 as u32, &mouse));
     }
     // SAFETY: it passes on what it was given.
     unsafe { CallNextHookEx(None, code, message, details) }
+}
+
+/// Converts what the keyboard hook received to an event for the seat.
+fn convert_key_event(key: &KBDLLHOOKSTRUCT) -> HookEvent {
+    let pressed = if key.flags.contains(LLKHF_UP) { None } else { Some(key.vkCode as KeyCode) };
+    let completes_stop_shortcut = pressed.is_some_and(completes_stop_shortcut);
+    let surface = Hwnd::foreground().map_or(0, |window| window.0);
+    let event = match pressed {
+        Some(_) => RawInputEvent::Key { surface, completes_stop_shortcut },
+        None => RawInputEvent::Other,
+    };
+    let is_own_focus_key = FOCUS_KEYS.contains(&key.vkCode) && IS_FOCUSING.load(Ordering::Relaxed);
+    let tag = if is_own_focus_key { OWN_INPUT_TAG } else { key.dwExtraInfo };
+    HookEvent::Input(input_source(key.flags.contains(LLKHF_INJECTED), tag), event, pressed)
+}
+
+/// Whether the virtual key that has just gone down completes the Stop shortcut.
+fn completes_stop_shortcut(pressed: KeyCode) -> bool {
+    stop_shortcut::is_completed(
+        |key| keys::fixed_code(key) == Some(pressed),
+        |key| keys::fixed_code(key).is_some_and(is_down),
+    )
+}
+
+/// Converts what the mouse hook received to an event for the seat.
+fn convert_mouse_event(message: u32, mouse: &MSLLHOOKSTRUCT) -> HookEvent {
+    let at = Point { x: mouse.pt.x, y: mouse.pt.y };
+    let pressed = match (message, are_buttons_swapped()) {
+        (WM_LBUTTONDOWN, false) | (WM_RBUTTONDOWN, true) => Some(VK_LBUTTON.0),
+        (WM_LBUTTONDOWN, true) | (WM_RBUTTONDOWN, false) => Some(VK_RBUTTON.0),
+        (WM_MBUTTONDOWN, _) => Some(VK_MBUTTON.0),
+        (WM_XBUTTONDOWN, _) => Some(4 + (mouse.mouseData >> 16) as KeyCode),
+        _ => None,
+    };
+    let event = match message {
+        _ if pressed.is_some() => RawInputEvent::Button {
+            surface: Hwnd::at(at).map_or(0, |window| window.0),
+            at,
+            is_primary: message == WM_LBUTTONDOWN,
+        },
+        WM_MOUSEMOVE => RawInputEvent::Motion(at),
+        WM_LBUTTONUP => RawInputEvent::ButtonUp,
+        _ => RawInputEvent::Other,
+    };
+    HookEvent::Input(input_source(mouse.flags & LLMHF_INJECTED != 0, mouse.dwExtraInfo), event, pressed)
 }

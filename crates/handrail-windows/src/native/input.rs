@@ -4,47 +4,86 @@ use std::collections::HashMap;
 
 use handrail_contract::{Key, Reason};
 use handrail_desktop::{
-    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke, Surface, Wheel,
-    WindowKey,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result, Stroke, Surface,
+    Wheel, WindowKey,
 };
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::{GetSystemMetrics, SM_SWAPBUTTON, WHEEL_DELTA};
 
+use super::layout;
+use super::login::has_input_desktop;
 use super::window::Hwnd;
-use super::{OUR_TAG, has_input_desktop, layout};
 use crate::keys;
-use crate::kinds::Kind;
+use crate::window_kind::WindowKind;
 
+/// How many pings a drain sends for each input event.
+///
 /// A key is three messages to its program, and each ping lets about one through.
 const PINGS_PER_EVENT: usize = 2;
 
+/// The `dwExtraInfo` of every event that a guardian sends, by which the hooks recognise it.
+pub(crate) const OWN_INPUT_TAG: usize = 0x4852_4c21;
+
+/// Sends pointer and keyboard input for the guardian.
 #[derive(Default)]
 pub struct WindowsInput {
-    /// They go in one call, which nothing of the person's can come between.
-    waiting: Vec<INPUT>,
+    /// Events not yet sent. They go in one call, so none of the person's input can come between them.
+    queued: Vec<INPUT>,
     sent_since_drain: usize,
     layout: HKL,
+    /// The character that each bound spare code types.
     bound: HashMap<KeyCode, char>,
-    /// Since it was last read. A thread that takes no messages may not see its own change.
+    /// What Caps Lock was set to since it was last read. A thread that takes no messages may not see its own change.
     caps_as_set: Option<bool>,
 }
 
+/// Whether a key or a mouse button is down, whoever pressed it.
 pub(crate) fn is_down(virtual_key: KeyCode) -> bool {
     // SAFETY: it takes only a number.
     unsafe { GetAsyncKeyState(virtual_key.into()) < 0 }
 }
 
+/// Whether the owner has swapped the left and right mouse buttons.
 pub(crate) fn are_buttons_swapped() -> bool {
     // SAFETY: it takes only a number.
     unsafe { GetSystemMetrics(SM_SWAPBUTTON) != 0 }
 }
 
 impl WindowsInput {
-    fn push_mouse(&mut self, flags: MOUSE_EVENT_FLAGS, data: i32, [dx, dy]: [i32; 2]) {
-        let mi = MOUSEINPUT { dx, dy, mouseData: data as u32, dwFlags: flags, time: 0, dwExtraInfo: OUR_TAG };
-        self.waiting.push(INPUT { r#type: INPUT_MOUSE, Anonymous: INPUT_0 { mi } });
+    /// Queues the press or release of a key or a button. A wheel turns on the press, and has no release.
+    fn push_control(&mut self, control: InputCode, down: bool) {
+        let click = WHEEL_DELTA as i32;
+        let ([press, release], data) = match control {
+            InputCode::Key(code) => return self.push_key(code, down),
+            InputCode::Wheel(_) if !down => return,
+            InputCode::Wheel(Wheel::Up) => ([MOUSEEVENTF_WHEEL; 2], click),
+            InputCode::Wheel(Wheel::Down) => ([MOUSEEVENTF_WHEEL; 2], -click),
+            InputCode::Wheel(Wheel::Left) => ([MOUSEEVENTF_HWHEEL; 2], -click),
+            InputCode::Wheel(Wheel::Right) => ([MOUSEEVENTF_HWHEEL; 2], click),
+            InputCode::Button(button) => match keys::physical_button(button, are_buttons_swapped()) {
+                1 => ([MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP], 0),
+                2 => ([MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP], 0),
+                4 => ([MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP], 0),
+                extra => ([MOUSEEVENTF_XDOWN, MOUSEEVENTF_XUP], i32::from(extra) - 4),
+            },
+        };
+        self.push_mouse(if down { press } else { release }, data, [0, 0]);
     }
 
+    /// Queues a mouse event.
+    fn push_mouse(&mut self, flags: MOUSE_EVENT_FLAGS, data: i32, [dx, dy]: [i32; 2]) {
+        let mi = MOUSEINPUT {
+            dx,
+            dy,
+            mouseData: data as u32,
+            dwFlags: flags,
+            time: 0,
+            dwExtraInfo: OWN_INPUT_TAG,
+        };
+        self.queued.push(INPUT { r#type: INPUT_MOUSE, Anonymous: INPUT_0 { mi } });
+    }
+
+    /// Queues a key's press or release. A spare code is sent as the character that is bound to it.
     fn push_key(&mut self, code: KeyCode, down: bool) {
         let direction = if down { KEYBD_EVENT_FLAGS(0) } else { KEYEVENTF_KEYUP };
         let event = |key, scan, flags| {
@@ -53,14 +92,14 @@ impl WindowsInput {
                 wScan: scan,
                 dwFlags: flags | direction,
                 time: 0,
-                dwExtraInfo: OUR_TAG,
+                dwExtraInfo: OWN_INPUT_TAG,
             };
             INPUT { r#type: INPUT_KEYBOARD, Anonymous: INPUT_0 { ki } }
         };
         if keys::SPARE.contains(&code) {
-            // A successor does not know the character, and any lets go of it.
+            // A replacement guardian does not know the character, but releasing any character releases it.
             let character = self.bound.get(&code).copied().unwrap_or(' ');
-            self.waiting.extend(
+            self.queued.extend(
                 character.encode_utf16(&mut [0; 2]).iter().map(|unit| event(0, *unit, KEYEVENTF_UNICODE)),
             );
         } else {
@@ -68,9 +107,15 @@ impl WindowsInput {
             // SAFETY: it takes only numbers and a handle.
             let scan = unsafe { MapVirtualKeyExW(key.into(), MAPVK_VK_TO_VSC, Some(self.layout)) } as u16;
             let flags = if keys::is_extended(code) { KEYEVENTF_EXTENDEDKEY } else { KEYBD_EVENT_FLAGS(0) };
-            self.waiting.push(event(key, scan, flags));
+            self.queued.push(event(key, scan, flags));
         }
     }
+}
+
+/// Whether Windows reports the true state of keys at the moment. Where it will not, it says that every key is up.
+fn is_key_state_readable() -> bool {
+    let is_elevated = |window: Hwnd| handrail_os::is_elevated_above_us(window.thread_and_process().1 as i32);
+    has_input_desktop() && !Hwnd::foreground().is_some_and(is_elevated)
 }
 
 impl Input for WindowsInput {
@@ -80,54 +125,45 @@ impl Input for WindowsInput {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let events = std::mem::take(&mut self.waiting);
+        let events = std::mem::take(&mut self.queued);
+        if events.is_empty() {
+            return Ok(());
+        }
         self.sent_since_drain += events.len();
         // SAFETY: each event's type says which of its fields is set.
-        let send = || unsafe { SendInput(&events, size_of::<INPUT>() as i32) };
-        match events.is_empty() || send() as usize == events.len() {
-            true => Ok(()),
-            false => Err(Reason::ScreenLocked.because("Windows did not take the input")),
+        let sent = unsafe { SendInput(&events, size_of::<INPUT>() as i32) };
+        if sent as usize != events.len() {
+            let cause = std::io::Error::last_os_error();
+            return Err(Reason::ScreenLocked.because("Windows did not take the input").caused_by(cause));
         }
+        Ok(())
     }
 
     fn has_focus(&mut self, window: WindowKey) -> Result<bool> {
         self.flush()?;
         // In this order, so that the answer that can change is the last one before the input.
-        Ok(Hwnd::with_key(window).is_some_and(|window| Hwnd::foreground() == Some(window)))
+        Ok(Hwnd::from_key(window).is_some_and(|window| Hwnd::foreground() == Some(window)))
     }
 
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
         self.flush()?;
-        Ok(Hwnd::at(point).filter(|window| window.kind() != Kind::Scenery).map(Hwnd::surface))
+        Ok(Hwnd::at(point).filter(|window| window.kind() != WindowKind::Ignored).map(Hwnd::surface))
     }
 
-    fn move_to(&mut self, point: Point) -> Result<()> {
+    fn move_to(&mut self, _: &Permit, point: Point) -> Result<()> {
         let flags =
             MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK | MOUSEEVENTF_MOVE_NOCOALESCE;
-        self.push_mouse(flags, 0, keys::normalized(point, layout::whole_screen()));
+        self.push_mouse(flags, 0, keys::to_absolute(point, layout::whole_screen()));
         Ok(())
     }
 
-    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
-        let click = WHEEL_DELTA as i32;
-        let ([press, release], data) = match control {
-            InputCode::Key(code) => {
-                self.push_key(code, down);
-                return Ok(());
-            }
-            InputCode::Wheel(_) if !down => return Ok(()),
-            InputCode::Wheel(Wheel::Up) => ([MOUSEEVENTF_WHEEL; 2], click),
-            InputCode::Wheel(Wheel::Down) => ([MOUSEEVENTF_WHEEL; 2], -click),
-            InputCode::Wheel(Wheel::Left) => ([MOUSEEVENTF_HWHEEL; 2], -click),
-            InputCode::Wheel(Wheel::Right) => ([MOUSEEVENTF_HWHEEL; 2], click),
-            InputCode::Button(button) => match keys::physical_button(button, are_buttons_swapped()) {
-                1 => ([MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP], 0),
-                2 => ([MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP], 0),
-                4 => ([MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP], 0),
-                further => ([MOUSEEVENTF_XDOWN, MOUSEEVENTF_XUP], i32::from(further) - 4),
-            },
-        };
-        self.push_mouse(if down { press } else { release }, data, [0, 0]);
+    fn press(&mut self, _: &Permit, code: InputCode) -> Result<()> {
+        self.push_control(code, true);
+        Ok(())
+    }
+
+    fn release(&mut self, code: InputCode) -> Result<()> {
+        self.push_control(code, false);
         Ok(())
     }
 
@@ -139,33 +175,39 @@ impl Input for WindowsInput {
             InputCode::Button(button) => is_down(keys::physical_button(button, are_buttons_swapped())),
             InputCode::Wheel(_) => false,
         };
-        // Where it will not tell, Windows says "up".
-        let is_told = || {
-            let is_above_us =
-                |window: Hwnd| handrail_os::is_elevated_above_us(window.thread_and_process().1 as i32);
-            controls.is_empty() || (has_input_desktop() && !Hwnd::foreground().is_some_and(is_above_us))
-        };
-        let down = is_told().then(|| controls.iter().copied().filter(is_held).collect());
-        Ok(down.filter(|_| is_told()).unwrap_or_else(|| controls.to_vec()))
+        if controls.is_empty() || !is_key_state_readable() {
+            return Ok(controls.to_vec());
+        }
+        let down = controls.iter().copied().filter(is_held).collect();
+        // The desktop or the foreground window may have changed during the reading.
+        if !is_key_state_readable() {
+            return Ok(controls.to_vec());
+        }
+        Ok(down)
     }
 
     fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
         self.flush()?;
-        let Some(window) = window.and_then(Hwnd::with_key) else {
+        let Some(window) = window.and_then(Hwnd::from_key) else {
             std::thread::yield_now();
             return Ok(DrainStatus::Handled);
         };
         let pings = (PINGS_PER_EVENT * std::mem::take(&mut self.sent_since_drain)).clamp(1, 100);
-        let is_stuck = (0..pings)
-            .take_while(|ping| *ping == 0 || !deadline.has_expired())
-            .any(|_| window.ping(deadline) == DrainStatus::Pending);
-        Ok(if is_stuck { DrainStatus::Pending } else { DrainStatus::Unsupported })
+        for ping in 0..pings {
+            if ping > 0 && deadline.has_expired() {
+                break;
+            }
+            if window.ping(deadline) == DrainStatus::Pending {
+                return Ok(DrainStatus::Pending);
+            }
+        }
+        Ok(DrainStatus::Unsupported)
     }
 
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>> {
+        let thread = Hwnd::foreground().map_or(0, |window| window.thread_and_process().0);
         // SAFETY: it takes only a number. Each thread has a layout of its own.
-        self.layout =
-            unsafe { GetKeyboardLayout(Hwnd::foreground().map_or(0, |it| it.thread_and_process().0)) };
+        self.layout = unsafe { GetKeyboardLayout(thread) };
         Ok(keys::SPARE.collect())
     }
 
@@ -189,14 +231,20 @@ impl Input for WindowsInput {
         Some(vec![character.to_ascii_uppercase() as KeyCode])
     }
 
-    /// Nothing of the system's changes: a bound code is sent as its character.
-    fn bind(&mut self, bindings: &[(KeyCode, Option<Key>)]) -> Result<()> {
-        for (code, key) in bindings {
-            match key {
-                Some(Key::Char(character)) => self.bound.insert(*code, *character),
-                Some(_) => return Err(Reason::UnsupportedCharacter.because("Windows has no such key")),
-                None => self.bound.remove(code),
+    /// Changes nothing in the system: a bound code is sent as its character.
+    fn bind(&mut self, _: &Permit, bindings: &[(KeyCode, Key)]) -> Result<()> {
+        for &(code, key) in bindings {
+            let Key::Char(character) = key else {
+                return Err(Reason::UnsupportedCharacter.because("Windows has no such key"));
             };
+            self.bound.insert(code, character);
+        }
+        Ok(())
+    }
+
+    fn unbind(&mut self, codes: &[KeyCode]) -> Result<()> {
+        for code in codes {
+            self.bound.remove(code);
         }
         Ok(())
     }
@@ -209,11 +257,15 @@ impl Input for WindowsInput {
     }
 
     /// The press and its release go in one call, so no crash can come between them.
-    fn set_locks(&mut self, locks: LockState) -> Result<()> {
-        let now = self.caps_as_set.map_or_else(|| self.locks().map(|now| now.caps), Ok)?;
+    fn restore_locks(&mut self, locks: LockState) -> Result<()> {
+        let current = match self.caps_as_set {
+            Some(caps) => caps,
+            None => self.locks()?.caps,
+        };
         self.caps_as_set = Some(locks.caps);
-        if now != locks.caps {
-            [true, false].into_iter().for_each(|down| self.push_key(keys::CAPS_LOCK, down));
+        if current != locks.caps {
+            self.push_key(keys::CAPS_LOCK, true);
+            self.push_key(keys::CAPS_LOCK, false);
         }
         self.flush()
     }

@@ -1,61 +1,66 @@
-//! A window's classic menu bar, read and worked through its handle. The system's accessibility would send keys for it.
+//! Reads a window's classic menu bar through its handle.
+//!
+//! The system's accessibility is not used for it, because that would send real keys.
 
 use std::time::Duration;
 
-use handrail_desktop::{Element, Handle, States, TreeBuilder, TreeScope};
+use handrail_desktop::{Element, Handle, Role, States, TreeBuilder, TreeScope};
 use windows::Win32::Foundation::RECT;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use super::accessibility::{Node, Walk};
-use super::window::{Hwnd, rect_of};
+use super::node::{MenuItem, Node, WalkContext};
+use super::window::{Hwnd, to_rect};
 use crate::roles;
 
-const REFRESH_TIME: Duration = Duration::from_millis(500);
+/// How long a program may take to update a menu.
+const REFRESH_TIMEOUT: Duration = Duration::from_millis(500);
 
-#[derive(Clone, Copy)]
-pub(crate) struct Item {
-    pub window: Hwnd,
-    pub position: i32,
-    pub command: u32,
-    /// The handle of the menu that it opens, or 0.
-    pub opens: usize,
-}
-
-pub(crate) fn bar_of(window: Hwnd) -> Option<HMENU> {
+/// Returns a window's classic menu bar, if it has one.
+pub(crate) fn menu_bar(window: Hwnd) -> Option<HMENU> {
     // SAFETY: it takes only a handle.
     Some(unsafe { GetMenu(window.raw()) }).filter(|bar| !bar.is_invalid())
 }
 
-/// Programs enable and fill a menu when they hear that it opens, so they are told that first. Nothing shows.
-pub(crate) fn list_below(item: Item, walk: Walk, listing: &mut TreeBuilder<Node>) {
-    if item.opens != 0 {
+/// Adds the items of the submenu that `item` opens.
+///
+/// Programs enable and fill a menu when they are notified that it opens, so that is sent first. Nothing shows.
+pub(crate) fn add_descendants(item: MenuItem, context: WalkContext, builder: &mut TreeBuilder<Node>) {
+    if item.submenu != 0 {
         // SAFETY: this message holds no pointer.
-        unsafe { item.window.send(WM_INITMENUPOPUP, (item.opens, item.position as isize), REFRESH_TIME) };
-        list(item.window, HMENU(item.opens as _), Walk { in_popup: true, ..walk }, listing);
+        unsafe {
+            item.window.send_message(
+                WM_INITMENUPOPUP,
+                (item.submenu, item.position as isize),
+                REFRESH_TIMEOUT,
+            )
+        };
+        add_items(item.window, HMENU(item.submenu as _), WalkContext { in_popup: true, ..context }, builder);
     }
 }
 
-pub(crate) fn list(window: Hwnd, menu: HMENU, walk: Walk, listing: &mut TreeBuilder<Node>) {
+/// Adds a menu's items, and for the whole tree also those of its submenus.
+pub(crate) fn add_items(window: Hwnd, menu: HMENU, context: WalkContext, builder: &mut TreeBuilder<Node>) {
     // SAFETY: it takes only a handle.
     for position in 0..unsafe { GetMenuItemCount(Some(menu)) } {
-        let (mut label, mut area) = ([0; 256], RECT::default());
-        // SAFETY: each takes only handles and numbers, and writes within what it is given.
-        let (length, state, command, opens) = unsafe {
-            let _ = GetMenuItemRect(Some(window.raw()), menu, position as u32, &mut area);
-            let length = GetMenuStringW(menu, position as u32, Some(&mut label), MF_BYPOSITION);
-            (
-                length,
-                GetMenuState(menu, position as u32, MF_BYPOSITION),
-                GetMenuItemID(menu, position),
-                GetSubMenu(menu, position),
-            )
-        };
-        if length > 0 && listing.has_room(walk.nesting) {
-            let (disabled, opens_menu) = (state & (MF_GRAYED | MF_DISABLED).0 != 0, !opens.is_invalid());
+        let mut label = [0; 256];
+        let mut area = RECT::default();
+        // SAFETY: it writes only the rectangle, which stays empty for an item that does not show.
+        let _ = unsafe { GetMenuItemRect(Some(window.raw()), menu, position as u32, &mut area) };
+        // SAFETY: it writes within the slice.
+        let length = unsafe { GetMenuStringW(menu, position as u32, Some(&mut label), MF_BYPOSITION) };
+        // SAFETY: it takes only a handle and numbers.
+        let state = unsafe { GetMenuState(menu, position as u32, MF_BYPOSITION) };
+        // SAFETY: it takes only a handle and a number.
+        let command = unsafe { GetMenuItemID(menu, position) };
+        // SAFETY: it takes only a handle and a number.
+        let submenu = unsafe { GetSubMenu(menu, position) };
+        if length > 0 && builder.has_room(context.nesting) {
+            let disabled = state & (MF_GRAYED | MF_DISABLED).0 != 0;
+            let opens_menu = !submenu.is_invalid();
             let element = Element {
-                handle: Handle::transient(),
-                depth: walk.depth,
-                role: if walk.in_popup { "menuitem" } else { "menu" }.into(),
+                handle: Handle::passing(),
+                depth: context.depth,
+                role: if context.in_popup { Role::MenuItem } else { Role::Menu },
                 name: roles::menu_name(&String::from_utf16_lossy(&label[..length as usize])),
                 states: States {
                     disabled,
@@ -63,14 +68,21 @@ pub(crate) fn list(window: Hwnd, menu: HMENU, walk: Walk, listing: &mut TreeBuil
                     checked: state & MF_CHECKED.0 != 0,
                     ..States::default()
                 },
-                bounds: rect_of(area).intersection(walk.clip).filter(|_| !walk.in_popup),
-                in_popup: walk.in_popup,
+                bounds: if context.in_popup { None } else { to_rect(area).intersection(context.clip) },
+                in_popup: context.in_popup,
                 ..Element::default()
             };
-            let depth =
-                listing.add(element, Node::Menu(Item { window, position, command, opens: opens.0 as usize }));
-            if opens_menu && walk.query.scope == TreeScope::All {
-                list(window, opens, Walk { in_popup: true, ..walk.below(depth) }, listing);
+            let depth = builder.add(
+                element,
+                Node::Menu(MenuItem { window, position, command, submenu: submenu.0 as usize }),
+            );
+            if opens_menu && context.query.scope == TreeScope::All {
+                add_items(
+                    window,
+                    submenu,
+                    WalkContext { in_popup: true, ..context.for_children(depth) },
+                    builder,
+                );
             }
         }
     }

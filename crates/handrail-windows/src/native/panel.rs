@@ -1,4 +1,6 @@
-//! The window of the prompt and the indicator: topmost, and never active. It acts on no message, so none can press it.
+//! The window of the prompt and the indicator, which is topmost and never active.
+//!
+//! It acts on no message, so no program can press its buttons by sending one.
 
 use handrail_desktop::{Frame, Point, Rect, Result};
 use windows::Win32::Foundation::{COLORREF, HWND, LPARAM, LRESULT, POINT, SIZE, WPARAM};
@@ -8,37 +10,48 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::w;
 
 use super::capture::Canvas;
-use super::hooks::{Report, report};
+use super::error::capture_lost;
+use super::hooks::{HookEvent, send_event};
+use super::layout;
 use super::window::Hwnd;
-use super::{layout, lost};
 
+/// The window that shows the prompt and the indicator.
 #[derive(Clone, Copy)]
 pub(crate) struct Panel(pub Hwnd);
 
-unsafe extern "system" fn procedure(window: HWND, message: u32, first: WPARAM, second: LPARAM) -> LRESULT {
+/// The panel's window procedure, which declines activation and reports when the panel is hidden or destroyed.
+unsafe extern "system" fn window_procedure(
+    window: HWND,
+    message: u32,
+    wparam: WPARAM,
+    lparam: LPARAM,
+) -> LRESULT {
     match message {
         WM_MOUSEACTIVATE => return LRESULT(MA_NOACTIVATE as isize),
-        WM_DESTROY => report(Report::PanelLost),
+        WM_DESTROY => send_event(HookEvent::PanelLost),
         // SAFETY: with this message, that is what it points to.
-        WM_WINDOWPOSCHANGED if unsafe { *(second.0 as *const WINDOWPOS) }.flags.contains(SWP_HIDEWINDOW) => {
-            report(Report::PanelLost)
+        WM_WINDOWPOSCHANGED if unsafe { *(lparam.0 as *const WINDOWPOS) }.flags.contains(SWP_HIDEWINDOW) => {
+            send_event(HookEvent::PanelLost)
         }
         _ => {}
     }
     // SAFETY: it passes on what it was given.
-    unsafe { DefWindowProcW(window, message, first, second) }
+    unsafe { DefWindowProcW(window, message, wparam, lparam) }
 }
 
 impl Panel {
-    /// It belongs to the calling thread, which must take messages, and it goes when that thread does.
+    /// Creates the panel, hidden.
+    ///
+    /// It belongs to the calling thread, which must run a message loop, and it is destroyed when that thread ends.
     pub fn create() -> windows::core::Result<Self> {
-        let (name, style) =
-            (w!("HandrailPanel"), WS_EX_LAYERED | WS_EX_TOPMOST | WS_EX_TOOLWINDOW | WS_EX_NOACTIVATE);
+        let name = w!("HandrailPanel");
+        let style = WS_EX_LAYERED | WS_EX_TOPMOST | WS_EX_TOOLWINDOW | WS_EX_NOACTIVATE;
         // SAFETY: the names are constants. Registering fails only where an earlier panel has done it.
         unsafe {
-            let (module, arrow) = (GetModuleHandleW(None)?.into(), LoadCursorW(None, IDC_ARROW)?);
+            let module = GetModuleHandleW(None)?.into();
+            let arrow = LoadCursorW(None, IDC_ARROW)?;
             let class = WNDCLASSW {
-                lpfnWndProc: Some(procedure),
+                lpfnWndProc: Some(window_procedure),
                 hInstance: module,
                 hCursor: arrow,
                 lpszClassName: name,
@@ -63,11 +76,12 @@ impl Panel {
         }
     }
 
+    /// Shows these pixels. The panel first appears at the frame's position, and afterwards stays where it is.
     pub fn show(self, frame: &Frame) -> Result<()> {
-        let mut canvas = Canvas::new(frame.area).map_err(lost)?;
+        let mut canvas = Canvas::new(frame.area).map_err(capture_lost)?;
         canvas.pixels().copy_from_slice(&frame.pixels);
-        let now = if self.0.is_shown() { self.0.outline() } else { frame.area };
-        let area = Rect { x: now.x, y: now.y, ..frame.area };
+        let current = if self.0.is_shown() { self.0.outer_rect() } else { frame.area };
+        let area = Rect { x: current.x, y: current.y, ..frame.area };
         let Rect { x, y, .. } = layout::topology()?.keep_on_a_monitor(area);
         let blend = BLENDFUNCTION {
             BlendOp: AC_SRC_OVER as u8,
@@ -75,8 +89,9 @@ impl Panel {
             SourceConstantAlpha: 255,
             AlphaFormat: AC_SRC_ALPHA as u8,
         };
-        let (corner, size, from) =
-            (POINT { x, y }, SIZE { cx: area.width, cy: area.height }, POINT::default());
+        let corner = POINT { x, y };
+        let size = SIZE { cx: area.width, cy: area.height };
+        let source_origin = POINT::default();
         // SAFETY: all that it points to outlives the call, and Windows copies the pixels.
         unsafe {
             let pixels = Some(canvas.context);
@@ -86,33 +101,42 @@ impl Panel {
                 Some(&corner),
                 Some(&size),
                 pixels,
-                Some(&from),
+                Some(&source_origin),
                 COLORREF(0),
                 Some(&blend),
                 ULW_ALPHA,
             )
         }
-        .map_err(lost)?;
-        self.position(Some(HWND_TOPMOST), Point::default(), SWP_NOMOVE | SWP_SHOWWINDOW)
+        .map_err(capture_lost)?;
+        self.set_position(Some(HWND_TOPMOST), Point::default(), SWP_NOMOVE | SWP_SHOWWINDOW)
     }
 
+    /// Brings the panel to the top if another window covers it.
+    ///
     /// Topmost windows are ordered among themselves by who asked last. The lock screen is above them all.
     pub fn raise(self) -> Result<()> {
-        let covers_it = |window: &Hwnd| window.outline().intersection(self.0.outline()).is_some();
-        match layout::stack()?.iter().take_while(|window| **window != self.0).any(covers_it) {
-            true => self.position(Some(HWND_TOPMOST), Point::default(), SWP_NOMOVE),
-            false => Ok(()),
+        let covers_panel = |window: &Hwnd| window.outer_rect().intersection(self.0.outer_rect()).is_some();
+        if layout::stacking_order()?.iter().take_while(|window| **window != self.0).any(covers_panel) {
+            self.set_position(Some(HWND_TOPMOST), Point::default(), SWP_NOMOVE)?;
         }
+        Ok(())
     }
 
+    /// Moves the panel's top left corner to this point, or as near as keeps the panel on a monitor.
     pub fn move_to(self, Point { x, y }: Point) -> Result<()> {
-        let Rect { x, y, .. } = layout::topology()?.keep_on_a_monitor(Rect { x, y, ..self.0.outline() });
-        self.position(None, Point { x, y }, SWP_NOZORDER)
+        let Rect { x, y, .. } = layout::topology()?.keep_on_a_monitor(Rect { x, y, ..self.0.outer_rect() });
+        self.set_position(None, Point { x, y }, SWP_NOZORDER)
     }
 
-    fn position(self, after: Option<HWND>, Point { x, y }: Point, flags: SET_WINDOW_POS_FLAGS) -> Result<()> {
+    /// Moves or restacks the panel, without resizing or activating it.
+    fn set_position(
+        self,
+        after: Option<HWND>,
+        Point { x, y }: Point,
+        flags: SET_WINDOW_POS_FLAGS,
+    ) -> Result<()> {
         // SAFETY: it takes only handles and numbers.
         unsafe { SetWindowPos(self.0.raw(), after, x, y, 0, 0, flags | SWP_NOSIZE | SWP_NOACTIVATE) }
-            .map_err(lost)
+            .map_err(capture_lost)
     }
 }

@@ -1,31 +1,35 @@
+//! Screenshots and window management.
+
 use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Capture, ChangeDetector, Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Screen, Surface,
-    Window, WindowKey,
+    Capture, ChangeDetector, Deadline, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen,
+    Surface, Window, WindowKey,
 };
 use parking_lot::Mutex;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::UI::WindowsAndMessaging::*;
 
+use super::error::access_denied;
 use super::window::Hwnd;
 use super::{capture, layout, uia};
 
-const PROGRAM_PATIENCE: Duration = Duration::from_secs(2);
+/// How long to wait for a program to draw, take the focus or answer a ping.
+const PROGRAM_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// Captures the Windows desktop, and lists and arranges its windows.
 #[derive(Default)]
 pub struct WindowsScreen(Mutex<ChangeDetector>);
 
-fn handle_of(window: &Window) -> Result<Hwnd> {
-    Hwnd::with_key(window.key).ok_or(Reason::TargetMissing.because("the window has closed"))
+/// Returns a window's handle, or refuses if the window has closed.
+fn live_handle(window: &Window) -> Result<Hwnd> {
+    Hwnd::from_key(window.key).ok_or(Reason::TargetMissing.because("the window has closed"))
 }
 
-fn refused(error: windows::core::Error) -> handrail_contract::Refusal {
-    Reason::AccessDenied.because(format!("Windows answered {}", error.code()))
-}
-
-/// Asked of its own thread, so that a hung program cannot keep this one waiting.
+/// Restores a minimized or maximized window, without waiting for its program, which may be hung.
+///
+/// A failure is not reported here, because the host reads the window's state back.
 fn restore(window: Hwnd) {
     // SAFETY: it takes only a handle.
     let _ = unsafe { ShowWindowAsync(window.raw(), SW_RESTORE) };
@@ -37,42 +41,38 @@ impl Screen for WindowsScreen {
     }
 
     fn capture(&self, area: Rect) -> Result<Capture> {
-        capture::of_screen(area).map(Capture::from)
+        capture::capture_screen(area).map(Capture::from)
     }
 
     fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
-        let (window, stack) = (Hwnd(surface.handle), layout::stack()?);
-        let Some((place, part)) =
-            stack.iter().position(|it| *it == window).zip(surface.frame.intersection(area))
-        else {
-            return Ok(None);
-        };
-        if stack[..place].iter().all(|above| above.surface().frame.intersection(part).is_none()) {
+        let window = Hwnd(surface.handle);
+        let stack = layout::stacking_order()?;
+        let Some(index) = stack.iter().position(|other| *other == window) else { return Ok(None) };
+        let Some(part) = surface.frame.intersection(area) else { return Ok(None) };
+        if stack[..index].iter().all(|above| above.surface().frame.intersection(part).is_none()) {
             return self.capture(part).map(Some);
         }
-        let printed =
-            Deadline::after(PROGRAM_PATIENCE).run(move || capture::of_covered_window(window)).flatten();
-        let frame = printed
-            .ok_or(Reason::AppUnresponsive.because("the window is covered, and does not draw itself"))?;
+        let printed = Deadline::after(PROGRAM_TIMEOUT).run(move || capture::capture_covered_window(window));
+        let not_drawn = || Reason::AppUnresponsive.because("the window is covered, and does not draw itself");
+        let frame = printed.ok_or_else(not_drawn)?.map_err(|error| not_drawn().caused_by(error))?;
         Ok(Some(Capture::from(frame).clipped_to(&[part])))
     }
 
     fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
-        Ok(window.and_then(Hwnd::with_key).map_or(DrainStatus::Handled, |window| window.ping(deadline)))
+        Ok(window.and_then(Hwnd::from_key).map_or(DrainStatus::Handled, |window| window.ping(deadline)))
     }
 
     /// A ping overtakes other calls, so only a modal dialog or the window's end shows this.
     fn has_finished_calls(&self, window: Option<WindowKey>, _: &Deadline) -> bool {
-        window.is_some_and(|key| Hwnd::with_key(key).is_none_or(|window| !window.is_enabled()))
+        window.is_some_and(|key| Hwnd::from_key(key).is_none_or(|window| !window.is_enabled()))
     }
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
         self.0.lock().drawn_since(since, || {
-            let (screen, active) = (layout::whole_screen(), Hwnd::foreground());
-            capture::of_screen(
-                active.and_then(|it| it.surface().frame.intersection(screen)).unwrap_or(screen),
-            )
-            .ok()
+            let screen = layout::whole_screen();
+            let active = Hwnd::foreground().and_then(|window| window.surface().frame.intersection(screen));
+            // This only detects changes. The next real screenshot reports a failure to capture.
+            capture::capture_screen(active.unwrap_or(screen)).ok()
         })
     }
 
@@ -89,41 +89,49 @@ impl Screen for WindowsScreen {
         Ok(InputDevices::default())
     }
 
-    fn activate(&self, window: &Window) -> Result<()> {
-        let window = handle_of(window)?;
+    fn activate(&self, _: Permit, window: &Window) -> Result<()> {
+        let window = live_handle(window)?;
         if window.is_minimized() {
             restore(window);
         }
         // SAFETY: it takes only a handle.
         if !unsafe { SetForegroundWindow(window.raw()) }.as_bool() {
             // A program in the background may do this only as an assistive technology does. The host reads it back.
-            Deadline::after(PROGRAM_PATIENCE).run(move || uia::focus(window));
+            Deadline::after(PROGRAM_TIMEOUT).run(move || uia::focus(window));
         }
         Ok(())
     }
 
-    fn place(&self, window: &Window, frame: Rect) -> Result<()> {
-        let window = handle_of(window)?;
-        if window.number(GWL_STYLE) & (WS_MINIMIZE | WS_MAXIMIZE).0 != 0 {
+    fn place(&self, _: Permit, window: &Window, frame: Rect) -> Result<()> {
+        let window = live_handle(window)?;
+        if window.get_long(GWL_STYLE) & (WS_MINIMIZE | WS_MAXIMIZE).0 != 0 {
             restore(window);
-            window.ping(&Deadline::after(PROGRAM_PATIENCE));
+            window.ping(&Deadline::after(PROGRAM_TIMEOUT));
         }
-        let (outline, drawn) = (window.outline(), window.surface().frame);
-        let (x, y) = (frame.x + outline.x - drawn.x, frame.y + outline.y - drawn.y);
-        let (width, height) =
-            (frame.width + outline.width - drawn.width, frame.height + outline.height - drawn.height);
+        // `SetWindowPos` counts the invisible borders, which `frame` does not.
+        let outer = window.outer_rect();
+        let drawn = window.surface().frame;
+        let x = frame.x + outer.x - drawn.x;
+        let y = frame.y + outer.y - drawn.y;
+        let width = frame.width + outer.width - drawn.width;
+        let height = frame.height + outer.height - drawn.height;
         let flags = SWP_ASYNCWINDOWPOS | SWP_NOZORDER | SWP_NOACTIVATE;
         // SAFETY: it takes only a handle and numbers.
-        unsafe { SetWindowPos(window.raw(), None, x, y, width, height, flags) }.map_err(refused)?;
-        window.ping(&Deadline::after(PROGRAM_PATIENCE));
+        unsafe { SetWindowPos(window.raw(), None, x, y, width, height, flags) }.map_err(access_denied)?;
+        window.ping(&Deadline::after(PROGRAM_TIMEOUT));
         Ok(())
     }
 
-    fn close(&self, window: &Window) -> Result<()> {
+    fn close(&self, _: Permit, window: &Window) -> Result<()> {
         // SAFETY: this message holds no pointer.
         unsafe {
-            PostMessageW(Some(handle_of(window)?.raw()), WM_SYSCOMMAND, WPARAM(SC_CLOSE as usize), LPARAM(0))
+            PostMessageW(
+                Some(live_handle(window)?.raw()),
+                WM_SYSCOMMAND,
+                WPARAM(SC_CLOSE as usize),
+                LPARAM(0),
+            )
         }
-        .map_err(refused)
+        .map_err(access_denied)
     }
 }

@@ -1,4 +1,6 @@
-//! Safe calls on one window. Windows checks every handle, so one that has gone gives an empty answer.
+//! Safe wrappers for the calls on one window.
+//!
+//! Windows checks every handle, so a call on a window that has gone fails harmlessly, and these return an empty answer.
 
 use std::time::Duration;
 
@@ -11,75 +13,89 @@ use windows::Win32::Graphics::Gdi::ClientToScreen;
 use windows::Win32::UI::Input::KeyboardAndMouse::IsWindowEnabled;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use crate::kinds::{Kind, kind_of};
+use crate::window_kind::{WindowKind, classify_window};
 
-/// A ping that is under way cannot be taken back, and a Stop waits for it.
-const LONGEST_PING: Duration = Duration::from_millis(100);
+/// The time-out of one ping. It is short, because a ping cannot be taken back and a Stop waits for it.
+const PING_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// A window handle, which can be sent between threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Hwnd(pub u64);
 
-pub(crate) fn rect_of(RECT { left, top, right, bottom }: RECT) -> Rect {
+/// Converts a Win32 rectangle to Handrail's.
+pub(crate) fn to_rect(RECT { left, top, right, bottom }: RECT) -> Rect {
     Rect::new(left, top, right.saturating_sub(left), bottom.saturating_sub(top))
 }
 
 impl Hwnd {
-    pub fn of(raw: HWND) -> Option<Self> {
+    /// Wraps a Win32 handle. Returns `None` for a null one.
+    pub fn from_raw(raw: HWND) -> Option<Self> {
         (!raw.is_invalid()).then_some(Self(raw.0 as u64))
     }
 
+    /// Returns the Win32 handle.
     pub fn raw(self) -> HWND {
         HWND(self.0 as _)
     }
 
+    /// Returns the window that has the keyboard focus.
     pub fn foreground() -> Option<Self> {
         // SAFETY: it takes nothing.
-        Self::of(unsafe { GetForegroundWindow() })
+        Self::from_raw(unsafe { GetForegroundWindow() })
     }
 
-    /// The top-level window that a click there would reach.
+    /// Returns the top-level window that a click at this point would reach.
     pub fn at(Point { x, y }: Point) -> Option<Self> {
         // SAFETY: it takes only numbers.
-        Self::of(unsafe { WindowFromPoint(POINT { x, y }) })?.related(GA_ROOT)
+        Self::from_raw(unsafe { WindowFromPoint(POINT { x, y }) })?.ancestor(GA_ROOT)
     }
 
-    /// Unless the handle has since gone to another process's window.
-    pub fn with_key(key: WindowKey) -> Option<Self> {
+    /// Returns the window that `key` names, unless it has closed or its handle has gone to another process.
+    pub fn from_key(key: WindowKey) -> Option<Self> {
         Some(Self(key.handle)).filter(|window| window.key() == Some(key))
     }
 
+    /// Returns the key that identifies this window and its process. Returns `None` if the window has closed.
     pub fn key(self) -> Option<WindowKey> {
         let (_, pid) = self.thread_and_process();
-        // Some of the system's processes cannot be inspected. Their windows are guarded.
-        let started = handrail_os::processes::inspect(pid as i32).ok().flatten().map_or(0, |it| it.started);
+        // Some of the system's processes cannot be inspected. Their windows are protected.
+        let started =
+            handrail_os::processes::inspect(pid as i32).ok().flatten().map_or(0, |process| process.started);
         (pid != 0).then_some(WindowKey { handle: self.0, pid, started })
     }
 
+    /// Returns the ids of the thread and the process that own the window. Both are 0 if it has closed.
     pub fn thread_and_process(self) -> (u32, u32) {
         let mut pid = 0;
         // SAFETY: it writes only the pid.
-        (unsafe { GetWindowThreadProcessId(self.raw(), Some(&mut pid)) }, pid)
+        let thread = unsafe { GetWindowThreadProcessId(self.raw(), Some(&mut pid)) };
+        (thread, pid)
     }
 
-    /// The pid of the program that it shows. One process of the system's owns the frames of all Store apps.
-    pub fn program(self) -> u32 {
+    /// Returns the pid of the application that the window shows.
+    ///
+    /// That is not always its owner: one system process owns the frames of all Store apps.
+    pub fn app_pid(self) -> u32 {
         // SAFETY: it takes only a handle and a constant.
         let inside = unsafe {
             FindWindowExW(Some(self.raw()), None, windows::core::w!("Windows.UI.Core.CoreWindow"), None)
         };
-        inside.ok().and_then(Self::of).unwrap_or(self).thread_and_process().1
+        inside.ok().and_then(Self::from_raw).unwrap_or(self).thread_and_process().1
     }
 
-    pub fn related(self, how: GET_ANCESTOR_FLAGS) -> Option<Self> {
+    /// Returns the window's parent or its top-level window, as `how` says.
+    pub fn ancestor(self, how: GET_ANCESTOR_FLAGS) -> Option<Self> {
         // SAFETY: it takes only a handle.
-        Self::of(unsafe { GetAncestor(self.raw(), how) })
+        Self::from_raw(unsafe { GetAncestor(self.raw(), how) })
     }
 
+    /// Returns the window that owns this one, as a main window owns its dialogs.
     pub fn owner(self) -> Option<Self> {
         // SAFETY: it takes only a handle.
-        Self::of(unsafe { GetWindow(self.raw(), GW_OWNER) }.ok()?)
+        Self::from_raw(unsafe { GetWindow(self.raw(), GW_OWNER) }.ok()?)
     }
 
+    /// Returns the name of the window's class.
     pub fn class(self) -> String {
         let mut name = [0; 256];
         // SAFETY: it writes within the slice.
@@ -87,7 +103,7 @@ impl Hwnd {
         String::from_utf16_lossy(&name[..length as usize])
     }
 
-    /// It sends no message, so a hung program cannot keep it waiting.
+    /// Returns the window's title. It sends no message, so a hung program cannot keep it waiting.
     pub fn title(self) -> String {
         let mut title = [0; 1_024];
         // SAFETY: it writes within the slice.
@@ -95,84 +111,106 @@ impl Hwnd {
         String::from_utf16_lossy(&title[..length as usize])
     }
 
-    pub fn number(self, which: WINDOW_LONG_PTR_INDEX) -> u32 {
+    /// Reads one of the window's numeric attributes, such as its style or its control id.
+    pub fn get_long(self, which: WINDOW_LONG_PTR_INDEX) -> u32 {
         // SAFETY: it takes only a handle.
         unsafe { GetWindowLongW(self.raw(), which) as u32 }
     }
 
-    pub fn kind(self) -> Kind {
-        kind_of(&self.class(), self.number(GWL_STYLE), self.number(GWL_EXSTYLE))
+    /// Classifies the window by its class and style.
+    pub fn kind(self) -> WindowKind {
+        classify_window(&self.class(), self.get_long(GWL_STYLE), self.get_long(GWL_EXSTYLE))
     }
 
-    /// One on another virtual desktop, or a suspended app's, is visible by its style, but cloaked.
+    /// Whether the window is visible and not cloaked.
+    ///
+    /// A window on another virtual desktop, or a suspended app's, is visible by its style, but cloaked.
     pub fn is_shown(self) -> bool {
-        self.number(GWL_STYLE) & WS_VISIBLE.0 != 0
-            && self.compositor_says::<u32>(DWMWA_CLOAKED).unwrap_or(0) == 0
+        self.get_long(GWL_STYLE) & WS_VISIBLE.0 != 0
+            && self.dwm_attribute::<u32>(DWMWA_CLOAKED).unwrap_or(0) == 0
     }
 
+    /// Whether the window is minimized.
     pub fn is_minimized(self) -> bool {
-        self.number(GWL_STYLE) & WS_MINIMIZE.0 != 0
+        self.get_long(GWL_STYLE) & WS_MINIMIZE.0 != 0
     }
 
+    /// Whether the window accepts input. A modal dialog disables its owner.
     pub fn is_enabled(self) -> bool {
         // SAFETY: it takes only a handle.
         unsafe { IsWindowEnabled(self.raw()) }.as_bool()
     }
 
-    /// With the invisible borders that it is resized by.
-    pub fn outline(self) -> Rect {
-        let mut outline = RECT::default();
+    /// Returns the window's rectangle, with the invisible borders by which it is resized.
+    pub fn outer_rect(self) -> Rect {
+        let mut outer_rect = RECT::default();
         // SAFETY: it writes only the rectangle.
-        let _ = unsafe { GetWindowRect(self.raw(), &mut outline) };
-        rect_of(outline)
+        let _ = unsafe { GetWindowRect(self.raw(), &mut outer_rect) };
+        to_rect(outer_rect)
     }
 
+    /// Returns the window as a surface, whose frame is the part that is drawn.
     pub fn surface(self) -> Surface {
         let drawn =
-            self.compositor_says(DWMWA_EXTENDED_FRAME_BOUNDS).map(rect_of).filter(|it| !it.is_empty());
-        Surface { handle: self.0, frame: drawn.unwrap_or_else(|| self.outline()) }
+            self.dwm_attribute(DWMWA_EXTENDED_FRAME_BOUNDS).map(to_rect).filter(|frame| !frame.is_empty());
+        Surface { handle: self.0, frame: drawn.unwrap_or_else(|| self.outer_rect()) }
     }
 
+    /// Returns the window's client area, in screen coordinates.
     pub fn content(self) -> Rect {
-        let (mut inside, mut corner) = (RECT::default(), POINT::default());
+        let mut inside = RECT::default();
+        let mut corner = POINT::default();
         // SAFETY: each writes only what it is given.
-        let _ = unsafe { (GetClientRect(self.raw(), &mut inside), ClientToScreen(self.raw(), &mut corner)) };
-        Rect { x: corner.x, y: corner.y, ..rect_of(inside) }
+        unsafe {
+            let _ = GetClientRect(self.raw(), &mut inside);
+            let _ = ClientToScreen(self.raw(), &mut corner);
+        }
+        Rect { x: corner.x, y: corner.y, ..to_rect(inside) }
     }
 
-    /// `None` if it did not answer in time, though it may yet act on the message.
+    /// Sends a message and returns its result.
+    ///
+    /// Returns `None` if the window did not answer in time, though it may still act on the message.
     ///
     /// # Safety
-    /// `words` are what `message` takes, and what they point to lives through the call.
-    pub unsafe fn send(self, message: u32, words: (usize, isize), time: Duration) -> Option<usize> {
-        let (mut answer, time) = (0, time.as_millis().max(1) as u32);
-        // SAFETY: the caller's.
+    /// `params` are what `message` takes, and what they point to lives through the call.
+    pub unsafe fn send_message(
+        self,
+        message: u32,
+        params: (usize, isize),
+        timeout: Duration,
+    ) -> Option<usize> {
+        let mut answer = 0;
+        let timeout = timeout.as_millis().max(1) as u32;
+        // SAFETY: the caller guarantees that the parameters suit the message.
         let sent = unsafe {
             SendMessageTimeoutW(
                 self.raw(),
                 message,
-                WPARAM(words.0),
-                LPARAM(words.1),
+                WPARAM(params.0),
+                LPARAM(params.1),
                 SMTO_NORMAL,
-                time,
+                timeout,
                 Some(&mut answer),
             )
         };
         (sent.0 != 0).then_some(answer)
     }
 
-    /// Whether its thread takes messages. That says little of its input, which a sent message overtakes.
+    /// Waits until the window's thread answers a message.
+    ///
+    /// That says little about its input, which a sent message overtakes.
     pub fn ping(self, deadline: &Deadline) -> DrainStatus {
         loop {
             let began = std::time::Instant::now();
             // SAFETY: this message takes nothing.
-            if unsafe { self.send(WM_NULL, (0, 0), LONGEST_PING) }.is_some()
+            if unsafe { self.send_message(WM_NULL, (0, 0), PING_TIMEOUT) }.is_some()
                 || self.thread_and_process().0 == 0
             {
                 return DrainStatus::Handled;
             }
             // Only a time-out takes that long. An elevated program's window refuses at once.
-            if began.elapsed() < LONGEST_PING / 2 {
+            if began.elapsed() < PING_TIMEOUT / 2 {
                 return DrainStatus::Unsupported;
             }
             if deadline.has_expired() {
@@ -181,7 +219,8 @@ impl Hwnd {
         }
     }
 
-    fn compositor_says<T: Default>(self, attribute: DWMWINDOWATTRIBUTE) -> Option<T> {
+    /// Reads one of the compositor's attributes for this window.
+    fn dwm_attribute<T: Default>(self, attribute: DWMWINDOWATTRIBUTE) -> Option<T> {
         let mut value = T::default();
         // SAFETY: it writes no more than the size that is given, and both attributes are plain numbers.
         unsafe {

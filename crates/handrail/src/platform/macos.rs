@@ -1,15 +1,26 @@
+//! The macOS platform.
+
+use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
 use handrail_desktop::{
-    Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, SeatEvent,
+    Capabilities, Connections, Deadline, DisplayAddress, DisplayClaim, GuardianProcess, Input, Isolation,
+    Platform, Result, SeatEvent,
 };
-use handrail_host::Platform;
 use handrail_ipc::Home;
 use handrail_macos::{MacAccessibility, MacClaim, MacScreen, MacSeat, NoInput};
 
+/// The desktop of the macOS login that this process runs in.
 pub struct Native;
+
+impl Native {
+    /// Creates the platform. On macOS it needs nothing from the state folder.
+    pub fn new(_: &Home) -> Self {
+        Self
+    }
+}
 
 impl Platform for Native {
     fn claim(&self, _: &DisplayAddress) -> Result<Arc<dyn DisplayClaim>> {
@@ -21,30 +32,40 @@ impl Platform for Native {
         &self,
         _: &DisplayAddress,
         _: &str,
-        tell: Box<dyn Fn(SeatEvent) + Send>,
+        on_event: Box<dyn Fn(SeatEvent) + Send>,
         _: &Deadline,
     ) -> Result<Connections> {
         Ok(Connections {
             screen: Arc::new(MacScreen::default()),
-            seat: Box::new(MacSeat::open(tell)?),
+            seat: Box::new(MacSeat::open(on_event)?),
             accessibility: Arc::new(MacAccessibility::default()),
         })
     }
 
-    fn offer(&self, _: &DisplayAddress, _: &Home) -> Result<Offer> {
-        Ok(Offer { no_full_access: Some(handrail_macos::no_raw_input()), no_focus: None })
+    fn capabilities(&self, _: &DisplayAddress) -> Result<Capabilities> {
+        Ok(Capabilities {
+            full_access: Err(handrail_macos::no_raw_input()),
+            exposes_pages_at_once: false,
+            ..Capabilities::default()
+        })
     }
 
-    fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command {
-        super::as_guardian(Command::new(handrail_os::installation::path()), display, ledger)
+    fn isolation(&self) -> Result<&dyn Isolation> {
+        Err(handrail_sandbox::unsupported())
+    }
+
+    fn spawn_guardian(&self, display: &DisplayAddress, ledger: &Path) -> io::Result<GuardianProcess> {
+        let program = Command::new(handrail_os::installation::path());
+        GuardianProcess::spawn(super::as_guardian(program, display, ledger))
     }
 }
 
-/// AppKit must have the main thread.
+/// Runs `main`. In a process that shows windows it runs on another thread, because AppKit must have the main one.
 pub fn run_process(main: impl FnOnce() -> ExitCode + Send + 'static, shows_windows: bool) -> ExitCode {
     if shows_windows { handrail_macos::beside_main_loop(main) } else { main() }
 }
 
+/// Returns the guardian's input back end, which on macOS refuses everything.
 pub(super) fn input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
     Ok(Box::new(NoInput))
 }

@@ -9,94 +9,90 @@
 //! | The panel | layer-shell | An ordinary window |
 //! | Input | Virtual devices, given sway's IPC and an idle notifier | None |
 
+mod buttons;
+mod capabilities;
+mod capture;
 mod claim;
+mod connection;
 mod input;
 mod layer;
-mod link;
 mod outputs;
 mod panel;
-mod pictures;
 mod screen;
 mod seat;
+mod seat_events;
 mod shm;
+mod sway_ipc;
 mod windows;
 
 use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 use handrail_atspi::Atspi;
 use handrail_contract::Reason;
-use handrail_desktop::{Connections, Offer, Result, SeatEvent, Secrets};
-use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_manager_v1::ZwlrForeignToplevelManagerV1;
-use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::ZwlrLayerShellV1;
-use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
+use handrail_desktop::{Capabilities, Connections, Result, SeatEvent};
 
+use self::capabilities::detect_capabilities;
+use self::capture::{CaptureSource, Portal, Screencopy};
 pub use self::claim::WaylandClaim;
+use self::connection::Connection;
 pub use self::input::WaylandInput;
-use self::link::Link;
 use self::outputs::Outputs;
 use self::panel::Panel;
-use self::pictures::{Pictures, Portal, Screencopy};
 use self::screen::WaylandScreen;
-use self::seat::{Teller, WaylandSeat};
-use self::windows::{Ipc, SwayWindows, TreeWindows, Windows};
+use self::seat::WaylandSeat;
+use self::sway_ipc::SwayIpc;
+use self::windows::{AccessibleWindows, SwayWindows, WindowSource, process_start_time};
 
+/// Connects to the compositor at `socket`. `on_event` is called on a thread of its own.
 pub fn connect(
     socket: &Path,
     session_bus: Option<&str>,
-    trees: Arc<Atspi>,
-    tell: Box<dyn Fn(SeatEvent) + Send>,
+    atspi: Arc<Atspi>,
+    on_event: Box<dyn Fn(SeatEvent) + Send>,
 ) -> Result<Connections> {
-    let (teller, events) = mpsc::channel();
-    let teller = Teller(teller);
-    let for_loss = teller.clone();
-    let link = Link::open(socket, move || for_loss.tell(SeatEvent::DisplayLost))?;
-    let outputs = Outputs::new(link.clone())?;
-    let ipc = Ipc::beside(socket, link.pid);
-    let secrets = Secrets {
-        input: true,
-        places: ipc.is_none(),
-        treeless_windows: ipc.is_none() && !link.offers::<ZwlrForeignToplevelManagerV1>(),
-        stacking: !link.offers::<ZwlrLayerShellV1>(),
-        pixels: !link.offers::<ZwlrScreencopyManagerV1>(),
+    let (events, event_receiver) = seat_events::channel();
+    let disconnect_events = events.clone();
+    let connection = Connection::open(socket, move || disconnect_events.send(SeatEvent::DisplayLost))?;
+    let outputs = Outputs::new(connection.clone())?;
+    let ipc = SwayIpc::find(socket, connection.compositor_pid);
+    let capabilities = detect_capabilities(&connection, ipc.is_some());
+    let capture_source: Box<dyn CaptureSource> = if capabilities.captures_without_dialog {
+        Box::new(Screencopy::new(connection.clone())?)
+    } else {
+        Box::new(Portal::connect(session_bus.unwrap_or_default(), events.clone())?)
     };
-    let pictures: Box<dyn Pictures> = match secrets.pixels {
-        true => Box::new(Portal::connect(session_bus.unwrap_or_default(), teller.clone())?),
-        false => Box::new(Screencopy::new(link.clone())?),
+    let panel = Arc::new(Panel::new(connection.clone(), events.clone())?);
+    let windows: Box<dyn WindowSource> = match ipc {
+        Some(ipc) => Box::new(SwayWindows::new(ipc, Some(atspi.clone()))),
+        None => Box::new(AccessibleWindows::new(&connection, atspi.clone(), panel.clone())?),
     };
-    let panel = Arc::new(Panel::new(link.clone(), teller.clone())?);
-    let windows: Box<dyn Windows> = match ipc {
-        Some(ipc) => Box::new(SwayWindows::new(ipc, Some(trees.clone()))),
-        None => Box::new(TreeWindows::new(&link, trees.clone(), panel.clone())?),
-    };
-    let screen = Arc::new(WaylandScreen::new(outputs, pictures, windows, panel));
-    let instance = instance_of(&link)?;
-    std::thread::spawn(move || events.into_iter().map_while(|event| event).for_each(tell));
-    let seat = WaylandSeat { instance, secrets, screen: screen.clone(), link, teller };
-    Ok(Connections { screen, seat: Box::new(seat), accessibility: trees })
+    let screen = Arc::new(WaylandScreen::new(outputs, capture_source, windows, panel));
+    let instance = instance_name(&connection)?;
+    event_receiver.spawn_delivery(on_event);
+    let seat = WaylandSeat { instance, capabilities, screen: screen.clone(), connection, events };
+    Ok(Connections { screen, seat: Box::new(seat), accessibility: atspi })
 }
 
-pub fn offer(socket: &Path) -> Result<Offer> {
-    let link = Link::open(socket, || ())?;
-    let is_sway = Ipc::beside(socket, link.pid).is_some();
-
-    let no_focus = "this compositor lets no program bring a window forward. Observe that window by its id: semantic actions work in it where it is";
-    Ok(Offer {
-        no_full_access: (!(is_sway && input::has_what_it_needs(&link))).then(input::no_raw_input),
-        no_focus: (!is_sway && !link.offers::<ZwlrForeignToplevelManagerV1>())
-            .then(|| Reason::UnsupportedOperation.because(no_focus)),
-    })
+/// Finds out what the compositor at `socket` supports.
+pub fn capabilities(socket: &Path) -> Result<Capabilities> {
+    let connection = Connection::open(socket, || ())?;
+    let is_sway = SwayIpc::find(socket, connection.compositor_pid).is_some();
+    Ok(detect_capabilities(&connection, is_sway))
 }
 
-/// Differs for every run of the compositor.
+/// Returns a name that differs for every run of the compositor at `socket`.
 pub fn instance(socket: &Path) -> Result<String> {
-    instance_of(&*Link::open(socket, || ())?)
+    let connection = Connection::open(socket, || ())?;
+    instance_name(&connection)
 }
 
-fn instance_of(link: &Link) -> Result<String> {
-    let (boot, started) = handrail_os::processes::boot().zip(windows::started(link.pid)).ok_or(
-        Reason::UnsupportedPlatform
-            .because("the compositor's process cannot be seen from here, as in a container"),
-    )?;
-    Ok(format!("{boot}/{}/{started}", link.pid))
+/// Names this run of the compositor by the machine's boot, the compositor's pid and its start time.
+fn instance_name(connection: &Connection) -> Result<String> {
+    let pid = connection.compositor_pid;
+    match (handrail_os::processes::boot(), process_start_time(pid)) {
+        (Some(boot), Some(started)) => Ok(format!("{boot}/{pid}/{started}")),
+        _ => Err(Reason::UnsupportedPlatform
+            .because("the compositor's process cannot be seen from here, as in a container")),
+    }
 }

@@ -1,45 +1,54 @@
+//! The [`Screen`] of a Wayland desktop, put together from its capture source and its window source.
+
 use std::sync::Arc;
 use std::time::Instant;
 
 use handrail_desktop::{
-    Capture, ChangeDetector, Deadline, DrainStatus, Frame, InputDevices, Layout, Popup, Rect, Result, Screen,
-    Surface, Window, WindowKey,
+    Capture, ChangeDetector, Deadline, DrainStatus, Frame, InputDevices, Layout, Permit, Popup, Rect, Result,
+    Screen, Surface, Window, WindowKey,
 };
 use parking_lot::Mutex;
 
-use crate::outputs::{Arrangement, Outputs};
+use crate::capture::CaptureSource;
+use crate::outputs::{MonitorLayout, Outputs};
 use crate::panel::Panel;
-use crate::pictures::Pictures;
-use crate::windows::Windows;
+use crate::windows::WindowSource;
 
+/// Captures the screen, and lists and manages its windows, under a Wayland compositor.
 pub(crate) struct WaylandScreen {
     pub outputs: Outputs,
-    pub pictures: Box<dyn Pictures>,
-    pub windows: Box<dyn Windows>,
+    pub capture_source: Box<dyn CaptureSource>,
+    pub windows: Box<dyn WindowSource>,
     pub panel: Arc<Panel>,
-    sampler: Mutex<ChangeDetector>,
+    change_detector: Mutex<ChangeDetector>,
 }
 
 impl WaylandScreen {
+    /// Creates a screen from the parts that were chosen for this compositor.
     pub fn new(
         outputs: Outputs,
-        pictures: Box<dyn Pictures>,
-        windows: Box<dyn Windows>,
+        capture_source: Box<dyn CaptureSource>,
+        windows: Box<dyn WindowSource>,
         panel: Arc<Panel>,
     ) -> Self {
-        Self { outputs, pictures, windows, panel, sampler: Mutex::default() }
+        Self { outputs, capture_source, windows, panel, change_detector: Mutex::default() }
     }
 
-    pub fn frame(&self, monitors: &Arrangement, area: Rect) -> Result<Frame> {
+    /// Captures an area of the screen. Parts that no shared monitor shows are black.
+    pub fn capture_frame(&self, monitors: &MonitorLayout, area: Rect) -> Result<Frame> {
         let mut frame = Frame::black(area);
-        self.pictures.paint(monitors, &mut frame).map(|()| frame)
+        self.capture_source.capture_into(monitors, &mut frame)?;
+        Ok(frame)
     }
 
-    fn sample(&self) -> Option<Frame> {
+    /// Captures the active window, or else the whole screen, for the change detector to compare.
+    ///
+    /// A failure only skips one sample. If it lasts, the next real capture reports it.
+    fn capture_sample(&self) -> Option<Frame> {
         let monitors = self.outputs.read().ok()?;
-        let active =
-            self.windows.active_frame(monitors.scale).and_then(|it| it.intersection(monitors.screen()));
-        self.frame(&monitors, active.unwrap_or(monitors.screen())).ok()
+        let screen = monitors.screen();
+        let active = self.windows.active_frame(monitors.scale).and_then(|frame| frame.intersection(screen));
+        self.capture_frame(&monitors, active.unwrap_or(screen)).ok()
     }
 }
 
@@ -55,31 +64,34 @@ impl Screen for WaylandScreen {
         Ok(Layout {
             screen: monitors.screen(),
             popups: panel.into_iter().collect(),
-            cursor: self.pictures.cursor(&monitors),
+            cursor: self.capture_source.cursor(&monitors),
             ..self.windows.list(monitors.scale)?
         })
     }
 
     fn capture(&self, area: Rect) -> Result<Capture> {
-        self.frame(&self.outputs.read()?, area).map(Capture::from)
+        self.capture_frame(&self.outputs.read()?, area).map(Capture::from)
     }
 
     /// Only the screen can be captured, so whatever covers the surface shows instead of it.
     fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
-        surface.frame.intersection(area).map(|shared| self.capture(shared)).transpose()
+        surface.frame.intersection(area).map(|overlap| self.capture(overlap)).transpose()
     }
 
     fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
         self.outputs.read()?;
-        window.map_or(Ok(DrainStatus::Handled), |window| self.windows.drain(window.pid, 1, deadline))
+        match window {
+            Some(window) => self.windows.drain(window.pid, 1, deadline),
+            None => Ok(DrainStatus::Handled),
+        }
     }
 
     fn drawn_since(&self, since: Instant) -> Vec<(Instant, Rect)> {
-        self.sampler.lock().drawn_since(since, || self.sample())
+        self.change_detector.lock().drawn_since(since, || self.capture_sample())
     }
 
     fn revision(&self) -> u64 {
-        self.sampler.lock().revision()
+        self.change_detector.lock().revision()
     }
 
     fn wait_for_change(&self, _: u64, deadline: &Deadline) {
@@ -90,15 +102,15 @@ impl Screen for WaylandScreen {
         self.windows.devices()
     }
 
-    fn activate(&self, window: &Window) -> Result<()> {
+    fn activate(&self, _: Permit, window: &Window) -> Result<()> {
         self.windows.activate(window)
     }
 
-    fn place(&self, window: &Window, frame: Rect) -> Result<()> {
+    fn place(&self, _: Permit, window: &Window, frame: Rect) -> Result<()> {
         self.windows.place(window, frame)
     }
 
-    fn close(&self, window: &Window) -> Result<()> {
+    fn close(&self, _: Permit, window: &Window) -> Result<()> {
         self.windows.close(window)
     }
 }

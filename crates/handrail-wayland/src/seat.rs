@@ -1,28 +1,22 @@
-use std::sync::{Arc, mpsc};
+//! The [`Seat`] of a Wayland desktop: its monitors, its lock screen and Handrail's panel.
 
-use handrail_desktop::{Frame, HeldInput, Result, Seat, SeatEvent, Secrets, Topology};
+use std::sync::Arc;
 
-use crate::link::Link;
-use crate::panel;
+use handrail_desktop::{Capabilities, Frame, HeldInput, Result, Seat, SeatEvent, Topology};
+
+use crate::connection::Connection;
+use crate::panel::PANEL_HANDLE;
 use crate::screen::WaylandScreen;
-use crate::windows::Keyboard;
+use crate::seat_events::SeatEventSender;
+use crate::windows::KeyboardFocus;
 
-/// Passes events to a thread of their own, so that the host can ask the compositor while it handles one. `None` ends it.
-#[derive(Clone)]
-pub(crate) struct Teller(pub mpsc::Sender<Option<SeatEvent>>);
-
-impl Teller {
-    pub fn tell(&self, event: SeatEvent) {
-        let _ = self.0.send(Some(event));
-    }
-}
-
+/// Shows the panel and detects the lock screen under a Wayland compositor. Dropping it disconnects.
 pub(crate) struct WaylandSeat {
     pub instance: String,
-    pub secrets: Secrets,
+    pub capabilities: Capabilities,
     pub screen: Arc<WaylandScreen>,
-    pub link: Arc<Link>,
-    pub teller: Teller,
+    pub connection: Arc<Connection>,
+    pub events: SeatEventSender,
 }
 
 impl Seat for WaylandSeat {
@@ -30,13 +24,10 @@ impl Seat for WaylandSeat {
         &self.instance
     }
 
-    fn secrets(&self) -> Secrets {
-        self.secrets
-    }
-
     fn ask_system(&self) {
-        if self.screen.pictures.ask() {
-            self.screen.panel.forget_being_hidden();
+        let is_unanswered = self.screen.capture_source.request_permission();
+        if is_unanswered {
+            self.screen.panel.restart_hidden_timer();
         }
     }
 
@@ -45,17 +36,16 @@ impl Seat for WaylandSeat {
         Ok(Topology { monitors: monitors.monitors(), scale: self.screen.panel.scale(&monitors) as f32 })
     }
 
-    /// No protocol says so. A lock screen takes the keyboard from every window, and hides the panel.
+    /// No protocol reports this. It is inferred: a lock screen takes the keyboard from every window, and hides the panel.
     fn is_locked(&self) -> Result<bool> {
-        match self.screen.windows.keyboard()? {
-            Keyboard::Window => Ok(false),
-            Keyboard::Shell => Ok(true),
-            // GNOME's and KDE's shells say so themselves.
-            Keyboard::NoOne if self.secrets.pixels => Ok(false),
-            Keyboard::NoOne => self
-                .screen
-                .panel
-                .is_missing_from(|area| self.screen.frame(&self.screen.outputs.read()?, area)),
+        match self.screen.windows.keyboard_focus()? {
+            KeyboardFocus::Window => Ok(false),
+            KeyboardFocus::Shell => Ok(true),
+            // GNOME's and KDE's shells report their lock screens themselves.
+            KeyboardFocus::Nothing if !self.capabilities.captures_without_dialog => Ok(false),
+            KeyboardFocus::Nothing => self.screen.panel.is_missing_from_capture(|area| {
+                self.screen.capture_frame(&self.screen.outputs.read()?, area)
+            }),
         }
     }
 
@@ -64,24 +54,25 @@ impl Seat for WaylandSeat {
     }
 
     fn panel(&self) -> u64 {
-        panel::HANDLE
+        PANEL_HANDLE
     }
 
     fn show_panel(&self, frame: &Frame) -> Result<()> {
         self.screen.panel.show(frame, &self.screen.outputs.read()?)
     }
 
-    /// The compositor puts a lock screen over all by itself.
+    /// The panel is never lowered, because the compositor itself puts a lock screen above everything.
     fn stack_panel(&self, on_top: bool) -> Result<()> {
-        let (panel, monitors) = (&self.screen.panel, self.screen.outputs.read()?);
-        panel.tend(&monitors)?;
-        // The portal may show other monitors than the panel's, or none yet.
-        let can_look = self.secrets.stacking || !self.secrets.pixels;
+        let panel = &self.screen.panel;
+        let monitors = self.screen.outputs.read()?;
+        panel.reposition(&monitors)?;
+        // A layer is checked in a capture, and the portal may show other monitors than the panel's, or none yet.
+        let can_check = !self.capabilities.keeps_panel_on_top || self.capabilities.captures_without_dialog;
         if on_top
-            && can_look
-            && panel.is_out_of_sight(&monitors, |area| self.screen.frame(&monitors, area))?
+            && can_check
+            && panel.check_hidden(&monitors, |area| self.screen.capture_frame(&monitors, area))?
         {
-            self.teller.tell(SeatEvent::PanelHidden);
+            self.events.send(SeatEvent::PanelHidden);
         }
         Ok(())
     }
@@ -89,8 +80,8 @@ impl Seat for WaylandSeat {
 
 impl Drop for WaylandSeat {
     fn drop(&mut self) {
-        let _ = self.teller.0.send(None);
-        self.screen.pictures.close();
-        self.link.close();
+        self.events.close();
+        self.screen.capture_source.close();
+        self.connection.close();
     }
 }

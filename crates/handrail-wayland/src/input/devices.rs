@@ -17,207 +17,236 @@ use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboar
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_manager_v1::ZwlrVirtualPointerManagerV1;
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1;
 
-use super::activity::Brackets;
+use super::idle_monitor::OwnInputMarker;
 use super::keymap;
-use crate::link::{Link, ignore, on};
-use crate::shm::file_of;
+use crate::buttons::button_code;
+use crate::connection::{Connection, ignore_events, on_event};
+use crate::shm::create_memory_file;
 
-pub(crate) const LEFT_BUTTON: u32 = 0x110;
-pub(crate) const RIGHT_BUTTON: u32 = 0x111;
-/// The degrees that a wheel turns for one click.
-const WHEEL_CLICK: f64 = 15.0;
+/// The angle that a wheel turns for one click.
+const DEGREES_PER_WHEEL_CLICK: f64 = 15.0;
+/// Pointer positions are sent in this many steps for each pixel.
+const STEPS_PER_PIXEL: u32 = 16;
 
-pub(super) struct Devices {
-    /// The seat had no keyboard or no pointer before ours.
-    pub are_news: bool,
+/// Handrail's virtual keyboard and pointer, with a record of what they hold down.
+pub(super) struct VirtualDevices {
+    /// Whether plugging in gave the seat its first keyboard or its first pointer.
+    pub added_capability: bool,
+    /// Whether the devices stay for as long as this process, which they do on a seat with no keyboard of its own.
+    ///
     /// With no keyboard on the seat, no tree says which field has the focus, so a password field would go unnoticed.
-    /// Ours are then there for as long as this process.
-    stays: bool,
-    link: Arc<Link>,
-    brackets: Brackets,
+    is_permanent: bool,
+    connection: Arc<Connection>,
+    marker: OwnInputMarker,
     seat: WlSeat,
-    capabilities: Arc<Mutex<Capability>>,
-    managers: (ZwpVirtualKeyboardManagerV1, ZwlrVirtualPointerManagerV1),
+    seat_capabilities: Arc<Mutex<Capability>>,
+    keyboard_manager: ZwpVirtualKeyboardManagerV1,
+    pointer_manager: ZwlrVirtualPointerManagerV1,
     plugged: Option<(ZwpVirtualKeyboardV1, ZwlrVirtualPointerV1)>,
-    bound: BTreeMap<KeyCode, Key>,
-    held: Vec<KeyCode>,
-    /// Those whose last event was a release. The compositor may not have got that yet.
+    /// What the spare key codes type.
+    bindings: BTreeMap<KeyCode, Key>,
+    held_keys: Vec<KeyCode>,
+    /// The codes whose last event was a release. The compositor may not have received that yet.
     released: Vec<InputCode>,
 }
 
-/// On the clock that real devices' events are stamped by.
-fn now() -> u32 {
+/// Returns the time in milliseconds, on the clock that stamps real devices' events.
+fn timestamp() -> u32 {
     let time = clock_gettime(ClockId::Monotonic);
     (time.tv_sec * 1_000 + time.tv_nsec / 1_000_000) as u32
 }
 
-impl Devices {
-    pub fn are_offered(link: &Link) -> bool {
-        link.offers::<ZwpVirtualKeyboardManagerV1>() && link.offers::<ZwlrVirtualPointerManagerV1>()
-    }
-
-    pub fn new(link: Arc<Link>, brackets: Brackets) -> Result<Self> {
-        let capabilities = Arc::new(Mutex::new(Capability::empty()));
-        let for_events = capabilities.clone();
-        let follow = on(move |_, event| {
+impl VirtualDevices {
+    /// Binds the seat and the device managers. It plugs the devices in at once only if the seat has no keyboard.
+    pub fn new(connection: Arc<Connection>, marker: OwnInputMarker) -> Result<Self> {
+        let seat_capabilities = Arc::new(Mutex::new(Capability::empty()));
+        let latest_capabilities = seat_capabilities.clone();
+        let seat_handler = on_event(move |_, event| {
             if let wl_seat::Event::Capabilities { capabilities: WEnum::Value(present) } = event {
-                *for_events.lock() = present;
+                *latest_capabilities.lock() = present;
             }
         });
-        let (seat, managers) = (link.bind(1, follow)?, (link.get(1)?, link.get(1)?));
-        let (bound, held, released) = Default::default();
-        link.round_trip()?;
-        let stays = !capabilities.lock().contains(Capability::Keyboard);
+        let seat = connection.bind_with(1, seat_handler)?;
+        let keyboard_manager = connection.bind(1)?;
+        let pointer_manager = connection.bind(1)?;
+        connection.round_trip()?;
+        let is_permanent = !seat_capabilities.lock().contains(Capability::Keyboard);
         let mut devices = Self {
-            are_news: false,
-            stays,
-            link,
-            brackets,
+            added_capability: false,
+            is_permanent,
+            connection,
+            marker,
             seat,
-            capabilities,
-            managers,
+            seat_capabilities,
+            keyboard_manager,
+            pointer_manager,
             plugged: None,
-            bound,
-            held,
-            released,
+            bindings: BTreeMap::new(),
+            held_keys: Vec::new(),
+            released: Vec::new(),
         };
-        if stays {
+        if is_permanent {
             devices.plug_in()?;
         }
-        devices.link.flush().map(|()| devices)
+        devices.connection.flush()?;
+        Ok(devices)
     }
 
+    /// Creates the keyboard and the pointer, unless they exist already.
     pub fn plug_in(&mut self) -> Result<()> {
         if self.plugged.is_some() {
             return Ok(());
         }
-        self.are_news = !self.capabilities.lock().contains(Capability::Keyboard | Capability::Pointer);
-        let ((keyboards, pointers), queue) = (&self.managers, &self.link.queue);
-        self.brackets.around(&self.link, || {
-            let keyboard = keyboards.create_virtual_keyboard(&self.seat, queue, ignore());
-            self.plugged =
-                Some((keyboard, pointers.create_virtual_pointer(Some(&self.seat), queue, ignore())));
+        self.added_capability =
+            !self.seat_capabilities.lock().contains(Capability::Keyboard | Capability::Pointer);
+        let queue = &self.connection.queue;
+        self.marker.mark(&self.connection, || {
+            let keyboard = self.keyboard_manager.create_virtual_keyboard(&self.seat, queue, ignore_events());
+            let pointer =
+                self.pointer_manager.create_virtual_pointer(Some(&self.seat), queue, ignore_events());
+            self.plugged = Some((keyboard, pointer));
         });
         self.send_keymap()
     }
 
+    /// Destroys the keyboard and the pointer, unless they are permanent.
     pub fn unplug(&mut self) -> Result<()> {
-        let Some((keyboard, pointer)) = self.plugged.take_if(|_| !self.stays) else { return Ok(()) };
-        self.brackets.around(&self.link, || {
+        if self.is_permanent {
+            return Ok(());
+        }
+        let Some((keyboard, pointer)) = self.plugged.take() else { return Ok(()) };
+        self.marker.mark(&self.connection, || {
             keyboard.destroy();
             pointer.destroy();
         });
-        self.link.round_trip()
+        self.connection.round_trip()
     }
 
-    pub fn bind(&mut self, bindings: &[(KeyCode, Option<Key>)]) -> Result<()> {
-        for (code, key) in bindings {
-            self.bound.remove(code);
-            self.bound.extend(key.map(|key| (*code, key)));
+    /// Makes spare key codes type these keys.
+    pub fn bind(&mut self, bindings: &[(KeyCode, Key)]) -> Result<()> {
+        self.bindings.extend(bindings.iter().copied());
+        self.send_keymap()
+    }
+
+    /// Makes bound key codes spare again.
+    pub fn unbind(&mut self, codes: &[KeyCode]) -> Result<()> {
+        for code in codes {
+            self.bindings.remove(code);
         }
         self.send_keymap()
     }
 
+    /// Moves the pointer to a point of `screen`.
     pub fn move_to(&mut self, point: Point, screen: Rect) -> Result<()> {
-        const PARTS: u32 = 16;
-        let [x, y] = [point.x - screen.x, point.y - screen.y].map(|it| it.max(0) as u32 * PARTS);
+        let x = (point.x - screen.x).max(0) as u32 * STEPS_PER_PIXEL;
+        let y = (point.y - screen.y).max(0) as u32 * STEPS_PER_PIXEL;
+        let width = screen.width as u32 * STEPS_PER_PIXEL;
+        let height = screen.height as u32 * STEPS_PER_PIXEL;
         self.send(|_, pointer| {
-            // Twice within the pixel: the first may only enter a surface, and a menu waits for a motion.
-            for part in [2, 1] {
-                pointer.motion_absolute(
-                    now(),
-                    x + part,
-                    y + part,
-                    screen.width as u32 * PARTS,
-                    screen.height as u32 * PARTS,
-                );
+            // Move twice within the pixel: the first move may only enter a surface, and a menu waits for a motion.
+            for step in [2, 1] {
+                pointer.motion_absolute(timestamp(), x + step, y + step, width, height);
                 pointer.frame();
             }
         })
     }
 
-    pub fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
-        if !down && self.released.contains(&control) {
+    /// Presses or releases a key or a button. Pressing the wheel turns it by one click. A repeated release is not sent.
+    pub fn set_down(&mut self, code: InputCode, down: bool) -> Result<()> {
+        if !down && self.released.contains(&code) {
             return Ok(());
         }
-        self.released.retain(|other| *other != control);
-        match control {
-            InputCode::Key(code) => {
-                let before = keymap::modifiers(&self.held);
-                self.held.retain(|other| *other != code);
-                self.held.extend(down.then_some(code));
-                let modifiers = keymap::modifiers(&self.held);
-                self.send(|keyboard, _| {
-                    keyboard.key(now(), code.into(), down.into());
-                    // The compositor leaves these to us. A dead guardian's are still in force when we release its keys.
-                    if modifiers != before || keymap::modifiers(&[code]) != 0 {
-                        keyboard.modifiers(modifiers, 0, 0, 0);
-                    }
-                })?;
-            }
-            InputCode::Button(button) => self.send(|_, pointer| {
-                pointer.button(
-                    now(),
-                    code_of(button),
-                    if down { ButtonState::Pressed } else { ButtonState::Released },
-                );
-                pointer.frame();
-            })?,
-            InputCode::Wheel(wheel) if down => self.send(|_, pointer| {
-                let axis = if matches!(wheel, Wheel::Up | Wheel::Down) {
-                    Axis::VerticalScroll
-                } else {
-                    Axis::HorizontalScroll
-                };
-                let clicks = if matches!(wheel, Wheel::Up | Wheel::Left) { -1 } else { 1 };
-                pointer.axis_discrete(now(), axis, WHEEL_CLICK * f64::from(clicks), clicks);
-                pointer.axis_source(AxisSource::Wheel);
-                pointer.frame();
-            })?,
+        self.released.retain(|other| *other != code);
+        match code {
+            InputCode::Key(key_code) => self.send_key(key_code, down)?,
+            InputCode::Button(button) => self.send_button(button, down)?,
+            InputCode::Wheel(wheel) if down => self.send_wheel_click(wheel)?,
             InputCode::Wheel(_) => {}
         }
-        self.released.extend((!down).then_some(control));
-        Ok(())
-    }
-
-    pub fn not_known_to_be_up(&self, controls: &[InputCode]) -> Vec<InputCode> {
-        let is_acknowledged =
-            controls.iter().any(|it| self.released.contains(it)) && self.link.round_trip().is_ok();
-        controls.iter().copied().filter(|it| !(is_acknowledged && self.released.contains(it))).collect()
-    }
-
-    fn send(&mut self, events: impl FnOnce(&ZwpVirtualKeyboardV1, &ZwlrVirtualPointerV1)) -> Result<()> {
-        self.plug_in()?;
-        if let Some((keyboard, pointer)) = &self.plugged {
-            self.brackets.around(&self.link, || events(keyboard, pointer));
+        if !down {
+            self.released.push(code);
         }
         Ok(())
     }
 
+    /// Returns those of `codes` whose release the compositor has not acknowledged.
+    pub fn possibly_down(&self, codes: &[InputCode]) -> Vec<InputCode> {
+        let is_acknowledged =
+            codes.iter().any(|code| self.released.contains(code)) && self.connection.round_trip().is_ok();
+        codes.iter().copied().filter(|code| !(is_acknowledged && self.released.contains(code))).collect()
+    }
+
+    /// Sends a key's press or release, and the state of the modifiers if that may have changed.
+    fn send_key(&mut self, code: KeyCode, down: bool) -> Result<()> {
+        let modifiers_before = keymap::modifier_mask(&self.held_keys);
+        self.held_keys.retain(|other| *other != code);
+        if down {
+            self.held_keys.push(code);
+        }
+        let modifiers = keymap::modifier_mask(&self.held_keys);
+        self.send(|keyboard, _| {
+            keyboard.key(timestamp(), code.into(), down.into());
+            // The compositor leaves modifiers to the client. A dead guardian's are still in force when its
+            // successor releases its keys, so every event of a modifier key sends the state.
+            if modifiers != modifiers_before || keymap::modifier_mask(&[code]) != 0 {
+                keyboard.modifiers(modifiers, 0, 0, 0);
+            }
+        })
+    }
+
+    /// Sends a mouse button's press or release.
+    fn send_button(&mut self, button: Button, down: bool) -> Result<()> {
+        let state = if down { ButtonState::Pressed } else { ButtonState::Released };
+        self.send(|_, pointer| {
+            pointer.button(timestamp(), button_code(button), state);
+            pointer.frame();
+        })
+    }
+
+    /// Turns the wheel by one click.
+    fn send_wheel_click(&mut self, wheel: Wheel) -> Result<()> {
+        let (axis, clicks) = match wheel {
+            Wheel::Up => (Axis::VerticalScroll, -1),
+            Wheel::Down => (Axis::VerticalScroll, 1),
+            Wheel::Left => (Axis::HorizontalScroll, -1),
+            Wheel::Right => (Axis::HorizontalScroll, 1),
+        };
+        self.send(|_, pointer| {
+            pointer.axis_discrete(timestamp(), axis, DEGREES_PER_WHEEL_CLICK * f64::from(clicks), clicks);
+            pointer.axis_source(AxisSource::Wheel);
+            pointer.frame();
+        })
+    }
+
+    /// Plugs the devices in if necessary, and makes `requests` on them, marked as Handrail's own input.
+    fn send(&mut self, requests: impl FnOnce(&ZwpVirtualKeyboardV1, &ZwlrVirtualPointerV1)) -> Result<()> {
+        self.plug_in()?;
+        if let Some((keyboard, pointer)) = &self.plugged {
+            self.marker.mark(&self.connection, || requests(keyboard, pointer));
+        }
+        Ok(())
+    }
+
+    /// Gives the keyboard, if it is plugged in, a keymap with the current bindings.
     fn send_keymap(&self) -> Result<()> {
         let Some((keyboard, _)) = &self.plugged else { return Ok(()) };
-        let text = keymap::text(&self.bound) + "\0";
-        let file = file_of(text.as_bytes())?;
-        self.brackets.around(&self.link, || {
+        let text = keymap::to_xkb_text(&self.bindings) + "\0";
+        let file = create_memory_file(text.as_bytes())?;
+        self.marker.mark(&self.connection, || {
             keyboard.keymap(KeymapFormat::XkbV1.into(), file.as_fd(), text.len() as u32)
         });
         Ok(())
     }
 }
 
-impl Drop for Devices {
-    /// A compositor that wakes to find a client gone throws its requests away unread, releases and all.
+impl Drop for VirtualDevices {
+    /// Waits until the compositor has read the releases, or has gone.
+    ///
+    /// A stalled compositor that resumes to find a client gone discards its requests unread, releases included.
     fn drop(&mut self) {
-        while !self.released.is_empty() && self.link.round_trip().is_err() && self.link.flush().is_ok() {}
-    }
-}
-
-fn code_of(button: Button) -> u32 {
-    match button {
-        Button::Right => RIGHT_BUTTON,
-        Button::Middle => 0x112,
-        Button::Back => 0x113,
-        Button::Forward => 0x114,
-        _ => LEFT_BUTTON,
+        while !self.released.is_empty()
+            && self.connection.round_trip().is_err()
+            && self.connection.flush().is_ok()
+        {}
     }
 }

@@ -1,4 +1,6 @@
-//! Our keyboard's keymap: the US one, whatever the person's is, with spare keys for the rest. Codes are evdev's.
+//! The virtual keyboard's keymap: the US layout, whatever the person's is, with spare keys for everything else.
+//!
+//! Key codes are evdev's.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -6,11 +8,11 @@ use std::ops::RangeInclusive;
 use handrail_contract::{Key, NamedKey};
 use handrail_desktop::{KeyCode, Stroke, to_keysym};
 
-/// F13 to F24. Chromium drops keys that no real keyboard has.
-pub(super) const SPARE: RangeInclusive<KeyCode> = 183..=194;
+/// The codes that can be bound to any key: F13 to F24, because Chromium drops keys that no real keyboard has.
+pub(super) const SPARE_CODES: RangeInclusive<KeyCode> = 183..=194;
 
 const SHIFT: KeyCode = 42;
-/// Each starts at this code, and is given plain and shifted.
+/// The rows of character keys: the first key's code, the plain characters, and the shifted ones.
 const ROWS: [(KeyCode, &str, &str); 5] = [
     (2, "1234567890-=", "!@#$%^&*()_+"),
     (16, "qwertyuiop[]", "QWERTYUIOP{}"),
@@ -18,7 +20,7 @@ const ROWS: [(KeyCode, &str, &str); 5] = [
     (43, "\\zxcvbnm,./", "|ZXCVBNM<>?"),
     (57, " ", ""),
 ];
-/// Each with its bit among XKB's modifiers.
+/// The modifier keys, each with its code and its bit in XKB's modifier mask.
 const MODIFIERS: [(NamedKey, KeyCode, u32); 9] = [
     (NamedKey::Shift, SHIFT, 1),
     (NamedKey::RightShift, 54, 1),
@@ -31,23 +33,33 @@ const MODIFIERS: [(NamedKey, KeyCode, u32); 9] = [
     (NamedKey::AltGr, 84, 128),
 ];
 
+/// Returns the keys to press for `key`, or `None` if the US layout lacks it.
 pub(super) fn stroke(key: Key) -> Option<Stroke> {
     let code = match key {
-        Key::Char(character) => {
-            return ROWS.iter().find_map(|(first, plain, shifted)| {
-                let code_in = |row: &str| Some(first + row.find(character)? as KeyCode);
-                code_in(plain).map(|code| vec![code]).or(code_in(shifted).map(|code| vec![SHIFT, code]))
-            });
-        }
+        Key::Char(character) => return character_stroke(character),
         Key::Function(number @ 1..=10) => 58 + KeyCode::from(number),
         Key::Function(number @ 11..=12) => 76 + KeyCode::from(number),
-        Key::Named(named) => code_of(named)?,
+        Key::Named(named) => named_key_code(named)?,
         _ => return None,
     };
     Some(vec![code])
 }
 
-fn code_of(key: NamedKey) -> Option<KeyCode> {
+/// Returns the key that types a character, after Shift if it needs that.
+fn character_stroke(character: char) -> Option<Stroke> {
+    for (first_code, plain, shifted) in ROWS {
+        if let Some(index) = plain.find(character) {
+            return Some(vec![first_code + index as KeyCode]);
+        }
+        if let Some(index) = shifted.find(character) {
+            return Some(vec![SHIFT, first_code + index as KeyCode]);
+        }
+    }
+    None
+}
+
+/// Returns the code of a key that has a name, such as Enter.
+fn named_key_code(key: NamedKey) -> Option<KeyCode> {
     Some(match key {
         NamedKey::Escape => 1,
         NamedKey::Backspace => 14,
@@ -74,16 +86,19 @@ fn code_of(key: NamedKey) -> Option<KeyCode> {
     })
 }
 
-pub(super) fn modifiers(held: &[KeyCode]) -> u32 {
+/// Returns XKB's modifier mask for these held keys.
+pub(super) fn modifier_mask(held: &[KeyCode]) -> u32 {
     MODIFIERS.iter().filter(|(_, code, _)| held.contains(code)).fold(0, |bits, (.., bit)| bits | bit)
 }
 
-pub(super) fn text(bound: &BTreeMap<KeyCode, Key>) -> String {
+/// Writes the keymap in XKB's text format, with the spare keys bound as in `bindings`.
+pub(super) fn to_xkb_text(bindings: &BTreeMap<KeyCode, Key>) -> String {
     let line = |(code, key): (&KeyCode, &Key)| {
-        let (number, keysym) = (13 + code - SPARE.start(), to_keysym(*key)?.raw());
+        let number = 13 + code - SPARE_CODES.start();
+        let keysym = to_keysym(*key)?.raw();
         Some(format!("replace key <FK{number}> {{ type = \"ONE_LEVEL\", [ {keysym:#x} ] }};\n"))
     };
-    let keys: String = bound.iter().filter_map(line).collect();
+    let keys: String = bindings.iter().filter_map(line).collect();
     format!(
         "xkb_keymap {{
             xkb_keycodes {{ include \"evdev\" }};

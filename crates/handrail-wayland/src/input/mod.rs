@@ -1,7 +1,7 @@
-//! The guardian's end: it listens for the person under any compositor, and sends input under sway.
+//! The guardian's side of Wayland: it detects the person's input under any compositor, and sends input under sway.
 
-mod activity;
 mod devices;
+mod idle_monitor;
 mod keymap;
 mod probe;
 
@@ -10,217 +10,253 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_atspi::Atspi;
-use handrail_contract::{Key, Reason, Refusal};
+use handrail_contract::{Key, Reason};
 use handrail_desktop::{
-    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Point, Result, Stroke, Surface, WindowKey,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result, Stroke, Surface,
+    Window, WindowKey,
 };
-use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::{Layer, ZwlrLayerShellV1};
+use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::Layer;
 
-use self::activity::Activity;
-use self::devices::Devices;
-pub(crate) use self::devices::{LEFT_BUTTON, RIGHT_BUTTON};
-use self::probe::{Found, Probes};
-use crate::link::{Link, patience};
+use self::devices::VirtualDevices;
+use self::idle_monitor::IdleMonitor;
+use self::probe::{ObstructionProbe, ProbeResult};
+use crate::capabilities::{offers_raw_input_protocols, raw_input_unsupported};
+use crate::connection::{Connection, reply_deadline};
 use crate::outputs::Outputs;
-use crate::windows::{Ipc, SwayWindows, Windows as _};
+use crate::sway_ipc::SwayIpc;
+use crate::windows::{SwayWindows, WindowSource as _};
 
-/// For each event, to an application that cannot be asked. One that falls too far behind is disconnected.
-const BLIND_PACE: Duration = Duration::from_millis(3);
-const BLIND_GREETING: Duration = Duration::from_millis(300);
+/// The wait for each event sent to an application that cannot be pinged. One that falls too far behind is disconnected.
+const FALLBACK_EVENT_DELAY: Duration = Duration::from_millis(3);
+/// The time that an application which cannot be pinged is given to start using a new device.
+const FALLBACK_DEVICE_DELAY: Duration = Duration::from_millis(300);
 
+/// The pointer and keyboard of a Wayland desktop, as the guardian uses them.
 pub struct WaylandInput {
-    link: Arc<Link>,
-    activity: Activity,
+    connection: Arc<Connection>,
+    idle_monitor: IdleMonitor,
     session_bus: Option<String>,
-    sending: Option<Sending>,
+    /// `None` under a compositor that does not support raw input.
+    raw_input: Option<RawInput>,
 }
 
-struct Sending {
+/// What is needed to aim and send pointer and keyboard events under sway.
+struct RawInput {
     outputs: Outputs,
     windows: SwayWindows,
-    devices: Devices,
-    probes: Probes,
-    /// Since an application was last waited for.
+    devices: VirtualDevices,
+    probe: ObstructionProbe,
+    /// The number of events sent since an application was last waited for.
     events_sent: usize,
-    /// The last point that was found clear, in this job. Asking again would break a double click.
-    clear: Option<Point>,
+    /// The last point that was found unobstructed in this job. Probing it again would break a double click.
+    clear_point: Option<Point>,
 }
 
-pub(crate) fn has_what_it_needs(link: &Link) -> bool {
-    Devices::are_offered(link) && Activity::is_offered(link) && link.offers::<ZwlrLayerShellV1>()
-}
+impl RawInput {
+    /// Sets up the virtual devices and the probe.
+    fn new(
+        connection: &Arc<Connection>,
+        ipc: SwayIpc,
+        atspi: Option<Atspi>,
+        idle_monitor: &IdleMonitor,
+    ) -> Result<Self> {
+        let outputs = Outputs::new(connection.clone())?;
+        let windows = SwayWindows::new(ipc, atspi.map(Arc::new));
+        let devices = VirtualDevices::new(connection.clone(), idle_monitor.own_input_marker())?;
+        // Releasing held input needs no monitor, so the guardian must start without one too.
+        let enabled_outputs = outputs.read().map(|monitors| monitors.outputs).unwrap_or_default();
+        let probe = ObstructionProbe::new(connection.clone(), &enabled_outputs)?;
+        Ok(Self { outputs, windows, devices, probe, events_sent: 0, clear_point: None })
+    }
 
-pub(crate) fn no_raw_input() -> Refusal {
-    Reason::UnsupportedOperation.because(
-        "this compositor does not say where windows are or tell the person's input from an agent's. Use press, set_value, append_text, select and menu, or an isolated desktop",
-    )
+    /// Returns the surface at a point, with the pid of its owner or else 0.
+    fn surface_and_pid_at(&self, point: Point) -> Result<Option<(Surface, u32)>> {
+        let (layout, _) = self.windows.read_layout(self.outputs.read()?.scale)?;
+        let Some(surface) = layout.surface_at(point) else { return Ok(None) };
+        let pid = layout.owner_of(surface.handle).map_or(0, |window| window.key.pid);
+        Ok(Some((surface, pid)))
+    }
 }
 
 impl WaylandInput {
-    pub fn connect(socket: &Path, session_bus: Option<String>, trees: Option<Atspi>) -> Result<Self> {
-        let link = Link::open(socket, || ())?;
-        let activity = Activity::new(link.clone())?;
-        let sending = Ipc::beside(socket, link.pid).filter(|_| has_what_it_needs(&link)).map(|ipc| {
-            let outputs = Outputs::new(link.clone())?;
-            Result::Ok(Sending {
-                windows: SwayWindows::new(ipc, trees.map(Arc::new)),
-                devices: Devices::new(link.clone(), activity.brackets())?,
-                // A release needs no monitor.
-                probes: Probes::new(link.clone(), &outputs.read().map(|it| it.outputs).unwrap_or_default())?,
-                outputs,
-                events_sent: 0,
-                clear: None,
-            })
-        });
-        Ok(Self { link, activity, session_bus, sending: sending.transpose()? })
-    }
-
-    fn sending(&mut self) -> Result<&mut Sending> {
-        self.sending.as_mut().ok_or_else(no_raw_input)
-    }
-
-    /// On a seat that had no keyboard or no pointer, an application hears nothing until it has asked for the new one.
-    fn greet(&mut self, pid: u32) -> Result<()> {
-        if std::mem::take(&mut self.sending()?.devices.are_news) {
-            self.link.round_trip()?;
-            if self.sending()?.windows.drain(pid, 3, &patience())? == DrainStatus::Unsupported {
-                patience().sleep(BLIND_GREETING);
+    /// Connects to the compositor at `socket`. `atspi` is used to wait until applications have handled input.
+    pub fn connect(socket: &Path, session_bus: Option<String>, atspi: Option<Atspi>) -> Result<Self> {
+        let connection = Connection::open(socket, || ())?;
+        let idle_monitor = IdleMonitor::new(connection.clone())?;
+        let raw_input = match SwayIpc::find(socket, connection.compositor_pid) {
+            Some(ipc) if offers_raw_input_protocols(&connection) => {
+                Some(RawInput::new(&connection, ipc, atspi, &idle_monitor)?)
             }
-            self.link.round_trip()?;
+            _ => None,
+        };
+        Ok(Self { connection, idle_monitor, session_bus, raw_input })
+    }
+
+    /// Returns the means to send input, or refuses if the compositor does not support that.
+    fn raw_input(&mut self) -> Result<&mut RawInput> {
+        self.raw_input.as_mut().ok_or_else(raw_input_unsupported)
+    }
+
+    /// Waits until an application has started to use the virtual devices, if they are new to the seat.
+    ///
+    /// On a seat that had no keyboard or no pointer, it receives nothing until it has asked for the new one.
+    fn wait_for_app_to_bind_devices(&mut self, pid: u32) -> Result<()> {
+        if std::mem::take(&mut self.raw_input()?.devices.added_capability) {
+            self.connection.round_trip()?;
+            if self.raw_input()?.windows.drain(pid, 3, &reply_deadline())? == DrainStatus::Unsupported {
+                reply_deadline().sleep(FALLBACK_DEVICE_DELAY);
+            }
+            self.connection.round_trip()?;
         }
         Ok(())
+    }
+
+    /// Presses or releases a key or a button, and counts the event.
+    fn set_down(&mut self, code: InputCode, down: bool) -> Result<()> {
+        let raw_input = self.raw_input()?;
+        raw_input.events_sent += 1;
+        raw_input.devices.set_down(code, down)
     }
 }
 
 impl Input for WaylandInput {
-    fn listen_for_person(&mut self, heard: fn()) -> Result<()> {
-        self.activity.listen(heard, self.session_bus.take())
+    fn listen_for_person(&mut self, on_input: Box<dyn Fn() + Send + Sync>) -> Result<()> {
+        self.idle_monitor.listen(on_input, self.session_bus.take())
     }
 
     fn unplug(&mut self) -> Result<()> {
-        self.sending.as_mut().map_or(Ok(()), |sending| sending.devices.unplug())
+        match &mut self.raw_input {
+            Some(raw_input) => raw_input.devices.unplug(),
+            None => Ok(()),
+        }
     }
 
-    /// Wayland has no grab. This only makes sure that the person would be heard.
+    /// Wayland has no grab. This only makes sure that the person's input would be detected, and plugs the devices in.
     fn exclusive(&mut self, on: bool) -> Result<()> {
-        if on && !self.activity.can_hear()? {
+        if !on {
+            return Ok(());
+        }
+        let detects_input = self.idle_monitor.resubscribe()?;
+        if !detects_input {
             return Err(Reason::UnsupportedOperation.because(
                 "while a program keeps the screen awake, this sway reports none of the person's input. Stop its video, or use semantic actions",
             ));
         }
-        if on { self.sending()?.devices.plug_in() } else { Ok(()) }
+        self.raw_input()?.devices.plug_in()
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.link.flush()
+        self.connection.flush()
     }
 
     fn has_focus(&mut self, window: WindowKey) -> Result<bool> {
-        self.greet(window.pid)?;
-        self.link.round_trip()?;
-        self.sending()?.windows.has_focus(window)
+        self.wait_for_app_to_bind_devices(window.pid)?;
+        self.connection.round_trip()?;
+        self.raw_input()?.windows.has_focus(window)
     }
 
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
-        let look = |sending: &mut Sending| {
-            let (layout, _) = sending.windows.arrangement(sending.outputs.read()?.scale)?;
-            Result::Ok(
-                layout
-                    .surface_at(point)
-                    .map(|it| (it, layout.owner_of(it.handle).map_or(0, |window| window.key.pid))),
-            )
-        };
-        if self.sending()?.devices.are_news
-            && let Some((_, pid)) = look(self.sending()?)?
+        if self.raw_input()?.devices.added_capability
+            && let Some((_, pid)) = self.raw_input()?.surface_and_pid_at(point)?
         {
-            self.greet(pid)?;
+            self.wait_for_app_to_bind_devices(pid)?;
         }
-        Ok(look(self.sending()?)?.map(|(surface, _)| surface))
+        Ok(self.raw_input()?.surface_and_pid_at(point)?.map(|(surface, _)| surface))
     }
 
-    fn move_to(&mut self, point: Point) -> Result<()> {
-        let sending = self.sending()?;
-        sending.events_sent += 1;
-        sending.devices.move_to(point, sending.outputs.read()?.screen())
+    fn move_to(&mut self, _: &Permit, point: Point) -> Result<()> {
+        let raw_input = self.raw_input()?;
+        raw_input.events_sent += 1;
+        raw_input.devices.move_to(point, raw_input.outputs.read()?.screen())
     }
 
     fn is_intercepted(&mut self, point: Point) -> Result<bool> {
-        let Sending { outputs, windows, devices, probes, clear, .. } = self.sending()?;
-        if *clear == Some(point) {
+        let RawInput { outputs, windows, devices, probe, clear_point, .. } = self.raw_input()?;
+        if *clear_point == Some(point) {
             return Ok(false);
         }
         let monitors = outputs.read()?;
-        let (layout, fullscreen) = windows.arrangement(monitors.scale)?;
+        let (layout, fullscreen) = windows.read_layout(monitors.scale)?;
         let output = monitors.output_at(point).ok_or(Reason::TopologyChanged)?;
-        let fills_it = |it: &handrail_desktop::Window| {
-            !it.minimized && fullscreen.contains(&it.key.handle) && it.surface.frame.contains(point)
+        let is_fullscreen_at_point = |window: &Window| {
+            !window.minimized
+                && fullscreen.contains(&window.key.handle)
+                && window.surface.frame.contains(point)
         };
-        let layer = if layout.windows.iter().any(fills_it) { Layer::Overlay } else { Layer::Top };
-        let is_clear = match probes
-            .try_at(point, (output, layer), &monitors, || devices.move_to(point, monitors.screen()))?
-        {
-            Found::Nothing => true,
-            Found::Cover => false,
-            // Only the application that has the focus can hold the pointer, and a click then goes to it or nowhere.
-            Found::Grab => layout
-                .active
-                .is_some_and(|active| layout.surface_at(point).is_some_and(|it| it.handle == active.handle)),
+        let layer =
+            if layout.windows.iter().any(is_fullscreen_at_point) { Layer::Overlay } else { Layer::Top };
+        let move_to_point = || devices.move_to(point, monitors.screen());
+        let is_clear = match probe.check_point(point, output, layer, &monitors, move_to_point)? {
+            ProbeResult::Clear => true,
+            ProbeResult::Covered => false,
+            // Only the application that has the focus can grab the pointer, and a click then goes to it or nowhere.
+            ProbeResult::Grabbed => match (layout.active, layout.surface_at(point)) {
+                (Some(active), Some(surface)) => surface.handle == active.handle,
+                _ => false,
+            },
         };
-        *clear = is_clear.then_some(point);
+        *clear_point = if is_clear { Some(point) } else { None };
         Ok(!is_clear)
     }
 
-    fn set_down(&mut self, control: InputCode, down: bool) -> Result<()> {
-        let sending = self.sending()?;
-        sending.events_sent += 1;
-        sending.devices.set_down(control, down)
+    fn press(&mut self, _: &Permit, code: InputCode) -> Result<()> {
+        self.set_down(code, true)
     }
 
-    /// No compositor says what is held. Each counts as down until this one has acknowledged its release.
-    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>> {
-        let Some(sending) = &mut self.sending else { return Ok(controls.to_vec()) };
-        sending.clear = None;
-        Ok(sending.devices.not_known_to_be_up(controls))
+    fn release(&mut self, code: InputCode) -> Result<()> {
+        self.set_down(code, false)
+    }
+
+    /// No compositor reports what is held. Each code counts as down until the compositor has acknowledged its release.
+    fn still_down(&mut self, codes: &[InputCode]) -> Result<Vec<InputCode>> {
+        let Some(raw_input) = &mut self.raw_input else { return Ok(codes.to_vec()) };
+        raw_input.clear_point = None;
+        Ok(raw_input.devices.possibly_down(codes))
     }
 
     fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
-        if self.link.round_trip_within(deadline).is_err() {
+        if self.connection.round_trip_within(deadline).is_err() {
             return Ok(DrainStatus::Pending);
         }
-        let Some((window, sending)) = window.zip(self.sending.as_mut()) else {
+        let (Some(window), Some(raw_input)) = (window, &mut self.raw_input) else {
             return Ok(DrainStatus::Handled);
         };
-        let events = std::mem::take(&mut sending.events_sent);
-        let drain = sending.windows.drain(window.pid, events, deadline)?;
-        if drain == DrainStatus::Unsupported {
-            deadline.sleep(BLIND_PACE * events as u32);
+        let events = std::mem::take(&mut raw_input.events_sent);
+        let status = raw_input.windows.drain(window.pid, events, deadline)?;
+        if status == DrainStatus::Unsupported {
+            deadline.sleep(FALLBACK_EVENT_DELAY * events as u32);
         }
-        Ok(drain)
+        Ok(status)
     }
 
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>> {
-        Ok(keymap::SPARE.collect())
+        Ok(keymap::SPARE_CODES.collect())
     }
 
     fn stroke(&self, key: Key) -> Option<Stroke> {
         keymap::stroke(key)
     }
 
-    fn bind(&mut self, bindings: &[(KeyCode, Option<Key>)]) -> Result<()> {
-        let is_wide = |(_, key): &(_, Option<Key>)| matches!(key, Some(Key::Char(character)) if character.len_utf16() > 1);
-        if bindings.iter().any(is_wide) && self.sending()?.windows.is_chromium_active()? {
+    fn bind(&mut self, _: &Permit, bindings: &[(KeyCode, Key)]) -> Result<()> {
+        let has_wide_character =
+            bindings.iter().any(|(_, key)| matches!(key, Key::Char(character) if character.len_utf16() > 1));
+        if has_wide_character && self.raw_input()?.windows.is_chromium_active()? {
             return Err(Reason::UnsupportedCharacter
                 .because("on Wayland, Chromium turns a key past U+FFFF, such as an emoji, into another"));
         }
-        self.sending()?.devices.bind(bindings)
+        self.raw_input()?.devices.bind(bindings)
     }
 
-    /// Our keyboard has a keymap and locks of its own, so the person's do not matter.
+    fn unbind(&mut self, codes: &[KeyCode]) -> Result<()> {
+        self.raw_input()?.devices.unbind(codes)
+    }
+
+    /// The virtual keyboard has a keymap and locks of its own, so the person's do not matter.
     fn locks(&mut self) -> Result<LockState> {
         Ok(LockState::default())
     }
 
-    fn set_locks(&mut self, _: LockState) -> Result<()> {
+    fn restore_locks(&mut self, _: LockState) -> Result<()> {
         Ok(())
     }
 }

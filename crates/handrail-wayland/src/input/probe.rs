@@ -1,8 +1,8 @@
-//! Finds out whether a notification or the like covers a point. sway lists none of them.
+//! Finds out whether a notification or a similar surface covers a point. sway lists none of those.
 //!
-//! An unseen dot lies just above the windows, and for one motion takes input at the point. If the pointer enters it,
-//! nothing is in the way. Within a layer, some versions put the newest surface on top and some the oldest, so there are
-//! two dots: one as old as this process, and one made on the spot.
+//! An invisible dot lies just above the windows, and for one motion accepts input at the point. If the pointer enters
+//! it, nothing is in the way. Within a layer, some versions of sway put the newest surface on top and some the oldest,
+//! so two dots are tried: one that is as old as this process, and one that is created for the purpose.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,118 +14,149 @@ use wayland_client::protocol::wl_region::WlRegion;
 use wayland_client::protocol::wl_seat::WlSeat;
 use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::{Layer, ZwlrLayerShellV1};
 
-use crate::layer::Layered;
-use crate::link::{Link, ignore, on};
-use crate::outputs::{Arrangement, Output};
-use crate::shm::Buffer;
+use crate::connection::{Connection, ignore_events, on_event};
+use crate::layer::LayerSurface;
+use crate::outputs::{MonitorLayout, Output};
+use crate::shm::ShmBuffer;
 
-/// Around the point, so that rounding cannot miss it.
+/// A dot's area, relative to the point. It surrounds the point, so that rounding cannot make the pointer miss it.
 const DOT: Rect = Rect { x: -1, y: -1, width: 3, height: 3 };
 
-pub(super) enum Found {
-    Nothing,
-    Cover,
-    /// Not even a dot in the highest layer is entered: an open menu holds the pointer.
-    Grab,
+/// What lies between the pointer and the windows at a point.
+pub(super) enum ProbeResult {
+    /// Nothing does.
+    Clear,
+    /// Another program's layer surface does.
+    Covered,
+    /// Not even a dot in the highest layer is entered, so an open menu has grabbed the pointer.
+    Grabbed,
 }
 
-pub(super) struct Probes {
-    link: Arc<Link>,
+/// Tests whether a point is covered, by putting invisible one-point surfaces ("dots") under the pointer.
+pub(super) struct ObstructionProbe {
+    connection: Arc<Connection>,
     compositor: WlCompositor,
     shell: ZwlrLayerShellV1,
     seat: WlSeat,
-    nowhere: WlRegion,
-    unseen: Buffer,
-    /// A full-screen window lies above the `Top` layer, so each monitor has one in `Overlay` too.
-    dots: Vec<(Layer, Layered)>,
+    empty_region: WlRegion,
+    transparent_buffer: ShmBuffer,
+    /// The dots that are kept. A full-screen window lies above the `Top` layer, so each monitor has one in `Overlay` too.
+    old_dots: Vec<(Layer, LayerSurface)>,
 }
 
-impl Probes {
-    pub fn new(link: Arc<Link>, outputs: &[Output]) -> Result<Self> {
-        let compositor: WlCompositor = link.get(4)?;
-        let (nowhere, unseen) = (
-            compositor.create_region(&link.queue, ignore()),
-            Buffer::of(&link, &link.get(1)?, &Frame::black(DOT))?,
-        );
-        let mut probes = Self {
-            shell: link.get(1)?,
-            seat: link.get(3)?,
-            link,
+impl ObstructionProbe {
+    /// Creates the probe, with a dot in both layers of each output.
+    pub fn new(connection: Arc<Connection>, outputs: &[Output]) -> Result<Self> {
+        let compositor: WlCompositor = connection.bind(4)?;
+        let empty_region = compositor.create_region(&connection.queue, ignore_events());
+        let transparent_buffer =
+            ShmBuffer::from_frame(&connection, &connection.bind(1)?, &Frame::black(DOT))?;
+        let mut probe = Self {
+            shell: connection.bind(1)?,
+            seat: connection.bind(3)?,
+            connection,
             compositor,
-            nowhere,
-            unseen,
-            dots: Vec::new(),
+            empty_region,
+            transparent_buffer,
+            old_dots: Vec::new(),
         };
-        for place in outputs.iter().flat_map(|output| [(output, Layer::Top), (output, Layer::Overlay)]) {
-            probes.dot_in(place)?;
+        for output in outputs {
+            probe.find_or_add_old_dot(output, Layer::Top)?;
+            probe.find_or_add_old_dot(output, Layer::Overlay)?;
         }
-        Ok(probes)
+        Ok(probe)
     }
 
-    /// `move_there` moves the pointer to the point once more.
-    pub fn try_at(
+    /// Finds out whether anything covers `point` in `layer` or above. `move_to_point` moves the pointer there once more.
+    pub fn check_point(
         &mut self,
         point: Point,
-        (output, layer): (&Output, Layer),
-        monitors: &Arrangement,
-        mut move_there: impl FnMut() -> Result<()>,
-    ) -> Result<Found> {
-        let Rect { x, y, .. } = monitors.within(output, Rect::new(point.x, point.y, 1, 1));
-        let place = DOT.moved_by(Point { x, y });
-        let mut entered_in = |layer| {
-            let (old, new) = (self.dot_in((output, layer))?, self.new_dot((output, layer))?);
-            Result::Ok([
-                self.is_entered(&self.dots[old].1, place, &mut move_there)?,
-                self.is_entered(&new, place, &mut move_there)?,
-            ])
-        };
-        Ok(match entered_in(layer)? {
-            [true, true] => Found::Nothing,
-            [false, false] if entered_in(Layer::Overlay)? == [false, false] => Found::Grab,
-            _ => Found::Cover,
-        })
+        output: &Output,
+        layer: Layer,
+        monitors: &MonitorLayout,
+        mut move_to_point: impl FnMut() -> Result<()>,
+    ) -> Result<ProbeResult> {
+        let Rect { x, y, .. } = monitors.to_output_coordinates(output, Rect::new(point.x, point.y, 1, 1));
+        let geometry = DOT.moved_by(Point { x, y });
+        let entered = self.count_entered_dots(output, layer, geometry, &mut move_to_point)?;
+        if entered == 2 {
+            Ok(ProbeResult::Clear)
+        } else if entered == 0
+            && self.count_entered_dots(output, Layer::Overlay, geometry, &mut move_to_point)? == 0
+        {
+            Ok(ProbeResult::Grabbed)
+        } else {
+            Ok(ProbeResult::Covered)
+        }
     }
 
-    fn dot_in(&mut self, (output, layer): (&Output, Layer)) -> Result<usize> {
-        if let Some(index) =
-            self.dots.iter().position(|(own, dot)| *own == layer && dot.output == output.proxy)
-        {
+    /// Tries a layer's old dot and then a new one, and returns how many of the two the pointer entered.
+    fn count_entered_dots(
+        &mut self,
+        output: &Output,
+        layer: Layer,
+        geometry: Rect,
+        move_to_point: &mut impl FnMut() -> Result<()>,
+    ) -> Result<u8> {
+        let old_index = self.find_or_add_old_dot(output, layer)?;
+        let new_dot = self.create_dot(output, layer)?;
+        let entered_old = self.pointer_enters(&self.old_dots[old_index].1, geometry, move_to_point)?;
+        let entered_new = self.pointer_enters(&new_dot, geometry, move_to_point)?;
+        Ok(u8::from(entered_old) + u8::from(entered_new))
+    }
+
+    /// Returns the index of the dot that is kept in a layer of an output, and creates that dot if there is none.
+    fn find_or_add_old_dot(&mut self, output: &Output, layer: Layer) -> Result<usize> {
+        let existing = self
+            .old_dots
+            .iter()
+            .position(|(dot_layer, dot)| *dot_layer == layer && dot.output == output.proxy);
+        if let Some(index) = existing {
             return Ok(index);
         }
-        self.dots.push((layer, self.new_dot((output, layer))?));
-        Ok(self.dots.len() - 1)
+        self.old_dots.push((layer, self.create_dot(output, layer)?));
+        Ok(self.old_dots.len() - 1)
     }
 
-    fn new_dot(&self, (output, layer): (&Output, Layer)) -> Result<Layered> {
-        let surface = self.compositor.create_surface(&self.link.queue, ignore());
-        surface.set_input_region(Some(&self.nowhere));
-        let dot = Layered::new(&self.link, &self.shell, surface, (&output.proxy, layer), DOT, || ())?;
-        dot.surface.attach(Some(&self.unseen.proxy), 0, 0);
+    /// Creates a dot that accepts no input.
+    fn create_dot(&self, output: &Output, layer: Layer) -> Result<LayerSurface> {
+        let surface = self.compositor.create_surface(&self.connection.queue, ignore_events());
+        surface.set_input_region(Some(&self.empty_region));
+        let dot =
+            LayerSurface::new(&self.connection, &self.shell, surface, &output.proxy, layer, DOT, || ())?;
+        dot.surface.attach(Some(&self.transparent_buffer.proxy), 0, 0);
         dot.surface.commit();
-        self.link.flush().map(|()| dot)
+        self.connection.flush()?;
+        Ok(dot)
     }
 
-    /// All of it goes out at once, so the dot never takes a click of the person's.
-    fn is_entered(
+    /// Lets a dot accept input at `geometry` for one motion, and returns whether the pointer entered it.
+    ///
+    /// All the requests go out at once, so the dot never takes a click of the person's.
+    fn pointer_enters(
         &self,
-        dot: &Layered,
-        place: Rect,
-        move_there: &mut impl FnMut() -> Result<()>,
+        dot: &LayerSurface,
+        geometry: Rect,
+        move_to_point: &mut impl FnMut() -> Result<()>,
     ) -> Result<bool> {
-        let is_entered = Arc::new(AtomicBool::new(false));
-        let for_events = is_entered.clone();
-        let note = on(move |_, event| {
-            _ = for_events.fetch_or(matches!(event, wl_pointer::Event::Enter { .. }), Ordering::Relaxed)
+        let has_entered = Arc::new(AtomicBool::new(false));
+        let entered_flag = has_entered.clone();
+        let handler = on_event(move |_, event| {
+            if let wl_pointer::Event::Enter { .. } = event {
+                entered_flag.store(true, Ordering::Relaxed);
+            }
         });
-        let pointer = self.seat.get_pointer(&self.link.queue, note);
-        dot.place(place);
-        for region in [None, Some(&self.nowhere)] {
+        let pointer = self.seat.get_pointer(&self.connection.queue, handler);
+        dot.set_geometry(geometry);
+        // `None` makes the whole surface accept input.
+        for region in [None, Some(&self.empty_region)] {
             dot.surface.set_input_region(region);
             dot.surface.commit();
-            move_there()?;
+            move_to_point()?;
         }
-        let answered = self.link.round_trip();
+        let round_trip = self.connection.round_trip();
         pointer.release();
-        answered.map(|()| is_entered.load(Ordering::Relaxed))
+        round_trip?;
+        Ok(has_entered.load(Ordering::Relaxed))
     }
 }

@@ -1,4 +1,4 @@
-//! Shows the prompt and the indicator: on the top layer, or where there are no layers, as a window.
+//! The panel, which shows the prompt and the indicator: in the top layer, or as a window where there are no layers.
 
 mod pointer;
 mod window;
@@ -16,221 +16,287 @@ use wayland_protocols::wp::viewporter::client::wp_viewport::WpViewport;
 use wayland_protocols::wp::viewporter::client::wp_viewporter::WpViewporter;
 use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::{Layer, ZwlrLayerShellV1};
 
-use self::pointer::Hand;
-use self::window::PlainWindow;
-use crate::layer::Layered;
-use crate::link::{Link, ignore};
-use crate::outputs::Arrangement;
-use crate::seat::Teller;
-use crate::shm::Buffer;
+use self::pointer::PanelPointer;
+use self::window::PanelWindow;
+use crate::connection::{Connection, ignore_events};
+use crate::layer::LayerSurface;
+use crate::outputs::{MonitorLayout, Output};
+use crate::seat_events::SeatEventSender;
+use crate::shm::ShmBuffer;
 
-/// No window has it.
-pub(crate) const HANDLE: u64 = u64::MAX;
+/// The panel's handle in a layout. No window has this one.
+pub(crate) const PANEL_HANDLE: u64 = u64::MAX;
 
-const LOOK_FOR_IT: Duration = Duration::from_secs(1);
+/// The least time between two captures that check whether the panel is visible.
+const VISIBILITY_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// How far a captured colour channel may be from the drawn one, and still match.
+const COLOUR_TOLERANCE: u8 = 24;
 
+/// Handrail's own surface on the owner's screen, which shows the consent prompt and the indicator.
 pub(crate) struct Panel {
-    link: Arc<Link>,
-    teller: Teller,
+    connection: Arc<Connection>,
+    events: SeatEventSender,
     compositor: WlCompositor,
     shm: WlShm,
     viewporter: WpViewporter,
-    layers: Option<ZwlrLayerShellV1>,
-    hand: Arc<Mutex<Hand>>,
-    /// Locked until the compositor has what it says.
-    shown: Mutex<Option<Shown>>,
-    /// `None` for a window, whose place is the compositor's secret.
-    place: Mutex<Option<Rect>>,
-    last_looked_for: Mutex<Instant>,
+    layer_shell: Option<ZwlrLayerShellV1>,
+    pointer: Arc<Mutex<PanelPointer>>,
+    /// It stays locked until the compositor has received what it describes.
+    content: Mutex<Option<PanelContent>>,
+    /// The panel's area on the screen. `None` for a window, whose position the compositor does not reveal.
+    area: Mutex<Option<Rect>>,
+    last_visibility_check: Mutex<Instant>,
 }
 
-struct Shown {
-    role: Role,
-    viewport: WpViewport,
+/// What the panel shows at the moment, and the surface that shows it.
+struct PanelContent {
+    surface: PanelSurface,
     frame: Frame,
     was_dragged: bool,
-    /// Its monitor has gone, or it is covered, so it needs a new surface.
-    has_expired: Arc<AtomicBool>,
-    _buffer: Buffer,
+    buffer: ShmBuffer,
 }
 
-enum Role {
-    Layer(Layered),
-    Window(Arc<PlainWindow>),
+/// The Wayland objects that make up the panel, which are reused from one frame to the next.
+struct PanelSurface {
+    role: SurfaceRole,
+    viewport: WpViewport,
+    /// Set when a layer's monitor has gone or the layer is covered, so that it must be created again.
+    needs_replacing: Arc<AtomicBool>,
 }
 
-impl Role {
-    fn surface(&self) -> &WlSurface {
-        match self {
-            Self::Layer(layered) => &layered.surface,
-            Self::Window(window) => &window.surface,
+/// The kind of Wayland surface that the panel is.
+enum SurfaceRole {
+    Layer(LayerSurface),
+    Window(Arc<PanelWindow>),
+}
+
+impl PanelSurface {
+    /// Returns the underlying `wl_surface`.
+    fn wl_surface(&self) -> &WlSurface {
+        match &self.role {
+            SurfaceRole::Layer(layer) => &layer.surface,
+            SurfaceRole::Window(window) => &window.surface,
+        }
+    }
+
+    /// Whether this surface can show the panel on `output`. A layer belongs to one output.
+    fn is_reusable_on(&self, output: &Output) -> bool {
+        match &self.role {
+            SurfaceRole::Layer(layer) => {
+                layer.output == output.proxy && !self.needs_replacing.load(Ordering::Relaxed)
+            }
+            SurfaceRole::Window(_) => true,
         }
     }
 }
 
 impl Panel {
-    pub fn new(link: Arc<Link>, teller: Teller) -> Result<Self> {
-        let (compositor, shm) = (link.get(4)?, link.get(1)?);
+    /// Binds the protocols that the panel needs. It shows nothing yet.
+    pub fn new(connection: Arc<Connection>, events: SeatEventSender) -> Result<Self> {
+        let compositor = connection.bind(4)?;
+        let shm = connection.bind(1)?;
         Ok(Self {
-            hand: Hand::follow(&link, &compositor, &shm, teller.clone())?,
-            viewporter: link.get(1)?,
-            layers: link.get(1).ok(),
-            shown: Mutex::default(),
-            place: Mutex::default(),
-            last_looked_for: Mutex::new(Instant::now()),
-            link,
-            teller,
+            pointer: PanelPointer::listen(&connection, &compositor, &shm, events.clone())?,
+            viewporter: connection.bind(1)?,
+            // Without this protocol, the panel is a window.
+            layer_shell: connection.bind(1).ok(),
+            content: Mutex::default(),
+            area: Mutex::default(),
+            last_visibility_check: Mutex::new(Instant::now()),
+            connection,
+            events,
             compositor,
             shm,
         })
     }
 
-    /// Its pixels for each logical unit.
-    pub fn scale(&self, monitors: &Arrangement) -> f64 {
-        if self.layers.is_some() { monitors.scale } else { monitors.density }
+    /// Returns the panel's pixels for each logical unit.
+    pub fn scale(&self, monitors: &MonitorLayout) -> f64 {
+        if self.layer_shell.is_some() { monitors.scale } else { monitors.density }
     }
 
+    /// Returns the panel as a surface of the layout, if its position is known.
     pub fn surface(&self) -> Option<Surface> {
-        self.place.lock().map(|frame| Surface { handle: HANDLE, frame })
+        self.area.lock().map(|frame| Surface { handle: PANEL_HANDLE, frame })
     }
 
+    /// Whether the panel has the keyboard focus, which it can have only as a window.
     pub fn has_focus(&self) -> bool {
         self.window().is_some_and(|window| window.has_focus())
     }
 
-    pub fn show(&self, frame: &Frame, monitors: &Arrangement) -> Result<()> {
-        let mut shown = self.shown.lock();
-        let dragged_to = shown.as_ref().filter(|it| it.was_dragged).map(|it| it.frame.area);
-        let area = dragged_to.map_or(frame.area, |Rect { x, y, .. }| Rect { x, y, ..frame.area });
-        self.present(&mut shown, Frame { area, pixels: frame.pixels.clone() }, dragged_to.is_some(), monitors)
+    /// Shows a frame at the frame's own position, or where the person has dragged the panel.
+    pub fn show(&self, frame: &Frame, monitors: &MonitorLayout) -> Result<()> {
+        let mut content = self.content.lock();
+        let mut frame = Frame { area: frame.area, pixels: frame.pixels.clone() };
+        let mut was_dragged = false;
+        if let Some(current) = &*content
+            && current.was_dragged
+        {
+            frame.area.x = current.frame.area.x;
+            frame.area.y = current.frame.area.y;
+            was_dragged = true;
+        }
+        self.present(&mut content, frame, was_dragged, monitors)
     }
 
-    /// Puts it where the person has dropped it, or on a monitor that is still there.
-    pub fn tend(&self, monitors: &Arrangement) -> Result<()> {
-        let (mut shown, dropped) = (self.shown.lock(), self.hand.lock().dropped.take());
-        let Some(now) =
-            shown.as_ref().filter(|it| dropped.is_some() || it.has_expired.load(Ordering::Relaxed))
-        else {
+    /// Moves the panel to where the person has dropped it, or to a monitor that still exists.
+    pub fn reposition(&self, monitors: &MonitorLayout) -> Result<()> {
+        let mut content = self.content.lock();
+        let drag_offset = self.pointer.lock().finished_drag.take();
+        let Some(current) = &*content else { return Ok(()) };
+        if drag_offset.is_none() && !current.surface.needs_replacing.load(Ordering::Relaxed) {
             return Ok(());
-        };
+        }
         let moved = Frame {
-            area: now.frame.area.moved_by(dropped.unwrap_or_default()),
-            pixels: now.frame.pixels.clone(),
+            area: current.frame.area.moved_by(drag_offset.unwrap_or_default()),
+            pixels: current.frame.pixels.clone(),
         };
-        let was_dragged = now.was_dragged || dropped.is_some();
-        self.present(&mut shown, moved, was_dragged, monitors)
+        let was_dragged = current.was_dragged || drag_offset.is_some();
+        self.present(&mut content, moved, was_dragged, monitors)
     }
 
-    /// A layer is first made anew, which raises it where the newest lies on top.
-    pub fn is_out_of_sight(
+    /// Returns whether the panel is hidden, after trying to raise it if it is a layer.
+    ///
+    /// A layer is raised by creating it again, which works where the newest surface lies on top.
+    pub fn check_hidden(
         &self,
-        monitors: &Arrangement,
+        monitors: &MonitorLayout,
         capture: impl Fn(Rect) -> Result<Frame>,
     ) -> Result<bool> {
         if let Some(window) = self.window() {
-            let is_hidden = window.is_hidden(&self.link);
-            return self.link.flush().map(|()| is_hidden);
+            let is_hidden = window.is_hidden(&self.connection);
+            self.connection.flush()?;
+            return Ok(is_hidden);
         }
-        let mut last = self.last_looked_for.lock();
-        if last.elapsed() < LOOK_FOR_IT {
+        let mut last_check = self.last_visibility_check.lock();
+        if last_check.elapsed() < VISIBILITY_CHECK_INTERVAL {
             return Ok(false);
         }
-        *last = Instant::now();
-        if !self.is_missing_from(&capture)? {
+        *last_check = Instant::now();
+        if !self.is_missing_from_capture(&capture)? {
             return Ok(false);
         }
-        self.shown.lock().iter().for_each(|shown| shown.has_expired.store(true, Ordering::Relaxed));
-        self.tend(monitors)?;
-        self.is_missing_from(capture)
+        if let Some(content) = &*self.content.lock() {
+            content.surface.needs_replacing.store(true, Ordering::Relaxed);
+        }
+        self.reposition(monitors)?;
+        self.is_missing_from_capture(capture)
     }
 
-    /// The system's dialog may have lain over it until now.
-    pub fn forget_being_hidden(&self) {
-        self.window().inspect(|window| window.forget_being_hidden());
+    /// Restarts the time for which a window has been hidden, because the system's dialog may have covered it.
+    pub fn restart_hidden_timer(&self) {
+        if let Some(window) = self.window() {
+            window.restart_hidden_timer();
+        }
     }
 
-    /// Whether `capture` lacks the layer where it should be.
-    pub fn is_missing_from(&self, capture: impl FnOnce(Rect) -> Result<Frame>) -> Result<bool> {
-        const TOLERANCE: u8 = 24;
-        let shown = self.shown.lock();
-        let Some(Shown { role: Role::Layer(_), frame, .. }) = &*shown else { return Ok(false) };
-        let seen = capture(frame.area)?;
-        let opaque =
-            frame.pixels.chunks(4).zip(seen.pixels.chunks(4)).filter(|(drawn, _)| drawn[3] == u8::MAX);
-        let (same, other): (Vec<_>, Vec<_>) = opaque.step_by(16).partition(|(drawn, seen)| {
-            drawn[..3].iter().zip(*seen).all(|(one, other)| one.abs_diff(*other) <= TOLERANCE)
-        });
-        // Its dark ground alone is like a dark lock screen, so nearly all of it must be there.
-        Ok(other.len() * 9 > same.len())
+    /// Whether the panel is a layer, and a capture of its area does not show it.
+    pub fn is_missing_from_capture(&self, capture: impl FnOnce(Rect) -> Result<Frame>) -> Result<bool> {
+        let content = self.content.lock();
+        match &*content {
+            Some(PanelContent {
+                surface: PanelSurface { role: SurfaceRole::Layer(_), .. }, frame, ..
+            }) => Ok(!matches_capture(frame, &capture(frame.area)?)),
+            _ => Ok(false),
+        }
     }
 
-    fn window(&self) -> Option<Arc<PlainWindow>> {
-        self.hand.lock().window.clone()
+    /// Returns the panel's window, if it is shown as one.
+    fn window(&self) -> Option<Arc<PanelWindow>> {
+        self.pointer.lock().window.clone()
     }
 
+    /// Sends a frame to the compositor, kept on a monitor, and records it in `content`.
     fn present(
         &self,
-        shown: &mut Option<Shown>,
+        content: &mut Option<PanelContent>,
         mut frame: Frame,
         was_dragged: bool,
-        monitors: &Arrangement,
+        monitors: &MonitorLayout,
     ) -> Result<()> {
         let scale = self.scale(monitors);
-        frame.area =
-            Topology { monitors: monitors.monitors(), scale: scale as f32 }.keep_on_a_monitor(frame.area);
+        let topology = Topology { monitors: monitors.monitors(), scale: scale as f32 };
+        frame.area = topology.keep_on_a_monitor(frame.area);
         let output =
             monitors.output_at(Point { x: frame.area.x, y: frame.area.y }).unwrap_or(&monitors.outputs[0]);
         let Rect { width, height, .. } = frame.area.times(1.0 / scale);
-        let place = Rect { width, height, ..monitors.within(output, frame.area) };
-        let is_usable = |it: &Shown| !matches!(&it.role, Role::Layer(layered) if layered.output != output.proxy || it.has_expired.load(Ordering::Relaxed));
-        let (role, viewport, has_expired, _earlier) = match shown.take().filter(is_usable) {
-            Some(Shown { role, viewport, has_expired, _buffer, .. }) => {
-                (role, viewport, has_expired, Some(_buffer))
-            }
-            None => {
-                let (surface, teller) =
-                    (self.compositor.create_surface(&self.link.queue, ignore()), self.teller.clone());
-                let viewport = self.viewporter.get_viewport(&surface, &self.link.queue, ignore());
-                let has_expired = Arc::<AtomicBool>::default();
-                let role = match (&self.layers, has_expired.clone()) {
-                    (Some(shell), has_expired) => {
-                        let closed = move || {
-                            has_expired.store(true, Ordering::Relaxed);
-                            teller.tell(SeatEvent::Changed);
-                        };
-                        Role::Layer(Layered::new(
-                            &self.link,
-                            shell,
-                            surface,
-                            (&output.proxy, Layer::Overlay),
-                            place,
-                            closed,
-                        )?)
-                    }
-                    _ => Role::Window(Arc::new(PlainWindow::new(&self.link, surface, move || {
-                        teller.tell(SeatEvent::PanelLost)
-                    })?)),
-                };
-                (role, viewport, has_expired, None)
-            }
+        let geometry = Rect { width, height, ..monitors.to_output_coordinates(output, frame.area) };
+        // A surface that cannot be reused is destroyed here, before its replacement is created.
+        let reusable = content.take().filter(|old| old.surface.is_reusable_on(output));
+        // The old buffer must live until the compositor has the new one.
+        let (surface, _old_buffer) = match reusable {
+            Some(old) => (old.surface, Some(old.buffer)),
+            None => (self.create_surface(output, geometry)?, None),
         };
-        match &role {
-            Role::Layer(layered) => {
-                layered.place(place);
-                *self.place.lock() = Some(frame.area);
+        match &surface.role {
+            SurfaceRole::Layer(layer) => {
+                layer.set_geometry(geometry);
+                *self.area.lock() = Some(frame.area);
             }
-            Role::Window(window) => {
-                window.fix_size(width, height);
-                self.hand.lock().window = Some(window.clone());
+            SurfaceRole::Window(window) => {
+                window.set_fixed_size(width, height);
+                self.pointer.lock().window = Some(window.clone());
             }
         }
-        self.hand.lock().scale = scale;
-        let (buffer, surface) = (Buffer::of(&self.link, &self.shm, &frame)?, role.surface());
-        viewport.set_destination(width, height);
-        surface.attach(Some(&buffer.proxy), 0, 0);
-        surface.damage_buffer(0, 0, frame.area.width, frame.area.height);
-        surface.commit();
-        *shown = Some(Shown { role, viewport, frame, was_dragged, has_expired, _buffer: buffer });
-        self.link.round_trip()
+        self.pointer.lock().scale = scale;
+        let buffer = ShmBuffer::from_frame(&self.connection, &self.shm, &frame)?;
+        surface.viewport.set_destination(width, height);
+        let wl_surface = surface.wl_surface();
+        wl_surface.attach(Some(&buffer.proxy), 0, 0);
+        wl_surface.damage_buffer(0, 0, frame.area.width, frame.area.height);
+        wl_surface.commit();
+        *content = Some(PanelContent { surface, frame, was_dragged, buffer });
+        self.connection.round_trip()
     }
+
+    /// Creates the panel's surface: a layer at `geometry` on `output`, or a window where there are no layers.
+    fn create_surface(&self, output: &Output, geometry: Rect) -> Result<PanelSurface> {
+        let connection = &self.connection;
+        let surface = self.compositor.create_surface(&connection.queue, ignore_events());
+        let viewport = self.viewporter.get_viewport(&surface, &connection.queue, ignore_events());
+        let needs_replacing = Arc::<AtomicBool>::default();
+        let events = self.events.clone();
+        let role = match &self.layer_shell {
+            Some(shell) => {
+                let needs_replacing = needs_replacing.clone();
+                let on_closed = move || {
+                    needs_replacing.store(true, Ordering::Relaxed);
+                    events.send(SeatEvent::Changed);
+                };
+                let layer = LayerSurface::new(
+                    connection,
+                    shell,
+                    surface,
+                    &output.proxy,
+                    Layer::Overlay,
+                    geometry,
+                    on_closed,
+                )?;
+                SurfaceRole::Layer(layer)
+            }
+            None => {
+                let on_closed = move || events.send(SeatEvent::PanelLost);
+                SurfaceRole::Window(Arc::new(PanelWindow::new(connection, surface, on_closed)?))
+            }
+        };
+        Ok(PanelSurface { role, viewport, needs_replacing })
+    }
+}
+
+/// Whether a capture shows at least nine tenths of a sample of the opaque pixels that were drawn.
+///
+/// The panel's dark background alone looks like a dark lock screen, so nearly all of it must match.
+fn matches_capture(drawn: &Frame, captured: &Frame) -> bool {
+    let pairs = drawn.pixels.chunks(4).zip(captured.pixels.chunks(4));
+    let mut matching = 0_usize;
+    let mut different = 0_usize;
+    for (expected, actual) in pairs.filter(|(pixel, _)| pixel[3] == u8::MAX).step_by(16) {
+        if expected[..3].iter().zip(actual).all(|(one, other)| one.abs_diff(*other) <= COLOUR_TOLERANCE) {
+            matching += 1;
+        } else {
+            different += 1;
+        }
+    }
+    different * 9 <= matching
 }

@@ -1,4 +1,4 @@
-//! The pointer while it is over the panel: clicks, and dragging the panel about.
+//! Handles the pointer while it is over the panel: clicks, and dragging the panel about.
 
 use std::sync::Arc;
 
@@ -11,110 +11,145 @@ use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
 use wayland_client::protocol::wl_shm::WlShm;
 use wayland_client::protocol::wl_surface::WlSurface;
 
-use super::window::PlainWindow;
-use crate::input::{LEFT_BUTTON, RIGHT_BUTTON};
-use crate::link::{Link, ignore, on};
-use crate::seat::Teller;
-use crate::shm::Buffer;
+use super::window::PanelWindow;
+use crate::buttons::{LEFT_BUTTON, RIGHT_BUTTON};
+use crate::connection::{Connection, EventHandler, ignore_events, on_event};
+use crate::seat_events::SeatEventSender;
+use crate::shm::ShmBuffer;
 
-/// In logical units. Less is a click by an unsteady hand.
-const DRAG: f64 = 6.0;
+/// The distance, in logical units, at which a press becomes a drag. Less is a click by an unsteady hand.
+const DRAG_THRESHOLD: f64 = 6.0;
 
-pub(super) struct Hand {
+/// The state of the pointer over the panel, which turns its events into clicks and drags.
+pub(super) struct PanelPointer {
+    /// The panel's pixels for each logical unit.
     pub scale: f64,
-    pub window: Option<Arc<PlainWindow>>,
-    /// How far a layer was dragged, in screen pixels. Compositors differ on where a pointer is once its surface has
-    /// moved, so that moves only when it is dropped.
-    pub dropped: Option<Point>,
-    at: [f64; 2],
-    /// Where the button went down, and that event's serial.
-    grip: Option<([f64; 2], u32)>,
-    arrow: (WlSurface, Buffer),
-    teller: Teller,
+    /// The panel's window, if it is shown as one. The compositor moves that when it is dragged.
+    pub window: Option<Arc<PanelWindow>>,
+    /// How far a layer was dragged, in screen pixels.
+    ///
+    /// Compositors differ on where a pointer is once its surface has moved, so a layer moves only when it is dropped.
+    pub finished_drag: Option<Point>,
+    /// In logical units from the panel's corner.
+    position: [f64; 2],
+    /// Where the left button went down, and that event's serial, while it is held.
+    press: Option<([f64; 2], u32)>,
+    cursor_surface: WlSurface,
+    cursor_buffer: ShmBuffer,
+    events: SeatEventSender,
 }
 
-impl Hand {
-    pub fn follow(
-        link: &Link,
+impl PanelPointer {
+    /// Starts to handle the seat's pointer, and returns the state that its events update.
+    pub fn listen(
+        connection: &Connection,
         compositor: &WlCompositor,
         shm: &WlShm,
-        teller: Teller,
+        events: SeatEventSender,
     ) -> Result<Arc<Mutex<Self>>> {
-        let arrow = (compositor.create_surface(&link.queue, ignore()), Buffer::of(link, shm, &arrow())?);
-        let hand = Self { scale: 1.0, window: None, dropped: None, at: [0.0; 2], grip: None, arrow, teller };
-        let (hand, queue, pointer) =
-            (Arc::new(Mutex::new(hand)), link.queue.clone(), Mutex::new(None::<WlPointer>));
-        let for_events = hand.clone();
-        let follow_devices = on(move |seat: &WlSeat, event| {
-            let wl_seat::Event::Capabilities { capabilities: WEnum::Value(present) } = event else { return };
-            if !present.contains(Capability::Pointer) {
-                pointer.lock().take().inspect(WlPointer::release);
-                return;
-            }
-            let (hand, own_seat) = (for_events.clone(), seat.clone());
-            let hear = on(move |pointer, event| hand.lock().hear(&own_seat, pointer, event));
-            pointer.lock().get_or_insert_with(|| seat.get_pointer(&queue, hear));
-        });
-        link.bind::<WlSeat, _>(3, follow_devices).map(|_| hand)
+        let cursor_surface = compositor.create_surface(&connection.queue, ignore_events());
+        let cursor_buffer = ShmBuffer::from_frame(connection, shm, &draw_arrow_cursor())?;
+        let state = Arc::new(Mutex::new(Self {
+            scale: 1.0,
+            window: None,
+            finished_drag: None,
+            position: [0.0; 2],
+            press: None,
+            cursor_surface,
+            cursor_buffer,
+            events,
+        }));
+        connection.bind_with::<WlSeat, _>(3, seat_handler(connection, state.clone()))?;
+        Ok(state)
     }
 
-    fn hear(&mut self, seat: &WlSeat, pointer: &WlPointer, event: Event) {
+    /// Handles one pointer event.
+    fn handle_event(&mut self, seat: &WlSeat, pointer: &WlPointer, event: Event) {
         match event {
             Event::Enter { serial, surface_x, surface_y, .. } => {
-                (self.at, self.grip) = ([surface_x, surface_y], None);
-                let (surface, buffer) = &self.arrow;
-                pointer.set_cursor(serial, Some(surface), 0, 0);
-                surface.attach(Some(&buffer.proxy), 0, 0);
-                surface.damage(0, 0, i32::MAX, i32::MAX);
-                surface.commit();
+                self.position = [surface_x, surface_y];
+                self.press = None;
+                pointer.set_cursor(serial, Some(&self.cursor_surface), 0, 0);
+                self.cursor_surface.attach(Some(&self.cursor_buffer.proxy), 0, 0);
+                self.cursor_surface.damage(0, 0, i32::MAX, i32::MAX);
+                self.cursor_surface.commit();
             }
             Event::Motion { surface_x, surface_y, .. } => {
-                self.at = [surface_x, surface_y];
-                if let Some((window, (_, serial))) = self.window.as_ref().zip(self.dragged()) {
+                self.position = [surface_x, surface_y];
+                if let Some(window) = &self.window
+                    && let Some((_, serial)) = self.current_drag()
+                {
                     window.toplevel._move(seat, serial);
-                    self.grip = None;
+                    self.press = None;
                 }
             }
             Event::Button {
                 serial, button: LEFT_BUTTON, state: WEnum::Value(ButtonState::Pressed), ..
             } => {
-                self.grip = Some((self.at, serial));
-                // Whose click it is, the compositor does not say.
-                self.teller.tell(SeatEvent::PanelClicked { at: self.in_pixels(self.at), by_person: false });
+                self.press = Some((self.position, serial));
+                // The compositor does not say whose click it is.
+                self.events
+                    .send(SeatEvent::PanelClicked { at: self.to_pixels(self.position), by_person: false });
             }
             Event::Button { button: LEFT_BUTTON, .. } => {
-                if let Some((by, _)) = self.dragged() {
-                    self.dropped = Some(self.in_pixels(by));
-                    self.teller.tell(SeatEvent::Changed);
+                if let Some((offset, _)) = self.current_drag() {
+                    self.finished_drag = Some(self.to_pixels(offset));
+                    self.events.send(SeatEvent::Changed);
                 }
-                self.grip = None;
+                self.press = None;
             }
             Event::Button {
                 serial, button: RIGHT_BUTTON, state: WEnum::Value(ButtonState::Pressed), ..
             } => {
-                let [x, y] = self.at.map(|it| it as i32);
-                self.window.iter().for_each(|window| window.toplevel.show_window_menu(seat, serial, x, y));
+                if let Some(window) = &self.window {
+                    let [x, y] = self.position;
+                    window.toplevel.show_window_menu(seat, serial, x as i32, y as i32);
+                }
             }
             _ => {}
         }
     }
 
-    fn dragged(&self) -> Option<([f64; 2], u32)> {
-        let ([x, y], serial) = self.grip?;
-        let by = [self.at[0] - x, self.at[1] - y];
-        (by[0].hypot(by[1]) > DRAG).then_some((by, serial))
+    /// Returns how far the pointer has moved since the press, and the press's serial, if that is far enough for a drag.
+    fn current_drag(&self) -> Option<([f64; 2], u32)> {
+        let ([x, y], serial) = self.press?;
+        let offset = [self.position[0] - x, self.position[1] - y];
+        if offset[0].hypot(offset[1]) > DRAG_THRESHOLD { Some((offset, serial)) } else { None }
     }
 
-    fn in_pixels(&self, [x, y]: [f64; 2]) -> Point {
+    /// Converts logical units to the panel's pixels.
+    fn to_pixels(&self, [x, y]: [f64; 2]) -> Point {
         Point { x: (x * self.scale) as i32, y: (y * self.scale) as i32 }
     }
 }
 
-/// A surface that sets no cursor may be left with none.
-fn arrow() -> Frame {
+/// Returns the handler that gets the seat's pointer whenever it has one, and passes the pointer's events to `state`.
+fn seat_handler(connection: &Connection, state: Arc<Mutex<PanelPointer>>) -> EventHandler<WlSeat> {
+    let queue = connection.queue.clone();
+    let current_pointer = Mutex::new(None::<WlPointer>);
+    on_event(move |seat: &WlSeat, event| {
+        let wl_seat::Event::Capabilities { capabilities: WEnum::Value(present) } = event else { return };
+        let mut current_pointer = current_pointer.lock();
+        if !present.contains(Capability::Pointer) {
+            if let Some(pointer) = current_pointer.take() {
+                pointer.release();
+            }
+        } else if current_pointer.is_none() {
+            let state = state.clone();
+            let pointer_seat = seat.clone();
+            let handler =
+                on_event(move |pointer, event| state.lock().handle_event(&pointer_seat, pointer, event));
+            *current_pointer = Some(seat.get_pointer(&queue, handler));
+        }
+    })
+}
+
+/// Draws a white arrow with a black outline. Over a surface that sets no cursor, there may be none at all.
+fn draw_arrow_cursor() -> Frame {
     const SIZE: i32 = 18;
-    let is_inside =
-        |x: i32, y: i32, by: i32| x >= by && y >= x + by && x * 5 + (y + by * 3 / 2) * 12 < SIZE * 12;
+    let is_inside = |x: i32, y: i32, inset: i32| {
+        x >= inset && y >= x + inset && x * 5 + (y + inset * 3 / 2) * 12 < SIZE * 12
+    };
     let pixel = |index: i32| match (index % SIZE, index / SIZE) {
         (x, y) if is_inside(x, y, 1) => [255; 4],
         (x, y) if is_inside(x, y, 0) => [0, 0, 0, 255],

@@ -11,82 +11,87 @@ use wayland_protocols::xdg::shell::client::xdg_surface::{self, XdgSurface};
 use wayland_protocols::xdg::shell::client::xdg_toplevel::{self, XdgToplevel};
 use wayland_protocols::xdg::shell::client::xdg_wm_base::{self, XdgWmBase};
 
-use crate::link::{Link, on, patience};
+use crate::connection::{Connection, on_event, reply_deadline};
 
-/// Longer than a busy compositor takes over a frame.
-const OUT_OF_SIGHT: Duration = Duration::from_millis(1_500);
+/// A window counts as hidden after this long without a frame callback. A busy compositor takes less for a frame.
+const HIDDEN_TIMEOUT: Duration = Duration::from_millis(1_500);
 
-pub(super) struct PlainWindow {
+/// An xdg-shell window that shows the panel.
+pub(super) struct PanelWindow {
     pub surface: WlSurface,
     pub toplevel: XdgToplevel,
     has_focus: Arc<AtomicBool>,
-    /// When the frame callback that is still out was asked for.
-    asked: Arc<Mutex<Option<Instant>>>,
+    /// When the pending frame callback was requested.
+    frame_requested: Arc<Mutex<Option<Instant>>>,
 }
 
-impl PlainWindow {
-    /// Returns once `surface` can be given a buffer.
+impl PanelWindow {
+    /// Makes `surface` a window, and waits until it can be given a buffer.
     pub fn new(
-        link: &Link,
+        connection: &Connection,
         surface: WlSurface,
         on_closed: impl Fn() + Send + Sync + 'static,
     ) -> Result<Self> {
-        let answer_pings = on(|shell: &XdgWmBase, event| {
+        let ping_handler = on_event(|shell: &XdgWmBase, event| {
             if let xdg_wm_base::Event::Ping { serial } = event {
                 shell.pong(serial);
             }
         });
-        let ((configured, answer), has_focus) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
-        let acknowledge = on(move |role: &XdgSurface, event| {
+        let (configured, replies) = mpsc::channel();
+        let has_focus = Arc::new(AtomicBool::new(false));
+        let configure_handler = on_event(move |role: &XdgSurface, event| {
             if let xdg_surface::Event::Configure { serial } = event {
                 role.ack_configure(serial);
+                // Only the first of these events is waited for.
                 let _ = configured.send(());
             }
         });
-        let for_events = has_focus.clone();
-        let follow = on(move |_, event| match event {
+        let focus_flag = has_focus.clone();
+        let toplevel_handler = on_event(move |_, event| match event {
             xdg_toplevel::Event::Configure { states, .. } => {
                 let activated = u32::from(xdg_toplevel::State::Activated).to_ne_bytes();
-                for_events.store(states.chunks(4).any(|state| state == activated), Ordering::Relaxed);
+                focus_flag.store(states.chunks(4).any(|state| state == activated), Ordering::Relaxed);
             }
             xdg_toplevel::Event::Close => on_closed(),
             _ => {}
         });
-        let shell: XdgWmBase = link.bind(1, answer_pings)?;
-        let toplevel =
-            shell.get_xdg_surface(&surface, &link.queue, acknowledge).get_toplevel(&link.queue, follow);
+        let shell: XdgWmBase = connection.bind_with(1, ping_handler)?;
+        let toplevel = shell
+            .get_xdg_surface(&surface, &connection.queue, configure_handler)
+            .get_toplevel(&connection.queue, toplevel_handler);
         toplevel.set_title("Handrail".into());
         toplevel.set_app_id("handrail".into());
         surface.commit();
-        link.wait_for(&answer, &patience()).map(|()| Self {
-            surface,
-            toplevel,
-            has_focus,
-            asked: Arc::default(),
-        })
+        connection.wait_for(&replies, &reply_deadline())?;
+        Ok(Self { surface, toplevel, has_focus, frame_requested: Arc::default() })
     }
 
-    pub fn fix_size(&self, width: i32, height: i32) {
+    /// Sets the window's size in logical units, and stops it from being resized.
+    pub fn set_fixed_size(&self, width: i32, height: i32) {
         self.toplevel.set_min_size(width, height);
         self.toplevel.set_max_size(width, height);
     }
 
+    /// Whether the window has the keyboard focus.
     pub fn has_focus(&self) -> bool {
         self.has_focus.load(Ordering::Relaxed)
     }
 
-    /// A compositor holds frame callbacks back from a window of which nothing shows.
-    pub fn is_hidden(&self, link: &Link) -> bool {
-        let mut asked = self.asked.lock();
-        if asked.is_none() {
-            let for_answer = self.asked.clone();
-            self.surface.frame(&link.queue, on(move |_, _| *for_answer.lock() = None));
+    /// Whether a frame callback is overdue, which shows that the window is wholly hidden. Requests one if none is pending.
+    pub fn is_hidden(&self, connection: &Connection) -> bool {
+        let mut requested = self.frame_requested.lock();
+        if requested.is_none() {
+            let pending = self.frame_requested.clone();
+            self.surface.frame(&connection.queue, on_event(move |_, _| *pending.lock() = None));
             self.surface.commit();
         }
-        asked.get_or_insert_with(Instant::now).elapsed() > OUT_OF_SIGHT
+        requested.get_or_insert_with(Instant::now).elapsed() > HIDDEN_TIMEOUT
     }
 
-    pub fn forget_being_hidden(&self) {
-        self.asked.lock().iter_mut().for_each(|asked| *asked = Instant::now());
+    /// Counts the pending frame callback as if it had just been requested.
+    pub fn restart_hidden_timer(&self) {
+        if let Some(requested) = &mut *self.frame_requested.lock() {
+            *requested = Instant::now();
+        }
     }
 }

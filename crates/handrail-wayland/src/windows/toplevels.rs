@@ -1,11 +1,11 @@
-//! wlroots' foreign-toplevel: every window's title and state, but neither its place nor its process.
+//! wlroots' foreign-toplevel protocol, which reports every window's title and state, but not its position or process.
 
 use std::sync::Arc;
 
 use handrail_desktop::Result;
 use parking_lot::Mutex;
 use wayland_client::protocol::wl_seat::WlSeat;
-use wayland_client::{Connection, Dispatch, Proxy as _, QueueHandle, event_created_child};
+use wayland_client::{Dispatch, Proxy as _, QueueHandle, event_created_child};
 use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_handle_v1::{
     Event, State, ZwlrForeignToplevelHandleV1 as Handle,
 };
@@ -13,89 +13,105 @@ use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_m
     self as manager, ZwlrForeignToplevelManagerV1 as Manager,
 };
 
-use crate::link::{Events, Link};
+use crate::connection::{Connection, Dispatcher};
 
+/// A window, as the foreign-toplevel protocol describes it.
 #[derive(Clone, Default)]
 pub(super) struct Toplevel {
-    /// Never used again, unlike the protocol's own.
-    pub number: u64,
+    /// An id that is never reused, unlike the protocol's own.
+    pub id: u64,
     pub title: String,
     pub app: String,
     pub active: bool,
     pub minimized: bool,
 }
 
-/// With how many there have been.
-type Known = Arc<Mutex<(u64, Vec<Handle>)>>;
+/// The handles of the windows that the compositor has announced, oldest first.
+#[derive(Default)]
+struct HandleList {
+    last_id: u64,
+    handles: Vec<Handle>,
+}
 
+/// Tracks the compositor's windows through the foreign-toplevel protocol.
 pub(super) struct Toplevels {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     seat: WlSeat,
-    known: Known,
+    list: Arc<Mutex<HandleList>>,
 }
 
 impl Toplevels {
-    pub fn follow(link: &Arc<Link>) -> Result<Self> {
-        let known = Known::default();
-        link.bind::<Manager, _>(1, known.clone())?;
-        Ok(Self { link: link.clone(), seat: link.get(1)?, known })
+    /// Starts to track windows. It fails only if the compositor lacks the protocol or a seat.
+    pub fn bind(connection: &Arc<Connection>) -> Result<Self> {
+        let list = Arc::<Mutex<HandleList>>::default();
+        connection.bind_with::<Manager, _>(1, list.clone())?;
+        Ok(Self { connection: connection.clone(), seat: connection.bind(1)?, list })
     }
 
-    /// Oldest first.
+    /// Returns the open windows, oldest first.
     pub fn list(&self) -> Result<Vec<Toplevel>> {
-        self.link.round_trip()?;
-        let (_, handles) = &mut *self.known.lock();
-        handles.retain(Handle::is_alive);
-        Ok(handles.iter().filter_map(told_of).collect())
+        self.connection.round_trip()?;
+        let mut list = self.list.lock();
+        list.handles.retain(Handle::is_alive);
+        Ok(list.handles.iter().filter_map(read_toplevel).collect())
     }
 
-    pub fn activate(&self, number: u64) -> Result<()> {
-        let is_it = |handle: &&Handle| told_of(handle).is_some_and(|it| it.number == number);
-        self.known.lock().1.iter().filter(is_it).for_each(|handle| handle.activate(&self.seat));
-        self.link.flush()
+    /// Asks the compositor to activate the window with this id.
+    pub fn activate(&self, id: u64) -> Result<()> {
+        for handle in &self.list.lock().handles {
+            if read_toplevel(handle).is_some_and(|toplevel| toplevel.id == id) {
+                handle.activate(&self.seat);
+            }
+        }
+        self.connection.flush()
     }
 }
 
-fn told_of(handle: &Handle) -> Option<Toplevel> {
+/// Returns what the compositor has reported so far about a handle's window.
+fn read_toplevel(handle: &Handle) -> Option<Toplevel> {
     Some(handle.data::<Mutex<Toplevel>>()?.lock().clone())
 }
 
-impl Dispatch<Manager, Known> for Events {
+impl Dispatch<Manager, Arc<Mutex<HandleList>>> for Dispatcher {
     fn event(
         _: &mut Self,
         _: &Manager,
         event: manager::Event,
-        known: &Known,
-        _: &Connection,
+        list: &Arc<Mutex<HandleList>>,
+        _: &wayland_client::Connection,
         _: &QueueHandle<Self>,
     ) {
-        if let manager::Event::Toplevel { toplevel } = event {
-            let (count, handles) = &mut *known.lock();
-            *count += 1;
-            toplevel.data::<Mutex<Toplevel>>().inspect(|told| told.lock().number = *count);
-            handles.push(toplevel);
+        if let manager::Event::Toplevel { toplevel: handle } = event {
+            let mut list = list.lock();
+            list.last_id += 1;
+            if let Some(toplevel) = handle.data::<Mutex<Toplevel>>() {
+                toplevel.lock().id = list.last_id;
+            }
+            list.handles.push(handle);
         }
     }
 
-    event_created_child!(Events, Manager, [manager::EVT_TOPLEVEL_OPCODE => (Handle, Mutex::<Toplevel>::default())]);
+    event_created_child!(Dispatcher, Manager, [manager::EVT_TOPLEVEL_OPCODE => (Handle, Mutex::<Toplevel>::default())]);
 }
 
-impl Dispatch<Handle, Mutex<Toplevel>> for Events {
+impl Dispatch<Handle, Mutex<Toplevel>> for Dispatcher {
     fn event(
         _: &mut Self,
         handle: &Handle,
         event: Event,
-        told: &Mutex<Toplevel>,
-        _: &Connection,
+        toplevel: &Mutex<Toplevel>,
+        _: &wayland_client::Connection,
         _: &QueueHandle<Self>,
     ) {
-        let mut told = told.lock();
+        let mut toplevel = toplevel.lock();
         match event {
-            Event::Title { title } => told.title = title,
-            Event::AppId { app_id } => told.app = app_id.to_lowercase(),
+            Event::Title { title } => toplevel.title = title,
+            Event::AppId { app_id } => toplevel.app = app_id.to_lowercase(),
             Event::State { state } => {
-                let has = |wanted: State| state.chunks(4).any(|it| it == u32::from(wanted).to_ne_bytes());
-                (told.active, told.minimized) = (has(State::Activated), has(State::Minimized));
+                let has_state =
+                    |wanted: State| state.chunks(4).any(|entry| entry == u32::from(wanted).to_ne_bytes());
+                toplevel.active = has_state(State::Activated);
+                toplevel.minimized = has_state(State::Minimized);
             }
             Event::Closed => handle.destroy(),
             _ => {}

@@ -13,6 +13,8 @@ mod raw_input;
 mod scratch;
 mod semantic;
 
+use std::io::ErrorKind;
+
 use handrail_desktop::{DisplayAddress, Platform};
 use handrail_ipc::Home;
 
@@ -54,7 +56,12 @@ pub fn run(platform: &dyn Platform, home: &Home, display: DisplayAddress) -> Vec
     };
     let record = home.state.join(PASS_RECORD);
     let record_failure = |error: std::io::Error| ("Self-test", Err(format!("{}: {error}", record.display())));
-    let _ = std::fs::remove_file(&record);
+    // A record that cannot be removed would go on claiming a pass, whatever the checks find.
+    if let Err(error) = std::fs::remove_file(&record)
+        && error.kind() != ErrorKind::NotFound
+    {
+        return vec![record_failure(error)];
+    }
     let mut checks = BASIC_CHECKS.to_vec();
     // Windows offers full access only once these checks have passed.
     if cfg!(windows) || fixture.capabilities.full_access.is_ok() {

@@ -10,7 +10,6 @@ use handrail_desktop::{
 };
 
 use crate::event::Event;
-use crate::keymap::SPARE_KEY_CODES;
 use crate::shared::Shared;
 use crate::state::{GuardianStatus, PANEL_HANDLE, Queued, State};
 use crate::{application, screen};
@@ -122,7 +121,7 @@ impl Input for FakeInput {
 
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>> {
         self.call(|state| {
-            SPARE_KEY_CODES.into_iter().filter(|code| !state.keymap.bound.contains_key(code)).collect()
+            state.keymap.spare.iter().copied().filter(|code| !state.keymap.bound.contains_key(code)).collect()
         })
     }
 

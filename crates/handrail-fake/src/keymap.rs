@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use handrail_contract::{Key, NamedKey};
 use handrail_desktop::{KeyCode, LockState, Stroke};
 
-/// The key codes that type nothing until they are bound.
+/// The spare key codes of a new desktop.
 pub const SPARE_KEY_CODES: [KeyCode; 3] = [250, 251, 252];
 
 /// The characters of the keys without Shift.
@@ -26,6 +26,8 @@ const NAMED: [NamedKey; 30] = {
 /// What each key code types.
 #[derive(Clone, Debug)]
 pub struct Keymap {
+    /// The key codes that type nothing until they are bound. At first they are [`SPARE_KEY_CODES`].
+    pub spare: Vec<KeyCode>,
     /// The spare key codes that are bound at present.
     pub bound: BTreeMap<KeyCode, Key>,
     /// What each fixed key types without and with Shift. The index is the key code.
@@ -40,7 +42,7 @@ impl Default for Keymap {
         }
         fixed.extend((1..=12).map(|number| [Key::Function(number); 2]));
         fixed.extend("0123456789+-*/.".chars().map(|character| [Key::Keypad(character); 2]));
-        Self { bound: BTreeMap::new(), fixed }
+        Self { spare: SPARE_KEY_CODES.into(), bound: BTreeMap::new(), fixed }
     }
 }
 

@@ -1,9 +1,10 @@
 //! From an act's arrival to its receipt: the turn, the duplicate, the ticket, the permit.
 
-use handrail_contract::{InputOutcome, Reason, Receipt, ReceiptStatus, Refusal, limits};
+use handrail_contract::{Access, InputOutcome, Reason, Receipt, ReceiptStatus, Refusal, limits};
 
+use crate::rules::LeasePurpose;
 use crate::session::no_such_session;
-use crate::{Caller, Digest, LeaseId, ObservationId, Rules, SessionId, Time};
+use crate::{Caller, Digest, Principal, LeaseId, ObservationId, Rules, SessionId, Time};
 
 /// A session runs one act at a time, since each spends what the next would need. This is that act's proof.
 #[derive(Debug)]
@@ -81,17 +82,17 @@ impl Rules {
             return Err(Reason::StaleObservation.because("other actions have spent this observation"));
         }
         self.check_age(now, &turn.session, observation, limits::OBSERVATION_AGE)?;
-        Ok(Admission::Run(self.grant(now, caller, &turn.session)))
+        Ok(Admission::Run(self.grant(now, caller, &turn.session, LeasePurpose::Input)))
     }
 
     /// Pixels go out of date sooner than element ids.
     pub fn check_points_are_fresh(
         &self,
         now: Time,
-        turn: &ActLock,
+        id: &SessionId,
         observation: &ObservationId,
     ) -> Result<(), Refusal> {
-        self.check_age(now, &turn.session, observation, limits::OBSERVATION_AGE_FOR_POINTS)
+        self.check_age(now, id, observation, limits::OBSERVATION_AGE_FOR_POINTS)
     }
 
     pub fn handle_intent_recorded(&mut self, lease: LeaseId) {
@@ -104,6 +105,31 @@ impl Rules {
         } else {
             Err(Reason::StorageUnavailable.because("the intent is not on record"))
         }
+    }
+
+    /// Permits the launch of the application that a start named. The session's own record stands for its intent.
+    pub fn permit_first_launch(&self, lease: LeaseId) -> Result<Permit, Refusal> {
+        if self.live_lease(lease)?.purpose != LeasePurpose::Start {
+            return Err(Reason::AccessDenied.because("only a start launches without an act"));
+        }
+        Ok(Permit { lease })
+    }
+
+    /// Refuses a principal that may not write files into the session's desktop.
+    ///
+    /// A file can be a program or an application's settings, so writing one needs full access.
+    pub fn check_may_upload(&self, principal: &Principal, id: &SessionId) -> Result<(), Refusal> {
+        if self.record_for(principal, id)?.access < Access::Full {
+            return Err(Reason::AccessDenied.because("writing a file needs full access"));
+        }
+        Ok(())
+    }
+
+    /// Permits the holder of this lease to create one file in the desktop's home folder.
+    pub fn permit_upload(&self, lease: LeaseId) -> Result<Permit, Refusal> {
+        let held = self.live_lease(lease)?;
+        self.check_may_upload(&held.holder, &held.session)?;
+        Ok(Permit { lease })
     }
 
     /// Ends the turn. `ran` is the receipt as the store now has it, for an act that was admitted to run.

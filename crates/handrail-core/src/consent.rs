@@ -3,7 +3,7 @@
 use handrail_contract::{Access, LimitKind, Reason, Refusal, SessionState, limits};
 
 use crate::session::{Consent, Session};
-use crate::{Caller, DisplayRecord, Rules, SessionId, SessionRecord, Time};
+use crate::{Caller, DisplayRecord, Monitor, Rules, SessionId, SessionRecord, Time};
 
 /// What the owner can answer at the screen. Nothing else makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,17 @@ pub enum ConsentAnswer {
     Deny,
     Resume,
     Renew,
+}
+
+/// What the rules need to know about the display that a session asks for.
+#[derive(Clone, Debug, Default)]
+pub struct DisplayFacts {
+    pub record: DisplayRecord,
+    /// A person is at the screen.
+    pub attended: bool,
+    pub monitors: Vec<Monitor>,
+    /// Viewing also needs a yes in the system's own screen-sharing dialog.
+    pub needs_system_dialog: bool,
 }
 
 impl Rules {
@@ -37,7 +48,8 @@ impl Rules {
                 .because("an earlier session on this machine's display was not proven clean"));
         }
         let is_asking = |session: &&Session| {
-            session.record.is_open() && session.consent.is_some_and(|it| it.is_asking(&session.record))
+            session.record.is_open()
+                && session.consent.as_ref().is_some_and(|it| it.is_asking(&session.record))
         };
         if let Some(asking) =
             attached().filter(is_asking).find(|it| it.record.started_by.is_same_conversation(caller))
@@ -48,7 +60,7 @@ impl Rules {
             return Err(Reason::DesktopBusy.because("a lent screen has one session at a time"));
         }
         if wanted == Access::Full
-            && attached().any(|it| it.consent.is_some_and(|consent| consent.wanted == Access::Full))
+            && attached().any(|it| it.consent.as_ref().is_some_and(|consent| consent.wanted == Access::Full))
         {
             return Err(Reason::DesktopBusy
                 .because("another session has full access; semantic and observe can share"));
@@ -69,13 +81,26 @@ impl Rules {
         now: Time,
         arrived: Time,
         mut record: SessionRecord,
-        display: DisplayRecord,
-        attended: bool,
+        display: DisplayFacts,
     ) -> Result<SessionId, Refusal> {
         if let Some(asking) = self.handle_attach_request(arrived, &record.started_by, record.access)? {
             return Ok(asking);
         }
-        let consent = Consent { attended, wanted: record.access, ..Consent::default() };
+        let DisplayFacts { record: display, attended, monitors, needs_system_dialog } = display;
+        if record.is_for_hub() && !attended {
+            return Err(Reason::AccessDenied.because("an unattended display is never lent"));
+        }
+        // Each session needs the system's consent for itself, and no other may be there to answer the dialog.
+        let is_in_use = self
+            .records()
+            .iter()
+            .any(|other| other.is_attached_here() && other.state != SessionState::Closed);
+        if needs_system_dialog && is_in_use {
+            return Err(Reason::DesktopBusy
+                .because("a screen that the system's portal shares has one session at a time"));
+        }
+        let consent =
+            Consent { attended, wanted: record.access, monitors, needs_system_dialog, ..Consent::default() };
         (record.desktop, record.display) = (handrail_contract::DesktopKind::Attached, Some(display));
         if attended {
             (record.state, record.state_reason) =
@@ -88,8 +113,8 @@ impl Rules {
         Ok(id)
     }
 
-    pub fn consent(&self, id: &SessionId) -> Option<Consent> {
-        self.sessions.get(id)?.consent
+    pub fn consent(&self, id: &SessionId) -> Option<&Consent> {
+        self.sessions.get(id)?.consent.as_ref()
     }
 
     /// An answer to a question that is not being asked changes nothing.
@@ -102,13 +127,12 @@ impl Rules {
         let is_asking_for_input = state == SessionState::Active && consent.is_asking(&session.record);
         session.last_used = now;
         match (answer, state) {
-            (ConsentAnswer::AllowViewing, SessionState::AwaitingConsent)
-            | (ConsentAnswer::Resume, SessionState::Paused) => {
-                (consent.consent_ends, consent.resume_asked) = (Some(now + limits::CONSENT), false);
-                session.is_paused_by_owner = false;
-                self.fence(id, Reason::ConsentRequired);
-                self.enter(id, SessionState::Active, None);
+            (ConsentAnswer::AllowViewing | ConsentAnswer::Resume, _) if consent.monitors.is_empty() => {}
+            (ConsentAnswer::AllowViewing, SessionState::AwaitingConsent) if consent.needs_system_dialog => {
+                consent.awaits_system_dialog = true
             }
+            (ConsentAnswer::AllowViewing, SessionState::AwaitingConsent)
+            | (ConsentAnswer::Resume, SessionState::Paused) => self.allow_viewing(now, id),
             (ConsentAnswer::AllowInput, _) if is_asking_for_input => {
                 self.fence(id, Reason::StaleObservation);
                 self.update(id, |record| record.access = wanted);
@@ -122,6 +146,33 @@ impl Rules {
             }
             _ => {}
         }
+    }
+
+    /// The owner said yes in the system's screen-sharing dialog. It counts only after their yes in Handrail's own prompt.
+    pub fn handle_system_dialog_allowed(&mut self, now: Time, id: &SessionId) {
+        let is_awaited = self.consent(id).is_some_and(|consent| consent.awaits_system_dialog);
+        if is_awaited && self.record(id).is_some_and(|record| record.state == SessionState::AwaitingConsent) {
+            self.allow_viewing(now, id);
+        }
+    }
+
+    /// Makes the session active in a new generation, with a full term of consent.
+    fn allow_viewing(&mut self, now: Time, id: &SessionId) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let Some(consent) = &mut session.consent else { return };
+        consent.consent_ends = Some(now + limits::CONSENT);
+        consent.resume_asked = false;
+        consent.awaits_system_dialog = false;
+        session.is_paused_by_owner = false;
+        session.last_used = now;
+        self.fence(id, Reason::ConsentRequired);
+        self.enter(id, SessionState::Active, None);
+    }
+
+    /// The display server has gone, and the indicator with it.
+    pub fn handle_display_lost(&mut self, id: &SessionId) {
+        let is_attended = self.consent(id).is_some_and(|consent| consent.attended);
+        self.handle_end(id, if is_attended { Reason::IndicatorLost } else { Reason::CaptureLost });
     }
 
     /// Shows on the indicator, until the session's next act, that a step is the owner's to do.
@@ -149,7 +200,18 @@ impl Rules {
 
     /// The monitors or their scale changed, so old coordinates are void. If more would show than was agreed, the
     /// owner must agree again.
-    pub fn handle_topology_change(&mut self, id: &SessionId, shows_more: bool) {
+    pub fn handle_topology_change(&mut self, id: &SessionId, monitors: &[Monitor]) {
+        let Some(consent) = self.sessions.get_mut(id).and_then(|session| session.consent.as_mut()) else {
+            return;
+        };
+        let agreed = &consent.monitors;
+        let is_kept =
+            |monitor: &&Monitor| !consent.attended || agreed.iter().any(|old| old.name == monitor.name);
+        let kept: Vec<Monitor> = monitors.iter().filter(is_kept).cloned().collect();
+        let was_agreed =
+            |new: &Monitor| agreed.iter().any(|old| old.area.intersection(new.area) == Some(new.area));
+        let shows_more = consent.attended && (kept.is_empty() || !kept.iter().all(was_agreed));
+        consent.monitors = kept;
         if shows_more {
             self.handle_pause(id, Reason::TopologyChanged);
             if self.record(id).is_some_and(|record| record.state == SessionState::Paused) {

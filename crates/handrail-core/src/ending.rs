@@ -58,7 +58,11 @@ impl Rules {
     pub fn handle_revocation(&mut self, principal: &Principal) -> Vec<SessionId> {
         self.revoked.insert(principal.clone());
         let ended = self.ids(|it| it.record.is_open() && it.record.started_by.principal == *principal);
-        ended.iter().for_each(|id| self.handle_end(id, Reason::Unauthorized));
+        for id in &ended {
+            self.handle_end(id, Reason::Unauthorized);
+        }
+        // It may also be watching, or have taken over, another principal's session.
+        self.revoke(Reason::Cancelled, |_, lease| lease.holder == *principal);
         let tombstone = Tombstone::Origin { principal: principal.clone(), origin: Origin::Token };
         if self.tombstones.remove(&tombstone) {
             self.commands.push_back(HostCommand::LiftTombstone(tombstone));
@@ -127,7 +131,7 @@ impl Rules {
     fn expiry(&self, session: &Session) -> Option<Time> {
         let in_use = self.leases.values().any(|lease| lease.session == session.record.id);
         let idle_end = (!in_use).then(|| session.last_used + limits::SESSION_IDLE);
-        let consent_end = session.consent.and_then(|consent| consent.consent_ends);
+        let consent_end = session.consent.as_ref().and_then(|consent| consent.consent_ends);
         idle_end
             .into_iter()
             .chain(consent_end)

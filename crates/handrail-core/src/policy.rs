@@ -1,6 +1,6 @@
 //! The owner's policy: the `[policy]` table of `config.toml`.
 
-use handrail_contract::Access;
+use handrail_contract::{Access, Reason, Refusal};
 use serde::{Deserialize, Serialize};
 
 /// The limits that the owner sets on every session.
@@ -27,4 +27,13 @@ impl Policy {
         self.person_only_on_isolated |= other.person_only_on_isolated;
         self
     }
+}
+
+/// Returns the access for a new session: what was requested, or else the `most` that is allowed.
+pub fn choose_access(requested: Option<Access>, most: Access) -> Result<Access, Refusal> {
+    let access = requested.unwrap_or(most);
+    if access > most {
+        return Err(Reason::AccessDenied.because(format!("the owner allows {most} access at most")));
+    }
+    Ok(access)
 }

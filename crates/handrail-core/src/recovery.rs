@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::session::Session;
 use crate::session::no_such_session;
-use crate::{Rules, SessionId, SessionRecord, Time};
+use crate::{Rules, SessionId, SessionRecord, Time, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attestation {
@@ -23,6 +23,37 @@ pub enum RecoveryAction {
     /// Each with the acknowledgment that was typed.
     Reconcile(String),
     AcknowledgeLegacy(String),
+}
+
+impl RecoveryAction {
+    /// Refuses a token that may not take this action on this session.
+    ///
+    /// `lender_is_registered` says, for a session on a joined machine, whether that machine can still give proof itself.
+    pub fn authorize(
+        &self,
+        by: &Token,
+        record: &SessionRecord,
+        lender_is_registered: bool,
+    ) -> Result<(), Refusal> {
+        by.check_reaches(record.machine())?;
+        if record.lender.is_some() {
+            if lender_is_registered {
+                return Err(unavailable(
+                    "recovery runs on the lending machine, and its proof clears this record",
+                ));
+            }
+            if !matches!(self, Self::Reconcile(_)) {
+                return Err(unavailable(
+                    "its machine has been revoked, and can prove nothing; use reconcile",
+                ));
+            }
+        }
+        if matches!(self, Self::Recover) && !by.is_owner() && !by.has_started(record) {
+            return Err(Reason::AccessDenied
+                .because("only the session's own token or the local owner can recover it"));
+        }
+        Ok(())
+    }
 }
 
 impl Attestation {

@@ -23,9 +23,23 @@ pub enum HostCommand {
     SaveEnabled(bool),
 }
 
+/// What a lease was granted for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LeasePurpose {
+    /// Starting an isolated desktop, and its first observation.
+    Start,
+    /// Observing, watching, or reaching files.
+    Read,
+    /// Sending input: a batch, or the input of a person who has taken over.
+    Input,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Lease {
     pub session: SessionId,
+    /// The session's own principal, or a watcher's.
+    pub holder: Principal,
+    pub purpose: LeasePurpose,
     pub revoked: Option<Reason>,
     /// Of a batch: whether its intent is durable.
     pub intent_recorded: bool,
@@ -118,7 +132,7 @@ impl Rules {
         let record = SessionRecord::new(id.clone(), caller.clone(), access);
         self.commands.push_back(HostCommand::Save(record.clone().into()));
         self.sessions.insert(id.clone(), Session::new(record, now));
-        Ok(self.grant(now, caller, &id))
+        Ok(self.grant(now, caller, &id, LeasePurpose::Start))
     }
 
     /// Records a process that recovery must find gone.
@@ -130,7 +144,7 @@ impl Rules {
     pub fn handle_read(&mut self, now: Time, caller: &Caller, id: &SessionId) -> Result<LeaseId, Refusal> {
         self.record_for(&caller.principal, id)?;
         self.sessions[id].require_usable_by(caller)?;
-        Ok(self.grant(now, caller, id))
+        Ok(self.grant(now, caller, id, LeasePurpose::Read))
     }
 
     pub fn check(&self, lease: LeaseId) -> Result<(), Refusal> {
@@ -153,6 +167,81 @@ impl Rules {
             observations.remove(usize::from(Some(&observations[0].observation) == keeping));
         }
         Ok(())
+    }
+
+    /// Whether any call still holds a lease, revoked or not.
+    pub fn has_leases(&self) -> bool {
+        !self.leases.is_empty()
+    }
+
+    /// Whether a call that sends input is running on this session.
+    pub fn is_sending(&self, id: &SessionId) -> bool {
+        self.input_leases().any(|lease| lease.session == *id)
+    }
+
+    /// Whether a call that sends input has been fenced on this session, and has not ended yet.
+    pub fn is_releasing(&self, id: &SessionId) -> bool {
+        self.input_leases().any(|lease| lease.session == *id && lease.revoked.is_some())
+    }
+
+    /// Whether a call of this principal's that sends input is running, on any session.
+    pub fn is_sending_for(&self, principal: &Principal) -> bool {
+        self.input_leases().any(|lease| lease.holder == *principal)
+    }
+
+    /// Whether a call that sends input is running on the owner's screen.
+    pub fn is_sending_on_display(&self) -> bool {
+        self.input_leases()
+            .any(|lease| self.record(&lease.session).is_some_and(SessionRecord::is_attached_here))
+    }
+
+    /// Whether this lease is for a call that sends input.
+    pub fn sends_input(&self, lease: LeaseId) -> bool {
+        self.leases.get(&lease).is_some_and(|lease| lease.purpose == LeasePurpose::Input)
+    }
+
+    /// Returns the leases of the calls that send input.
+    fn input_leases(&self) -> impl Iterator<Item = &Lease> {
+        self.leases.values().filter(|lease| lease.purpose == LeasePurpose::Input)
+    }
+
+    /// Refuses the next chunk of a file that `principal` began to copy in this generation.
+    ///
+    /// A slow peer holds no lease, so each chunk is checked by itself.
+    pub fn check_transfer(
+        &self,
+        principal: &Principal,
+        id: &SessionId,
+        generation: u64,
+    ) -> Result<(), Refusal> {
+        if self.is_revoked(principal) {
+            return Err(Reason::Unauthorized.into());
+        }
+        let record = self.record(id).ok_or(Reason::StaleGeneration)?;
+        if record.generation != generation {
+            return Err(record.state_reason.unwrap_or(Reason::StaleGeneration).into());
+        }
+        Ok(())
+    }
+
+    /// Returns the observations that the session can still act on.
+    pub fn spendable_observations(&self, id: &SessionId) -> Vec<ObservationId> {
+        let Some(session) = self.sessions.get(id) else { return Vec::new() };
+        session.observations.iter().map(|delivered| delivered.observation.clone()).collect()
+    }
+
+    /// Returns the most access that a new session of this caller's may have, by the policy and, for a hub's agent, by what is lent.
+    pub fn most_access(
+        &self,
+        now: Time,
+        caller: &Caller,
+        desktop: handrail_contract::DesktopKind,
+        policy: &crate::Policy,
+    ) -> Result<Access, Refusal> {
+        if matches!(caller.origin, crate::Origin::Hub(_)) {
+            return Ok(policy.access.min(self.lendable(now, desktop)?));
+        }
+        Ok(policy.access)
     }
 
     pub fn is_spendable(&self, id: &SessionId, observation: &ObservationId) -> bool {
@@ -258,20 +347,37 @@ impl Rules {
         if is_stopped { Err(Reason::UserStopped.into()) } else { Ok(()) }
     }
 
-    pub(crate) fn grant(&mut self, now: Time, caller: &Caller, id: &SessionId) -> LeaseId {
+    pub(crate) fn grant(
+        &mut self,
+        now: Time,
+        caller: &Caller,
+        id: &SessionId,
+        purpose: LeasePurpose,
+    ) -> LeaseId {
         if let Some(session) = self.sessions.get_mut(id) {
             session.note_use(now, caller);
         }
-        self.new_lease(id)
+        self.new_lease(id, &caller.principal, purpose)
     }
 
-    pub(crate) fn new_lease(&mut self, id: &SessionId) -> LeaseId {
+    pub(crate) fn new_lease(&mut self, id: &SessionId, holder: &Principal, purpose: LeasePurpose) -> LeaseId {
         self.leases_given += 1;
         let lease = LeaseId(self.leases_given);
         self.leases.insert(
             lease,
-            Lease { session: id.clone(), revoked: None, intent_recorded: false, relies_on: Vec::new() },
+            Lease {
+                session: id.clone(),
+                holder: holder.clone(),
+                purpose,
+                revoked: None,
+                intent_recorded: false,
+                relies_on: Vec::new(),
+            },
         );
+        // The request may have been authenticated just before its token was revoked.
+        if self.is_revoked(holder) {
+            self.handle_cancel(lease);
+        }
         lease
     }
 
@@ -312,7 +418,7 @@ impl Rules {
         }
     }
 
-    fn revoke(&mut self, reason: Reason, chosen: impl Fn(LeaseId, &Lease) -> bool) {
+    pub(crate) fn revoke(&mut self, reason: Reason, chosen: impl Fn(LeaseId, &Lease) -> bool) {
         for (id, lease) in &mut self.leases {
             if lease.revoked.is_none() && chosen(*id, lease) {
                 lease.revoked = Some(reason);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use handrail_contract::{Access, Cleanup, DesktopKind, Reason, Refusal, SessionState, SessionSummary};
 use serde::{Deserialize, Serialize};
 
-use crate::{ConnectionId, ObservationId, SessionId, Time};
+use crate::{ConnectionId, Monitor, ObservationId, SessionId, Time};
 
 /// The name of the machine that the service itself runs on.
 pub const LOCAL_MACHINE: &str = "local";
@@ -109,7 +109,7 @@ pub struct DisplayRecord {
 }
 
 /// What only a session on an attached desktop has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Consent {
     /// A person is at the screen, and only they consent and resume.
     pub attended: bool,
@@ -118,6 +118,12 @@ pub struct Consent {
     pub consent_ends: Option<Time>,
     pub needs_person: bool,
     pub resume_asked: bool,
+    /// The monitors that the session may see. While the owner is choosing, those that are ticked.
+    pub monitors: Vec<Monitor>,
+    /// Viewing also needs a yes in the system's own screen-sharing dialog.
+    pub needs_system_dialog: bool,
+    /// The owner has allowed viewing, and has still to answer that dialog.
+    pub awaits_system_dialog: bool,
 }
 
 impl Consent {
@@ -203,6 +209,12 @@ impl SessionRecord {
         matches!(self.state, SessionState::AwaitingConsent | SessionState::Active | SessionState::Paused)
     }
 
+    /// Whether the owner is being asked which monitors to share: at first, and after the monitors have changed.
+    pub fn is_choosing_monitors(&self) -> bool {
+        self.state == SessionState::AwaitingConsent
+            || (self.state == SessionState::Paused && self.state_reason == Some(Reason::TopologyChanged))
+    }
+
     pub fn summary(&self) -> SessionSummary {
         let mut summary = SessionSummary::default();
         summary.session = self.id.to_string();
@@ -258,7 +270,7 @@ impl Session {
     }
 
     pub fn is_attended(&self) -> bool {
-        self.consent.is_some_and(|consent| consent.attended)
+        self.consent.as_ref().is_some_and(|consent| consent.attended)
     }
 
     pub fn require_usable_by(&self, caller: &Caller) -> Result<(), Refusal> {

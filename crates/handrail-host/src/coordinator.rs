@@ -1,81 +1,167 @@
-//! Holds the rules, and carries out their orders. Its lock is never held across I/O, so Stop waits for nothing.
+//! Holds the rules behind one lock, and carries out their commands.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
-use handrail_contract::{Cleanup, limits};
-use handrail_core::{HostCommand, LeaseId, Rules, SessionId, Time};
-use handrail_desktop::Deadline;
+use handrail_contract::{Cleanup, SessionState, limits};
+use handrail_core::{HostCommand, LeaseId, Policy, Rules, SessionId, Time};
+use handrail_desktop::{Deadline, Result};
+use handrail_ipc::Home;
+use handrail_ipc::config::Config;
 use handrail_store::Store;
-use handrail_store::evidence::Evidence;
+use handrail_store::evidence::{Evidence, Retention};
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
 
-use crate::slot::DesktopHandle;
-use crate::{Result, processes};
-use handrail_core::Policy;
-use handrail_ipc::Home;
-use handrail_ipc::config::Config;
+use crate::desktop_handle::{DesktopHandle, SessionDesktop};
+use crate::lenders::{Directive, Lenders};
+use crate::processes;
+use crate::store_thread::StoreThread;
 
-/// No new deadline lies nearer than this, so the clock need not be woken for one.
-const TIDYING: Duration = Duration::from_secs(60);
+/// How often old evidence is removed. No new expiry lies nearer than this, so the timer need not be woken for one.
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(60);
 
-/// The work that a lease covers, as a revocation reaches it.
-pub(crate) struct Work {
-    pub session: SessionId,
-    /// The session's own, or a watcher's.
-    pub principal: handrail_core::Principal,
-    pub revoked: CancellationToken,
-    pub sends_input: bool,
-}
-
+/// What the coordinator's lock protects.
 pub(crate) struct State {
     pub rules: Rules,
+    /// The desktop of each session, until its cleanup is over.
     pub desktops: HashMap<SessionId, Arc<dyn DesktopHandle>>,
-    pub work: HashMap<LeaseId, Work>,
-    /// Orders for the store, oldest first. Those that fail stay, and are tried again with the next.
-    unsaved: VecDeque<HostCommand>,
+    /// For each lease, the token that wakes its call when it is revoked.
+    pub revocations: HashMap<LeaseId, CancellationToken>,
 }
 
+/// The state that all of the host's parts share: the rules, the store, the evidence and the configuration.
+///
+/// The lock on the rules is never held across I/O, so a Stop waits for nothing.
 pub(crate) struct Coordinator {
-    state: Mutex<State>,
-    changed: Condvar,
-    pub store: Mutex<Store>,
+    pub store: StoreThread,
     pub evidence: Mutex<Evidence>,
-    /// As last read without a mistake.
-    pub config: Mutex<Arc<Config>>,
-    pub lenders: std::sync::OnceLock<std::sync::Weak<dyn crate::Lenders>>,
-    home: Home,
+    pub home: Home,
+    state: Mutex<State>,
+    /// Notified after every update of the state.
+    changed: Condvar,
+    /// The configuration as it was last read without a mistake.
+    config: Mutex<Arc<Config>>,
+    lenders: OnceLock<Weak<dyn Lenders>>,
     started: Instant,
 }
 
 impl Coordinator {
+    /// Loads the rules' durable state, and starts the store's thread and the timer.
     pub fn start(store: Store, home: Home) -> Result<Arc<Self>> {
         let rules = Rules::new(store.tombstones()?, store.is_enabled()?);
-        let state = State { rules, desktops: HashMap::new(), work: HashMap::new(), unsaved: VecDeque::new() };
-        let (state, store) = (Mutex::new(state), Mutex::new(store));
         let coordinator = Arc::new(Self {
-            state,
-            changed: Condvar::new(),
-            store,
+            store: StoreThread::start(store),
             evidence: Mutex::new(Evidence::new(&home.state)),
-            config: Mutex::default(),
-            lenders: Default::default(),
             home,
+            state: Mutex::new(State { rules, desktops: HashMap::new(), revocations: HashMap::new() }),
+            changed: Condvar::new(),
+            config: Mutex::default(),
+            lenders: OnceLock::new(),
             started: Instant::now(),
         });
-        let for_clock = coordinator.clone();
-        std::thread::spawn(move || for_clock.keep_time());
+        let for_timer = Arc::downgrade(&coordinator);
+        std::thread::spawn(move || {
+            while let Some(delay) = for_timer.upgrade().map(|coordinator| coordinator.do_housekeeping()) {
+                std::thread::sleep(delay);
+            }
+        });
         Ok(coordinator)
     }
 
+    /// Returns the time on the rules' clock.
     pub fn now(&self) -> Time {
         self.started.elapsed()
     }
 
-    pub fn policy(&self) -> Policy {
-        self.config.lock().policy.clone()
+    /// Asks the rules a question that changes nothing.
+    pub fn read<T>(&self, question: impl FnOnce(&Rules) -> T) -> T {
+        question(&self.state.lock().rules)
+    }
+
+    /// Reads the rules and the desktops at one moment.
+    pub fn inspect<T>(&self, question: impl FnOnce(&State) -> T) -> T {
+        question(&self.state.lock())
+    }
+
+    /// Tells the rules of an event, and carries out the commands that follow from it.
+    pub fn decide<T>(self: &Arc<Self>, event: impl FnOnce(&mut Rules, Time) -> T) -> T {
+        self.update(|state, now| event(&mut state.rules, now))
+    }
+
+    /// Changes the state under the lock, and carries out the rules' commands.
+    ///
+    /// Every revocation is made before anyone else sees the new state. Saving and cleanup go on in other threads.
+    pub fn update<T>(self: &Arc<Self>, change: impl FnOnce(&mut State, Time) -> T) -> T {
+        let mut state = self.state.lock();
+        let now = self.now();
+        state.rules.handle_lending(now);
+        let outcome = change(&mut state, now);
+        state.rules.handle_lending(now);
+        let mut to_save = Vec::new();
+        while let Some(command) = state.rules.poll_command() {
+            match command {
+                HostCommand::Revoke(session, lease) => state.revoke(&session, lease),
+                HostCommand::CleanUp(session) => {
+                    let coordinator = self.clone();
+                    std::thread::spawn(move || coordinator.clean_up(&session));
+                }
+                for_store => to_save.push(for_store),
+            }
+        }
+        if !to_save.is_empty() {
+            self.store.queue_changes(to_save);
+        }
+        drop(state);
+        self.changed.notify_all();
+        outcome
+    }
+
+    /// Waits until `poll` returns something, or returns `None` at the deadline.
+    ///
+    /// `poll` runs under the lock after every update. It may take a place in a queue, but must cause no commands.
+    pub fn wait_for<T>(
+        &self,
+        deadline: &Deadline,
+        mut poll: impl FnMut(&mut Rules) -> Option<T>,
+    ) -> Option<T> {
+        let mut state = self.state.lock();
+        loop {
+            let outcome = poll(&mut state.rules);
+            if outcome.is_some() || deadline.has_expired() {
+                return outcome;
+            }
+            // Cancelling a call goes through `update`, and so wakes this too.
+            self.changed.wait_until(&mut state, deadline.at);
+        }
+    }
+
+    /// Waits until the condition holds. Returns false if the deadline came first.
+    pub fn wait_until(&self, deadline: &Deadline, mut condition: impl FnMut(&Rules) -> bool) -> bool {
+        self.wait_for(deadline, |rules| condition(rules).then_some(())).is_some()
+    }
+
+    /// Returns a session's desktop, unless it is still starting or has been cleaned up.
+    pub fn desktop(&self, id: &SessionId) -> Option<Arc<SessionDesktop>> {
+        self.state.lock().desktops.get(id)?.desktop().cloned()
+    }
+
+    /// Whether any session still has a desktop.
+    pub fn has_desktops(&self) -> bool {
+        !self.state.lock().desktops.is_empty()
+    }
+
+    /// Loads a session from the store if it ended so long ago that it is no longer in memory.
+    pub fn load_session(self: &Arc<Self>, id: &SessionId) -> Result<()> {
+        if self.read(|rules| rules.record(id).is_some()) {
+            return Ok(());
+        }
+        let id = id.clone();
+        let record = self.store.run(move |store| store.session(&id))?;
+        let record = record.ok_or_else(handrail_core::no_such_session)?;
+        self.decide(|rules, now| rules.handle_restore(now, record));
+        Ok(())
     }
 
     /// Reads the configuration afresh, so that a stricter policy reaches running sessions at their next call.
@@ -86,139 +172,119 @@ impl Coordinator {
         Ok(config)
     }
 
-    pub fn look<T>(&self, look: impl FnOnce(&State) -> T) -> T {
-        look(&self.state.lock())
+    /// Reloads the configuration for a session that is running. While the file has a mistake, the last good one holds.
+    pub fn refresh_config(self: &Arc<Self>) {
+        if self.reload_config().is_err() {
+            tracing::warn!(
+                "config.toml cannot be read, so the last good one holds; `handrail doctor` names the mistake"
+            );
+        }
     }
 
-    pub fn decide<T>(self: &Arc<Self>, event: impl FnOnce(&mut Rules, Time) -> T) -> T {
-        self.update(|state, now| event(&mut state.rules, now))
+    /// Returns the policy as it was last read.
+    pub fn policy(&self) -> Policy {
+        self.config.lock().policy.clone()
     }
 
-    /// Every revocation that `event` causes is made before anyone else sees the new state.
-    pub fn update<T>(self: &Arc<Self>, event: impl FnOnce(&mut State, Time) -> T) -> T {
-        let mut state = self.state.lock();
-        let now = self.now();
-        state.rules.handle_lending(now);
-        let outcome = event(&mut state, now);
-        state.rules.handle_lending(now);
-        let unsaved_before = state.unsaved.len();
-        while let Some(order) = state.rules.poll_command() {
-            match order {
-                HostCommand::Revoke(session, lease) => state.revoke(&session, lease),
-                HostCommand::CleanUp(session) => {
-                    let coordinator = self.clone();
-                    std::thread::spawn(move || coordinator.clean_up(&session));
-                }
-                for_store => state.unsaved.push_back(for_store),
+    /// Returns the configured limits on the age and size of the evidence.
+    pub fn evidence_retention(&self) -> Retention {
+        let evidence = self.config.lock().evidence;
+        Retention { age: evidence.max_age(), bytes: evidence.max_bytes() }
+    }
+
+    /// Deletes all the evidence.
+    pub fn purge_evidence(&self) {
+        if let Err(error) = self.evidence.lock().purge() {
+            tracing::warn!(%error, "the evidence folder was left as it is");
+        }
+    }
+
+    /// Deletes all the evidence, unless a session that is not closed may still need it.
+    pub fn purge_evidence_if_all_closed(&self) {
+        if self.read(|rules| rules.records().iter().all(|record| record.state == SessionState::Closed)) {
+            self.purge_evidence();
+        }
+    }
+
+    /// Connects the hub, through which sessions on joined machines are paused, resumed and ended.
+    pub fn set_lenders(&self, lenders: Weak<dyn Lenders>) {
+        self.lenders.get_or_init(|| lenders);
+    }
+
+    /// Returns the hub, if one is connected.
+    pub fn lenders(&self) -> Option<Arc<dyn Lenders>> {
+        self.lenders.get()?.upgrade()
+    }
+
+    /// Passes a decision on to the lenders of those sessions that have one. It tells all of them before it waits for any.
+    pub fn tell_lenders(&self, sessions: &[SessionId], directive: Directive) {
+        let Some(lenders) = self.lenders() else { return };
+        let deadline = Instant::now() + limits::CLEANUP;
+        let mut confirmations = Vec::new();
+        for id in sessions {
+            if let Some(lender) = self.read(|rules| rules.record(id)?.lender.clone()) {
+                confirmations.push(lenders.direct(&lender, id, directive));
             }
         }
-        let has_more_to_save = state.unsaved.len() > unsaved_before;
-        drop(state);
-        if has_more_to_save && let Err(refusal) = self.save() {
-            tracing::error!(%refusal, "a session's record could not be saved");
-        }
-        self.changed.notify_all();
-        outcome
-    }
-
-    /// Makes every decision so far durable.
-    pub fn save(&self) -> Result<()> {
-        let mut store = self.store.lock();
-        while let Some(order) = self.look(|state| state.unsaved.front().cloned()) {
-            match order {
-                HostCommand::Save(record) => store.save_session(&record)?,
-                HostCommand::SaveTombstone(tombstone) => store.save_tombstone(&tombstone)?,
-                HostCommand::LiftTombstone(tombstone) => store.lift_tombstone(&tombstone)?,
-                HostCommand::SaveEnabled(enabled) => store.save_enabled(enabled)?,
-                HostCommand::Revoke(..) | HostCommand::CleanUp(_) => {}
-            }
-            self.state.lock().unsaved.pop_front();
-        }
-        Ok(())
-    }
-
-    /// Waits for `ready` to give something. It may ask the rules, but must cause no orders.
-    pub fn wait_for<T>(
-        &self,
-        deadline: &Deadline,
-        mut ready: impl FnMut(&mut State) -> Option<T>,
-    ) -> Option<T> {
-        let mut state = self.state.lock();
-        loop {
-            let outcome = ready(&mut state);
-            if outcome.is_some() || deadline.has_expired() {
-                return outcome;
-            }
-            // Cancelling a call goes through `update`, and so wakes this too.
-            self.changed.wait_until(&mut state, deadline.at);
+        for confirmation in confirmations {
+            // What came of it is in the lender's reports, or in their absence.
+            let _ = confirmation.recv_timeout(deadline.saturating_duration_since(Instant::now()));
         }
     }
 
-    /// Brings a session that ended long ago back into memory.
-    pub fn recall(self: &Arc<Self>, id: &SessionId) -> Result<()> {
-        if self.look(|state| state.rules.record(id).is_none()) {
-            let record = self.store.lock().session(id)?;
-            let record = record.ok_or_else(handrail_core::no_such_session)?;
-            self.decide(|rules, now| rules.handle_restore(now, record));
-        }
-        Ok(())
-    }
-
+    /// Releases, destroys and measures a session that is ending, and gives the rules the result.
     fn clean_up(self: Arc<Self>, id: &SessionId) {
-        let borrowed =
-            self.look(|state| state.rules.record(id).filter(|it| it.lender.is_some())?.state_reason);
-        if let Some(reason) = borrowed {
-            self.direct(std::slice::from_ref(id), crate::Directive::End(reason));
-            return self.decide(|rules, _| rules.handle_no_proof(id));
+        let Some(record) = self.read(|rules| rules.record(id).cloned()) else { return };
+        if record.lender.is_some()
+            && let Some(reason) = record.state_reason
+        {
+            self.tell_lenders(std::slice::from_ref(id), Directive::End(reason));
+            self.decide(|rules, _| rules.handle_no_proof(id));
+            return;
         }
         let deadline = Deadline::after(limits::CLEANUP);
-        let slot = self.look(|state| state.desktops.get(id).cloned());
-        let cleanup = slot.as_ref().map_or_else(Cleanup::default, |slot| slot.destroy(&deadline));
-        let isolated =
-            self.look(|state| state.rules.record(id).filter(|record| !record.is_attached()).cloned());
-        let gone = isolated.is_none_or(|record| processes::all_gone(&record.processes, &deadline));
-        if gone {
+        let handle = self.state.lock().desktops.get(id).cloned();
+        let cleanup = match &handle {
+            Some(handle) => handle.destroy(&deadline),
+            None => Cleanup::default(),
+        };
+        // Read again, because a desktop that was still starting may have recorded more processes.
+        let recorded = self.read(|rules| rules.record(id).map(|record| record.processes.clone()));
+        let are_gone =
+            record.is_attached() || processes::wait_until_gone(&recorded.unwrap_or_default(), &deadline);
+        if are_gone {
             self.home.discard_working_files(&id.0);
+        }
+        for (finding, cause) in &cleanup.checks {
+            tracing::info!(session = %id, "cleanup could not measure {finding}: {cause}");
         }
         self.update(|state, _| {
             state.desktops.remove(id);
-            state.rules.handle_cleanup(id, cleanup, gone);
+            state.rules.handle_cleanup(id, cleanup, are_gone);
         });
-        tracing::info!(session = %id, "ended");
     }
 
-    fn keep_time(self: Arc<Self>) {
-        loop {
-            let deadline = self.look(|state| state.rules.poll_deadline());
-            std::thread::sleep(
-                deadline.map_or(TIDYING, |deadline| deadline.saturating_sub(self.now()).min(TIDYING)),
-            );
-            self.decide(Rules::handle_time);
-            let retention = crate::storage::retention(&self.config.lock());
-            self.evidence.lock().expire(SystemTime::now() + TIDYING, retention);
+    /// Ends expired sessions and removes old evidence. Returns how long to wait before the next time.
+    fn do_housekeeping(self: Arc<Self>) -> Duration {
+        self.decide(Rules::handle_time);
+        let retention = self.evidence_retention();
+        self.evidence.lock().expire(SystemTime::now() + HOUSEKEEPING_INTERVAL, retention);
+        match self.read(Rules::poll_deadline) {
+            Some(expiry) => expiry.saturating_sub(self.now()).min(HOUSEKEEPING_INTERVAL),
+            None => HOUSEKEEPING_INTERVAL,
         }
     }
 }
 
 impl State {
-    pub fn is_sending(&self, session: &SessionId) -> bool {
-        self.work.values().any(|work| work.sends_input && work.session == *session)
-    }
-
-    /// Input that has been fenced, and is still being let go of.
-    pub fn is_letting_go(&self, session: &SessionId) -> bool {
-        self.work
-            .values()
-            .any(|work| work.sends_input && work.session == *session && work.revoked.is_cancelled())
-    }
-
+    /// Cuts a lease's work short: first its input in the guardian, then its call.
     fn revoke(&self, session: &SessionId, lease: LeaseId) {
-        let Some(work) = self.work.get(&lease) else { return };
-        if work.sends_input
-            && let Some(desktop) = self.desktops.get(session).and_then(|slot| slot.desktop())
+        let Some(revocation) = self.revocations.get(&lease) else { return };
+        if self.rules.sends_input(lease)
+            && let Some(desktop) = self.desktops.get(session).and_then(|handle| handle.desktop())
         {
             desktop.guardian.revoke(lease);
         }
-        work.revoked.cancel();
+        revocation.cancel();
     }
 }

@@ -1,195 +1,202 @@
 //! The service's side of a guardian: hands it jobs, renews them, and replaces it when it dies or hangs.
 
-use std::io::{BufRead as _, BufReader, Write as _};
+use std::io::BufReader;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
 use handrail_core::{LeaseId, Permit};
-use handrail_desktop::{Deadline, DisplayAddress};
+use handrail_desktop::{Deadline, DisplayAddress, GuardianProcess, Platform, ProcessHandle, Result};
+use handrail_executor::ports::InputSender;
 use handrail_guardian::ledger::Ledger;
-use handrail_guardian::protocol::{Command, Inspection, Job, Notice, RENEWAL, Report, SILENCE};
+use handrail_guardian::protocol::{
+    Command, Inspection, Job, MAX_LINE_BYTES, Notice, RENEWAL, Report, SILENCE,
+};
+use handrail_os::json_lines;
 use parking_lot::Mutex;
 
-use crate::{Host, Result};
+/// How long a guardian gets to release after its job was revoked. It is longer than it takes to find that one has hung.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Longer than it takes to find that a guardian has hung.
-const LETTING_GO: Duration = Duration::from_secs(3);
-
+/// Something that has happened to a guardian, or that it has noticed.
 pub(crate) enum GuardianEvent {
+    /// A guardian process with this pid has started: the first, or a successor.
     Started(i32),
+    /// It has detected input from the person.
     PersonActive,
+    /// It has ended, and has been reaped.
     Lost,
 }
 
+/// The callback that hears a guardian's events, on any thread.
 type Observer = Arc<dyn Fn(GuardianEvent) + Send + Sync>;
 
+/// The supervisor of one display's guardian, and of each successor to it.
 pub(crate) struct Guardian {
-    command: Box<dyn Fn() -> std::process::Command + Send + Sync>,
-    ledger: PathBuf,
-    observer: Observer,
-    /// Locked only for a moment, so that a revocation never waits. `None` once ended or dismissed.
+    spawner: Spawner,
+    /// `None` once it has been killed or detached. It is locked only for a moment, so that a revocation never waits.
     process: Mutex<Option<Process>>,
     /// Locked for the length of a job.
-    conversation: Mutex<Conversation>,
+    inbox: Mutex<Inbox>,
 }
 
+/// Everything needed to start a guardian for one display.
+struct Spawner {
+    platform: Arc<dyn Platform>,
+    display: DisplayAddress,
+    ledger: PathBuf,
+    observer: Observer,
+}
+
+/// The running guardian process.
 struct Process {
-    child: Arc<Mutex<Child>>,
+    handle: Arc<dyn ProcessHandle>,
     commands: mpsc::Sender<Command>,
 }
 
-struct Conversation {
+/// The guardian's answers, and the number of the request that is waiting for one.
+struct Inbox {
+    /// It disconnects only once the process has been reaped and its loss reported.
     notices: mpsc::Receiver<Notice>,
-    questions_asked: u64,
+    last_request: u64,
 }
 
 /// Why a guardian gave no answer.
-enum Silence {
+enum NoAnswer {
     /// It died, or it hung and was killed.
     Gone,
     /// It lives, but the display server keeps it waiting. It releases when the server answers again.
     Stuck,
 }
 
-impl Host {
-    pub(crate) fn start_guardian(
-        &self,
+impl Guardian {
+    /// Starts a guardian, which begins by releasing whatever the ledger holds.
+    pub fn start(
+        platform: Arc<dyn Platform>,
         display: DisplayAddress,
         ledger: PathBuf,
         observer: Observer,
-    ) -> Result<Arc<Guardian>> {
-        let (platform, for_command) = (self.platform.clone(), ledger.clone());
-        let command = Box::new(move || platform.guardian(&display, &for_command));
-        let (process, notices) = spawn(command(), &observer)?;
-        let conversation = Mutex::new(Conversation { notices, questions_asked: 0 });
-        Ok(Arc::new(Guardian { command, ledger, observer, process: Mutex::new(Some(process)), conversation }))
+    ) -> Result<Arc<Self>> {
+        let spawner = Spawner { platform, display, ledger, observer };
+        let (process, notices) = spawner.spawn()?;
+        Ok(Arc::new(Self {
+            spawner,
+            process: Mutex::new(Some(process)),
+            inbox: Mutex::new(Inbox { notices, last_request: 0 }),
+        }))
     }
-}
 
-impl Guardian {
+    /// Ends this lease's job at once. It never blocks.
     pub fn revoke(&self, lease: LeaseId) {
         self.send(Command::Revoke { lease: lease.0 });
     }
 
-    /// Runs a job to its end, or to the budget's deadline.
-    pub fn run(&self, permit: Permit, job: Job, deadline: &Deadline) -> Report {
-        let mut conversation = self.conversation.lock();
-        let lost = Report { failure: Some(Reason::GuardianLost.into()), ..Report::default() };
-        if self.replace_if_gone(&mut conversation).is_err() {
-            return lost;
-        }
-        // A revocation sent to a guardian that has since been replaced is not known to this one.
-        if deadline.has_expired() {
-            self.revoke(permit.lease());
-        }
-        conversation.questions_asked += 1;
-        let number = conversation.questions_asked;
-        self.send(Command::Run { lease: permit.lease().0, number, job });
-        let released = match self.answer(&conversation, deadline, LETTING_GO, || self.revoke(permit.lease()))
-        {
-            Ok(Notice::Finished(_, report)) => return report,
-            Err(Silence::Gone) => {
-                self.inspect_in(&mut conversation, &Deadline::after(LETTING_GO)).and_then(|it| it.released)
-            }
-            _ => None,
-        };
-        let entry = Ledger::open(&self.ledger).and_then(|ledger| ledger.read()).ok();
-        Report {
-            dispatched: entry.as_ref().is_none_or(|entry| entry.job == number),
-            sent: entry.filter(|entry| entry.job == number).map_or(0, |entry| entry.sent),
-            released: released == Some(true),
-            ..lost
-        }
-    }
-
-    /// Has the guardian let go of what the ledger holds and read that back, once its job has ended.
+    /// Has the guardian release what the ledger holds and read that back, once its job has ended.
     pub fn inspect(&self, deadline: &Deadline) -> Option<Inspection> {
-        self.inspect_in(&mut *self.conversation.try_lock_until(deadline.at)?, deadline)
+        let mut inbox = self.inbox.try_lock_until(deadline.at)?;
+        self.inspect_locked(&mut inbox, deadline)
     }
 
-    /// Replaces one that has gone, without waiting for the next job. True if it had to.
-    pub fn revive(&self) -> bool {
-        self.conversation
-            .try_lock()
-            .is_some_and(|mut conversation| self.replace_if_gone(&mut conversation) != Ok(false))
+    /// Replaces a guardian that has gone, without waiting for the next job. Returns true if it had gone.
+    pub fn restart_if_gone(&self) -> bool {
+        match self.inbox.try_lock() {
+            Some(mut inbox) => self.replace_if_gone(&mut inbox) != Ok(false),
+            None => false,
+        }
     }
 
-    /// Ends it for good, at once.
-    pub fn end(&self) {
-        self.process.lock().take().inspect(Process::kill);
+    /// Kills the guardian for good. It gets no successor.
+    pub fn kill(&self) {
+        if let Some(process) = self.process.lock().take() {
+            process.handle.kill();
+        }
     }
 
-    /// Lets it end by itself, once it has released what it can.
-    pub fn dismiss(&self) {
+    /// Closes the guardian's input, so that it exits by itself once it has released what it can. It gets no successor.
+    pub fn detach(&self) {
         self.process.lock().take();
     }
 
-    /// One that turns out to be gone is replaced, and its successor starts by releasing what the ledger holds.
-    fn inspect_in(&self, conversation: &mut Conversation, deadline: &Deadline) -> Option<Inspection> {
-        for _ in ["this guardian", "its successor"] {
-            self.replace_if_gone(conversation).ok()?;
-            conversation.questions_asked += 1;
-            self.send(Command::Inspect { number: conversation.questions_asked });
-            match self.answer(conversation, deadline, Duration::ZERO, || ()) {
-                Ok(Notice::Inspected(_, findings)) => return Some(findings),
-                Err(Silence::Gone) => {}
-                _ => break,
+    /// Asks for an inspection. A guardian that turns out to be gone is replaced, and its successor is asked.
+    fn inspect_locked(&self, inbox: &mut Inbox, deadline: &Deadline) -> Option<Inspection> {
+        const ATTEMPTS: usize = 2;
+        for _ in 0..ATTEMPTS {
+            self.replace_if_gone(inbox).ok()?;
+            inbox.last_request += 1;
+            self.send(Command::Inspect { number: inbox.last_request });
+            match self.wait_for_answer(inbox, deadline, None) {
+                Ok(Notice::Inspected(_, inspection)) => return Some(inspection),
+                Err(NoAnswer::Gone) => {}
+                Ok(_) | Err(NoAnswer::Stuck) => break,
             }
         }
         None
     }
 
-    /// Waits for the answer to the latest question, for up to `grace` after the budget is spent.
-    fn answer(
+    /// Waits for the answer to the latest request, renewing it meanwhile, and kills a guardian that goes silent.
+    ///
+    /// For a job, pass its lease. At the deadline that lease is revoked, and the guardian gets some more time to release.
+    fn wait_for_answer(
         &self,
-        conversation: &Conversation,
+        inbox: &Inbox,
         deadline: &Deadline,
-        grace: Duration,
-        when_spent: impl Fn(),
-    ) -> std::result::Result<Notice, Silence> {
-        let (mut unanswered_renewals, mut renewal_due, mut spent_at) = (0, Instant::now() + RENEWAL, None);
+        lease: Option<LeaseId>,
+    ) -> std::result::Result<Notice, NoAnswer> {
+        let grace = if lease.is_some() { RELEASE_TIMEOUT } else { Duration::ZERO };
+        let mut unanswered_renewals = 0;
+        let mut renewal_due = Instant::now() + RENEWAL;
+        let mut expired_at = None;
         loop {
-            let wake = if spent_at.is_none() { renewal_due.min(deadline.at) } else { renewal_due };
-            match conversation.notices.recv_timeout(wake.saturating_duration_since(Instant::now())) {
+            let wake = if expired_at.is_none() { renewal_due.min(deadline.at) } else { renewal_due };
+            match inbox.notices.recv_timeout(wake.saturating_duration_since(Instant::now())) {
                 Ok(Notice::Alive) => unanswered_renewals = 0,
                 Ok(Notice::Finished(number, _) | Notice::Inspected(number, _))
-                    if number != conversation.questions_asked => {}
+                    if number != inbox.last_request => {}
                 Ok(answer) => return Ok(answer),
-                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Gone),
+                Err(RecvTimeoutError::Disconnected) => return Err(NoAnswer::Gone),
                 Err(RecvTimeoutError::Timeout) => {
-                    // Counted in renewals, so that a pause of the service is not held against it.
+                    // Silence is counted in renewals, so that a pause of the service is not held against the guardian.
                     if RENEWAL * unanswered_renewals >= SILENCE - RENEWAL {
-                        self.kill();
+                        self.kill_hung_process();
                     } else if deadline.has_expired() {
-                        when_spent();
-                        if spent_at.get_or_insert_with(Instant::now).elapsed() >= grace {
-                            return Err(Silence::Stuck);
+                        if let Some(lease) = lease {
+                            self.revoke(lease);
+                        }
+                        if expired_at.get_or_insert_with(Instant::now).elapsed() >= grace {
+                            tracing::warn!("a guardian is alive, but the display server keeps it waiting");
+                            return Err(NoAnswer::Stuck);
                         }
                     }
                     self.send(Command::Renew);
-                    (unanswered_renewals, renewal_due) = (unanswered_renewals + 1, Instant::now() + RENEWAL);
+                    unanswered_renewals += 1;
+                    renewal_due = Instant::now() + RENEWAL;
                 }
             }
         }
     }
 
-    fn replace_if_gone(&self, conversation: &mut Conversation) -> Result<bool> {
-        let first_error = std::iter::repeat_with(|| conversation.notices.try_recv()).find_map(|it| it.err());
-        let is_gone = first_error == Some(TryRecvError::Disconnected);
-        if is_gone {
-            self.process.lock().as_ref().ok_or(Reason::GuardianLost)?;
-            let (successor, notices) = spawn((self.command)(), &self.observer)?;
-            conversation.notices = notices;
-            // If it was ended meanwhile the successor is dropped, sees its input close, and exits.
-            *self.process.lock().as_mut().ok_or(Reason::GuardianLost)? = successor;
+    /// Discards old notices, and starts a successor if the guardian has gone. Returns true if it had.
+    fn replace_if_gone(&self, inbox: &mut Inbox) -> Result<bool> {
+        loop {
+            match inbox.notices.try_recv() {
+                Ok(_) => {}
+                Err(TryRecvError::Empty) => return Ok(false),
+                Err(TryRecvError::Disconnected) => break,
+            }
         }
-        Ok(is_gone)
+        if self.process.lock().is_none() {
+            return Err(Reason::GuardianLost.into());
+        }
+        let (successor, notices) = self.spawner.spawn()?;
+        inbox.notices = notices;
+        // If it was ended meanwhile, the successor is dropped, sees its input close, and exits.
+        *self.process.lock().as_mut().ok_or(Reason::GuardianLost)? = successor;
+        Ok(true)
     }
 
+    /// Queues a command for the running guardian.
     fn send(&self, command: Command) {
         if let Some(process) = &*self.process.lock() {
             // A guardian that is gone shows in its notices.
@@ -197,54 +204,119 @@ impl Guardian {
         }
     }
 
-    fn kill(&self) {
-        self.process.lock().as_ref().inspect(|process| process.kill());
+    /// Kills the running process, which can then be replaced.
+    fn kill_hung_process(&self) {
+        let handle = self.process.lock().as_ref().map(|process| process.handle.clone());
+        if let Some(handle) = handle {
+            handle.kill();
+            tracing::warn!("a guardian stopped answering, and was killed");
+        }
     }
-}
 
-impl Process {
-    fn kill(&self) {
-        // It fails only if the process has ended already.
-        let _ = self.child.lock().kill();
-    }
-}
-
-/// The notices end only once the process has been reaped and its loss reported.
-fn spawn(
-    mut command: std::process::Command,
-    observer: &Observer,
-) -> Result<(Process, mpsc::Receiver<Notice>)> {
-    let failed =
-        |error: std::io::Error| Reason::GuardianLost.because(format!("it could not be started: {error}"));
-    // A Ctrl-C meant for the service leaves it to release.
-    let spawned = handrail_os::lifetime::spawn_apart(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
-    let mut child = spawned.map_err(failed)?;
-    let (mut writer, channel) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-    observer(GuardianEvent::Started(child.id() as i32));
-    let child = Arc::new(Mutex::new(child));
-
-    // A stopped guardian blocks a write, so writes have a thread of their own.
-    let (commands, to_write) = mpsc::channel::<Command>();
-    std::thread::spawn(move || {
-        let line = |command| serde_json::to_string(&command).expect("commands are plain data") + "\n";
-        let _ = to_write.into_iter().try_for_each(|command| writer.write_all(line(command).as_bytes()));
-    });
-    let (heard, notices) = mpsc::channel();
-    let (for_reader, observer) = (child.clone(), observer.clone());
-    std::thread::spawn(move || {
-        for notice in BufReader::new(channel).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok())
-        {
-            match notice {
-                Notice::PersonActive => observer(GuardianEvent::PersonActive),
-                answer => _ = heard.send(answer),
+    /// Works out from the ledger how much of a job was sent, for a guardian that gave no report.
+    fn report_from_ledger(&self, number: u64, released: bool) -> Report {
+        let mut report = Report { released, failure: Some(Reason::GuardianLost.into()), ..Report::default() };
+        match Ledger::open(&self.spawner.ledger).and_then(|ledger| ledger.read()) {
+            Ok(entry) if entry.job == number => {
+                report.dispatched = true;
+                report.sent = entry.sent;
+            }
+            Ok(_) => {}
+            Err(error) => {
+                tracing::error!(%error, "a lost guardian's ledger cannot be read, so its job may have been sent");
+                report.dispatched = true;
             }
         }
-        {
-            let mut child = for_reader.lock();
-            let _ = child.kill().and_then(|()| child.wait());
+        report
+    }
+}
+
+impl InputSender for Guardian {
+    fn run(&self, permit: Permit, job: Job, deadline: &Deadline) -> Report {
+        let mut inbox = self.inbox.lock();
+        if let Err(refusal) = self.replace_if_gone(&mut inbox) {
+            return Report { failure: Some(Reason::GuardianLost.caused_by(refusal)), ..Report::default() };
         }
-        observer(GuardianEvent::Lost);
-        drop(heard);
-    });
-    Ok((Process { child, commands }, notices))
+        let lease = permit.lease();
+        // A revocation that was sent to a guardian that has since been replaced is not known to this one.
+        if deadline.has_expired() {
+            self.revoke(lease);
+        }
+        inbox.last_request += 1;
+        let number = inbox.last_request;
+        self.send(Command::Run { permit, number, job });
+        let released = match self.wait_for_answer(&inbox, deadline, Some(lease)) {
+            Ok(Notice::Finished(_, mut report)) => {
+                if let Some(cause) = report.cause.take() {
+                    report.failure = report.failure.map(|refusal| refusal.caused_by(cause));
+                }
+                return report;
+            }
+            Err(NoAnswer::Gone) => {
+                let inspection = self.inspect_locked(&mut inbox, &Deadline::after(RELEASE_TIMEOUT));
+                inspection.is_some_and(|inspection| inspection.released == Some(true))
+            }
+            Ok(_) | Err(NoAnswer::Stuck) => false,
+        };
+        self.report_from_ledger(number, released)
+    }
+}
+
+impl Spawner {
+    /// Starts a guardian process, with one thread to write its commands and one to read its notices.
+    fn spawn(&self) -> Result<(Process, mpsc::Receiver<Notice>)> {
+        let spawned = self.platform.spawn_guardian(&self.display, &self.ledger);
+        let GuardianProcess { pid, commands: mut input, notices: output, handle } =
+            spawned.map_err(|error| {
+                tracing::error!(%error, "a guardian could not be started");
+                Reason::GuardianLost.because(format!("it could not be started: {error}"))
+            })?;
+        if let Some(pid) = pid {
+            (self.observer)(GuardianEvent::Started(pid));
+        }
+
+        // A suspended guardian blocks a write, so writes have a thread of their own.
+        let (commands, to_write) = mpsc::channel::<Command>();
+        std::thread::spawn(move || {
+            for command in to_write {
+                // The reading thread reports a guardian that has gone.
+                if json_lines::write(&mut input, &command).is_err() {
+                    break;
+                }
+            }
+        });
+
+        let (answers, notices) = mpsc::channel();
+        let observer = self.observer.clone();
+        let for_reader = handle.clone();
+        std::thread::spawn(move || {
+            let read = forward_notices(output, &answers, &observer);
+            let exit = for_reader.reap();
+            observer(GuardianEvent::Lost);
+            drop(answers);
+            tracing::info!(
+                pid,
+                error = read.err().map(tracing::field::display),
+                "a guardian has ended: {exit}"
+            );
+        });
+        Ok((Process { handle, commands }, notices))
+    }
+}
+
+/// Reads a guardian's notices until its output ends. Answers go to `answers`, and the rest to the observer.
+fn forward_notices(
+    output: impl std::io::Read,
+    answers: &mpsc::Sender<Notice>,
+    observer: &Observer,
+) -> std::io::Result<()> {
+    let mut output = BufReader::new(output);
+    while let Some(notice) = json_lines::read(&mut output, MAX_LINE_BYTES)? {
+        match notice {
+            Notice::PersonActive => observer(GuardianEvent::PersonActive),
+            // No one is waiting for it if the supervisor has been dropped.
+            answer => drop(answers.send(answer)),
+        }
+    }
+    Ok(())
 }

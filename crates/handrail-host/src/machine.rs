@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use handrail_contract::{ActRequest, ObserveRequest, Refusal, Reply, SessionRequest};
 use handrail_core::{ObservationId, SessionId, Token};
 
-use crate::{Call, CallOutcome, FileReader, FileWriter, Host, PicturePolicy, VendorCall};
+use crate::call::Call;
+use crate::transfer::{FileReader, FileWriter};
+use crate::vendor_calls::{CallOutcome, PicturePolicy, VendorCall};
 
 /// A computer that runs sessions: this one, or one that has joined this hub.
 ///
@@ -65,70 +67,4 @@ pub trait Machine: Send + Sync {
         session: &SessionId,
         path: &str,
     ) -> Result<Box<dyn FileWriter>, Refusal>;
-}
-
-impl Machine for Host {
-    fn session(&self, call: &Call, request: &SessionRequest) -> Reply {
-        self.session(call, request)
-    }
-
-    fn observe(&self, call: &Call, request: &ObserveRequest) -> Reply {
-        self.observe(call, request)
-    }
-
-    fn act(&self, call: &Call, request: &ActRequest) -> Reply {
-        self.act(call, request)
-    }
-
-    fn refuse_act(&self, call: &Call, request: &ActRequest, refusal: Refusal) -> Reply {
-        self.refuse_act(call, request, refusal)
-    }
-
-    fn receipt(
-        &self,
-        call: &Call,
-        session: &SessionId,
-        observation: &ObservationId,
-    ) -> Result<Reply, Refusal> {
-        self.receipt(call, session, observation)
-    }
-
-    fn run_vendor_calls(
-        &self,
-        call: &Call,
-        session: &SessionId,
-        calls: &[VendorCall],
-        pictures: PicturePolicy,
-    ) -> (Reply, Vec<CallOutcome>) {
-        self.run_vendor_calls(call, session, calls, pictures)
-    }
-
-    fn list_files(
-        &self,
-        call: &Call,
-        token: &Token,
-        session: &SessionId,
-    ) -> Result<Vec<(PathBuf, u64)>, Refusal> {
-        self.list_files(call, token, session)
-    }
-
-    fn download(
-        &self,
-        call: &Call,
-        token: &Token,
-        session: &SessionId,
-        path: &str,
-    ) -> Result<Box<dyn FileReader>, Refusal> {
-        Ok(Box::new(self.download(call, token, session, path.as_ref())?))
-    }
-
-    fn upload(
-        &self,
-        call: &Call,
-        token: &Token,
-        session: &SessionId,
-        path: &str,
-    ) -> Result<Box<dyn FileWriter>, Refusal> {
-        Ok(Box::new(self.upload(call, token, session, path.as_ref())?))
-    }
 }

@@ -1,21 +1,25 @@
-//! Processes by identity: boot, pid and start time. Never by name.
+//! Other processes, known by identity: boot, pid and start time. They are never known by name.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use handrail_core::ProcessIdentity;
 use handrail_desktop::Deadline;
 use handrail_os::processes::{self, boot, inspect};
 
-/// They are not our children, so there is no event to wait for.
+/// How long to wait for processes that die with their service, which they do not do in the same instant.
+pub(crate) const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+/// How often to look for a process. It is not our child, so there is no event to wait for.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// `None` if the process has already ended.
+/// Returns the identity of the process that has this pid now, or `None` if it has ended.
 pub(crate) fn identify(pid: i32) -> Option<ProcessIdentity> {
-    Some(ProcessIdentity { boot: boot()?, pid, started: inspect(pid).ok()??.started })
+    let process = inspect(pid).ok()??;
+    Some(ProcessIdentity { boot: boot()?, pid, started: process.started })
 }
 
-/// Waits for processes that may still be on their way out.
-pub(crate) fn all_gone(processes: &[ProcessIdentity], deadline: &Deadline) -> bool {
+/// Waits for all of these processes to end. Returns false if the deadline came first.
+pub(crate) fn wait_until_gone(processes: &[ProcessIdentity], deadline: &Deadline) -> bool {
     while !processes.iter().all(is_gone) {
         if !deadline.sleep(POLL_INTERVAL) {
             return false;
@@ -24,34 +28,30 @@ pub(crate) fn all_gone(processes: &[ProcessIdentity], deadline: &Deadline) -> bo
     true
 }
 
-/// A failed inspection is not absence.
+/// Whether the process has certainly ended. One that cannot be inspected has not.
 fn is_gone(process: &ProcessIdentity) -> bool {
-    boot().is_some_and(|boot| boot != process.boot)
-        || inspect(process.pid).is_ok_and(|found| found.is_none_or(|it| it.started != process.started))
+    if boot().is_some_and(|boot| boot != process.boot) {
+        return true;
+    }
+    match inspect(process.pid) {
+        Ok(Some(running)) => running.started != process.started,
+        Ok(None) => true,
+        Err(_) => false,
+    }
 }
 
-/// Signals the process only if it is still the one on record.
+/// Kills the process, if its pid still belongs to it.
 pub(crate) fn kill(process: &ProcessIdentity) {
     if boot().as_ref() == Some(&process.boot) {
         processes::kill(process.pid, process.started);
     }
 }
 
-/// A process and those that started it, each with its name. Windows' shell starts nearly everything, and runs no agent.
-pub(crate) fn lineage(pid: i32) -> Vec<(u32, String)> {
-    let is_shell = |name: &str| cfg!(windows) && name.eq_ignore_ascii_case("explorer");
-    processes::lineage(pid)
-        .into_iter()
-        .take_while(|it| !is_shell(&it.name))
-        .map(|it| (it.pid as u32, it.name))
-        .collect()
-}
-
 /// The two ends of a TCP connection to the service.
 #[derive(Clone, Copy, Debug)]
 pub struct TcpEndpoints {
-    pub theirs: std::net::SocketAddr,
-    pub ours: std::net::SocketAddr,
+    pub theirs: SocketAddr,
+    pub ours: SocketAddr,
 }
 
 impl TcpEndpoints {
@@ -60,7 +60,7 @@ impl TcpEndpoints {
         handrail_os::tcp_peer(self.theirs, self.ours).is_some_and(|peer| peer.is_own_user)
     }
 
-    /// The process at the other end, if it is on this machine and can be inspected.
+    /// Returns the pid of the other end, if it is on this machine and can be inspected.
     pub(crate) fn their_pid(self) -> Option<i32> {
         handrail_os::tcp_peer(self.theirs, self.ours)?.pid
     }

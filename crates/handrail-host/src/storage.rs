@@ -5,7 +5,7 @@ use std::io::Write as _;
 use handrail_ipc::{Home, unusable};
 use handrail_store::evidence::{self, Evidence};
 
-use crate::Result;
+use handrail_desktop::Result;
 
 /// Checks that a service could keep its records in `home`, and leaves the database as it is.
 pub fn check_storage(home: &Home) -> Result<()> {
@@ -18,9 +18,4 @@ pub fn check_storage(home: &Home) -> Result<()> {
 /// Refuses an evidence folder whose owner or mode is unsafe, or that is a symbolic link.
 pub(crate) fn check_evidence_folder(home: &Home) -> Result<()> {
     Evidence::new(&home.state).check().map_err(|error| unusable(&home.state.join(evidence::FOLDER), &error))
-}
-
-/// Converts the configured limits on evidence into the store's form.
-pub(crate) fn retention(config: &handrail_ipc::config::Config) -> evidence::Retention {
-    evidence::Retention { age: config.evidence.max_age(), bytes: config.evidence.max_bytes() }
 }

@@ -1,69 +1,71 @@
-//! Tokens: making, checking and revoking them, and what each may see.
+//! Making, checking and revoking tokens.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use handrail_contract::{OwnerStatus, Reason};
-use handrail_core::{NewToken, SessionId, SessionRecord, Token};
+use handrail_contract::{OwnerStatus, Reason, limits};
+use handrail_core::{NewToken, Token};
+use handrail_desktop::{Deadline, Result};
 use handrail_ipc::secrets::{digest_of_secret, new_secret};
 use handrail_os::random_id;
+use parking_lot::Mutex;
 
-use crate::{Host, Result};
+use crate::coordinator::Coordinator;
+use crate::sessions::Sessions;
 
-/// By the digest of the secret. In memory, so that no request waits for the store to be let in.
-pub(crate) type Bearers = HashMap<[u8; 32], Token>;
+/// The tokens that HTTP clients authenticate with.
+pub struct Tokens {
+    coordinator: Arc<Coordinator>,
+    /// By the digest of the secret. They are in memory too, so that authenticating never waits for the store.
+    by_digest: Mutex<HashMap<[u8; 32], Token>>,
+}
 
-impl Host {
-    /// Gives the secret, which is kept nowhere.
-    pub fn create_token(&self, request: NewToken) -> Result<String> {
+impl Tokens {
+    /// Takes the stored tokens, each with the digest of its secret.
+    pub(crate) fn new(coordinator: Arc<Coordinator>, stored: Vec<([u8; 32], Token)>) -> Self {
+        Self { coordinator, by_digest: Mutex::new(stored.into_iter().collect()) }
+    }
+
+    /// Makes a token and returns its secret, which is kept nowhere.
+    pub fn create(&self, request: NewToken) -> Result<String> {
         let token = request.into_token(&random_id("t", 8))?;
         let secret = new_secret("hr");
-        if !self.coordinator.store.lock().add_token(digest_of_secret(&secret), &token)? {
+        let digest = digest_of_secret(&secret);
+        let to_store = token.clone();
+        if !self.coordinator.store.run(move |store| store.add_token(digest, &to_store))? {
             return Err(Reason::InvalidRequest.because(format!("a token is named {} already", token.name)));
         }
-        self.bearers.lock().insert(digest_of_secret(&secret), token);
+        tracing::info!(token = token.name, "a token was created");
+        self.by_digest.lock().insert(digest, token);
         Ok(secret)
     }
 
-    pub fn tokens(&self) -> Result<Vec<Token>> {
-        Ok(self.coordinator.store.lock().tokens()?.into_iter().map(|(_, token)| token).collect())
+    /// Lists the tokens by name.
+    pub fn list(&self) -> Result<Vec<Token>> {
+        let stored = self.coordinator.store.run(|store| store.tokens())?;
+        Ok(stored.into_iter().map(|(_, token)| token).collect())
     }
 
-    /// Its sessions, and its hand on others', are fenced whether or not the store can then forget it.
-    pub fn revoke_token(&self, name: &str) -> Result<OwnerStatus> {
-        let token = self.tokens()?.into_iter().find(|token| token.name == name);
+    /// Revokes a token. Its sessions, and its takeover of others', are fenced even if the store then fails to forget it.
+    pub fn revoke(&self, name: &str) -> Result<OwnerStatus> {
+        let token = self.list()?.into_iter().find(|token| token.name == name);
         let token =
             token.ok_or(Reason::NotFound.because("no such token. `handrail token list` names them"))?;
-        self.bearers.lock().retain(|_, bearer| bearer.name != name);
-        let ended = self.coordinator.update(|state, _| {
-            let ended = state.rules.handle_revocation(&token.principal);
-            state
-                .work
-                .iter()
-                .filter(|(_, work)| work.principal == token.principal)
-                .for_each(|(lease, _)| state.rules.handle_cancel(*lease));
-            ended
-        });
-        self.coordinator.wait_for(
-            &handrail_desktop::Deadline::after(handrail_contract::limits::CLEANUP),
-            |state| {
-                (!state.work.values().any(|work| work.sends_input && work.principal == token.principal))
-                    .then_some(())
-            },
-        );
-        let forgotten = self.coordinator.store.lock().remove_token(name);
-        self.wait_until_ended(&ended);
-        forgotten?;
-        Ok(self.status_of(|id| ended.contains(id)))
+        self.by_digest.lock().retain(|_, other| other.name != name);
+        let ended = self.coordinator.decide(|rules, _| rules.handle_revocation(&token.principal));
+        self.coordinator
+            .wait_until(&Deadline::after(limits::CLEANUP), |rules| !rules.is_sending_for(&token.principal));
+        tracing::info!(token = name, "a token was revoked");
+
+        let removed = self.coordinator.store.run(move |store| store.remove_token(&token.name));
+        let sessions = Sessions::new(self.coordinator.clone());
+        sessions.wait_until_ended(&ended);
+        removed?;
+        Ok(sessions.status_of(&ended))
     }
 
+    /// Returns the token that has this secret.
     pub fn authenticate(&self, secret: &str) -> Option<Token> {
-        self.bearers.lock().get(&digest_of_secret(secret)).cloned()
-    }
-
-    /// The session, if this token may see its pictures and files. To an agent, another's session does not exist.
-    pub fn watchable(&self, token: &Token, id: &SessionId) -> Result<SessionRecord> {
-        let record = self.record(id)?;
-        token.check_may_watch(&record)?;
-        Ok(record)
+        self.by_digest.lock().get(&digest_of_secret(secret)).cloned()
     }
 }

@@ -1,109 +1,141 @@
-//! Files streamed into and out of an isolated desktop. A slow peer holds no lease, so each chunk checks the fence itself.
+//! Files streamed into and out of an isolated desktop.
 
 use std::fs::File;
 use std::io::{Read as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use handrail_contract::{Access, ExportedFile, LimitKind, Reason, Reply, limits};
-use handrail_core::Token;
+use handrail_contract::{ExportedFile, LimitKind, Reason, Refusal, Reply, limits};
 use handrail_core::plan::at_most;
-use handrail_core::{Principal, SessionId};
-use handrail_sandbox::Incoming;
+use handrail_core::{Principal, SessionId, Token};
+use handrail_desktop::{IncomingFile, Result};
 use sha2::{Digest as _, Sha256};
 
+use crate::call::Call;
 use crate::coordinator::Coordinator;
-use crate::desktop::Desktop;
-use crate::{Call, Host, Result};
+use crate::lease::CallLease;
+use crate::sessions::Sessions;
 
-const CHUNK: usize = 256 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 
-struct Fence {
+/// A file on its way out of a desktop.
+pub trait FileReader: Send {
+    /// Returns how much of the file is still to come.
+    fn bytes_left(&self) -> u64;
+
+    /// Reads the next chunk, which is empty at the end. A file that ends early is an error.
+    fn next_chunk(&mut self) -> Result<Vec<u8>>;
+}
+
+/// A file on its way into a desktop. Dropping it leaves nothing there.
+pub trait FileWriter: Send {
+    /// Adds a chunk to the file.
+    fn write(&mut self, chunk: &[u8]) -> Result<()>;
+
+    /// Puts the whole file in its place, and describes it in a reply.
+    fn finish(self: Box<Self>) -> Result<Reply>;
+}
+
+/// Refuses a file that is too large to copy in or out.
+pub fn check_file_size(bytes: u64) -> Result<()> {
+    at_most(LimitKind::Size, bytes, limits::FILE_BYTES, "bytes in a file")
+}
+
+/// Opens the files of this machine's isolated desktops for those who may reach them.
+pub(crate) struct FileTransfers {
+    coordinator: Arc<Coordinator>,
+    sessions: Sessions,
+}
+
+impl FileTransfers {
+    /// Serves the files of the coordinator's sessions.
+    pub fn new(coordinator: Arc<Coordinator>) -> Self {
+        Self { sessions: Sessions::new(coordinator.clone()), coordinator }
+    }
+
+    /// Lists the files in the desktop's home folder, each with its size.
+    pub fn list(&self, call: &Call, token: &Token, id: &SessionId) -> Result<Vec<(PathBuf, u64)>> {
+        let (lease, transfer) = self.begin(call, token, id)?;
+        let files = lease.desktop()?.home()?.list();
+        transfer.check()?;
+        Ok(files)
+    }
+
+    /// Opens a file to copy it out.
+    pub fn download(
+        &self,
+        call: &Call,
+        token: &Token,
+        id: &SessionId,
+        path: &Path,
+    ) -> Result<Box<dyn FileReader>> {
+        let (lease, transfer) = self.begin(call, token, id)?;
+        let file = lease.desktop()?.home()?.open(path)?;
+        let bytes = file.metadata().map_err(file_error)?.len();
+        check_file_size(bytes)?;
+        transfer.audit("export", bytes)?;
+        Ok(Box::new(Download { transfer, file: file.take(bytes) }))
+    }
+
+    /// Creates a file to copy it in.
+    pub fn upload(
+        &self,
+        call: &Call,
+        token: &Token,
+        id: &SessionId,
+        path: &Path,
+    ) -> Result<Box<dyn FileWriter>> {
+        self.coordinator.load_session(id)?;
+        self.coordinator.read(|rules| rules.check_may_upload(&call.caller().principal, id))?;
+        let (lease, transfer) = self.begin(call, token, id)?;
+        let permit = self.coordinator.read(|rules| rules.permit_upload(lease.id))?;
+        let file = lease.desktop()?.home()?.create(permit, path)?;
+        Ok(Box::new(Upload { transfer, file, path: path.into(), bytes: 0, digest: Sha256::new() }))
+    }
+
+    /// Authorizes access to a session's files. A watcher reaches a paused session's files too.
+    fn begin(&self, call: &Call, token: &Token, id: &SessionId) -> Result<(CallLease, Transfer)> {
+        let record = self.sessions.watchable_record(token, id)?;
+        let lease = if token.watch && !record.is_attached() {
+            CallLease::to_watch(&self.coordinator, call, token, id)?
+        } else {
+            CallLease::to_read(&self.coordinator, call, id)?
+        };
+        let transfer = Transfer {
+            coordinator: self.coordinator.clone(),
+            session: record.id,
+            generation: record.generation,
+            principal: token.principal.clone(),
+        };
+        Ok((lease, transfer))
+    }
+}
+
+/// Who is copying a file, and in which generation of the session they began.
+struct Transfer {
     coordinator: Arc<Coordinator>,
     session: SessionId,
     generation: u64,
     principal: Principal,
 }
 
-/// A file on its way out.
-pub trait FileReader: Send {
-    fn bytes_left(&self) -> u64;
-    /// Empty at the end. A file that ends early is an error.
-    fn next_chunk(&mut self) -> Result<Vec<u8>>;
-}
-
-/// A file on its way in.
-pub trait FileWriter: Send {
-    fn write(&mut self, chunk: &[u8]) -> Result<()>;
-    fn finish(self: Box<Self>) -> Result<Reply>;
-}
-
-pub struct Download {
-    fence: Fence,
-    file: std::io::Take<File>,
-}
-
-pub struct Upload {
-    fence: Fence,
-    incoming: Incoming,
-    path: PathBuf,
-    bytes: u64,
-    digest: Sha256,
-}
-
-pub fn check_file_size(bytes: u64) -> Result<()> {
-    at_most(LimitKind::Size, bytes, limits::FILE_BYTES, "bytes in a file")
-}
-
-impl Host {
-    pub fn list_files(&self, call: &Call, token: &Token, id: &SessionId) -> Result<Vec<(PathBuf, u64)>> {
-        let (desktop, fence) = self.reach_files(call, token, id)?;
-        let files = desktop.isolation()?.1.list_home();
-        fence.check().map(|()| files)
-    }
-
-    pub fn download(&self, call: &Call, token: &Token, id: &SessionId, path: &Path) -> Result<Download> {
-        let (desktop, fence) = self.reach_files(call, token, id)?;
-        let file = desktop.isolation()?.1.open_in_home(path)?;
-        let bytes = file.metadata().map_err(failed)?.len();
-        check_file_size(bytes)?;
-        self.coordinator.store.lock().audit_file(id, "export", bytes)?;
-        Ok(Download { fence, file: file.take(bytes) })
-    }
-
-    pub fn upload(&self, call: &Call, token: &Token, id: &SessionId, path: &Path) -> Result<Upload> {
-        // A file can be a program, or an application's settings.
-        if self.own_record(call, id)?.access < Access::Full {
-            return Err(Reason::AccessDenied.because("writing a file needs full access"));
-        }
-        let (desktop, fence) = self.reach_files(call, token, id)?;
-        let incoming = desktop.isolation()?.1.create_in_home(path)?;
-        Ok(Upload { fence, incoming, path: path.into(), bytes: 0, digest: Sha256::new() })
-    }
-
-    /// A watcher reaches a paused session's files too.
-    fn reach_files(&self, call: &Call, token: &Token, id: &SessionId) -> Result<(Arc<Desktop>, Fence)> {
-        let record = self.watchable(token, id)?;
-        let lease = match token.watch && !record.is_attached() {
-            true => self.lease_to_watch(call, id)?,
-            false => self.lease_to_read(call, id)?,
-        };
-        let (coordinator, principal) = (self.coordinator.clone(), token.principal.clone());
-        Ok((
-            lease.desktop()?,
-            Fence { coordinator, session: record.id, generation: record.generation, principal },
-        ))
-    }
-}
-
-impl Fence {
+impl Transfer {
+    /// Fails once the session has been fenced or the token revoked. Each chunk checks this, since a slow peer holds no lease.
     fn check(&self) -> Result<()> {
-        self.coordinator.look(|state| match state.rules.record(&self.session) {
-            _ if state.rules.is_revoked(&self.principal) => Err(Reason::Unauthorized.into()),
-            Some(record) if record.generation == self.generation => Ok(()),
-            record => Err(record.and_then(|it| it.state_reason).unwrap_or(Reason::StaleGeneration).into()),
-        })
+        self.coordinator.read(|rules| rules.check_transfer(&self.principal, &self.session, self.generation))
     }
+
+    /// Adds an `export` or an `import` of this size to the audit.
+    fn audit(&self, event: &'static str, bytes: u64) -> Result<()> {
+        let session = self.session.clone();
+        self.coordinator.store.run(move |store| store.audit_file(&session, event, bytes))
+    }
+}
+
+/// A local desktop's file that is being read.
+struct Download {
+    transfer: Transfer,
+    file: std::io::Take<File>,
 }
 
 impl FileReader for Download {
@@ -112,36 +144,49 @@ impl FileReader for Download {
     }
 
     fn next_chunk(&mut self) -> Result<Vec<u8>> {
-        let mut chunk = Vec::with_capacity(CHUNK);
-        self.file.by_ref().take(CHUNK as u64).read_to_end(&mut chunk).map_err(failed)?;
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        self.file.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(file_error)?;
         if chunk.is_empty() && self.bytes_left() > 0 {
             return Err(Reason::TargetChanged.because("the file shrank while it was read"));
         }
-        self.fence.check().map(|()| chunk)
+        self.transfer.check()?;
+        Ok(chunk)
     }
+}
+
+/// A local desktop's file that is being written.
+struct Upload {
+    transfer: Transfer,
+    file: Box<dyn IncomingFile>,
+    path: PathBuf,
+    bytes: u64,
+    digest: Sha256,
 }
 
 impl FileWriter for Upload {
     fn write(&mut self, chunk: &[u8]) -> Result<()> {
-        self.fence.check()?;
+        self.transfer.check()?;
         self.bytes += chunk.len() as u64;
         check_file_size(self.bytes)?;
         self.digest.update(chunk);
-        self.incoming.file.as_file().write_all(chunk).map_err(failed)
+        self.file.write_all(chunk).map_err(file_error)
     }
 
     fn finish(self: Box<Self>) -> Result<Reply> {
-        self.fence.check()?;
-        self.fence.coordinator.store.lock().audit_file(&self.fence.session, "import", self.bytes)?;
-        self.incoming.finish().map_err(failed)?;
-        let (mut reply, mut file) = (Reply::default(), ExportedFile::default());
+        self.transfer.check()?;
+        self.transfer.audit("import", self.bytes)?;
+        self.file.finish().map_err(file_error)?;
+        let mut file = ExportedFile::default();
         file.path = self.path.to_string_lossy().into_owned();
-        (file.bytes, file.sha256) = (self.bytes, hex::encode(self.digest.finalize()));
+        file.bytes = self.bytes;
+        file.sha256 = hex::encode(self.digest.finalize());
+        let mut reply = Reply::default();
         reply.file = Some(file);
         Ok(reply)
     }
 }
 
-fn failed(error: std::io::Error) -> handrail_contract::Refusal {
+/// Converts a failure to read or write a desktop's file into a refusal.
+fn file_error(error: std::io::Error) -> Refusal {
     Reason::StorageUnavailable.because(format!("the desktop's file: {error}"))
 }

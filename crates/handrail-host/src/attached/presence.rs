@@ -5,136 +5,133 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use handrail_contract::{Reason, SessionState};
-use handrail_core::{ConsentAnswer, ProcessIdentity, Rules, SessionId};
-use handrail_desktop::{Layout, Monitor, Point, Screen, SeatEvent, Secrets, WindowKey};
+use handrail_contract::Reason;
+use handrail_core::{ClickSource, ProcessIdentity, Rules, SessionId, Time};
+use handrail_desktop::{Layout, Point, Screen, SeatEvent, WindowKey};
+use handrail_indicator::{Hit, Requester};
 use parking_lot::Mutex;
 
-use super::cards::Press;
-use super::draw::Hit;
 use crate::coordinator::Coordinator;
 use crate::guardian::GuardianEvent;
 use crate::processes;
 
-/// Programs that only pass a command on, and so do not say who is asking.
-const GO_BETWEENS: &[&str] = &[
-    "handrail",
-    "sh",
-    "bash",
-    "dash",
-    "zsh",
-    "fish",
-    "env",
-    "sudo",
-    "timeout",
-    "login",
-    "cmd",
-    "powershell",
-    "pwsh",
-];
+/// How long after a click on the panel input still belongs to that click: the button comes up, and the hand leaves the mouse.
+const PANEL_CLICK_GRACE: Duration = Duration::from_secs(1);
 
-/// After a click on the panel, the button still comes up and the hand leaves the mouse.
-const CLICK_AFTERMATH: Duration = Duration::from_secs(1);
-
-/// One session on the display.
-pub(crate) struct Member {
-    pub session: SessionId,
-    /// From the kernel, not from the client's own word.
-    pub asker: String,
-    pub purpose: String,
-    /// The monitors that it may see. Before consent, those ticked in the prompt.
-    pub monitors: Mutex<Vec<Monitor>>,
-    /// The person has allowed viewing, and the system's own dialog is still to be answered.
-    pub awaits_system: AtomicBool,
-}
-
-impl Member {
-    pub fn new(
-        session: SessionId,
-        token: Option<&str>,
-        programs: &[(u32, String)],
-        purpose: &str,
-        monitors: Vec<Monitor>,
-    ) -> Self {
-        let asker = programs.iter().skip(1).find(|(_, name)| !GO_BETWEENS.contains(&&**name));
-        let asker = token.or(asker.map(|(_, name)| &**name)).unwrap_or("A program").into();
-        Self {
-            session,
-            asker,
-            purpose: purpose.into(),
-            monitors: Mutex::new(monitors),
-            awaits_system: AtomicBool::new(false),
-        }
-    }
-}
-
-pub(crate) struct Presence {
-    pub coordinator: Arc<Coordinator>,
-    /// Taken after the governor's lock, never before it.
-    pub members: Mutex<Vec<Arc<Member>>>,
-    pub guardian: Mutex<Option<ProcessIdentity>>,
+/// Receives the attached display's events, passes them on to the rules, and remembers the person's recent input.
+pub(super) struct Presence {
+    coordinator: Arc<Coordinator>,
+    /// One for each session on the display. It is locked after the rules, never before them.
+    requesters: Mutex<Vec<Requester>>,
+    guardian_process: Mutex<Option<ProcessIdentity>>,
     /// The panel's buttons as they show now.
-    pub hits: Mutex<Vec<Hit>>,
-    /// The panel or the screen needs another look.
-    pub has_changed: AtomicBool,
+    buttons: Mutex<Vec<Hit>>,
+    /// Windows or monitors have changed since the panel was last looked after.
+    has_changed: AtomicBool,
     /// Set once the display is connected to, which may already bring events.
-    pub sees: OnceLock<(Arc<dyn Screen>, Secrets)>,
-    trust_xtest: bool,
+    screen: OnceLock<Arc<dyn Screen>>,
+    /// A click that does not come from a physical device may still be the person's, as through VNC or on Wayland.
+    has_uncertain_clicks: bool,
+    is_finding_active_window: AtomicBool,
     last_panel_click: Mutex<Option<Instant>>,
-    is_blaming: AtomicBool,
     last_input: Mutex<Option<Instant>>,
+    /// When the person last pressed a key or clicked in each window.
     last_presses: Mutex<HashMap<WindowKey, Instant>>,
 }
 
 impl Presence {
-    pub fn new(coordinator: Arc<Coordinator>, trust_xtest: bool) -> Self {
+    /// Makes a receiver for a display that has no sessions yet.
+    pub fn new(coordinator: Arc<Coordinator>, has_uncertain_clicks: bool) -> Self {
         Self {
             coordinator,
-            members: Mutex::default(),
-            guardian: Mutex::default(),
-            hits: Mutex::default(),
+            requesters: Mutex::default(),
+            guardian_process: Mutex::default(),
+            buttons: Mutex::default(),
             has_changed: AtomicBool::new(true),
-            sees: OnceLock::new(),
-            trust_xtest,
+            screen: OnceLock::new(),
+            has_uncertain_clicks,
+            is_finding_active_window: AtomicBool::new(false),
             last_panel_click: Mutex::default(),
-            is_blaming: AtomicBool::new(false),
             last_input: Mutex::default(),
             last_presses: Mutex::default(),
         }
     }
 
+    /// Supplies the screen, on which the window of a press is looked up.
+    pub fn set_screen(&self, screen: Arc<dyn Screen>) {
+        self.screen.get_or_init(|| screen);
+    }
+
+    /// Replaces the buttons that clicks on the panel are matched against.
+    pub fn set_buttons(&self, buttons: Vec<Hit>) {
+        *self.buttons.lock() = buttons;
+    }
+
+    /// Adds a session to those that the display's events apply to.
+    pub fn add_requester(&self, requester: Requester) {
+        self.requesters.lock().push(requester);
+    }
+
+    /// Removes a session from those that the display's events apply to.
+    pub fn remove_requester(&self, id: &SessionId) {
+        self.requesters.lock().retain(|requester| requester.session != *id);
+    }
+
+    /// Returns who has asked for each of the display's sessions, oldest first.
+    pub fn requesters(&self) -> Vec<Requester> {
+        self.requesters.lock().clone()
+    }
+
+    /// Returns the ids of the display's sessions.
     pub fn sessions(&self) -> Vec<SessionId> {
-        self.members.lock().iter().map(|member| member.session.clone()).collect()
+        self.requesters.lock().iter().map(|requester| requester.session.clone()).collect()
     }
 
-    pub fn for_all(&self, event: impl Fn(&mut Rules, &SessionId)) {
-        self.coordinator.decide(|rules, _| self.sessions().iter().for_each(|id| event(rules, id)));
+    /// Returns the identity of the latest guardian process.
+    pub fn guardian_process(&self) -> Option<ProcessIdentity> {
+        self.guardian_process.lock().clone()
     }
 
-    pub fn still_for(&self) -> Duration {
-        self.last_input.lock().map_or(Duration::MAX, |last| last.elapsed())
+    /// Returns whether windows or monitors have changed since this was last asked.
+    pub fn take_has_changed(&self) -> bool {
+        self.has_changed.swap(false, Ordering::Relaxed)
     }
 
+    /// Whether the person has given any input in the last `period`.
+    pub fn was_active_within(&self, period: Duration) -> bool {
+        self.last_input.lock().is_some_and(|last| last.elapsed() < period)
+    }
+
+    /// Whether the person has pressed a key or clicked in this window since that moment.
     pub fn has_pressed_in(&self, window: WindowKey, since: Instant) -> bool {
         self.last_presses.lock().get(&window).is_some_and(|pressed| *pressed > since)
     }
 
-    pub fn on_guardian(self: &Arc<Self>, event: GuardianEvent) {
+    /// Pauses every session on the display.
+    pub fn pause_all(&self, reason: Reason) {
+        self.for_each_session(|rules, _, id| rules.handle_pause(id, reason));
+    }
+
+    /// Handles an event from the display's guardian.
+    pub fn on_guardian_event(self: &Arc<Self>, event: GuardianEvent) {
         match event {
             GuardianEvent::Started(pid) => {
                 let Some(process) = processes::identify(pid) else { return };
-                *self.guardian.lock() = Some(process.clone());
-                self.for_all(|rules, id| rules.handle_process_started(id, process.clone()));
+                *self.guardian_process.lock() = Some(process.clone());
+                self.for_each_session(|rules, _, id| rules.handle_process_started(id, process.clone()));
+                // Recovery must be able to find a guardian before it is given a job.
+                self.coordinator.store.wait_for_changes();
             }
             GuardianEvent::PersonActive => {
-                self.on_seat(SeatEvent::PersonActive);
-                self.blame_active_window();
+                self.on_seat_event(SeatEvent::PersonActive);
+                self.count_as_press_in_active_window();
             }
-            GuardianEvent::Lost => self.for_all(Rules::handle_guardian_replaced),
+            GuardianEvent::Lost => self.for_each_session(|rules, _, id| rules.handle_guardian_replaced(id)),
         }
     }
 
-    pub fn on_seat(&self, event: SeatEvent) {
+    /// Handles an event from the seat.
+    pub fn on_seat_event(&self, event: SeatEvent) {
         match event {
             SeatEvent::PersonActive => {
                 *self.last_input.lock() = Some(Instant::now());
@@ -144,66 +141,69 @@ impl Presence {
                 self.on_press(|layout| Some(layout.owner_of(surface)?.key))
             }
             SeatEvent::StopShortcut => self.coordinator.decide(Rules::handle_owner_stop_of_all),
-            SeatEvent::PressedOverPanel { at } => self.on_click(at, |press| press == Press::Stop),
+            SeatEvent::PressedOverPanel { at } => self.on_panel_click(at, ClickSource::Grabbed),
             SeatEvent::PanelClicked { at, by_person } => {
                 *self.last_panel_click.lock() = Some(Instant::now());
-                let is_trusted = self.trust_xtest || self.secrets().input;
-                let is_person = by_person || (is_trusted && !self.is_sending());
-                self.on_click(at, |press| is_person || !press.grants());
+                let source = if by_person {
+                    ClickSource::Person
+                } else if self.has_uncertain_clicks {
+                    ClickSource::Uncertain
+                } else {
+                    ClickSource::Synthetic
+                };
+                self.on_panel_click(at, source);
             }
-            SeatEvent::Changed => self.look_again(),
-            SeatEvent::InputMonitoringLost => {
-                self.for_all(|rules, id| rules.handle_pause(id, Reason::CaptureLost))
+            // Set under the rules' lock, so that the upkeep thread cannot miss it between its check and its wait.
+            SeatEvent::Changed => {
+                self.coordinator.decide(|_, _| self.has_changed.store(true, Ordering::Relaxed))
             }
-            SeatEvent::SystemAllowed => self.coordinator.decide(|rules, now| {
-                self.sessions()
-                    .iter()
-                    .for_each(|id| rules.handle_answer(now, id, ConsentAnswer::AllowViewing));
-            }),
+            SeatEvent::InputMonitoringLost => self.pause_all(Reason::CaptureLost),
+            SeatEvent::SystemAllowed => self.for_each_session(Rules::handle_system_dialog_allowed),
             SeatEvent::SystemEnded(Reason::UserStopped) => {
-                self.for_all(|rules, id| rules.handle_final_stop(id, Reason::UserStopped))
+                self.for_each_session(|rules, _, id| rules.handle_final_stop(id, Reason::UserStopped))
             }
-            SeatEvent::SystemEnded(reason) => self.for_all(|rules, id| rules.handle_end(id, reason)),
-            SeatEvent::PanelHidden => self.for_all(|rules, id| rules.handle_pause(id, Reason::IndicatorLost)),
-            SeatEvent::PanelLost => self.for_all(|rules, id| rules.handle_end(id, Reason::IndicatorLost)),
-            SeatEvent::DisplayLost => self.for_all(|rules, id| {
-                let is_attended = rules.consent(id).is_some_and(|consent| consent.attended);
-                rules.handle_end(id, if is_attended { Reason::IndicatorLost } else { Reason::CaptureLost });
-            }),
+            SeatEvent::SystemEnded(reason) => {
+                self.for_each_session(|rules, _, id| rules.handle_end(id, reason))
+            }
+            SeatEvent::PanelHidden => self.pause_all(Reason::IndicatorLost),
+            SeatEvent::PanelLost => {
+                self.for_each_session(|rules, _, id| rules.handle_end(id, Reason::IndicatorLost))
+            }
+            SeatEvent::DisplayLost => self.for_each_session(|rules, _, id| rules.handle_display_lost(id)),
         }
     }
 
-    fn look_again(&self) {
-        self.coordinator.decide(|_, _| self.has_changed.store(true, Ordering::Relaxed));
+    /// Tells the rules of one event for each session on the display, under one lock.
+    fn for_each_session(&self, event: impl Fn(&mut Rules, Time, &SessionId)) {
+        self.coordinator.decide(|rules, now| {
+            for id in self.sessions() {
+                event(rules, now, &id);
+            }
+        });
     }
 
-    /// Where the input went is a secret, so it counts as a press in the window that has the focus.
-    fn blame_active_window(self: &Arc<Self>) {
-        let follows_click =
-            self.last_panel_click.lock().is_some_and(|click| click.elapsed() < CLICK_AFTERMATH);
-        if !follows_click && !self.is_blaming.swap(true, Ordering::Relaxed) {
-            let presence = self.clone();
-            // Listing windows can be slow, and the guardian's answers must not wait behind it.
-            std::thread::spawn(move || {
-                presence.on_press(|layout| layout.active);
-                presence.is_blaming.store(false, Ordering::Relaxed);
-            });
+    /// Counts input whose target the display server hides as a press in the window that has the focus.
+    fn count_as_press_in_active_window(self: &Arc<Self>) {
+        let follows_panel_click =
+            self.last_panel_click.lock().is_some_and(|click| click.elapsed() < PANEL_CLICK_GRACE);
+        if follows_panel_click || self.is_finding_active_window.swap(true, Ordering::Relaxed) {
+            return;
         }
+        let presence = self.clone();
+        // Listing windows can be slow, and the guardian's answers must not wait behind it.
+        std::thread::spawn(move || {
+            presence.on_press(|layout| layout.active);
+            presence.is_finding_active_window.store(false, Ordering::Relaxed);
+        });
     }
 
-    /// Whether a batch of any session here is running.
-    pub fn is_sending(&self) -> bool {
-        self.coordinator.look(|state| self.sessions().iter().any(|id| state.is_sending(id)))
-    }
-
-    fn secrets(&self) -> Secrets {
-        self.sees.get().map(|(_, secrets)| *secrets).unwrap_or_default()
-    }
-
-    fn on_press(&self, pressed_in: impl FnOnce(&Layout) -> Option<WindowKey>) {
+    /// Records the person's key press or click, in the window that `find_window` picks.
+    fn on_press(&self, find_window: impl FnOnce(&Layout) -> Option<WindowKey>) {
         let pressed = Instant::now();
-        let Some(layout) = self.sees.get().and_then(|(screen, _)| screen.layout().ok()) else { return };
-        let Some(window) = pressed_in(&layout) else { return };
+        let Some(screen) = self.screen.get() else { return };
+        // The upkeep thread pauses the sessions of a display that does not answer.
+        let Ok(layout) = screen.layout() else { return };
+        let Some(window) = find_window(&layout) else { return };
         let mut presses = self.last_presses.lock();
         presses.retain(|key, _| layout.window(*key).is_some());
         presses.insert(window, pressed);
@@ -211,27 +211,11 @@ impl Presence {
         self.coordinator.decide(|rules, _| rules.handle_user_input(Some(window.handle)));
     }
 
-    fn on_click(&self, at: Point, counts: impl Fn(Press) -> bool) {
-        let hit = self.hits.lock().iter().find(|hit| hit.area.contains(at) && counts(hit.press)).cloned();
-        let Some(Hit { session, press, monitor, .. }) = hit else { return };
-        let member = self.members.lock().iter().find(|member| member.session == session).cloned();
-        self.coordinator.decide(|rules, now| match press {
-            Press::Stop => rules.handle_final_stop(&session, Reason::UserStopped),
-            Press::Pause => rules.handle_pause(&session, Reason::UserPaused),
-            Press::ConsentAnswer(ConsentAnswer::AllowViewing) if self.secrets().pixels => {
-                let is_asked =
-                    rules.record(&session).is_some_and(|it| it.state == SessionState::AwaitingConsent);
-                member.inspect(|member| member.awaits_system.store(is_asked, Ordering::Relaxed));
-            }
-            Press::ConsentAnswer(answer) => rules.handle_answer(now, &session, answer),
-            Press::Tick => {
-                let is_choosing = rules.record(&session).is_some_and(super::cards::chooses_monitors);
-                if let Some((member, monitor)) = member.zip(monitor).filter(|_| is_choosing) {
-                    let mut ticked = member.monitors.lock();
-                    let was_ticked = ticked.extract_if(.., |other| other.name == monitor.name).count() > 0;
-                    ticked.extend((!was_ticked).then_some(monitor));
-                }
-            }
-        });
+    /// Passes a click on to the rules, if it is on one of the panel's buttons.
+    fn on_panel_click(&self, at: Point, source: ClickSource) {
+        let hit = self.buttons.lock().iter().find(|hit| hit.area.contains(at)).cloned();
+        if let Some(Hit { session, button, .. }) = hit {
+            self.coordinator.decide(|rules, now| rules.handle_panel_click(now, &session, &button, source));
+        }
     }
 }

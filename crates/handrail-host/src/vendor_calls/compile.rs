@@ -1,168 +1,181 @@
-//! From cues to actions. A button's going down, the moves and its coming up become one drag.
-
-use std::collections::VecDeque;
+//! Turns vendors' calls into one batch of actions. A button going down, the moves, and its coming up become one drag.
 
 use handrail_contract::{Access, Action, ActionKind, LimitKind, Reason, Refusal, limits};
 use handrail_core::plan::{self, at_most, check_box};
+use handrail_desktop::Result;
+use handrail_executor::ObservationRecord;
 
-use super::{VendorAction, VendorCall};
-use crate::Result;
-use crate::cache::ObservationRecord;
+use super::types::{VendorAction, VendorCall};
+use crate::vendor_state::PendingDrag;
 
-const MS_PER_POINT: u32 = 100;
-const LONGEST_DRAG_MS: u32 = 2_000;
+const DRAG_MS_PER_POINT: u32 = 100;
+const MAX_DRAG_MS: u32 = 2_000;
 
-/// The drag that a model believes to be under way, from one response to the next.
-#[derive(Default)]
-pub(crate) struct PendingDrag {
-    generation: u64,
-    path: Option<Vec<[f64; 2]>>,
-    /// The latest calls that only added to a path. Sent again, they add nothing.
-    noted: VecDeque<String>,
-}
-
-pub(super) struct Compiled {
+/// The batch that a response's calls come to.
+pub(super) struct CompiledCalls {
     pub actions: Vec<Action>,
+    /// For each call: how many actions it and the calls before it have.
     pub steps_through: Vec<usize>,
+    /// For each call: whether it only added to a drag.
     pub held: Vec<bool>,
-    pub hand: PendingDrag,
+    /// The drag as these calls leave it.
+    pub drag: PendingDrag,
 }
 
-impl PendingDrag {
-    pub(super) fn in_generation(self, generation: u64) -> Self {
-        if self.generation == generation { self } else { Self { generation, path: None, ..self } }
-    }
-
-    pub(crate) fn drop_drag(&mut self) {
-        self.path = None;
-    }
-
-    /// Gives the action to send now, if any. `pointer` is where the model believes the pointer to be.
-    fn follow(&mut self, cue: &VendorAction, pointer: &mut Option<[f64; 2]>) -> Result<Option<Action>> {
-        match (cue, &mut self.path) {
-            (VendorAction::ButtonDown(point), None) => {
-                self.path = Some(vec![point.or(*pointer).ok_or_else(no_pointer)?])
-            }
-            (VendorAction::ButtonUp, None) => return Err(invalid("the button is not down")),
-            (VendorAction::ButtonUp, Some(path)) => {
-                let action = gesture_along(std::mem::take(path));
-                self.path = None;
-                return aimed(action, pointer).map(Some);
-            }
-            (VendorAction::Act(action), Some(path)) if action.action == ActionKind::Move => {
-                path.extend(action.x.zip(action.y).map(<[f64; 2]>::from));
-                at_most(LimitKind::Size, path.len(), limits::PATH_POINTS, "points in a path")?;
-            }
-            (VendorAction::Act(action), path) if path.is_none() || action.action == ActionKind::Wait => {
-                return aimed((**action).clone(), pointer).map(Some);
-            }
-            (VendorAction::Act(_) | VendorAction::ButtonDown(_), _) => {
-                return Err(invalid(
-                    "only moves and waits come between the button's down and its up; the drag is dropped, unsent",
-                ));
-            }
-            (VendorAction::Screenshot | VendorAction::Zoom(_) | VendorAction::CursorPosition, _) => {}
-        }
-        Ok(None)
-    }
-}
-
-/// Checks every call before any runs. A refusal comes with its call's index.
+/// Checks every call and builds the batch, before any runs. A refusal comes with the index of its call.
 pub(super) fn compile(
     calls: &[VendorCall],
-    seen: Option<&ObservationRecord>,
-    hand: PendingDrag,
+    picture: Option<&ObservationRecord>,
+    drag: PendingDrag,
     access: Access,
-) -> std::result::Result<Compiled, (usize, Refusal)> {
-    let mut compiled = Compiled { actions: Vec::new(), steps_through: Vec::new(), held: Vec::new(), hand };
-    let mut pointer = seen.and_then(|it| Some(it.view.to_picture(it.layout.cursor?).map(f64::from)));
+) -> std::result::Result<CompiledCalls, (usize, Refusal)> {
+    let mut compiler = Compiler {
+        output: CompiledCalls { actions: Vec::new(), steps_through: Vec::new(), held: Vec::new(), drag },
+        picture_size: picture.map(|picture| picture.view.size),
+        pointer: picture
+            .and_then(|picture| Some(picture.view.to_picture(picture.layout.cursor?).map(f64::from))),
+        access,
+    };
     for (index, call) in calls.iter().enumerate() {
-        let is_held = compiled.add(call, seen, &mut pointer, access).map_err(|refusal| (index, refusal))?;
-        compiled.steps_through.push(compiled.actions.len());
-        compiled.held.push(is_held);
+        let is_held = compiler.add_call(call).map_err(|refusal| (index, refusal))?;
+        compiler.output.steps_through.push(compiler.output.actions.len());
+        compiler.output.held.push(is_held);
     }
-    Ok(compiled)
+    Ok(compiler.output)
 }
 
-impl Compiled {
-    /// True if the call only added to a drag.
-    fn add(
-        &mut self,
-        call: &VendorCall,
-        seen: Option<&ObservationRecord>,
-        pointer: &mut Option<[f64; 2]>,
-        access: Access,
-    ) -> Result<bool> {
-        if self.hand.noted.contains(&call.id) {
+/// The state of [`compile`] between one call and the next.
+struct Compiler {
+    output: CompiledCalls,
+    picture_size: Option<[u32; 2]>,
+    /// Where the model believes the pointer to be.
+    pointer: Option<[f64; 2]>,
+    access: Access,
+}
+
+impl Compiler {
+    /// Adds one call's actions to the batch. Returns true if the call only added to a drag.
+    fn add_call(&mut self, call: &VendorCall) -> Result<bool> {
+        if self.output.drag.absorbed_calls.contains(&call.id) {
             return Ok(true);
         }
-        let (steps_before, points_before) = (self.actions.len(), self.hand.path.as_ref().map(Vec::len));
-        for cue in
-            call.cues.as_ref().map_err(Refusal::clone)?.iter().filter(|cue| **cue != VendorAction::Screenshot)
-        {
-            let size = seen.ok_or_else(no_picture)?.view.size;
-            let check = |action: &Action| {
-                plan::plan(
-                    std::slice::from_ref(action),
-                    Some(limits::BATCH_MAX.as_millis() as u32),
-                    access,
-                    size,
-                )
-                .map(drop)
-            };
-            let action = self.hand.follow(cue, pointer)?;
-            match (&action, cue) {
-                (Some(action), _) => check(action)?,
-                (None, VendorAction::Act(held_move)) => check(held_move)?,
-                (None, VendorAction::ButtonDown(Some(point))) => check(&gesture_along(vec![*point]))?,
-                (None, VendorAction::Zoom(region)) => check_box(*region, "region", size).map(drop)?,
-                (None, _) => {}
+        let steps_before = self.output.actions.len();
+        let points_before = self.output.drag.point_count();
+        for wanted in call.actions.as_ref().map_err(Refusal::clone)? {
+            if *wanted != VendorAction::Screenshot {
+                self.add_action(wanted)?;
             }
-            self.actions.extend(action);
         }
-        let is_held =
-            self.actions.len() == steps_before && self.hand.path.as_ref().map(Vec::len) > points_before;
+        let drag = &mut self.output.drag;
+        let is_held = self.output.actions.len() == steps_before && drag.point_count() > points_before;
         if is_held {
-            self.hand.noted.truncate(limits::PATH_POINTS);
-            self.hand.noted.push_front(call.id.clone());
+            drag.absorbed_calls.truncate(limits::PATH_POINTS);
+            drag.absorbed_calls.push_front(call.id.clone());
         }
         Ok(is_held)
     }
+
+    /// Checks one vendor action, and adds it to the batch or to the drag.
+    fn add_action(&mut self, wanted: &VendorAction) -> Result<()> {
+        let size = self.picture_size.ok_or_else(no_picture)?;
+        if let Some(action) = self.translate(wanted)? {
+            self.check(&action, size)?;
+            self.output.actions.push(action);
+            return Ok(());
+        }
+        match wanted {
+            VendorAction::Act(held_move) => self.check(held_move, size),
+            VendorAction::ButtonDown(Some(point)) => self.check(&gesture_along(vec![*point]), size),
+            VendorAction::Zoom(region) => check_box(*region, "region", size).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns the action to send now, or `None` if there is none because it adds to a drag or only reads.
+    fn translate(&mut self, wanted: &VendorAction) -> Result<Option<Action>> {
+        let path = &mut self.output.drag.path;
+        match wanted {
+            VendorAction::Screenshot | VendorAction::Zoom(_) | VendorAction::CursorPosition => Ok(None),
+            VendorAction::ButtonDown(_) if path.is_some() => Err(interrupted_drag()),
+            VendorAction::ButtonDown(point) => {
+                *path = Some(vec![point.or(self.pointer).ok_or_else(no_pointer)?]);
+                Ok(None)
+            }
+            VendorAction::ButtonUp => {
+                let points = path.take().ok_or(Reason::InvalidRequest.because("the button is not down"))?;
+                self.fill_in_pointer(gesture_along(points)).map(Some)
+            }
+            VendorAction::Act(action) => match path {
+                Some(points) if action.action == ActionKind::Move => {
+                    points.extend(point_of(action));
+                    at_most(LimitKind::Size, points.len(), limits::PATH_POINTS, "points in a path")?;
+                    Ok(None)
+                }
+                Some(_) if action.action != ActionKind::Wait => Err(interrupted_drag()),
+                _ => self.fill_in_pointer((**action).clone()).map(Some),
+            },
+        }
+    }
+
+    /// Gives a click, a scroll or a drag the starting point that it lacks, and notes where it leaves the pointer.
+    fn fill_in_pointer(&mut self, mut action: Action) -> Result<Action> {
+        if matches!(action.action, ActionKind::Click | ActionKind::Scroll) && action.x.is_none() {
+            let [x, y] = self.pointer.ok_or_else(no_pointer)?;
+            action.x = Some(x);
+            action.y = Some(y);
+        }
+        if let Some(path) = &mut action.path
+            && path.len() == 1
+        {
+            path.insert(0, self.pointer.ok_or_else(no_pointer)?);
+        }
+        let end_of_drag = action.path.as_ref().and_then(|path| path.last().copied());
+        self.pointer = end_of_drag.or(point_of(&action)).or(self.pointer);
+        Ok(action)
+    }
+
+    /// Checks one action's syntax, limits and access, so that a refusal can name its call.
+    fn check(&self, action: &Action, picture_size: [u32; 2]) -> Result<()> {
+        let timeout_ms = limits::BATCH_MAX.as_millis() as u32;
+        plan::plan(std::slice::from_ref(action), Some(timeout_ms), self.access, picture_size)?;
+        Ok(())
+    }
 }
 
-/// Gives a click, a scroll or a drag the point that it lacks, and notes where the action leaves the pointer.
-fn aimed(mut action: Action, pointer: &mut Option<[f64; 2]>) -> Result<Action> {
-    if matches!(action.action, ActionKind::Click | ActionKind::Scroll) && action.x.is_none() {
-        [action.x, action.y] = pointer.ok_or_else(no_pointer)?.map(Some);
-    }
-    if let Some(path) = action.path.as_mut().filter(|path| path.len() == 1) {
-        path.insert(0, pointer.ok_or_else(no_pointer)?);
-    }
-    let end = action.path.as_ref().and_then(|path| path.last().copied());
-    *pointer = end.or(action.x.zip(action.y).map(Into::into)).or(*pointer);
-    Ok(action)
+/// Returns the point that an action names, if it names one.
+fn point_of(action: &Action) -> Option<[f64; 2]> {
+    Some([action.x?, action.y?])
 }
 
+/// Builds a drag along these points, or a click if there is only one.
 fn gesture_along(path: Vec<[f64; 2]>) -> Action {
     let mut action = Action::default();
-    if let [only] = path[..] {
-        (action.action, [action.x, action.y]) = (ActionKind::Click, only.map(Some));
+    if let [[x, y]] = path[..] {
+        action.action = ActionKind::Click;
+        action.x = Some(x);
+        action.y = Some(y);
     } else {
-        action.ms = Some((path.len() as u32 * MS_PER_POINT).min(LONGEST_DRAG_MS));
-        (action.action, action.path) = (ActionKind::Drag, Some(path));
+        action.action = ActionKind::Drag;
+        action.ms = Some((path.len() as u32 * DRAG_MS_PER_POINT).min(MAX_DRAG_MS));
+        action.path = Some(path);
     }
     action
 }
 
+/// The refusal for calls that have no picture to take their coordinates from.
 pub(super) fn no_picture() -> Refusal {
     Reason::StaleObservation.because("there is no picture that these calls can go by")
 }
 
+/// The refusal for a call that relies on the pointer's position where that is not known.
 pub(super) fn no_pointer() -> Refusal {
     Reason::UnsupportedOperation
         .because("the compositor does not say where the pointer is; give a coordinate")
 }
 
-fn invalid(detail: &str) -> Refusal {
-    Reason::InvalidRequest.because(detail)
+/// The refusal for a call that cannot be part of the drag that is under way.
+fn interrupted_drag() -> Refusal {
+    Reason::InvalidRequest.because(
+        "only moves and waits come between the button's down and its up; the drag is dropped, unsent",
+    )
 }

@@ -1,0 +1,28 @@
+//! What a session may know of a screen of which the owner shares only some monitors.
+
+use handrail_desktop::{Layout, Rect, Window};
+
+/// Cuts a layout down to the shared `areas`. Returns `None` if none of them is on the screen.
+pub fn restrict_layout(mut layout: Layout, areas: &[Rect]) -> Option<Layout> {
+    let whole_screen = layout.screen;
+    layout.screen = areas.iter().copied().reduce(Rect::union)?.intersection(whole_screen)?;
+    layout.windows.retain(|window| !window.is_placed() || is_shared(window, areas, whole_screen));
+    layout.popups.retain(|popup| pixels_within(popup.surface.frame, areas) > 0);
+    layout.active = layout.active.filter(|active| layout.window(*active).is_some());
+    Some(layout)
+}
+
+/// Whether at least nine tenths of what shows of the window is in the shared areas.
+///
+/// A window's title and tree are all or nothing, so nearly all of it must be shared.
+fn is_shared(window: &Window, areas: &[Rect], whole_screen: Rect) -> bool {
+    let shared = pixels_within(window.surface.frame, areas);
+    let on_screen = pixels_within(window.surface.frame, &[whole_screen]);
+    shared > 0 && shared * 10 >= on_screen * 9
+}
+
+/// Counts the pixels of `frame` that lie in each of the areas, and adds them up.
+fn pixels_within(frame: Rect, areas: &[Rect]) -> i64 {
+    let overlaps = areas.iter().filter_map(|area| area.intersection(frame));
+    overlaps.map(|overlap| i64::from(overlap.width) * i64::from(overlap.height)).sum()
+}

@@ -1,0 +1,295 @@
+//! This machine, as agents use it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use handrail_contract::{
+    ActRequest, ActionKind, DesktopKind, LimitKind, Machine as MachineSummary, ObserveRequest, Reason,
+    Refusal, Reply, SessionOp, SessionRequest, SessionState, ToolRequest as _, limits,
+};
+use handrail_core::plan::{at_most, only_fields, required};
+use handrail_core::{LOCAL_MACHINE, ObservationId, SessionId, SessionRecord, Token};
+use handrail_desktop::{Capabilities, Platform, Result};
+use handrail_executor::ObserveOptions;
+use handrail_executor::ports::Lease as _;
+use handrail_ipc::LoginEnvironment;
+use handrail_store::DigestKey;
+
+use crate::act::ActRunner;
+use crate::attached::DisplayManager;
+use crate::call::Call;
+use crate::coordinator::Coordinator;
+use crate::export::save_export;
+use crate::lease::CallLease;
+use crate::machine::Machine;
+use crate::sessions::Sessions;
+use crate::start::{SessionStarter, describe_grant};
+use crate::transfer::{FileReader, FileTransfers, FileWriter};
+use crate::vendor_calls::{CallOutcome, PicturePolicy, VendorCall, VendorCallRunner};
+
+/// The [`Machine`] that the service itself runs on.
+pub struct LocalMachine {
+    coordinator: Arc<Coordinator>,
+    sessions: Sessions,
+    platform: Arc<dyn Platform>,
+    displays: Arc<DisplayManager>,
+    starter: SessionStarter,
+    acts: ActRunner,
+    files: FileTransfers,
+}
+
+impl LocalMachine {
+    /// Assembles the parts that serve agents' calls.
+    pub(crate) fn new(
+        coordinator: Arc<Coordinator>,
+        platform: Arc<dyn Platform>,
+        displays: Arc<DisplayManager>,
+        digest_key: DigestKey,
+    ) -> Self {
+        Self {
+            sessions: Sessions::new(coordinator.clone()),
+            starter: SessionStarter::new(coordinator.clone(), platform.clone(), displays.clone()),
+            acts: ActRunner::new(coordinator.clone(), digest_key),
+            files: FileTransfers::new(coordinator.clone()),
+            coordinator,
+            platform,
+            displays,
+        }
+    }
+
+    /// Lists this machine, and then those that have joined it.
+    pub fn list_machines(&self) -> Vec<MachineSummary> {
+        let mut local = MachineSummary::default();
+        local.name = LOCAL_MACHINE.into();
+        if self.check_offers_isolated().is_ok() {
+            local.desktops.push(DesktopKind::Isolated);
+        }
+        local.desktops.push(DesktopKind::Attached);
+        let mut machines = vec![local];
+        if let Some(lenders) = self.coordinator.lenders() {
+            machines.extend(lenders.machines());
+        }
+        machines
+    }
+
+    /// Fails, with the reason, on a system that has no isolated desktops.
+    pub fn check_offers_isolated(&self) -> Result<()> {
+        self.platform.isolation().map(drop)
+    }
+
+    /// Whether a person is at this machine's screen, as there must be for it to be lent.
+    pub fn is_attended(&self) -> bool {
+        self.displays.is_attended()
+    }
+
+    /// Whether a session of a client with this login could find a screen.
+    pub fn knows_a_display(&self, login: &LoginEnvironment) -> Result<bool> {
+        let config = self.coordinator.reload_config()?;
+        Ok(self.displays.address_for(login, &config).is_ok())
+    }
+
+    /// Saves a file in this service's exports folder. `path` is where it lies on its desktop, on whichever machine.
+    pub fn save_export(
+        &self,
+        call: &Call,
+        session: &SessionId,
+        path: &str,
+        file: &mut dyn FileReader,
+    ) -> Result<Reply> {
+        save_export(&self.coordinator.home, call, session, path.as_ref(), file)
+    }
+
+    /// Runs one op of `computer_session`. A start sets `id`.
+    fn run_session_op(
+        &self,
+        call: &Call,
+        request: &SessionRequest,
+        id: &mut Option<SessionId>,
+    ) -> Result<Reply> {
+        let fields: &[&str] = match request.op {
+            SessionOp::Start => &["op", "desktop", "machine", "access", "purpose", "app", "width", "height"],
+            SessionOp::Export => &["op", "session", "path"],
+            SessionOp::Stop => &["op", "session"],
+            _ => &["op", "session", "wait_ms"],
+        };
+        only_fields(request, &request.op.to_string(), fields)?;
+        if request.op == SessionOp::Start {
+            return self.starter.start(call, request, id);
+        }
+        if request.op == SessionOp::Status && id.is_none() {
+            only_fields(request, "status without a session", &["op"])?;
+            return Ok(self.overview(call));
+        }
+        let record = self.sessions.own_record(call, required(id.as_ref(), "session")?)?;
+        match request.op {
+            SessionOp::Export => self.export(call, &record.id, required(request.path.as_deref(), "path")?),
+            SessionOp::Stop => self.stop(&record.id),
+            _ => self.status(call, &record, request.wait_ms.unwrap_or(0)),
+        }
+    }
+
+    /// Copies a file of the caller's own desktop into the exports folder.
+    fn export(&self, call: &Call, id: &SessionId, path: &str) -> Result<Reply> {
+        let token = Token::for_own_sessions(call.caller().principal.clone());
+        let mut file = self.download(call, &token, id, path)?;
+        self.save_export(call, id, path, &mut *file)
+    }
+
+    /// Ends a session at its agent's request, and fails unless its cleanup is proven.
+    fn stop(&self, id: &SessionId) -> Result<Reply> {
+        self.coordinator.decide(|rules, _| rules.handle_end(id, Reason::AgentStopped));
+        self.sessions.wait_until_ended(std::slice::from_ref(id));
+        if self.sessions.record(id)?.state != SessionState::Closed {
+            return Err(Reason::Quarantined.into());
+        }
+        Ok(Reply::default())
+    }
+
+    /// Describes a session, after waiting up to `wait_ms` for its state or access to differ from `before`.
+    fn status(&self, call: &Call, before: &SessionRecord, wait_ms: u32) -> Result<Reply> {
+        at_most(LimitKind::Value, wait_ms.into(), limits::BATCH_MAX.as_millis(), "for wait_ms")?;
+        if before.state != SessionState::Closed {
+            self.coordinator.wait_until(&call.deadline(Duration::from_millis(wait_ms.into())), |rules| {
+                rules
+                    .record(&before.id)
+                    .is_none_or(|now| now.state != before.state || now.access != before.access)
+            });
+        }
+        let record = self.sessions.record(&before.id)?;
+        let capabilities = match self.coordinator.desktop(&record.id) {
+            Some(desktop) => desktop.executor.capabilities().clone(),
+            None => Capabilities::default(),
+        };
+        let mut reply = Reply::default();
+        describe_grant(&mut reply, &record);
+        reply.capabilities = Some(available_actions(&record, &capabilities));
+        reply.receipt = self.coordinator.store.run(move |store| store.last_receipt(&record.id))?;
+        Ok(reply)
+    }
+
+    /// Answers a status call that names no session: the caller's machines, the installed apps, and the caller's sessions.
+    fn overview(&self, call: &Call) -> Reply {
+        let mut machines = self.list_machines();
+        machines.retain(|machine| call.reaches(&machine.name));
+        let apps = match self.platform.isolation() {
+            Ok(isolation) if call.reaches(LOCAL_MACHINE) => isolation.installed_apps(),
+            _ => Vec::new(),
+        };
+        let sessions = self.coordinator.read(|rules| {
+            let own = rules
+                .records()
+                .into_iter()
+                .filter(|record| record.started_by.principal == call.caller().principal);
+            own.map(SessionRecord::summary).collect()
+        });
+        let mut reply = Reply::default();
+        reply.machines = Some(machines);
+        reply.apps = Some(apps);
+        reply.sessions = Some(sessions);
+        reply
+    }
+
+    /// Takes the observation that `computer_observe` asks for.
+    fn take_observation(&self, call: &Call, session: &SessionId, request: &ObserveRequest) -> Result<Reply> {
+        let lease = CallLease::to_read(&self.coordinator, call, session)?;
+        let desktop = lease.desktop()?;
+        let options = ObserveOptions::from_request(&desktop.executor, request)?;
+        let observation = handrail_executor::observe(&desktop.executor, &lease, &options);
+        let mut reply = Reply::default();
+        reply.observation = Some(observation.map_err(|refusal| lease.explain(refusal))?);
+        Ok(reply)
+    }
+
+    /// Logs the result if it is a failure, and passes it on.
+    fn logged<T>(&self, session: &SessionId, result: Result<T>) -> Result<T> {
+        if let Err(refusal) = &result {
+            self.sessions.log_failure(Some(session), refusal);
+        }
+        result
+    }
+}
+
+impl Machine for LocalMachine {
+    fn session(&self, call: &Call, request: &SessionRequest) -> Reply {
+        let mut id = request.session.clone().map(SessionId);
+        let result = self.run_session_op(call, request, &mut id);
+        self.sessions.reply(call, id.as_ref(), result)
+    }
+
+    fn observe(&self, call: &Call, request: &ObserveRequest) -> Reply {
+        let session = SessionId(request.session.clone());
+        let result = self.take_observation(call, &session, request);
+        self.sessions.reply(call, Some(&session), result)
+    }
+
+    fn act(&self, call: &Call, request: &ActRequest) -> Reply {
+        self.acts.act(call, request)
+    }
+
+    fn refuse_act(&self, call: &Call, request: &ActRequest, refusal: Refusal) -> Reply {
+        self.acts.reply(call, request, refusal.into())
+    }
+
+    fn receipt(&self, call: &Call, session: &SessionId, observation: &ObservationId) -> Result<Reply> {
+        let mut reply = Reply::default();
+        reply.receipt = Some(self.logged(session, self.acts.receipt(call, session, observation))?);
+        Ok(self.sessions.with_state(call, Some(session), reply))
+    }
+
+    fn run_vendor_calls(
+        &self,
+        call: &Call,
+        session: &SessionId,
+        calls: &[VendorCall],
+        pictures: PicturePolicy,
+    ) -> (Reply, Vec<CallOutcome>) {
+        VendorCallRunner {
+            coordinator: &self.coordinator,
+            sessions: &self.sessions,
+            acts: &self.acts,
+            call,
+            session,
+            calls,
+        }
+        .run(pictures)
+    }
+
+    fn list_files(&self, call: &Call, token: &Token, session: &SessionId) -> Result<Vec<(PathBuf, u64)>> {
+        self.logged(session, self.files.list(call, token, session))
+    }
+
+    fn download(
+        &self,
+        call: &Call,
+        token: &Token,
+        session: &SessionId,
+        path: &str,
+    ) -> Result<Box<dyn FileReader>> {
+        self.logged(session, self.files.download(call, token, session, path.as_ref()))
+    }
+
+    fn upload(
+        &self,
+        call: &Call,
+        token: &Token,
+        session: &SessionId,
+        path: &str,
+    ) -> Result<Box<dyn FileWriter>> {
+        self.logged(session, self.files.upload(call, token, session, path.as_ref()))
+    }
+}
+
+/// Lists the actions that a session's access and its desktop both allow.
+fn available_actions(record: &SessionRecord, capabilities: &Capabilities) -> Vec<ActionKind> {
+    let names = &ActRequest::schema()["properties"]["actions"]["items"]["properties"]["action"]["enum"];
+    let mut actions: Vec<ActionKind> =
+        serde_json::from_value(names.clone()).expect("the schema lists every action");
+    actions.retain(|action| {
+        let needs_isolation = *action == ActionKind::Launch;
+        action.least_access() <= record.access
+            && capabilities.check(*action).is_ok()
+            && !(needs_isolation && record.is_attached())
+    });
+    actions
+}

@@ -46,7 +46,7 @@ pub async fn serve(
         handrail_remote::hub::Hub::open(host.clone())?,
         handrail_remote::lender::Lending::new(host.clone(), home.clone()),
     );
-    let api = Api::start(hub.clone(), &home, http)?;
+    let api = Api::start(host.clone(), hub.clone(), &home, http)?;
     let service = Arc::new(Service {
         host: host.clone(),
         api,

@@ -45,13 +45,14 @@ pub(crate) struct Api {
 impl Api {
     /// Listens if `settings` name an address.
     pub fn start(
+        host: Arc<Host>,
         hub: Arc<handrail_remote::hub::Hub>,
         home: &Home,
         settings: &config::Http,
     ) -> Result<Arc<Self>, Refusal> {
         let api = Arc::new(Self {
-            host: hub.host.clone(),
-            machines: crate::machines::Machines { local: hub.host.clone(), hub: hub.clone() },
+            host: host.clone(),
+            machines: crate::machines::Machines { local: host.clone(), hub: hub.clone() },
             hub,
             listening: Default::default(),
             gate: gate::Gate::new(settings),

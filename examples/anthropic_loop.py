@@ -10,14 +10,15 @@ from anthropic.types import MessageParam
 
 from handrail_client import desktop, post
 
-MOST_TURNS = 50
+MAX_TURNS = 50
 
 
 def run(model: str, app: str, task: str) -> None:
+    """Opens `app` on a new desktop, and runs the tool calls that Claude makes until it has finished `task`."""
     client = anthropic.Anthropic()
     messages: list[MessageParam] = [{"role": "user", "content": task}]
     with desktop(app=app) as (session, _):
-        for _turn in range(MOST_TURNS):
+        for _turn in range(MAX_TURNS):
             response = client.messages.create(
                 model=model, max_tokens=4096, tools=[{"type": "computer_toolset_20260801"}], messages=messages
             )
@@ -25,10 +26,11 @@ def run(model: str, app: str, task: str) -> None:
             if not calls:
                 print(*(block.text for block in response.content if block.type == "text"))
                 return
-            # A call that failed comes back as an error block. A Stop or a pause raises, and ends the loop.
+            # A call that failed comes back as an error block.
+            # A Stop or a pause raises Refused, which ends the loop.
             results = post(f"{session}/anthropic", calls=calls)["results"]
             messages += [{"role": "assistant", "content": response.content}, {"role": "user", "content": results}]
-    sys.exit(f"Not finished after {MOST_TURNS} turns.")
+    sys.exit(f"Not finished after {MAX_TURNS} turns.")
 
 
 if __name__ == "__main__":

@@ -13,10 +13,11 @@ from typing import Any
 
 
 class Refused(Exception):
-    """Its one argument is the reply, with `reason` and `next`."""
+    """Raised when Handrail refuses a request. Its argument is the reply, which has `reason` and `next`."""
 
 
 def request(method: str, path: str, body: object = None) -> bytes:
+    """Sends a request to `path` under /api/computer/sessions, and returns the body of the response."""
     url = os.environ.get("HANDRAIL_URL", "http://127.0.0.1:8750") + "/api/computer/sessions" + path
     headers = {"Authorization": f"Bearer {os.environ['HANDRAIL_TOKEN']}", "Content-Type": "application/json"}
     data = None if body is None else json.dumps(body).encode()
@@ -28,12 +29,13 @@ def request(method: str, path: str, body: object = None) -> bytes:
 
 
 def post(path: str, **arguments: object) -> Any:
+    """Posts the arguments as JSON, and returns the parsed reply."""
     return json.loads(request("POST", path, arguments))
 
 
 @contextmanager
 def desktop(**arguments: object) -> Iterator[tuple[str, Any]]:
-    """Gives a new session's path and its first observation, and ends the session afterwards."""
+    """Starts a session, yields its path and its first observation, and ends the session afterwards."""
     started = post("", **arguments)
     try:
         yield f"/{started['session']}", started["observation"]
@@ -42,12 +44,13 @@ def desktop(**arguments: object) -> Iterator[tuple[str, Any]]:
 
 
 if __name__ == "__main__":
-    with desktop(app="mousepad") as (session, seen):
+    with desktop(app="mousepad") as (session, observation):
         actions = [
             {"action": "type", "text": "Hello over HTTP"},
             {"action": "key", "keys": "ctrl+s", "expect": {"title": "Save As"}},
             {"action": "type", "text": "hello.txt"},
             {"action": "key", "keys": "Enter", "expect": {"title": "hello.txt"}},
         ]
-        print(post(f"{session}/act", observation=seen["id"], actions=actions)["receipt"]["status"])
+        reply = post(f"{session}/act", observation=observation["id"], actions=actions)
+        print(reply["receipt"]["status"])
         print(request("GET", f"{session}/files/hello.txt").decode())

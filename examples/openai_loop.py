@@ -10,15 +10,16 @@ from openai.types.responses import ComputerToolParam
 
 from handrail_client import desktop, post
 
-MOST_TURNS = 50
+MAX_TURNS = 50
 TOOLS: list[ComputerToolParam] = [{"type": "computer"}]
 
 
 def run(model: str, app: str, task: str) -> None:
+    """Opens `app` on a new desktop, and runs the tool calls that the model makes until it has finished `task`."""
     client = openai.OpenAI()
     with desktop(app=app) as (session, _):
         response = client.responses.create(model=model, tools=TOOLS, input=task)
-        for _turn in range(MOST_TURNS):
+        for _turn in range(MAX_TURNS):
             calls = [item for item in response.output if item.type == "computer_call"]
             if not calls:
                 print(response.output_text)
@@ -26,7 +27,7 @@ def run(model: str, app: str, task: str) -> None:
             checks = [check for call in calls for check in call.pending_safety_checks or []]
             if any(input(f"Safety check: {check.message!r}. Go on? [y/N] ") != "y" for check in checks):
                 sys.exit("Not acknowledged, so nothing was run.")
-            # A Stop or a pause raises, and ends the loop.
+            # A Stop or a pause raises Refused, which ends the loop.
             results = post(
                 f"{session}/openai",
                 calls=[call.to_dict() for call in calls],
@@ -35,7 +36,7 @@ def run(model: str, app: str, task: str) -> None:
             response = client.responses.create(
                 model=model, tools=TOOLS, previous_response_id=response.id, input=results
             )
-    sys.exit(f"Not finished after {MOST_TURNS} turns.")
+    sys.exit(f"Not finished after {MAX_TURNS} turns.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-//! Mousepad and its file dialog. The saved file is the judge.
+//! Tests of editing and saving documents in Mousepad, judged by the file that it saves.
 
 use serde_json::json;
 
@@ -20,7 +20,9 @@ fn a_name_and_enter_in_one_batch_save_the_file() {
 #[test]
 fn a_file_dialog_with_thousands_of_files_still_lists_save_and_cancel() {
     let mut rig = ground();
-    (0..2000).for_each(|number| _ = rig.write(format!("site/file-{number:04}.txt"), "text"));
+    for number in 0..2000 {
+        rig.write(format!("site/file-{number:04}.txt"), "text");
+    }
     let mut agent = rig.open("mousepad shared/site/file-1000.txt", "value=\"text\"");
     agent.act(json!([{"action": "menu", "items": ["File", "Save As"], "expect": {"title": "Save As"}}])).ok();
     agent.act(json!([{"action": "wait", "expect": {"name": "file-1001.txt"}}])).ok();
@@ -31,7 +33,8 @@ fn a_file_dialog_with_thousands_of_files_still_lists_save_and_cancel() {
 
 #[test]
 fn typed_and_appended_text_is_exact_in_the_saved_file() {
-    let (mut rig, text) = (ground(), "héllo wörld — 你好 Привет 😀");
+    let mut rig = ground();
+    let text = "héllo wörld — 你好 Привет 😀";
     let mut agent = rig.open("mousepad world.txt", "textbox");
     let page = agent.seen.element("textbox");
     agent

@@ -38,7 +38,7 @@ fn the_supervisor_can_only_ask_and_stop_and_closing_its_input_fences_the_screen(
 fn the_published_schema_equals_the_events_type() {
     let schema =
         serde_json::to_string_pretty(&schemars::schema_for!(handrail_contract::JoinEvent)).unwrap() + "\n";
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/join-events.schema.json");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/join-events.schema.json");
     std::env::var_os("UPDATE_DOCS").inspect(|_| std::fs::write(path, &schema).unwrap());
     assert!(std::fs::read_to_string(path).unwrap() == schema, "{path} is out of date");
 }

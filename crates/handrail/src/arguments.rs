@@ -1,4 +1,4 @@
-//! The command line's grammar. The doc comments are its help.
+//! Defines the command line. The doc comments on commands and arguments are the text of `--help`.
 
 use std::path::PathBuf;
 
@@ -7,11 +7,13 @@ use handrail_contract::Refusal;
 use handrail_ipc::config::{self, ListenAddress};
 use serde::Serialize;
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 input may still be held.";
+/// The last paragraph of `handrail --help`.
+const EXIT_STATUS: &str = "Exit status: 0 on success, 1 if the command was refused or failed, 2 for wrong usage, \
+                           3 if a key or button may still be held down.";
 
-/// Gives an AI agent a desktop, and keeps you in control.
+/// The parsed command line of `handrail`.
 #[derive(Parser)]
+#[command(about = "Gives an AI agent a desktop, and keeps you in control", long_about = None)]
 #[command(name = "handrail", version, after_help = EXIT_STATUS)]
 pub struct Arguments {
     /// Print the result as JSON, for programs
@@ -21,9 +23,10 @@ pub struct Arguments {
     pub verb: Verb,
 }
 
+/// The subcommands of `handrail`.
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Serve the three tools to an MCP client, on standard input and output
+    /// Run an MCP server on standard input and output, for an agent's client to connect to
     Mcp(Reach),
     #[command(flatten)]
     Agent(Agent),
@@ -31,7 +34,7 @@ pub enum Verb {
     Owner(Owner),
     /// Check that this machine can run desktops, and say how to get what is missing
     Doctor {
-        /// Also try this screen for real, on a scratch window of its own. Keep your hands off meanwhile
+        /// Also test your real screen, using a temporary window. Do not touch the mouse or keyboard meanwhile
         #[arg(long)]
         self_test: bool,
     },
@@ -40,92 +43,102 @@ pub enum Verb {
         /// The display that attached sessions use, such as :1 or wayland-1
         #[arg(long)]
         display: Option<String>,
-        /// No person is at that display, as in CI: no prompt and no indicator, and `resume` resumes
+        /// Declare that nobody is at that display, as in CI. No consent prompt or indicator is shown, and `handrail resume` ends a pause
         #[arg(long, requires = "display")]
         unattended: bool,
         #[command(flatten)]
         http: Http,
+        /// Set by a client that starts the service in the background
         #[arg(long, hide = true, conflicts_with = "display")]
         on_demand: bool,
     },
-    /// Open the console in a browser, signed in by a link that works once
+    /// Open the web console in a browser, with a sign-in link that works once
     Console {
-        /// Only print the link
+        /// Print the link without opening a browser
         #[arg(long)]
         no_open: bool,
     },
-    /// On a hub: list, invite, limit and revoke the machines that lend it their screens
+    /// List, invite, limit and revoke the machines that lend their screens to this one (the hub)
     Machines {
         #[command(subcommand)]
         verb: Option<MachinesVerb>,
     },
-    /// Lend this machine's screen, or isolated desktops, to a hub for as long as this runs
+    /// Lend this machine's screen or isolated desktops to another machine (a hub) while this command runs
     Join(Join),
-    /// End the hub's sessions here, and forget the hub
+    /// End the hub's sessions on this machine, and delete the credential for that hub
     Leave,
-    /// Make, list and revoke tokens for the HTTP API
+    /// Create, list and revoke tokens for the HTTP API
     #[command(subcommand)]
     Token(TokenVerb),
-    /// Print a script that completes these commands in your shell
-    Completions { shell: clap_complete::Shell },
+    /// Print a tab-completion script for your shell
+    Completions {
+        /// The shell to print the script for
+        shell: clap_complete::Shell,
+    },
     #[command(flatten)]
     Internal(Internal),
 }
 
+/// The subcommands that an agent uses: the three MCP tools, run from the shell.
 #[derive(Subcommand)]
 pub enum Agent {
     /// Start a session on a new isolated desktop or on your own screen, and observe it
     Start(Start),
-    /// Show a session's windows and tree, and write its picture to a file
+    /// Print a session's windows and accessibility tree, and write a picture of its screen to a file
     Observe(Observe),
-    /// Run actions on an observation, then observe again
+    /// Run a list of actions, based on the latest observation, then observe again
     #[command(after_long_help = <handrail_contract::ActRequest as handrail_contract::ToolRequest>::DESCRIPTION)]
     Act(Act),
     /// Copy a file out of a session's desktop
     Export {
+        /// The session's id, as printed by `start`
         session: String,
         /// A file in the desktop's home folder
         path: String,
     },
-    /// End a session as its agent. The desktop and its files are destroyed
-    End { session: String },
+    /// End a session as its agent would. An isolated desktop is destroyed, with its files
+    End {
+        /// The session's id, as printed by `start`
+        session: String,
+    },
 }
 
+/// The subcommands with which the owner inspects, stops and recovers sessions.
 #[derive(Subcommand)]
 pub enum Owner {
     /// List the sessions and their states
     Status,
-    /// Take away a session's sight and input until you resume it
+    /// Block a session from seeing the screen and sending input until you resume it
     Pause {
-        /// Without one, all
+        /// The session's id [default: all sessions]
         session: Option<String>,
     },
     /// Resume a paused session, and let stopped clients start again
     Resume {
-        /// Without one, all
+        /// The session's id [default: all sessions]
         session: Option<String>,
     },
-    /// Stop a session for good. Its client starts nothing more until you resume
+    /// Stop a session permanently. Its client cannot start another until its next turn, or until you run `resume`
     Stop {
-        /// Without one, all
+        /// The session's id [default: all sessions]
         session: Option<String>,
     },
-    /// Let sessions start again
+    /// Let sessions start again after `disable`
     Enable,
-    /// End every session, start none until `enable`, and report what was cleaned up
+    /// End every session, report what was cleaned up, and refuse new sessions until you run `enable`
     Disable,
     /// Close a quarantined session, if the records and the running processes show that it is clean
     Recover(Quarantined),
-    /// Let go of what a quarantined session may hold, and close it if the display server confirms that
+    /// Release the keys and buttons that a quarantined session may hold, and close it if the display server confirms the release
     Release(Quarantined),
-    /// Lift a quarantine on your own word, after the checks in docs/recovery.md. This proves nothing
+    /// Lift a quarantine on your manual confirmation, after you have made the checks in docs/guides/recovery.md. Handrail does not verify the cleanup
     Reconcile(Attested),
-    /// As reconcile, for a record that names no processes to check
+    /// Do the same as `reconcile`, for a session record that names no processes to check
     #[command(alias = "acknowledge_legacy")]
     AcknowledgeLegacy(Attested),
-    /// Show what sessions did. It holds no text, pictures or titles
+    /// Show the log of what sessions did. It holds no typed text, pictures or window titles
     Audit {
-        /// Without one, all
+        /// The session's id [default: all sessions]
         session: Option<String>,
         /// How many of the latest entries to show
         #[arg(long, default_value_t = 200)]
@@ -133,49 +146,57 @@ pub enum Owner {
     },
 }
 
+/// The subcommands of `handrail machines`.
 #[derive(Subcommand)]
 pub enum MachinesVerb {
     /// Print an invite for `handrail join`. It works once, within ten minutes
     Invite {
+        /// The name that the machine will have on this hub
         name: String,
-        /// Where the lender reaches this hub, if not at its listening address
+        /// The URL at which the lender reaches this hub, if that is not the address it listens on
         #[arg(long, value_name = "https://HOST[:PORT][/PATH]")]
         url: Option<String>,
-        /// The certificate of the proxy at that address, whose key the lender is to expect
+        /// The certificate of the proxy at that URL. The lender will accept only this certificate's key
         #[arg(long, value_name = "FILE", requires = "url")]
         proxy_cert: Option<PathBuf>,
     },
-    /// Change what this hub allows on a machine, at once. Its owner's ceiling still holds
+    /// Change what this hub allows on a machine, with immediate effect. The limit that its owner set still applies
     #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
     Set {
+        /// The machine's name
         name: String,
-        /// none, observe, semantic or full
+        /// The highest access to its screen: none, observe, semantic or full
         #[arg(long, value_name = "LEVEL", group = "change")]
         screen: Option<Level>,
         /// Whether its isolated desktops may be used
         #[arg(long, value_name = "BOOL", group = "change")]
         isolated: Option<bool>,
     },
-    /// Retire a machine's credential. That proves nothing of its sessions, which stay quarantined
-    Revoke { name: String },
+    /// Revoke a machine's credential. This does not prove that its sessions were cleaned up, so they stay quarantined
+    Revoke {
+        /// The machine's name
+        name: String,
+    },
 }
 
+/// The arguments of `handrail join`.
 #[derive(Args)]
 pub struct Join {
-    /// From `handrail machines invite`; - reads it from standard input. Without one, reconnect. `status` only reports
+    /// An invite from `handrail machines invite`, or - to read it from standard input. Leave it out to reconnect to the same hub. Give `status` to report the state and exit
     #[arg(value_name = "INVITE|status")]
     pub invite: Option<String>,
-    /// The most that the hub may ever ask of your screen: observe, semantic or full. You still allow each session
+    /// The highest access to your screen that the hub may ask for: observe, semantic or full. You are still asked about each session
     #[arg(long, value_name = "LEVEL")]
     pub screen: Option<Level>,
     /// Let the hub run isolated desktops here
     #[arg(long)]
     pub isolated: bool,
-    /// Print JSON events, take status and stop commands on standard input, and end when that closes
+    /// Run under a supervising program: print JSON events, accept status and stop commands on standard input, and exit when it closes
     #[arg(long)]
     pub supervised: bool,
 }
 
+/// The value of a `--screen` flag: an access level, or `None` for no access to the screen.
 #[derive(Clone, Copy)]
 pub struct Level(pub Option<handrail_contract::Access>);
 
@@ -183,57 +204,69 @@ impl std::str::FromStr for Level {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let access = serde_json::from_value((!["none", "off"].contains(&text)).then_some(text).into());
-        access.map(Self).map_err(|_| "must be none, observe, semantic or full")
+        if text == "none" || text == "off" {
+            return Ok(Self(None));
+        }
+        match serde_json::from_value(text.into()) {
+            Ok(access) => Ok(Self(Some(access))),
+            // The parser's own message would list the levels without `none`.
+            Err(_) => Err("must be none, observe, semantic or full"),
+        }
     }
 }
 
+/// The subcommands of `handrail token`.
 #[derive(Subcommand)]
 pub enum TokenVerb {
-    /// Print a new token. It is stored hashed, and cannot be shown again
+    /// Create a token and print it. Only its hash is stored, so it cannot be shown again
     Create {
+        /// A name for the token
         name: String,
-        /// An agent runs sessions. An admin also sees, stops and recovers everyone's
+        /// An agent runs sessions. An admin can also see, stop and recover everyone else's sessions
         #[arg(long, value_parser = ["agent", "admin"])]
         role: String,
-        /// A machine that it may use. May be repeated [default: local]
+        /// A machine that the token may use. May be repeated [default: local]
         #[arg(long)]
         machine: Vec<String>,
-        /// Let an admin see others' pictures and files, and take their isolated desktops over
+        /// Let an admin see the pictures and files of other people's sessions, and take over their isolated desktops
         #[arg(long)]
         watch: bool,
     },
     /// List the tokens' names, roles and machines
     List,
     /// Revoke a token, and end its sessions at once
-    Revoke { name: String },
+    Revoke {
+        /// The token's name
+        name: String,
+    },
 }
 
+/// The HTTP flags of `handrail serve`.
 #[derive(Args)]
 #[command(next_help_heading = "HTTP")]
 pub struct Http {
-    /// Serve the HTTP API, MCP and the console here: a port on loopback, or an IP address and a port
+    /// Serve the HTTP API, MCP and the console at this address: a port number (on loopback), or an IP address and a port
     #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "8750")]
     listen: Option<ListenAddress>,
-    /// Use TLS, with a generated certificate unless one is given. Any address but loopback implies it
+    /// Use TLS, with a generated certificate unless one is given. TLS is implied on any address other than loopback
     #[arg(long)]
     tls: bool,
-    /// The certificate chain, in PEM
+    /// The TLS certificate chain, in PEM format
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
-    /// Its private key, in PEM
+    /// The certificate's private key, in PEM format
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// A proxy in front provides TLS, so serve plain HTTP on any address
+    /// Serve plain HTTP on any address, because a reverse proxy provides TLS
     #[arg(long)]
     behind_proxy: bool,
-    /// A name that clients reach this service by. May be repeated
+    /// A host name that clients use to reach this service. May be repeated
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
 }
 
 impl Http {
-    /// Flags go before the configuration.
+    /// Merges these flags with the configuration file's `[http]` table. Where both give a value, the flag wins.
     pub fn over(self, configured: config::Http) -> config::Http {
         config::Http {
             listen: self.listen.or(configured.listen),
@@ -246,81 +279,94 @@ impl Http {
     }
 }
 
+/// The arguments that identify a quarantined session to a recovery command.
 #[derive(Args)]
 pub struct Quarantined {
+    /// The quarantined session's id
     pub session: String,
-    /// The session's current generation, from `status`
+    /// The session's current generation, as printed by `status`
     #[arg(long)]
     pub generation: u64,
 }
 
+/// The arguments of the commands that lift a quarantine on the owner's manual confirmation.
 #[derive(Args)]
 pub struct Attested {
     #[command(flatten)]
     pub quarantined: Quarantined,
-    /// Exactly: ACKNOWLEDGE UNVERIFIED CLEANUP, a space, and the session's id
+    /// Your confirmation. It must be exactly ACKNOWLEDGE UNVERIFIED CLEANUP, then a space and the session's id
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     pub acknowledgment: String,
 }
 
-/// How the service and the packaging run this binary as their helper.
+/// The hidden subcommands with which the service, the self-test and the packaging run this binary as a helper.
 #[derive(Subcommand)]
 pub enum Internal {
+    /// Run a guardian, the process that sends a desktop's input and releases it
     #[command(hide = true)]
     Guardian { display: String, ledger: PathBuf, authority: Option<PathBuf> },
+    /// Run as process 1 inside an isolated desktop
     #[cfg(target_os = "linux")]
     #[command(hide = true, name = handrail_sandbox::init::COMMAND)]
     IsolatedInit { width: u32, height: u32, ports: Vec<u16> },
+    /// Write the man pages into a folder
     #[command(hide = true)]
     ManPages { folder: PathBuf },
+    /// Show the temporary window that the self-test acts on
     #[command(hide = true, name = handrail_selftest::SCRATCH_COMMAND)]
     ScratchWindow,
 }
 
+/// The flags that give an isolated desktop access to folders, ports and the network.
 #[derive(Args)]
 pub struct Reach {
-    /// Show this folder to the desktop, read-only, under ~/shared. May be repeated
+    /// Let the isolated desktop read this folder, under ~/shared. May be repeated
     #[arg(long, value_name = "DIR")]
     share: Vec<PathBuf>,
-    /// Let the desktop reach other machines. It still reaches no port of this one
+    /// Let the isolated desktop reach other machines. This opens no port of this machine to it
     #[arg(long)]
     network: bool,
-    /// Let the desktop reach this TCP port of localhost. May be repeated
+    /// Let the isolated desktop reach this TCP port of localhost. May be repeated
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(handrail_desktop::LEAST_PORT)..))]
     allow_port: Vec<u16>,
 }
 
 impl Reach {
-    /// Checked now, so that a mistake shows where it was made, and absolute, since the service runs elsewhere.
+    /// Validates the flags, and returns them with absolute paths.
+    ///
+    /// Validating here reports a mistake in the command that made it. The paths must be absolute because the
+    /// service has another working directory.
     pub fn checked(&self) -> Result<handrail_desktop::SandboxAccess, Refusal> {
         handrail_sandbox::Share::resolve(self.share.iter().cloned())?;
+        // Each path has just been resolved, so making it absolute does not fail.
         let folders = self.share.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
         handrail_desktop::SandboxAccess { folders, network: self.network, ports: self.allow_port.clone() }
             .with(&Default::default())
     }
 }
 
+/// The arguments of `handrail start`, which serialise as the session tool's arguments.
 #[derive(Args, Serialize)]
 pub struct Start {
-    /// A command line to open. No shell runs it
+    /// The command line of an application to open. It is not run through a shell
     #[arg(long, allow_hyphen_values = true)]
     app: Option<String>,
-    /// isolated (the default) or attached
+    /// The kind of desktop: isolated (private and disposable) or attached (your own screen) [default: isolated]
     #[arg(long)]
     desktop: Option<String>,
     /// The machine to start on [default: local]
     #[arg(long)]
     machine: Option<String>,
-    /// observe, semantic or full [default: the most allowed]
+    /// What the session may do: observe (only look), semantic (also use accessibility actions) or full (also use the mouse and keyboard) [default: the highest allowed]
     #[arg(long)]
     access: Option<String>,
-    /// What the session is for, in a sentence
+    /// What the session is for, in a sentence. The consent prompt shows it to the screen's owner
     #[arg(long, allow_hyphen_values = true)]
     purpose: Option<String>,
-    /// [default: 1280]
+    /// The isolated desktop's width in pixels [default: 1280]
     #[arg(long)]
     width: Option<u32>,
-    /// [default: 800]
+    /// The isolated desktop's height in pixels [default: 800]
     #[arg(long)]
     height: Option<u32>,
     #[command(flatten)]
@@ -331,19 +377,21 @@ pub struct Start {
     pub picture: Picture,
 }
 
+/// The arguments of `handrail observe`, which serialise as the observe tool's arguments.
 #[derive(Args, Serialize)]
 pub struct Observe {
+    /// The session's id, as printed by `start`
     session: String,
     /// Zoom in on this part of the previous picture
-    #[arg(long, value_name = "X0,Y0,X1,Y1", value_parser = as_json_list)]
+    #[arg(long, value_name = "X0,Y0,X1,Y1", value_parser = to_json_list)]
     region: Option<String>,
-    /// List only elements whose name or value holds this text, off-screen ones too
+    /// List only the elements whose name or value contains this text, including those off screen
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     find: Option<String>,
-    /// Print this element's whole text
+    /// Print the whole text of the element with this id
     #[arg(long, value_name = "ELEMENT")]
     read: Option<String>,
-    /// With --read on a table: a range such as A1:C10
+    /// When --read names a table, the range of cells to print, such as A1:C10
     #[arg(long, value_name = "RANGE")]
     cells: Option<String>,
     #[command(flatten)]
@@ -351,15 +399,16 @@ pub struct Observe {
     pub view: View,
 }
 
+/// The arguments of `handrail act`, which serialise as the act tool's arguments.
 #[derive(Args, Serialize)]
 pub struct Act {
-    /// From `start`
+    /// The session's id, as printed by `start`
     session: String,
-    /// The latest that `start`, `observe` or `act` printed
+    /// The id of the latest observation that `start`, `observe` or `act` printed
     observation: String,
     /// A JSON list of actions, or - to read it from standard input
     pub actions: String,
-    /// The time for the whole batch [default: 25000]
+    /// The time limit for all the actions together, in milliseconds [default: 25000]
     #[arg(long, alias = "timeout_ms")]
     timeout_ms: Option<u32>,
     #[command(flatten)]
@@ -367,18 +416,19 @@ pub struct Act {
     pub view: View,
 }
 
+/// The flags that choose what an observation includes, shared by `observe` and `act`.
 #[derive(Args, Serialize)]
 pub struct View {
-    /// Show this window alone, even when it is covered
+    /// Show only the window with this id, even when it is covered
     #[arg(long)]
     window: Option<String>,
-    /// false leaves the picture out
+    /// Whether to include a picture [default: true]
     #[arg(long, value_name = "BOOL")]
     image: Option<bool>,
-    /// The picture's long edge, at most
+    /// The greatest length of the picture's longer edge
     #[arg(long, alias = "max_size", value_name = "PIXELS")]
     max_size: Option<u32>,
-    /// visible (the default), all or none
+    /// How much of the accessibility tree to print: visible, all or none [default: visible]
     #[arg(long)]
     tree: Option<String>,
     #[command(flatten)]
@@ -386,6 +436,7 @@ pub struct View {
     pub picture: Picture,
 }
 
+/// The flag that says where an observation's picture is written.
 #[derive(Args, Default)]
 pub struct Picture {
     /// Where to write the picture [default: pictures/latest-SESSION.png in the state folder]
@@ -393,6 +444,7 @@ pub struct Picture {
     pub output: Option<PathBuf>,
 }
 
-fn as_json_list(text: &str) -> Result<String, std::convert::Infallible> {
+/// Turns `1,2,3,4`, with or without brackets, into the text of a JSON list.
+fn to_json_list(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(format!("[{}]", text.trim().trim_start_matches('[').trim_end_matches(']')))
 }

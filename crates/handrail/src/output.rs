@@ -1,95 +1,121 @@
-//! Printing a result, for a person or for a program, and the exit status that goes with it.
+//! Prints a command's result, as text or as JSON, and chooses the exit status that goes with it.
 
 use std::io::Write as _;
 use std::process::ExitCode;
 
-use handrail_contract::{InputOutcome, OwnerStatus, Reason, Refusal, Reply, SessionState};
+use handrail_contract::{InputOutcome, OwnerStatus, Reason, Refusal, Reply, SessionState, SessionSummary};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize as _, Serialize};
 use serde_json::Value;
 
 use crate::show;
 
+/// The exit status which says that a key or a button may still be held down.
 pub const INPUT_MAY_BE_HELD: u8 = 3;
 
+/// Prints results in the format that the user chose: text for people, or JSON for programs.
 #[derive(Clone, Copy)]
 pub struct Output {
+    /// Whether `--json` was given.
     pub json: bool,
 }
 
 impl Output {
-    pub fn print(self, result: &impl Serialize, for_people: impl FnOnce() -> String) {
+    /// Prints `result` to standard output as JSON, or else prints the text that `to_text` returns.
+    pub fn print(self, result: &impl Serialize, to_text: impl FnOnce() -> String) {
         let text = if self.json {
             serde_json::to_string(result).expect("results are plain data")
         } else {
-            for_people()
+            to_text()
         };
         if !text.is_empty() {
-            // A reader that has gone, such as `head`, is no failure of the command.
+            // The command has not failed just because its reader, such as `head`, has gone away.
             let _ = writeln!(std::io::stdout(), "{}", text.trim_end());
         }
     }
 
+    /// Prints an error message to standard error, and returns the exit status for a failure.
     pub fn complain(self, problem: &str) -> ExitCode {
+        // If standard error is closed, there is nowhere left to report that.
         let _ = writeln!(std::io::stderr(), "handrail: {}", show::harmless(problem));
         ExitCode::FAILURE
     }
 
+    /// Prints a refusal as a failed reply, and returns its exit status.
     pub fn refusal(self, refusal: Refusal) -> ExitCode {
         self.reply(&refusal.into())
     }
 
+    /// Prints a tool's reply, and returns its exit status. As text, a failure goes to standard error.
     pub fn reply(self, reply: &Reply) -> ExitCode {
         self.print(reply, || show::reply(reply));
-        if let Some(failure) = show::failure(reply).filter(|_| !self.json) {
+        if !self.json
+            && let Some(failure) = show::failure(reply)
+        {
             self.complain(&failure);
         }
-        let is_unproven =
-            reply.receipt.as_ref().is_some_and(|it| it.input_outcome == InputOutcome::ReleaseUnknown);
-        // An isolated desktop that is closed holds nothing, whatever its last act left.
-        if reply.state == Some(SessionState::Quarantined)
-            || (is_unproven && reply.state != Some(SessionState::Closed))
-        {
-            return INPUT_MAY_BE_HELD.into();
+        if may_hold_input(reply) {
+            INPUT_MAY_BE_HELD.into()
+        } else if reply.reason.is_some() {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
         }
-        if reply.reason.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 
-    /// After a command that `ends_input`, a session that is still not clean shows in the exit status.
+    /// Prints the sessions' states that an owner's command returned, and returns the exit status.
+    ///
+    /// `ends_input` says that the command was meant to end input, as `stop` is. A session that has not been
+    /// cleaned up then makes the exit status [`INPUT_MAY_BE_HELD`].
     pub fn status(self, reply: Value, ends_input: bool) -> ExitCode {
-        self.owner_result(reply, |status: OwnerStatus| {
-            self.print(&status, || show::status(&status));
-            if ends_input && is_any_unclean(&status.sessions) {
-                INPUT_MAY_BE_HELD.into()
-            } else {
-                ExitCode::SUCCESS
-            }
-        })
+        let Ok(status) = OwnerStatus::deserialize(&reply) else {
+            return self.print_failed_command(&reply);
+        };
+        self.print(&status, || show::status(&status));
+        if ends_input && is_any_unclean(&status.sessions) {
+            INPUT_MAY_BE_HELD.into()
+        } else {
+            ExitCode::SUCCESS
+        }
     }
 
+    /// Prints the result of an owner's command, which is a `T` if it succeeded, and returns the exit status.
     pub fn result<T: Serialize + DeserializeOwned>(
         self,
         reply: Value,
-        for_people: impl FnOnce(&T) -> String,
+        to_text: impl FnOnce(&T) -> String,
     ) -> ExitCode {
-        self.owner_result(reply, |result: T| {
-            self.print(&result, || for_people(&result));
-            ExitCode::SUCCESS
-        })
+        let Ok(result) = T::deserialize(&reply) else {
+            return self.print_failed_command(&reply);
+        };
+        self.print(&result, || to_text(&result));
+        ExitCode::SUCCESS
     }
 
-    /// An owner's command that fails is answered as a tool's would be.
-    fn owner_result<T: DeserializeOwned>(self, reply: Value, print: impl FnOnce(T) -> ExitCode) -> ExitCode {
-        match T::deserialize(&reply) {
-            Ok(result) => print(result),
-            Err(_) => match Reply::deserialize(&reply) {
-                Ok(failure) if failure.reason.is_some() => self.reply(&failure),
-                _ => self.refusal(Reason::MachineUnavailable.because("the service's answer cannot be read")),
-            },
+    /// Prints the reply to an owner's command that did not return its usual result.
+    ///
+    /// The service answers a failed command in the same form as a failed tool call.
+    fn print_failed_command(self, reply: &Value) -> ExitCode {
+        match Reply::deserialize(reply) {
+            Ok(failure) if failure.reason.is_some() => self.reply(&failure),
+            // The parser's own message is left out, because it can quote the reply.
+            _ => self.refusal(Reason::MachineUnavailable.because("the service's answer cannot be read")),
         }
     }
 }
 
-pub fn is_any_unclean(sessions: &[handrail_contract::SessionSummary]) -> bool {
-    sessions.iter().any(|it| matches!(it.state, SessionState::Quarantined | SessionState::Stopping))
+/// Returns whether the reply leaves open that its session still holds a key or a button down.
+fn may_hold_input(reply: &Reply) -> bool {
+    if reply.state == Some(SessionState::Quarantined) {
+        return true;
+    }
+    let is_release_unknown =
+        reply.receipt.as_ref().is_some_and(|receipt| receipt.input_outcome == InputOutcome::ReleaseUnknown);
+    // An isolated desktop that is closed holds nothing, whatever its last act left.
+    is_release_unknown && reply.state != Some(SessionState::Closed)
+}
+
+/// Returns whether any of the sessions is quarantined or still stopping, and so is not proven to be cleaned up.
+pub fn is_any_unclean(sessions: &[SessionSummary]) -> bool {
+    sessions.iter().any(|session| matches!(session.state, SessionState::Quarantined | SessionState::Stopping))
 }

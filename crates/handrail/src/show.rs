@@ -1,265 +1,352 @@
-//! Results in words, for people.
+//! Formats the results of commands as text for people.
 
 use handrail_contract::{
     AuditEntry, AuditLog, Cleanup, DesktopKind, Observation, OwnerStatus, Reason, Receipt, Reply, Resolution,
     SessionState, SessionSummary, StepResult,
 };
+use handrail_core::TokenRole;
 use handrail_desktop::tree_text::quote;
+use handrail_ipc::wire::{ListedToken, TokenList};
 
-/// Keeps lines and tabs, and spells out whatever else a terminal would obey.
+/// Escapes control characters other than newlines and tabs, so that the text cannot command a terminal.
 pub fn harmless(text: &str) -> String {
-    let spelled = |character: char| match character {
-        '\n' | '\t' => character.to_string(),
-        _ if character.is_control() => character.escape_unicode().to_string(),
-        _ => character.to_string(),
-    };
-    text.chars().map(spelled).collect()
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            escaped.extend(character.escape_unicode());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
+/// Formats a tool's reply: the session, receipt, exported file, cleanup and observation, but not a failure.
 pub fn reply(reply: &Reply) -> String {
     let mut lines = Vec::new();
     if let (Some(session), Some(state)) = (&reply.session, reply.state) {
-        lines.push(format!("session      {session}  {}", state_words(state, reply.state_reason)));
+        lines.push(format!("session      {session}  {}", format_state(state, reply.state_reason)));
     }
     if let Some(receipt) = &reply.receipt {
-        lines.push(format!("receipt      {}", outcome(receipt)));
-        lines.extend(
-            receipt.steps.iter().zip(1..).map(|(result, number)| format!("  {number:>2}. {}", step(result))),
-        );
+        lines.push(format!("receipt      {}", format_outcome(receipt)));
+        for (index, step) in receipt.steps.iter().enumerate() {
+            lines.push(format!("  {:>2}. {}", index + 1, format_step(step)));
+        }
     }
     if let Some(file) = &reply.file {
-        lines.push(format!(
-            "file         {}\n             {} bytes, SHA-256 {}",
-            file.path, file.bytes, file.sha256
-        ));
+        lines.push(format!("file         {}", file.path));
+        lines.push(format!("             {} bytes, SHA-256 {}", file.bytes, file.sha256));
     }
-    lines.extend(reply.cleanup.as_ref().map(|it| format!("cleanup      {}", cleanup(it))));
-    lines.extend(
-        reply
-            .detail
-            .iter()
-            .chain(&reply.next)
-            .filter(|_| reply.reason.is_none())
-            .map(|note| format!("note         {note}")),
-    );
-    lines.extend(reply.observation.iter().flat_map(observation));
+    if let Some(cleanup) = &reply.cleanup {
+        lines.push(format!("cleanup      {}", format_cleanup(cleanup)));
+    }
+    if reply.reason.is_none() {
+        for note in reply.detail.iter().chain(&reply.next) {
+            lines.push(format!("note         {note}"));
+        }
+    }
+    if let Some(observation) = &reply.observation {
+        lines.extend(format_observation(observation));
+    }
     harmless(&lines.join("\n"))
 }
 
+/// Formats a failed reply's reason, its detail and what to do next. Returns `None` if the call succeeded.
 pub fn failure(reply: &Reply) -> Option<String> {
-    let detail = reply.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-    Some(format!("{}{detail}\n{}", reply.reason?, reply.next.as_deref().unwrap_or_default()))
+    let reason = reply.reason?;
+    let next = reply.next.as_deref().unwrap_or_default();
+    Some(match &reply.detail {
+        Some(detail) => format!("{reason}: {detail}\n{next}"),
+        None => format!("{reason}\n{next}"),
+    })
 }
 
+/// Formats the output of `handrail status`: each session, then anything that keeps new ones from starting.
 pub fn status(status: &OwnerStatus) -> String {
     let mut lines: Vec<String> = status.sessions.iter().map(session).collect();
     if lines.is_empty() {
         lines.push("No sessions.".into());
     }
     if !status.enabled {
-        let revoked =
+        let sessions =
             if status.revoked { "No session can see or act" } else { "A SESSION IS STILL BEING ENDED" };
-        lines.push(format!("\nHandrail is disabled. {revoked}. To switch it on: handrail enable"));
+        lines.push(format!("\nHandrail is disabled. {sessions}. To switch it on, run: handrail enable"));
     }
-    match status.stopped_clients {
-        0 => {}
-        1 => lines
-            .push("\nA client that you stopped can start nothing until you run `handrail resume`.".into()),
-        many => lines.push(format!(
-            "\n{many} clients that you stopped can start nothing until you run `handrail resume`."
-        )),
+    if status.stopped_clients > 0 {
+        let clients = match status.stopped_clients {
+            1 => "A client".to_owned(),
+            count => format!("{count} clients"),
+        };
+        lines.push(format!(
+            "\n{clients} that you stopped cannot start a session until you run `handrail resume`."
+        ));
     }
     lines.join("\n")
 }
 
+/// Formats the audit log, one entry a line.
 pub fn audit(log: &AuditLog) -> String {
-    let line = |entry: &AuditEntry| {
-        let about = match (&entry.receipt, entry.bytes) {
-            (Some(receipt), _) => [outcome(receipt)]
-                .into_iter()
-                .chain(receipt.steps.iter().map(step))
-                .collect::<Vec<_>>()
-                .join("; "),
-            (_, Some(bytes)) => format!("{bytes} bytes"),
-            _ => entry
-                .reason
-                .map(|it| it.to_string())
-                .into_iter()
-                .chain(entry.resolution.map(|it| it.to_string()))
-                .collect::<Vec<_>>()
-                .join(", "),
-        };
-        format!("{}  {}  {:<8}  {about}", entry.at, entry.session, entry.event).trim_end().to_owned()
-    };
     if log.entries.is_empty() {
-        "Nothing has happened yet.".into()
-    } else {
-        log.entries.iter().map(line).collect::<Vec<_>>().join("\n")
+        return "Nothing has happened yet.".into();
     }
+    log.entries.iter().map(format_audit_entry).collect::<Vec<_>>().join("\n")
 }
 
-pub fn tokens(list: &handrail_ipc::wire::TokenList) -> String {
-    let line = |token: &handrail_ipc::wire::ListedToken| {
-        let role = if token.role == handrail_core::TokenRole::Admin { "admin" } else { "agent" };
-        let watch = if token.watch { "  watches" } else { "" };
-        format!("{:<20}  {role}  {}{watch}", token.name, token.machines.join(","))
+/// Formats one audit entry: its time, session and event, then its receipt, file size or reason.
+fn format_audit_entry(entry: &AuditEntry) -> String {
+    let details = if let Some(receipt) = &entry.receipt {
+        let mut parts = vec![format_outcome(receipt)];
+        parts.extend(receipt.steps.iter().map(format_step));
+        parts.join("; ")
+    } else if let Some(bytes) = entry.bytes {
+        format!("{bytes} bytes")
+    } else {
+        match (entry.reason, entry.resolution) {
+            (Some(reason), Some(resolution)) => format!("{reason}, {resolution}"),
+            (Some(reason), None) => reason.to_string(),
+            (None, Some(resolution)) => resolution.to_string(),
+            (None, None) => String::new(),
+        }
     };
+    format!("{}  {}  {:<8}  {details}", entry.at, entry.session, entry.event).trim_end().to_owned()
+}
+
+/// Formats the list of tokens, one a line.
+pub fn tokens(list: &TokenList) -> String {
     if list.tokens.is_empty() {
-        "No tokens.".into()
+        return "No tokens.".into();
+    }
+    list.tokens.iter().map(format_token).collect::<Vec<_>>().join("\n")
+}
+
+/// Formats one token's name, role and machines, and whether it was created with `--watch`.
+fn format_token(token: &ListedToken) -> String {
+    let role = if token.role == TokenRole::Admin { "admin" } else { "agent" };
+    let watch = if token.watch { "  may watch" } else { "" };
+    format!("{:<20}  {role}  {}{watch}", token.name, token.machines.join(","))
+}
+
+/// Formats one session for a status listing: its state, its cleanup, and what the owner should do next.
+pub fn session(summary: &SessionSummary) -> String {
+    let mut text = format!("{}  {}", summary.session, summary.desktop);
+    if let Some(machine) = &summary.machine {
+        text += &format!(" on {machine}");
+    }
+    text += &format!(", {} access", summary.access);
+    if let Some(principal) = &summary.principal
+        && principal != "local"
+    {
+        text += &format!(", for {principal}");
+    }
+    let state = format_state(summary.state, summary.state_reason);
+    text += &format!(", generation {}: {state}", summary.generation);
+    if let Some(cleanup) = &summary.cleanup {
+        text += &format!("\n  Cleanup {}", format_cleanup(cleanup));
+    }
+    if let Some(advice) = session_advice(summary) {
+        text += &format!("\n  {advice}");
+    }
+    harmless(&text)
+}
+
+/// Returns what the owner should do about a session, or `None` if it needs nothing from them.
+fn session_advice(summary: &SessionSummary) -> Option<String> {
+    let advice = match summary.state {
+        SessionState::AwaitingConsent => "It is waiting for your answer in the prompt on the screen.".into(),
+        SessionState::Paused if summary.desktop == DesktopKind::Attached => {
+            "To let it continue, press Resume on the indicator. On an unattended display, run: handrail resume"
+                .into()
+        }
+        SessionState::Paused => format!("To let it continue, run: handrail resume {}", summary.session),
+        SessionState::Quarantined => quarantine_advice(summary),
+        _ => return None,
+    };
+    Some(advice)
+}
+
+/// Explains why a session is quarantined, and names the command that can clear it.
+fn quarantine_advice(summary: &SessionSummary) -> String {
+    if summary.machine.is_some() {
+        return format!(
+            "This clears when that machine reconnects and proves its cleanup. Its owner may need to run \
+             `handrail status` there. If the machine has been revoked, {}",
+            acknowledgment_steps("reconcile", summary)
+        );
+    }
+    if summary.recovery_reason.is_some() {
+        return format!(
+            "Its record names nothing that could be checked, so no agent may use the display. Next, {}",
+            acknowledgment_steps("acknowledge-legacy", summary)
+        );
+    }
+    if summary.desktop != DesktopKind::Attached {
+        return format!(
+            "One of its processes may still be running. To check again, run: {}",
+            recovery_command("recover", summary)
+        );
+    }
+    let needs_manual_check = summary.cleanup.as_ref().is_some_and(|cleanup| {
+        cleanup.devices_unchanged == Some(false) || cleanup.no_inflight_input == Some(false)
+    });
+    if needs_manual_check {
+        format!(
+            "No agent may use the display until you have checked it. Next, {}",
+            acknowledgment_steps("reconcile", summary)
+        )
     } else {
-        list.tokens.iter().map(line).collect::<Vec<_>>().join("\n")
+        format!(
+            "A key or button may still be held down, so no agent may use the display. Next, run: {}",
+            recovery_command("release", summary)
+        )
     }
 }
 
-pub fn session(summary: &SessionSummary) -> String {
-    let SessionSummary { session, desktop, access, generation, .. } = summary;
-    let state = state_words(summary.state, summary.state_reason);
-    let is_attached = *desktop == DesktopKind::Attached;
-    let remedy = |command: &str| format!("handrail {command} {session} --generation {generation}");
-    let attest = |command| {
-        format!(
-            "make the checks in docs/recovery.md, then run\n  {} --acknowledgment 'ACKNOWLEDGE UNVERIFIED CLEANUP {session}'",
-            remedy(command)
-        )
-    };
-    let next = match summary.state {
-        SessionState::AwaitingConsent => "It is waiting for your answer in the prompt on the screen.".into(),
-        SessionState::Paused if is_attached => {
-            "To let it go on, press Resume on the indicator. On an unattended display: handrail resume".into()
-        }
-        SessionState::Paused => format!("To let it go on: handrail resume {session}"),
-        SessionState::Quarantined if summary.machine.is_some() => format!(
-            "Unless that machine is revoked, this clears when it reconnects with proof; its owner may need to run `handrail status`. If it is revoked, {}",
-            attest("reconcile")
-        ),
-        SessionState::Quarantined if summary.recovery_reason.is_some() => {
-            format!(
-                "Its record names nothing that could be checked, so the display admits no one. Next, {}",
-                attest("acknowledge-legacy")
-            )
-        }
-        SessionState::Quarantined if is_attached => {
-            let found = summary.cleanup.clone().unwrap_or_default();
-            if found.devices_unchanged == Some(false) || found.no_inflight_input == Some(false) {
-                format!("The display admits no one until you have looked. Next, {}", attest("reconcile"))
-            } else {
-                format!(
-                    "A key or button may still be held down, so the display admits no one. Next: {}",
-                    remedy("release")
-                )
-            }
-        }
-        SessionState::Quarantined => {
-            format!("One of its processes may still be running. To check again: {}", remedy("recover"))
-        }
-        _ => String::new(),
-    };
-    let report = summary.cleanup.as_ref().map(|report| format!("Cleanup {}", cleanup(report)));
-    let more: String = report
-        .into_iter()
-        .chain([next])
-        .filter(|line| !line.is_empty())
-        .map(|line| format!("\n  {line}"))
-        .collect();
-    let token = summary.principal.as_ref().filter(|name| *name != "local");
-    let token = token.map(|name| format!(", for {name}")).unwrap_or_default();
-    let desktop =
-        summary.machine.as_ref().map_or(desktop.to_string(), |machine| format!("{desktop} on {machine}"));
-    harmless(&format!("{session}  {desktop}, {access} access{token}, generation {generation}: {state}{more}"))
+/// Returns the command line that runs the recovery subcommand `name` on a session.
+fn recovery_command(name: &str, summary: &SessionSummary) -> String {
+    format!("handrail {name} {} --generation {}", summary.session, summary.generation)
 }
 
-fn state_words(state: SessionState, reason: Option<Reason>) -> String {
-    let why = match reason {
-        None => return state.to_string(),
-        Some(Reason::UserPaused | Reason::UserStopped) => "by the owner".into(),
-        Some(Reason::AgentStopped) => "by its agent".into(),
-        Some(Reason::ControllerLost) => "when its client or the service ended".into(),
-        Some(Reason::Expired) => "after standing idle, or when your consent ran out".into(),
-        Some(Reason::ConsentRequired) => return "waiting for consent".into(),
-        Some(Reason::ConsentDenied) => "because you denied it".into(),
-        Some(Reason::UserIntervened) => "because you used the mouse or keyboard".into(),
-        Some(Reason::ScreenLocked) => "because the screen was locked or the computer slept".into(),
-        Some(Reason::TopologyChanged) => "because the monitors changed".into(),
-        Some(Reason::CaptureLost) => "because the display stopped answering".into(),
-        Some(Reason::GuardianLost) => "because its input process was lost".into(),
-        Some(Reason::IndicatorLost) => "because its indicator went away".into(),
-        Some(Reason::StrandedInput) => "because a release was not confirmed".into(),
-        Some(Reason::Unauthorized) => "because its token or machine was revoked".into(),
-        Some(Reason::MachineUnavailable | Reason::PolicyStale) => {
-            "because the connection between hub and lender ended".into()
-        }
-        Some(Reason::SupervisorLost) => "when `join` or its supervisor ended".into(),
-        Some(Reason::BlockedUrl) => "on a blocked page".into(),
-        Some(Reason::Disabled) => "because Handrail was disabled".into(),
-        Some(other) => format!("({other})"),
-    };
-    format!("{state} {why}")
-}
-
-fn outcome(receipt: &Receipt) -> String {
-    let reason = receipt.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let duplicate = if receipt.duplicate { ", a duplicate: nothing ran again" } else { "" };
+/// Returns the instructions for lifting a quarantine by manual confirmation, with the subcommand `name`.
+fn acknowledgment_steps(name: &str, summary: &SessionSummary) -> String {
     format!(
-        "{}{reason}, input {}{duplicate}",
-        receipt.status,
-        receipt.input_outcome.to_string().replace('_', " ")
+        "make the checks in docs/guides/recovery.md, then run\n  \
+         {} --acknowledgment 'ACKNOWLEDGE UNVERIFIED CLEANUP {}'",
+        recovery_command(name, summary),
+        summary.session
     )
 }
 
-fn step(result: &StepResult) -> String {
-    let facts = [
-        Some(if result.done { "done" } else { "not done" }.to_owned()),
-        result.sent.map(|sent| format!("{sent} sent")),
-        result.effect.map(|effect| effect.to_string().replace('_', " ")),
-        result.may_have_dropped.map(|_| "may have dropped".into()),
-    ];
-    format!("{}: {}", result.action, facts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+/// Formats a session's state with the reason for it, such as "paused by the owner".
+fn format_state(state: SessionState, reason: Option<Reason>) -> String {
+    let Some(reason) = reason else {
+        return state.to_string();
+    };
+    let explanation = match reason {
+        Reason::ConsentRequired => return "waiting for consent".into(),
+        Reason::UserPaused | Reason::UserStopped => "by the owner",
+        Reason::AgentStopped => "by its agent",
+        Reason::ControllerLost => "because its client or the service ended",
+        Reason::Expired => "because it was idle for too long, or your consent expired",
+        Reason::ConsentDenied => "because you denied it",
+        Reason::UserIntervened => "because you used the mouse or keyboard",
+        Reason::ScreenLocked => "because the screen was locked or the computer slept",
+        Reason::TopologyChanged => "because the monitors changed",
+        Reason::CaptureLost => "because the display stopped answering",
+        Reason::GuardianLost => "because its input process was lost",
+        Reason::IndicatorLost => "because its indicator went away",
+        Reason::StrandedInput => "because the release of a key or button was not confirmed",
+        Reason::Unauthorized => "because its token or machine was revoked",
+        Reason::MachineUnavailable | Reason::PolicyStale => {
+            "because the connection between hub and lender ended"
+        }
+        Reason::SupervisorLost => "because `handrail join` or its supervisor ended",
+        Reason::BlockedUrl => "because a blocked page was showing",
+        Reason::Disabled => "because Handrail was disabled",
+        other => return format!("{state} ({other})"),
+    };
+    format!("{state} {explanation}")
 }
 
-fn cleanup(cleanup: &Cleanup) -> String {
-    let findings = [
-        (cleanup.no_inflight_input, "no input in flight", "INPUT IN FLIGHT"),
-        (cleanup.released, "keys and buttons released", "KEYS OR BUTTONS STILL DOWN"),
-        (cleanup.devices_unchanged, "devices unchanged", "devices changed"),
-        (cleanup.app_drained, "application caught up", "application had not caught up"),
-    ];
-    let found: Vec<_> =
-        findings.into_iter().filter_map(|(finding, yes, no)| Some(if finding? { yes } else { no })).collect();
-    let unmeasured = cleanup.checks.iter().find(|(name, _)| *name != "complete");
-    let unmeasured =
-        unmeasured.map(|(_, cause)| format!(". Not everything was measured: {cause}")).unwrap_or_default();
+/// Formats a receipt's status, what became of its input, and whether it is a duplicate.
+fn format_outcome(receipt: &Receipt) -> String {
+    let mut text = receipt.status.to_string();
+    if let Some(reason) = receipt.reason {
+        text += &format!(" ({reason})");
+    }
+    text += &format!(", input {}", receipt.input_outcome.to_string().replace('_', " "));
+    if receipt.duplicate {
+        text += ", a duplicate: nothing ran again";
+    }
+    text
+}
+
+/// Formats the result of one step, such as "key: done, 1 sent, verified".
+fn format_step(step: &StepResult) -> String {
+    let mut text = format!("{}: {}", step.action, if step.done { "done" } else { "not done" });
+    if let Some(sent) = step.sent {
+        text += &format!(", {sent} sent");
+    }
+    if let Some(effect) = step.effect {
+        text += &format!(", {}", effect.to_string().replace('_', " "));
+    }
+    if step.may_have_dropped.is_some() {
+        text += ", may have dropped what it was dragging";
+    }
+    text
+}
+
+/// Formats a cleanup report: the verdict, each finding that was measured, and why any other was not.
+fn format_cleanup(cleanup: &Cleanup) -> String {
     let verdict = match (cleanup.complete, cleanup.resolution) {
         (_, Some(Resolution::OperatorAcknowledgedUnverified)) => "NOT VERIFIED, only acknowledged",
         (Some(true), Some(Resolution::AbsenceVerified)) => "complete, its processes are gone",
         (Some(true), _) => "complete",
         _ => "NOT COMPLETE",
     };
-    format!("{verdict}{}{}{unmeasured}", if found.is_empty() { "" } else { ": " }, found.join(", "))
+    let mut findings = Vec::new();
+    for (measurement, if_true, if_false) in [
+        (cleanup.no_inflight_input, "no input in flight", "INPUT IN FLIGHT"),
+        (cleanup.released, "keys and buttons released", "KEYS OR BUTTONS STILL DOWN"),
+        (cleanup.devices_unchanged, "devices unchanged", "devices changed"),
+        (cleanup.app_drained, "application caught up", "application had not caught up"),
+    ] {
+        match measurement {
+            Some(true) => findings.push(if_true),
+            Some(false) => findings.push(if_false),
+            None => {}
+        }
+    }
+    let mut text = verdict.to_owned();
+    if !findings.is_empty() {
+        text += &format!(": {}", findings.join(", "));
+    }
+    if let Some((_, cause)) = cleanup.checks.iter().find(|(name, _)| *name != "complete") {
+        text += &format!(". Not everything was measured: {cause}");
+    }
+    text
 }
 
-fn observation(seen: &Observation) -> Vec<String> {
-    let changing = if seen.settled { "" } else { ", still changing" };
-    let pointer = seen.cursor.map(|[x, y]| format!(", pointer at {x},{y}")).unwrap_or_default();
-    let mut lines =
-        vec![format!("observation  {}  {}x{}{pointer}{changing}", seen.id, seen.width, seen.height)];
-    lines.extend(seen.image_file.as_ref().map(|file| format!("picture      {file}")));
-    for window in &seen.windows {
-        let active = if window.active { " active" } else { "" };
-        let modal =
-            window.modal_for.as_ref().map(|parent| format!(" modal for {parent}")).unwrap_or_default();
-        lines.push(format!(
-            "window       {} {} {}{}{active}{modal}",
-            window.id,
-            quote(&window.title),
-            quote(&window.app),
-            window.bounds.map(|corners| format!(" {corners:?}")).unwrap_or_default()
-        ));
+/// Formats an observation as lines: its id and size, its picture's path, the windows, and what was read.
+fn format_observation(observation: &Observation) -> Vec<String> {
+    let mut heading =
+        format!("observation  {}  {}x{}", observation.id, observation.width, observation.height);
+    if let Some([x, y]) = observation.cursor {
+        heading += &format!(", pointer at {x},{y}");
     }
-    lines.extend(seen.tree.as_ref().map(|tree| format!("\n{tree}")));
-    lines.extend(seen.text.as_ref().map(|text| format!("\ntext {}", quote(text))));
-    let row = |cells: &Vec<String>| cells.iter().map(|cell| quote(cell)).collect::<Vec<_>>().join("\t");
-    lines.extend(
-        seen.cells.as_ref().map(|rows| format!("\n{}", rows.iter().map(row).collect::<Vec<_>>().join("\n"))),
-    );
+    if !observation.settled {
+        heading += ", still changing";
+    }
+    let mut lines = vec![heading];
+    if let Some(file) = &observation.image_file {
+        lines.push(format!("picture      {file}"));
+    }
+    for window in &observation.windows {
+        let mut line = format!("window       {} {} {}", window.id, quote(&window.title), quote(&window.app));
+        if let Some(corners) = window.bounds {
+            line += &format!(" {corners:?}");
+        }
+        if window.active {
+            line += " active";
+        }
+        if let Some(parent) = &window.modal_for {
+            line += &format!(" modal for {parent}");
+        }
+        lines.push(line);
+    }
+    if let Some(tree) = &observation.tree {
+        lines.push(format!("\n{tree}"));
+    }
+    if let Some(text) = &observation.text {
+        lines.push(format!("\ntext {}", quote(text)));
+    }
+    if let Some(rows) = &observation.cells {
+        let rows: Vec<String> = rows.iter().map(|cells| format_table_row(cells)).collect();
+        lines.push(format!("\n{}", rows.join("\n")));
+    }
     lines
+}
+
+/// Formats a row of table cells, quoted and separated by tabs.
+fn format_table_row(cells: &[String]) -> String {
+    cells.iter().map(|cell| quote(cell)).collect::<Vec<_>>().join("\t")
 }

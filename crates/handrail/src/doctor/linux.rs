@@ -1,62 +1,77 @@
+//! The checks that `handrail doctor` makes on Linux.
+
 use handrail_desktop::Offer;
 use handrail_host::Platform as _;
 use handrail_ipc::Home;
 use handrail_ipc::config::Config;
 use handrail_sandbox::prerequisites;
 
-use super::Report;
+use super::display::find_attached_display;
+use super::report::{Report, refusal_detail};
 use crate::platform::Native;
 
-pub(super) fn examine(home: &Home, report: &mut Report) {
-    let mut missing = Vec::new();
-    for piece in prerequisites::ALL {
-        let finding = if piece.is_present() {
+/// Checks the programs that isolated desktops need, the sandbox, its network and the owner's screen.
+pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
+    let mut missing_packages = Vec::new();
+    for prerequisite in prerequisites::ALL {
+        let finding = if prerequisite.is_present() {
             Ok("installed".into())
         } else {
-            missing.push(piece.package);
-            Err(format!("missing: {}", prerequisites::install_command([piece.package])))
+            missing_packages.push(prerequisite.package);
+            Err(format!("missing: {}", prerequisites::install_command([prerequisite.package])))
         };
-        report.add(piece.name, finding);
+        report.add(prerequisite.name, finding);
     }
     if let Some(confinement) = prerequisites::try_confinement() {
         report.add("Confinement", confinement.map(|()| "bubblewrap runs".into()));
     }
-    report.add("Network", network(home));
-    report.add("Your screen", Ok(own_screen(home)));
-    report.install = (!missing.is_empty()).then(|| prerequisites::install_command(missing));
-}
-
-/// A lack is a problem only where the configuration asks for a network.
-fn network(home: &Home) -> Result<String, String> {
-    let missing: Vec<_> =
-        prerequisites::NETWORK.iter().filter(|it| !it.is_present()).map(|it| it.package).collect();
-    let finding = if missing.is_empty() {
-        prerequisites::check_tun_device()
-    } else {
-        Err(prerequisites::install_command(missing))
-    };
-    match finding.map_err(|lack| format!("--network needs: {lack}")) {
-        Ok(()) => Ok("--network can be used".into()),
-        Err(lack) if Config::load(&home.config_file).is_ok_and(|config| config.isolated.reach().network) => {
-            Err(lack)
-        }
-        Err(lack) => Ok(lack),
+    report.add("Network", check_network(home));
+    // Only attached sessions need a screen, so this check never fails.
+    report.add("Your screen", Ok(describe_own_screen(home)));
+    if !missing_packages.is_empty() {
+        report.install = Some(prerequisites::install_command(missing_packages));
     }
 }
 
-/// Only attached sessions need one, so its lack is no problem. The owner's settings are theirs to change.
-fn own_screen(home: &Home) -> String {
-    let Some(display) = super::own_display(home) else {
-        return "none known, so isolated desktops only. To name one, set `display` under [attached]".into();
+/// Checks what `--network` needs. A missing piece fails the check only if the configuration asks for a network.
+fn check_network(home: &Home) -> Result<String, String> {
+    let missing_packages: Vec<_> = prerequisites::NETWORK
+        .iter()
+        .filter(|prerequisite| !prerequisite.is_present())
+        .map(|prerequisite| prerequisite.package)
+        .collect();
+    let finding = if missing_packages.is_empty() {
+        prerequisites::check_tun_device()
+    } else {
+        Err(prerequisites::install_command(missing_packages))
     };
-    let most = match Native.offer(&display, home) {
+    let Err(remedy) = finding else {
+        return Ok("--network can be used".into());
+    };
+    let detail = format!("--network needs: {remedy}");
+    let is_network_configured =
+        Config::load(&home.config_file).is_ok_and(|config| config.isolated.reach().network);
+    if is_network_configured { Err(detail) } else { Ok(detail) }
+}
+
+/// Says which display attached sessions would use, and how much access it allows.
+///
+/// It only points to the accessibility settings, because they are the owner's to change.
+fn describe_own_screen(home: &Home) -> String {
+    let Some(display) = find_attached_display(home) else {
+        return "no display is known, so only isolated desktops can be used. \
+                To name a display, set `display` under [attached] in config.toml"
+            .into();
+    };
+    let access = match Native.offer(&display, home) {
         Ok(Offer { no_full_access: None, .. }) => "full access",
         Ok(Offer { no_focus: None, .. }) => "semantic access at most",
         Ok(_) => "semantic access at most, and no focus action",
-        Err(why) => return format!("{} cannot be used: {}", display.name, super::problem(why)),
+        Err(refusal) => return format!("{} cannot be used: {}", display.name, refusal_detail(refusal)),
     };
     format!(
-        "attached sessions would use {}, with {most}. For a tree, browsers and some toolkits must be started with accessibility on: see docs/your-screen.md",
+        "attached sessions would use {}, with {access}. Browsers and some toolkits have an accessibility tree \
+         only if they are started with accessibility on: see docs/guides/your-screen.md",
         display.name
     )
 }

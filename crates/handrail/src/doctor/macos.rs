@@ -1,12 +1,20 @@
+//! The checks that `handrail doctor` makes on macOS.
+
 use handrail_ipc::Home;
 use handrail_macos::PERMISSIONS;
 
-use super::Report;
+use super::report::Report;
 
-pub(super) fn examine(_: &Home, report: &mut Report) {
+/// Checks each system permission that Handrail needs.
+pub(super) fn add_platform_checks(_home: &Home, report: &mut Report) {
     for permission in PERMISSIONS {
-        let granted = (permission.is_granted)().then(|| format!("granted, for {}", permission.purpose));
-        report.add(permission.name, granted.ok_or_else(|| permission.remedy()));
+        let finding = if (permission.is_granted)() {
+            Ok(format!("granted, for {}", permission.purpose))
+        } else {
+            Err(permission.remedy())
+        };
+        report.add(permission.name, finding);
     }
-    report.add("Your screen", Ok("at observe and semantic access. Isolated desktops need Linux".into()));
+    let screen = "can be used with observe and semantic access. Isolated desktops need Linux";
+    report.add("Your screen", Ok(screen.into()));
 }

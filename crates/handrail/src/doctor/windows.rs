@@ -1,25 +1,31 @@
+//! The checks that `handrail doctor` makes on Windows.
+
 use handrail_ipc::Home;
 
-use super::Report;
+use super::report::Report;
 
-pub(super) fn examine(home: &Home, report: &mut Report) {
-    let desktop = match handrail_windows::has_input_desktop() {
-        true => Ok("this login's. Windows asks for no permission. Isolated desktops need Linux".into()),
-        false => {
-            Err("out of reach. Run Handrail in your own unlocked login, not as a service or over SSH".into())
-        }
+/// Checks that the desktop can be reached, and reports on elevation and on whether full access is offered.
+pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
+    let screen = if handrail_windows::has_input_desktop() {
+        Ok("this login's screen can be used, and Windows asks for no permission. Isolated desktops need Linux"
+            .into())
+    } else {
+        Err("cannot be reached. Run Handrail in your own unlocked login, not as a service or over SSH".into())
     };
-    report.add("Your screen", desktop);
-    let elevation = match handrail_windows::is_elevated_login() {
-        true => {
-            "this runs as an administrator, so an agent could work elevated windows too. An ordinary terminal is safer"
-        }
-        false => "agents are refused elevated windows, and the secure desktop pauses them",
+    report.add("Your screen", screen);
+
+    let elevation = if handrail_windows::is_elevated_login() {
+        "Handrail is running as an administrator, so an agent could control elevated windows too. \
+         An ordinary terminal is safer"
+    } else {
+        "agents cannot control elevated windows, and the secure desktop pauses their sessions"
     };
     report.add("Elevation", Ok(elevation.into()));
-    let full = match handrail_selftest::has_passed(home) {
-        true => "offered, since the self-test has passed on this PC",
-        false => "not offered until `handrail doctor --self-test` has passed on this PC",
+
+    let full_access = if handrail_selftest::has_passed(home) {
+        "offered, since the self-test has passed on this PC"
+    } else {
+        "not offered until `handrail doctor --self-test` has passed on this PC"
     };
-    report.add("Full access", Ok(full.into()));
+    report.add("Full access", Ok(full_access.into()));
 }

@@ -1,52 +1,85 @@
-// Building the page. Text only ever becomes a text node, so nothing from a screen can be markup.
+// Helpers for building the page. Text only ever becomes a text node, so nothing from a screen can be treated as markup.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
+ * Creates an element with the given properties and children.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {Child[]} children
  * @returns {HTMLElementTagNameMap[Tag]}
  */
-export function make(tag, properties = {}, ...children) {
+export function create(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  fill(element, ...children);
+  setChildren(element, ...children);
   return element;
 }
 
-/** @param {Element} element @param {Child[]} children */
-export function fill(element, ...children) {
+/**
+ * Replaces an element's children, skipping any that are false, null, undefined or empty.
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function setChildren(element, ...children) {
   element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
 }
 
-/** @param {string} className @param {Child[]} children */
-export const box = (className, ...children) => make("div", { className }, ...children);
+/**
+ * Creates a `div`.
+ * @param {string} className
+ * @param {Child[]} children
+ */
+export const div = (className, ...children) => create("div", { className }, ...children);
 
-/** @param {string} className @param {Child[]} children */
-export const text = (className, ...children) => make("p", { className }, ...children);
+/**
+ * Creates a paragraph.
+ * @param {string} className
+ * @param {Child[]} children
+ */
+export const paragraph = (className, ...children) => create("p", { className }, ...children);
 
-/** @param {string} label @param {() => unknown} onclick */
-export const button = (label, onclick, className = "") => make("button", { type: "button", className, onclick }, label);
+/**
+ * Creates a button that does not submit a form.
+ * @param {string} label
+ * @param {() => unknown} onclick
+ */
+export const button = (label, onclick, className = "") => create("button", { type: "button", className, onclick }, label);
 
-/** @param {string} id */
+/**
+ * Returns the element of index.html that has this id.
+ * @param {string} id
+ */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** Stays until it is dismissed. @param {string} tone @param {string} heading @param {Child[]} more */
-export function notify(tone, heading, ...more) {
-  const time = make("time", {}, new Date().toLocaleTimeString());
+/**
+ * Shows a notice that stays until it is dismissed, and returns its element.
+ * @param {string} tone the class that colours it: "good", "warn" or "bad"
+ * @param {string} heading
+ * @param {Child[]} details
+ */
+export function notify(tone, heading, ...details) {
+  const time = create("time", {}, new Date().toLocaleTimeString());
+  const title = div("", create("strong", {}, heading), " ", time);
   const dismiss = button("Dismiss", () => notice.remove());
-  const notice = box(`callout stack ${tone}`, box("row spread", box("", make("strong", {}, heading), " ", time), dismiss), ...more);
+  const notice = div(`callout stack ${tone}`, div("row spread", title, dismiss), ...details);
   byId("notices").prepend(notice);
   return notice;
 }
 
-/** @param {number} milliseconds @returns {Promise<void>} */
-export const delay = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+/**
+ * Waits for the given time.
+ * @param {number} milliseconds
+ * @returns {Promise<void>}
+ */
+export const delay = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** @returns {Promise<void>} */
-export async function untilVisible() {
+/**
+ * Waits until this tab is visible.
+ * @returns {Promise<void>}
+ */
+export async function waitUntilVisible() {
   while (document.hidden) {
-    await new Promise((done) => document.addEventListener("visibilitychange", done, { once: true }));
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
   }
 }

@@ -1,34 +1,50 @@
-// The files in an isolated desktop's home folder.
+// The Files view, which lists an isolated desktop's home folder.
 
-import { problem, read } from "./api.js";
-import { box, button, fill, make, notify, text } from "./dom.js";
-import { listing } from "./listing.js";
-import { sizeOf } from "./words.js";
+import { describeError, read } from "./api.js";
+import { button, create, div, notify, paragraph, setChildren } from "./dom.js";
+import { refreshableList } from "./listing.js";
+import { formatSize } from "./words.js";
 
-/** @param {import("./session.js").Context} context */
-export function files({ id, signal, follow }) {
-  /** @param {string} path */
-  async function save(path) {
+/**
+ * Creates the Files view of a session.
+ * @param {import("./session.js").ViewContext} context
+ */
+export function filesView({ id, signal, subscribe }) {
+  /**
+   * Downloads a file from the desktop through the browser.
+   * @param {string} path
+   */
+  async function download(path) {
     try {
       const response = await read(`/sessions/${id}/files/${encodeURIComponent(path)}`, signal);
       const href = URL.createObjectURL(await response.blob());
-      make("a", { href, download: path.split("/").at(-1) }).click();
+      create("a", { href, download: path.split("/").at(-1) }).click();
       signal.addEventListener("abort", () => URL.revokeObjectURL(href));
     } catch (error) {
-      if (!signal.aborted) notify("bad", "Not exported", text("", problem(error)));
+      if (!signal.aborted) notify("bad", "The file was not exported", paragraph("", describeError(error)));
     }
   }
-  /** @param {{files: {path: string, bytes: number}[]}} reply */
-  const rows = (reply) =>
-    reply.files.map(({ path, bytes }) => {
-      const name = box("", make("code", {}, path), text("quiet", sizeOf(bytes)));
-      return make("li", { className: "row spread" }, name, button("Export", () => save(path)));
+
+  /**
+   * Creates one row for each file, with its Export button.
+   * @param {{files: {path: string, bytes: number}[]}} reply
+   */
+  function createRows(reply) {
+    return reply.files.map(({ path, bytes }) => {
+      const name = div("", create("code", {}, path), paragraph("quiet", formatSize(bytes)));
+      return create("li", { className: "row spread" }, name, button("Export", () => download(path)));
     });
-  const view = box("");
-  follow(({ desktop, state }) => {
-    const hasEnded = state !== "active" && state !== "paused";
-    const obstacle = desktop === "attached" ? "The console does not reach the owner's files." : hasEnded && "The files ended with the desktop.";
-    fill(view, obstacle ? text("callout", obstacle) : listing(`/sessions/${id}/files`, signal, "No files yet.", rows));
+  }
+
+  const view = div("");
+  subscribe(({ desktop, state }) => {
+    if (desktop === "attached") {
+      setChildren(view, paragraph("callout", "The console has no access to the owner's files."));
+    } else if (state !== "active" && state !== "paused") {
+      setChildren(view, paragraph("callout", "The files were destroyed with the desktop."));
+    } else {
+      setChildren(view, refreshableList(`/sessions/${id}/files`, signal, "No files yet.", createRows));
+    }
   });
   return view;
 }

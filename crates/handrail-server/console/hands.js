@@ -1,137 +1,204 @@
-// The person's mouse and keys, passed on as whole gestures, so that nothing stays held if this page goes away.
+// Forwards the user's mouse and keyboard to an isolated desktop during a takeover.
+// Each click, drag or key is sent as one whole action, so that nothing stays held if this page goes away.
 
 import { mutate } from "./api.js";
-import { button, make } from "./dom.js";
+import { button, create } from "./dom.js";
 import { reportFailure } from "./status.js";
 
 /** @typedef {{action: string, text?: string, [argument: string]: unknown}} Action */
 
+/** The API's names for the mouse buttons, indexed by `MouseEvent.button`. */
 const BUTTONS = ["left", "middle", "right", "back", "forward"];
-const NOT_SENT_ALONE = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock", "NumLock", "Dead", "Process", "Unidentified"];
-/** A pointer that strays less than this many pixels has clicked. */
-const SLACK = 5;
+/** Keys that are not forwarded when they are pressed by themselves. */
+const IGNORED_KEYS = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock", "NumLock", "Dead", "Process", "Unidentified"];
+/** A press that moves less than this many pixels is a click, not a drag. */
+const DRAG_THRESHOLD = 5;
 const PIXELS_PER_WHEEL_CLICK = 100;
-const MOST_ACTIONS = 64;
-const MOST_POINTS = 999;
+/** The API's limit on the actions in one request. */
+const MAX_ACTIONS = 64;
+/** The API's limit on the points in a drag, less one for the point of release. */
+const MAX_DRAG_POINTS = 999;
 
-/** @param {MouseEvent | KeyboardEvent} event */
-const modifiersOf = ({ ctrlKey, altKey, shiftKey, metaKey }) =>
-  Object.entries({ ctrl: ctrlKey, alt: altKey, shift: shiftKey, super: metaKey }).flatMap(([name, down]) => (down ? [name] : []));
+/**
+ * Returns the API's names for the modifier keys that were down during an event.
+ * @param {MouseEvent | KeyboardEvent} event
+ */
+function heldModifiers({ ctrlKey, altKey, shiftKey, metaKey }) {
+  const modifiers = [];
+  if (ctrlKey) modifiers.push("ctrl");
+  if (altKey) modifiers.push("alt");
+  if (shiftKey) modifiers.push("shift");
+  if (metaKey) modifiers.push("super");
+  return modifiers;
+}
 
-/** @param {string} id @param {HTMLCanvasElement} canvas @param {() => void} leave moves the keyboard's focus out */
-export function hands(id, canvas, leave) {
-  /** @type {Action[]} */
-  let waiting = [];
-  /** @type {number[][] | undefined} */
+/**
+ * Converts a fraction of the desktop's width or height to a pixel that lies on the desktop.
+ * @param {number} fraction
+ * @param {number} size
+ */
+const toPixel = (fraction, size) => Math.max(0, Math.min(size - 1, Math.round(fraction * size)));
+
+/**
+ * Creates the object that forwards input on the live view's canvas to a session's desktop. It starts switched off.
+ * @param {string} id the session's id
+ * @param {HTMLCanvasElement} canvas
+ * @param {() => void} moveFocusOut moves the keyboard focus out of the canvas
+ */
+export function createInputForwarder(id, canvas, moveFocusOut) {
+  /** The actions that have not been sent yet. @type {Action[]} */
+  let queue = [];
+  /** The points that the pointer has passed since a button went down. @type {number[][] | undefined} */
   let path;
-  let [sending, wheel] = [Promise.resolve(), [0, 0]];
+  /** Resolves when everything that was queued so far has been sent. */
+  let sending = Promise.resolve();
+  /** Scrolling, in pixels, that has not yet added up to a whole wheel click. */
+  let wheelRemainder = [0, 0];
 
-  /** @param {Action} action */
-  function pass(action) {
-    const [generation, last] = [hand.generation, waiting.at(-1)];
+  /**
+   * Queues an action. It merges consecutive typing, and drops a pointer move that the action supersedes.
+   * @param {Action} action
+   */
+  function enqueue(action) {
+    const generation = forwarder.generation;
     if (generation === undefined) return;
+    const last = queue.at(-1);
     if (last?.action === "type" && action.action === "type") {
       last.text = `${last.text}${action.text}`;
     } else {
-      if (last?.action === "move") waiting.pop();
-      waiting.push(action);
+      if (last?.action === "move") queue.pop();
+      queue.push(action);
     }
-    sending = sending.then(() => sendWaiting(generation));
-  }
-
-  /** @param {number} generation */
-  async function sendWaiting(generation) {
-    const actions = waiting.splice(0, MOST_ACTIONS);
-    try {
-      if (actions.length) await mutate(`/sessions/${id}/input`, { generation, actions });
-    } catch (error) {
-      // What follows was meant for a screen that may now differ.
-      const wasMoreThanHover = [...actions, ...waiting].some(({ action }) => action !== "move");
-      waiting = [];
-      if (wasMoreThanHover) reportFailure("Your input", error);
-    }
-  }
-
-  /** @param {MouseEvent} event */
-  function pointOf({ clientX, clientY }) {
-    const { left, top, width, height } = canvas.getBoundingClientRect();
-    /** @param {number} share @param {number} size */
-    const within = (share, size) => Math.max(0, Math.min(size - 1, Math.round(share * size)));
-    return [within((clientX - left) / width, canvas.width), within((clientY - top) / height, canvas.height)];
+    sending = sending.then(() => sendQueued(generation));
   }
 
   /**
+   * Sends as many of the queued actions as fit in one request.
+   * @param {number} generation
+   */
+  async function sendQueued(generation) {
+    const actions = queue.splice(0, MAX_ACTIONS);
+    if (actions.length === 0) return;
+    try {
+      await mutate(`/sessions/${id}/input`, { generation, actions });
+    } catch (error) {
+      // The rest of the queue is dropped, because it was meant for a screen that may have changed.
+      const wasOnlyHovering = [...actions, ...queue].every(({ action }) => action === "move");
+      queue = [];
+      if (!wasOnlyHovering) reportFailure("Your input", error);
+    }
+  }
+
+  /**
+   * Returns an event's position in the desktop's pixels.
+   * @param {MouseEvent} event
+   */
+  function toDesktopPoint({ clientX, clientY }) {
+    const { left, top, width, height } = canvas.getBoundingClientRect();
+    return [toPixel((clientX - left) / width, canvas.width), toPixel((clientY - top) / height, canvas.height)];
+  }
+
+  /**
+   * Handles an event of the canvas, in place of the browser's default, while input is being forwarded.
    * @template {keyof HTMLElementEventMap} Name
-   * @param {Name} name @param {(event: HTMLElementEventMap[Name]) => void} handle
+   * @param {Name} name
+   * @param {(event: HTMLElementEventMap[Name]) => void} handle
    */
   function on(name, handle) {
     /** @param {HTMLElementEventMap[Name]} event */
-    const whileInHand = (event) => {
-      if (hand.generation === undefined) return;
+    const listener = (event) => {
+      if (forwarder.generation === undefined) return;
       event.preventDefault();
       handle(event);
     };
-    canvas.addEventListener(name, whileInHand, { passive: false });
+    canvas.addEventListener(name, listener, { passive: false });
   }
 
   on("contextmenu", () => {});
-  on("pointercancel", () => (path = undefined));
+  on("pointercancel", () => {
+    path = undefined;
+  });
   on("pointerdown", (event) => {
     canvas.focus({ preventScroll: true });
     canvas.setPointerCapture(event.pointerId);
-    path = [pointOf(event)];
+    path = [toDesktopPoint(event)];
   });
   on("pointermove", (event) => {
-    const [x, y] = pointOf(event);
-    if (!path) pass({ action: "move", x, y });
-    else if (path.length < MOST_POINTS) path.push([x, y]);
+    const [x, y] = toDesktopPoint(event);
+    if (!path) {
+      enqueue({ action: "move", x, y });
+    } else if (path.length < MAX_DRAG_POINTS) {
+      path.push([x, y]);
+    }
   });
   on("pointerup", (event) => {
     if (!path) return;
-    const [[x, y], through] = [path[0], [...path, pointOf(event)]];
-    const gesture = through.some(([toX, toY]) => Math.hypot(toX - x, toY - y) >= SLACK) ? { action: "drag", path: through } : { action: "click", x, y };
+    const points = [...path, toDesktopPoint(event)];
     path = undefined;
-    pass({ ...gesture, button: BUTTONS[event.button], modifiers: modifiersOf(event) });
+    const [x, y] = points[0];
+    const isDrag = points.some(([toX, toY]) => Math.hypot(toX - x, toY - y) >= DRAG_THRESHOLD);
+    const gesture = isDrag ? { action: "drag", path: points } : { action: "click", x, y };
+    enqueue({ ...gesture, button: BUTTONS[event.button], modifiers: heldModifiers(event) });
   });
   on("wheel", (event) => {
-    const [[x, y], turned] = [pointOf(event), [wheel[0] + event.deltaX, wheel[1] + event.deltaY]];
-    const [dx, dy] = turned.map((pixels) => Math.trunc(pixels / PIXELS_PER_WHEEL_CLICK));
-    wheel = turned.map((pixels) => pixels % PIXELS_PER_WHEEL_CLICK);
-    if (dx || dy) pass({ action: "scroll", x, y, dx, dy, modifiers: modifiersOf(event) });
+    const [x, y] = toDesktopPoint(event);
+    const scrolled = [wheelRemainder[0] + event.deltaX, wheelRemainder[1] + event.deltaY];
+    const [dx, dy] = scrolled.map((pixels) => Math.trunc(pixels / PIXELS_PER_WHEEL_CLICK));
+    wheelRemainder = scrolled.map((pixels) => pixels % PIXELS_PER_WHEEL_CLICK);
+    if (dx || dy) enqueue({ action: "scroll", x, y, dx, dy, modifiers: heldModifiers(event) });
   });
   on("keydown", (event) => {
     const { key, ctrlKey, altKey, metaKey } = event;
-    const isCharacter = [...key].length === 1 && (!(ctrlKey || altKey || metaKey) || event.getModifierState("AltGraph"));
-    if (key === "Escape" && event.shiftKey) leave();
-    else if (isCharacter) pass({ action: "type", text: key });
-    else if (!NOT_SENT_ALONE.includes(key)) pass({ action: "key", keys: [...modifiersOf(event), key === " " ? "space" : key].join("+") });
+    const isShortcut = (ctrlKey || altKey || metaKey) && !event.getModifierState("AltGraph");
+    if (key === "Escape" && event.shiftKey) {
+      moveFocusOut();
+    } else if ([...key].length === 1 && !isShortcut) {
+      enqueue({ action: "type", text: key });
+    } else if (!IGNORED_KEYS.includes(key)) {
+      enqueue({ action: "key", keys: [...heldModifiers(event), key === " " ? "space" : key].join("+") });
+    }
   });
 
-  // For phones, input methods and pasted passwords, none of which give key events.
-  const field = make("input", { type: "password", autocomplete: "off", placeholder: "Text to type there", ariaLabel: "Text to type there" });
-  const keys = ["Enter", "Tab", "Backspace"].map((name) => button(name, () => pass({ action: "key", keys: name })));
-  const form = make("form", { className: "row", hidden: true }, field, make("button", {}, "Type"), ...keys);
+  // This form is for phones, input methods and pasted passwords, none of which produce key events.
+  const label = "Text to type on the desktop";
+  const field = create("input", { type: "password", autocomplete: "off", placeholder: label, ariaLabel: label });
+  const keys = ["Enter", "Tab", "Backspace"].map((name) => button(name, () => enqueue({ action: "key", keys: name })));
+  const form = create("form", { className: "row", hidden: true }, field, create("button", {}, "Type"), ...keys);
   form.onsubmit = (event) => {
     event.preventDefault();
-    if (field.value) pass({ action: "type", text: field.value });
+    if (field.value) enqueue({ action: "type", text: field.value });
     field.value = "";
   };
 
-  const hand = {
+  /**
+   * Switches forwarding on for a generation of the session, or off if that is undefined.
+   * @param {number | undefined} generation
+   */
+  function setGeneration(generation) {
+    const isForwarding = generation !== undefined;
+    forwarder.generation = generation;
+    form.hidden = !isForwarding;
+    canvas.tabIndex = isForwarding ? 0 : -1;
+    canvas.className = isForwarding ? "taken-over" : "";
+    canvas.role = isForwarding ? "application" : "img";
+  }
+
+  const forwarder = {
     form,
-    /** Of the takeover, while it lasts. @type {number | undefined} */
+    /** The session's generation at the takeover, or undefined while input is not forwarded. @type {number | undefined} */
     generation: undefined,
-    /** @param {number | undefined} generation */
-    hold(generation) {
-      const isHeld = generation !== undefined;
-      [hand.generation, form.hidden, canvas.tabIndex] = [generation, !isHeld, isHeld ? 0 : -1];
-      Object.assign(canvas, { className: isHeld ? "in-hand" : "", role: isHeld ? "application" : "img" });
+    /**
+     * Starts forwarding input.
+     * @param {number} generation the session's generation at the takeover
+     */
+    start(generation) {
+      setGeneration(generation);
     },
-    /** Resolves once what was already passed has been sent. */
-    letGo() {
-      hand.hold(undefined);
+    /** Stops forwarding input. The result resolves once the actions that are already queued have been sent. */
+    stop() {
+      setGeneration(undefined);
       return sending;
     },
   };
-  return hand;
+  return forwarder;
 }

@@ -1,31 +1,39 @@
-// A view that is one read, shown with its time and made again on request.
+// A list that is loaded by one request, and shown with the time of that request and a Refresh button.
 
-import { problem, read } from "./api.js";
-import { box, button, fill, make, text } from "./dom.js";
+import { describeError, read } from "./api.js";
+import { button, create, div, paragraph, setChildren } from "./dom.js";
 
 /**
+ * Creates the list, and starts to load it.
  * @template Reply
- * @param {string} path @param {AbortSignal} signal @param {string} whenEmpty
- * @param {(reply: Reply) => HTMLElement[]} rowsOf
+ * @param {string} path the route to read, under /api/computer
+ * @param {AbortSignal} signal
+ * @param {string} emptyMessage what to show if there are no rows
+ * @param {(reply: Reply) => HTMLElement[]} createRows
  */
-export function listing(path, signal, whenEmpty, rowsOf) {
-  const [note, content] = [text("quiet"), box("")];
-  let pending = new AbortController();
+export function refreshableList(path, signal, emptyMessage, createRows) {
+  const note = paragraph("quiet");
+  const content = div("");
+  let pendingRequest = new AbortController();
+
+  /** Loads the rows, after cancelling any earlier request. */
   async function load() {
-    pending.abort();
-    pending = new AbortController();
-    const until = AbortSignal.any([signal, pending.signal]);
-    note.textContent = "Reading…";
+    pendingRequest.abort();
+    pendingRequest = new AbortController();
+    const requestSignal = AbortSignal.any([signal, pendingRequest.signal]);
+    note.textContent = "Loading…";
     try {
-      const rows = rowsOf(await (await read(path, until)).json());
-      fill(content, rows.length ? make("ol", { className: "entries" }, ...rows) : text("empty", whenEmpty));
-      note.textContent = `As read at ${new Date().toLocaleTimeString()}`;
+      const response = await read(path, requestSignal);
+      const rows = createRows(await response.json());
+      setChildren(content, rows.length ? create("ol", { className: "entries" }, ...rows) : paragraph("empty", emptyMessage));
+      note.textContent = `Loaded at ${new Date().toLocaleTimeString()}`;
     } catch (error) {
-      if (until.aborted) return;
-      fill(content, text("callout bad", problem(error)));
-      note.textContent = "Not read";
+      if (requestSignal.aborted) return;
+      setChildren(content, paragraph("callout bad", describeError(error)));
+      note.textContent = "Not loaded";
     }
   }
+
   void load();
-  return box("stack", box("row spread", note, button("Refresh", load)), content);
+  return div("stack", div("row spread", note, button("Refresh", load)), content);
 }

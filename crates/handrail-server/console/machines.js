@@ -1,19 +1,33 @@
-// The machines that have joined this hub.
+// The cards that describe the machines that have joined this hub.
 
-import { box, make, text } from "./dom.js";
+import { create, div, paragraph } from "./dom.js";
 
 /** @import {Grant, Machine} from "./api.js" */
 
-/** @param {Grant | undefined} grant */
-function inWords(grant) {
+/**
+ * Describes what a level or a ceiling allows.
+ * @param {Grant | undefined} grant
+ */
+function describeGrant(grant) {
   if (!grant) return "not known yet";
-  return [grant.screen && `screen at ${grant.screen}`, grant.isolated && "isolated desktops"].filter(Boolean).join(", ") || "nothing";
+  const allowed = [];
+  if (grant.screen) allowed.push(`screen with ${grant.screen} access`);
+  if (grant.isolated) allowed.push("isolated desktops");
+  return allowed.join(", ") || "nothing";
 }
 
-/** @param {Machine} machine */
+/**
+ * Creates the card for one machine.
+ * @param {Machine} machine
+ */
 export function machineCard({ name, registration, connected, quiescent, level, ceiling }) {
-  const badge = make("span", { className: `badge state ${connected ? "good" : ""}` }, connected ? "connected" : "not connected");
-  const standing = registration === "invited" ? "Invited" : `Registered, ${quiescent ? "quiescent" : "not quiescent"}`;
-  const limits = [`Level: ${inWords(level)}`, `Its owner's ceiling: ${inWords(ceiling)}`].map((line) => text("quiet", line));
-  return box("panel", box("row spread", make("h2", {}, name), badge), box("", text("", standing), ...limits));
+  const badge = create("span", { className: `badge state ${connected ? "good" : ""}` }, connected ? "connected" : "not connected");
+  const registered = quiescent ? "Registered, quiescent" : "Registered, not quiescent";
+  const details = div(
+    "",
+    paragraph("", registration === "invited" ? "Invited" : registered),
+    paragraph("quiet", `Level: ${describeGrant(level)}`),
+    paragraph("quiet", `Its owner's ceiling: ${describeGrant(ceiling)}`),
+  );
+  return div("panel", div("row spread", create("h2", {}, name), badge), details);
 }

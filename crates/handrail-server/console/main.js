@@ -1,95 +1,190 @@
-// The page: signing in, the switch, the list of sessions, and which view is open.
+// The console's entry point: signing in, enabling and disabling, the list of sessions, and choosing the open view.
 
-import { isSignedIn, keepToken, problem, send, signOut } from "./api.js";
-import { box, byId, fill, notify, text } from "./dom.js";
+import { describeError, isSignedIn, send, signOut, storeToken } from "./api.js";
+import { byId, div, notify, paragraph, setChildren } from "./dom.js";
 import { machineCard } from "./machines.js";
-import { openSession, sessionCard, stop } from "./session.js";
-import { command, forget, markOld, readAfresh, status, statusEvents, stopReading } from "./status.js";
-import { nameOf, verdict } from "./words.js";
+import { sessionCard, sessionPage, stopSessions } from "./session.js";
+import { clearStatus, markStale, refreshStatus, sendCommand, status, statusEvents, stopPolling } from "./status.js";
+import { cleanupVerdict, sessionName } from "./words.js";
 
-/** Cards are kept and changed in place, so that no click on a Stop is lost to a redraw.
- * @type {Map<string, ReturnType<typeof sessionCard>>} */
+/** @import {Session, Status} from "./api.js" */
+
+/**
+ * The cards, by session id. They are updated in place, so that a redraw never swallows a click on Stop.
+ * @type {Map<string, ReturnType<typeof sessionCard>>}
+ */
 const cards = new Map();
-let view = new AbortController();
-let isViewOpen = false;
+/** Cancels the open view's requests when it is left. */
+let viewController = new AbortController();
+let isSessionOpen = false;
 
-const chosen = () => location.hash.split("/").slice(1);
+/** Returns the session id and the tab that the address names, as in `#/SESSION/TAB`. */
+function currentRoute() {
+  const [, id, tab] = location.hash.split("/");
+  return { id, tab };
+}
 
-function showStatus() {
-  if (!status) return;
-  const { enabled, revoked, sessions, stopped_clients: stopped } = status;
+/**
+ * Says whether disabling has ended every session yet.
+ * @param {boolean} revoked
+ */
+const describeRevoked = (revoked) => (revoked ? "No session can see or act." : "A session is still being ended.");
+
+/**
+ * Says how many clients are blocked by a Stop, or returns "" if none is.
+ * @param {number} count
+ */
+function describeStoppedClients(count) {
+  if (count === 0) return "";
+  if (count === 1) return "A stopped client cannot start sessions.";
+  return `${count} stopped clients cannot start sessions.`;
+}
+
+/**
+ * Updates the panel that says whether Handrail is enabled, and its buttons.
+ * @param {Status} status
+ */
+function renderEnabledPanel({ enabled, revoked, stopped_clients: stoppedClients }) {
   byId("switch-state").textContent = enabled ? "Agents are allowed" : "Handrail is disabled";
-  [byId("disable").hidden, byId("enable").hidden, byId("readmit").hidden] = [!enabled, enabled, !enabled || stopped === 0];
-  const whileOn = stopped ? `${stopped === 1 ? "A stopped client" : `${stopped} stopped clients`} can start nothing.` : "";
-  byId("switch-note").textContent = enabled ? whileOn : revokedInWords(revoked);
+  byId("switch-note").textContent = enabled ? describeStoppedClients(stoppedClients) : describeRevoked(revoked);
+  byId("disable").hidden = !enabled;
+  byId("enable").hidden = enabled;
+  byId("readmit").hidden = !enabled || stoppedClients === 0;
+}
+
+/**
+ * Adds, updates and removes cards so that the list matches the sessions.
+ * @param {Session[]} sessions
+ */
+function renderSessionList(sessions) {
   for (const [id, card] of cards) {
-    if (!sessions.some((it) => it.session === id) && cards.delete(id)) card.element.remove();
+    if (!sessions.some((session) => session.session === id)) {
+      cards.delete(id);
+      card.element.remove();
+    }
   }
-  for (const session of sessions.toSorted((a, b) => Number(b.state === "closed") - Number(a.state === "closed"))) {
+  // Each new card goes on top, so the closed sessions are added first.
+  const closedFirst = sessions.toSorted((a, b) => Number(b.state === "closed") - Number(a.state === "closed"));
+  for (const session of closedFirst) {
     let card = cards.get(session.session);
     if (!card) {
-      cards.set(session.session, (card = sessionCard(session)));
+      card = sessionCard(session);
+      cards.set(session.session, card);
       byId("sessions").prepend(card.element);
     }
-    card.update(session, session.session === chosen()[0]);
+    card.update(session, session.session === currentRoute().id);
   }
-  fill(byId("machines"), ...(status.machines ?? []).map(machineCard));
-  if (!isViewOpen) showView();
 }
 
-/** @param {boolean} revoked */
-const revokedInWords = (revoked) => (revoked ? "No session can see or act." : "A session is still being ended.");
-
-/** Leaving a view drops whatever it was reading. */
-function showView() {
-  view.abort();
-  view = new AbortController();
-  const [id, tab] = chosen();
-  const session = status?.sessions.find((it) => it.session === id);
-  isViewOpen = session !== undefined;
-  document.body.classList.toggle("in-session", isViewOpen);
-  const hint = status?.sessions.length ? "Choose a session." : "No sessions yet. They appear when an agent starts one.";
-  fill(byId("detail"), session ? openSession(session, tab, view.signal) : status && box("panel empty", hint));
+/** Updates the page from the latest status. */
+function renderStatus() {
+  if (!status) return;
+  renderEnabledPanel(status);
+  renderSessionList(status.sessions);
+  setChildren(byId("machines"), ...(status.machines ?? []).map(machineCard));
+  if (!isSessionOpen) renderView();
 }
 
-function showPage() {
-  [byId("sign-in").hidden, byId("signed-in").hidden, byId("everyone").hidden] = [isSignedIn(), !isSignedIn(), !isSignedIn()];
-  if (isSignedIn()) {
-    void readAfresh();
+/** Opens the view that the address names, and cancels the previous view's requests. */
+function renderView() {
+  viewController.abort();
+  viewController = new AbortController();
+  const { id, tab } = currentRoute();
+  const session = status?.sessions.find((candidate) => candidate.session === id);
+  isSessionOpen = session !== undefined;
+  document.body.classList.toggle("in-session", isSessionOpen);
+  if (session) {
+    setChildren(byId("detail"), sessionPage(session, tab, viewController.signal));
+  } else if (status) {
+    const hint = status.sessions.length ? "Choose a session." : "No sessions yet. They appear when an agent starts one.";
+    setChildren(byId("detail"), div("panel empty", hint));
   } else {
-    forget();
-    cards.clear();
-    fill(byId("sessions"));
+    setChildren(byId("detail"));
   }
-  showView();
-  showStatus();
 }
 
-/** @param {() => Promise<string>} getToken */
+/** Shows the console if this tab is signed in, and otherwise the sign-in form. */
+function renderPage() {
+  const signedIn = isSignedIn();
+  byId("sign-in").hidden = signedIn;
+  byId("signed-in").hidden = !signedIn;
+  byId("everyone").hidden = !signedIn;
+  if (signedIn) {
+    void refreshStatus();
+  } else {
+    clearStatus();
+    cards.clear();
+    setChildren(byId("sessions"));
+  }
+  renderView();
+  renderStatus();
+}
+
+/**
+ * Signs in with the token that `getToken` returns, or shows why that failed.
+ * @param {() => Promise<string>} getToken
+ */
 async function signIn(getToken) {
   try {
-    keepToken(await getToken());
-    fill(byId("notices"));
+    storeToken(await getToken());
+    setChildren(byId("notices"));
   } catch (error) {
-    notify("bad", "Not signed in", text("", problem(error)));
+    notify("bad", "Not signed in", paragraph("", describeError(error)));
   }
-  showPage();
+  renderPage();
 }
 
-function followLink() {
+/**
+ * Exchanges the code of a one-time link for a token.
+ * @param {string} code
+ */
+async function redeemCode(code) {
+  const response = await send("/console/sign-in", code, { method: "POST" });
+  const { token } = await response.json();
+  return token;
+}
+
+/**
+ * Returns a pasted token if the service accepts it, and throws otherwise.
+ * @param {string} token
+ */
+async function checkToken(token) {
+  await send("/api/computer", token, {});
+  return token;
+}
+
+/** Shows the page that the address names, after signing in if the address is a one-time link. */
+async function handleNavigation() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (code === null) return showPage();
+  if (code === null) {
+    renderPage();
+    return;
+  }
   history.replaceState(null, "", "#/");
-  return signIn(async () => (await (await send("/console/sign-in", code, { method: "POST" })).json()).token);
+  await signIn(() => redeemCode(code));
 }
 
+/** Disables Handrail, and shows each session's cleanup until it is enabled again. */
 async function disable() {
-  const report = await command("Disable", "/enabled", { enabled: false });
+  const report = await sendCommand("Disable", "/enabled", { enabled: false });
   if (!report) return;
-  const lines = report.sessions.map((session) => text("", `${nameOf(session)}: ${verdict(session.cleanup)[1]}.`));
-  const isClean = report.revoked && report.sessions.every((session) => verdict(session.cleanup)[0] === "good");
-  const notice = notify(isClean ? "good" : "bad", `Disabled. ${revokedInWords(report.revoked)}`, ...lines);
-  statusEvents.addEventListener("change", () => status?.enabled && notice.remove());
+  const lines = report.sessions.map((session) => paragraph("", `${sessionName(session)}: ${cleanupVerdict(session.cleanup).text}.`));
+  const isClean = report.revoked && report.sessions.every((session) => cleanupVerdict(session.cleanup).tone === "good");
+  const notice = notify(isClean ? "good" : "bad", `Disabled. ${describeRevoked(report.revoked)}`, ...lines);
+  statusEvents.addEventListener("change", () => {
+    if (status?.enabled) notice.remove();
+  });
+}
+
+/** Polls the status only while this tab is visible. */
+function handleVisibilityChange() {
+  if (!isSignedIn()) return;
+  if (document.hidden) {
+    stopPolling();
+    markStale("This tab was hidden.");
+  } else {
+    void refreshStatus();
+  }
 }
 
 byId("sign-in").onsubmit = (event) => {
@@ -97,22 +192,17 @@ byId("sign-in").onsubmit = (event) => {
   const field = /** @type {HTMLInputElement} */ (byId("token"));
   const token = field.value.trim();
   field.value = "";
-  void signIn(() => send("/api/computer", token, {}).then(() => token));
+  void signIn(() => checkToken(token));
 };
 byId("sign-out").onclick = signOut;
-byId("pause-all").onclick = () => command("Pause", "/pause", {});
-byId("stop-all").onclick = () => stop({});
-byId("readmit").onclick = () => command("Resume", "/resume", {});
-byId("enable").onclick = () => command("Enable", "/enabled", { enabled: true });
+byId("pause-all").onclick = () => sendCommand("Pause", "/pause", {});
+byId("stop-all").onclick = () => stopSessions({});
+byId("readmit").onclick = () => sendCommand("Resume", "/resume", {});
+byId("enable").onclick = () => sendCommand("Enable", "/enabled", { enabled: true });
 byId("disable").onclick = disable;
 
-statusEvents.addEventListener("change", showStatus);
-addEventListener("signed-out", showPage);
-addEventListener("hashchange", followLink);
-document.addEventListener("visibilitychange", () => {
-  if (!isSignedIn()) return;
-  if (!document.hidden) return void readAfresh();
-  stopReading();
-  markOld("This page was out of sight.");
-});
-void followLink();
+statusEvents.addEventListener("change", renderStatus);
+addEventListener("signed-out", renderPage);
+addEventListener("hashchange", handleNavigation);
+document.addEventListener("visibilitychange", handleVisibilityChange);
+void handleNavigation();

@@ -1,12 +1,15 @@
-// The recovery inspector: what was measured, and the ways out of a quarantine.
+// The Recovery view, which shows what was measured when a session ended, and the ways to clear a quarantine.
 
-import { box, button, fill, make, text } from "./dom.js";
-import { command } from "./status.js";
-import { verdict } from "./words.js";
+import { button, create, div, paragraph, setChildren } from "./dom.js";
+import { sendCommand } from "./status.js";
+import { cleanupVerdict } from "./words.js";
 
 /** @import {Cleanup, Session} from "./api.js" */
 
-/** @type {["no_inflight_input" | "released" | "devices_unchanged" | "app_drained", string][]} */
+/**
+ * The measurements of a cleanup, each with its label.
+ * @type {["no_inflight_input" | "released" | "devices_unchanged" | "app_drained", string][]}
+ */
 const FINDINGS = [
   ["no_inflight_input", "No input in flight"],
   ["released", "Keys and buttons released"],
@@ -14,79 +17,111 @@ const FINDINGS = [
   ["app_drained", "Application caught up"],
 ];
 
-const CHECKS = [
+/** What the user must check before lifting a quarantine without proof. */
+const MANUAL_CHECKS = [
   "No key or button is held.",
   "On X11, no stray master device exists.",
-  "On X11, your mouse and keyboard are on the core masters.",
-  "No worker remains. A launch in progress may have children that were never recorded.",
+  "On X11, your mouse and keyboard are attached to the core masters.",
+  "No input process of the session remains. An application that was being launched may have child processes that were never recorded.",
   "Your documents are saved.",
 ];
 
-/** @param {import("./session.js").Context} context */
-export function recovery({ follow }) {
-  const view = box("stack");
-  follow((session) => {
+/**
+ * Creates the Recovery view of a session.
+ * @param {import("./session.js").ViewContext} context
+ */
+export function recoveryView({ subscribe }) {
+  const view = div("stack");
+  subscribe((session) => {
     const { cleanup, state, generation } = session;
-    if (!cleanup) return fill(view, text("callout", "Nothing to recover. Cleanup is measured when the session ends."));
-    const [tone, words] = verdict(cleanup);
-    const heading = text(`callout ${tone}`, make("strong", {}, words), `. Generation ${generation}.`);
-    fill(view, heading, findings(cleanup), state === "quarantined" && remedies(session));
+    if (!cleanup) {
+      setChildren(view, paragraph("callout", "There is nothing to recover. Cleanup is measured when the session ends."));
+      return;
+    }
+    const verdict = cleanupVerdict(cleanup);
+    const heading = paragraph(`callout ${verdict.tone}`, create("strong", {}, verdict.text), `. Generation ${generation}.`);
+    setChildren(view, heading, findingsList(cleanup), state === "quarantined" && recoveryControls(session));
   });
   return view;
 }
 
-/** @param {Cleanup} cleanup */
-function findings(cleanup) {
-  const rows = FINDINGS.map(([name, label]) => {
-    const [tone, answer] = cleanup[name] === null ? ["warn", "not measured"] : cleanup[name] ? ["good", "yes"] : ["bad", "no"];
-    const about = box("", label, text("quiet", cleanup.checks[name]));
-    return make("li", { className: "row spread" }, about, make("span", { className: `badge ${tone}` }, answer));
-  });
-  return make("ul", { className: "entries" }, ...rows);
+/**
+ * Creates the badge that shows the result of one measurement.
+ * @param {boolean | null} result
+ */
+function findingBadge(result) {
+  if (result === null) return create("span", { className: "badge warn" }, "not measured");
+  if (result) return create("span", { className: "badge good" }, "yes");
+  return create("span", { className: "badge bad" }, "no");
 }
 
-/** @param {Session} session */
-function remedies(session) {
-  const which = { session_id: session.session, generation: session.generation };
+/**
+ * Creates the list of a cleanup's measurements.
+ * @param {Cleanup} cleanup
+ */
+function findingsList(cleanup) {
+  const rows = FINDINGS.map(([name, label]) => {
+    const description = div("", label, paragraph("quiet", cleanup.checks[name]));
+    return create("li", { className: "row spread" }, description, findingBadge(cleanup[name]));
+  });
+  return create("ul", { className: "entries" }, ...rows);
+}
+
+/**
+ * Creates the buttons and the form that can clear this session's quarantine.
+ * @param {Session} session
+ */
+function recoveryControls(session) {
+  const target = { session_id: session.session, generation: session.generation };
   if (session.machine) {
-    const advice = `Recovery runs on ${session.machine}, with \`handrail status\`. Its proof clears this record when it connects.`;
-    const revoked = make("summary", {}, "If that machine has been revoked");
-    return box("stack", text("", advice), make("details", {}, revoked, attestation(session, which)));
+    const advice = `To recover, run \`handrail status\` on ${session.machine}. This record clears when that machine connects and proves its cleanup.`;
+    const summary = create("summary", {}, "If that machine has been revoked");
+    return div("stack", paragraph("", advice), create("details", {}, summary, acknowledgmentForm(session, target)));
   }
-  const recover = box("row", button("Recover", () => command("Recover", "/recover", which)), "Only looks at the records and the processes.");
-  if (session.desktop !== "attached") return recover;
-  const release = button("Release", () => command("Release", "/release", which), "primary");
-  return box(
+  const recoverButton = button("Recover", () => sendCommand("Recover", "/recover", target));
+  const recoverRow = div("row", recoverButton, "Only inspects the records and the running processes.");
+  if (session.desktop !== "attached") return recoverRow;
+  const releaseButton = button("Release", () => sendCommand("Release", "/release", target), "primary");
+  return div(
     "stack",
-    text("", "This display admits no agent. Quarantine reports a failure: lifting it does not show that your own input works again."),
-    box("row", release, "Lets go of what the session may hold, and asks the display server to confirm it."),
-    recover,
-    attestation(session, which),
+    paragraph("", "No agent may use this display. A quarantine reports a failure, and lifting it does not show that your own input works again."),
+    div("row", releaseButton, "Releases the keys and buttons that the session may hold, and asks the display server to confirm it."),
+    recoverRow,
+    acknowledgmentForm(session, target),
   );
 }
 
-/** @param {Session} session @param {object} which */
-function attestation(session, which) {
+/**
+ * Creates the form that lifts a quarantine on the user's typed confirmation.
+ * @param {Session} session
+ * @param {object} target the session's id and generation, as the API takes them
+ */
+function acknowledgmentForm(session, target) {
   const sentence = `ACKNOWLEDGE UNVERIFIED CLEANUP ${session.session}`;
   const isLegacy = session.recovery_reason === "legacy_runtime_identity_missing";
-  const [name, path] = isLegacy ? ["Acknowledge legacy record", "/acknowledge_legacy"] : ["Reconcile", "/reconcile"];
-  const field = make("input", { autocomplete: "off", spellcheck: false, oninput: () => (submit.disabled = field.value !== sentence) });
-  const submit = make("button", { disabled: true }, name);
-  const form = make(
+  const name = isLegacy ? "Acknowledge legacy record" : "Reconcile";
+  const path = isLegacy ? "/acknowledge_legacy" : "/reconcile";
+  const submit = create("button", { disabled: true }, name);
+  const field = create("input", { autocomplete: "off", spellcheck: false });
+  field.oninput = () => {
+    submit.disabled = field.value !== sentence;
+  };
+  const form = create(
     "form",
     { className: "panel" },
-    make("h3", {}, "If neither clears it: acknowledge without proof"),
-    text("", "This records your word, and verifies nothing. First check for yourself, at that machine:"),
-    make("ul", { className: "checks" }, ...CHECKS.map((check) => make("li", {}, check))),
-    text("quiet", "You never need to restart the desktop, kill processes by name or delete receipts."),
-    make("label", {}, make("span", {}, "Type ", make("code", {}, sentence)), field),
+    create("h3", {}, "If nothing else clears it: acknowledge without proof"),
+    paragraph("", "This records your confirmation, and verifies nothing. First check these yourself, at that machine:"),
+    create("ul", { className: "checks" }, ...MANUAL_CHECKS.map((check) => create("li", {}, check))),
+    paragraph("quiet", "You never need to restart the desktop, kill processes by name or delete receipts."),
+    create("label", {}, create("span", {}, "Type ", create("code", {}, sentence)), field),
     submit,
   );
   form.onsubmit = (event) => {
     event.preventDefault();
     const acknowledgment = field.value;
-    [field.value, submit.disabled] = ["", true];
-    void command(name, path, { ...which, acknowledgment });
+    field.value = "";
+    submit.disabled = true;
+    void sendCommand(name, path, { ...target, acknowledgment });
   };
   return form;
 }

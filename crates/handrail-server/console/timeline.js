@@ -1,57 +1,78 @@
-// A session's receipts and changes of state, newest first.
+// The Timeline view, which lists a session's receipts and changes of state, newest first.
 
-import { problem, read } from "./api.js";
-import { box, button, fill, make, text } from "./dom.js";
-import { listing } from "./listing.js";
-import { plain, sizeOf, toneOf, why } from "./words.js";
+import { describeError, read } from "./api.js";
+import { button, create, div, paragraph, setChildren } from "./dom.js";
+import { refreshableList } from "./listing.js";
+import { describeReason, formatCode, formatSize, toneForCode } from "./words.js";
 
 /**
  * @typedef {{action: string, done: boolean, sent?: number, effect?: string, may_have_dropped?: boolean}} Step
  * @typedef {{status: string, input_outcome: string, reason?: string, steps: Step[]}} Receipt
  * @typedef {{at: string, event: string, reason?: string, resolution?: string, observation?: string, receipt?: Receipt,
- *   bytes?: number}} Entry
+ *   bytes?: number}} AuditEntry
  */
 
-/** @param {import("./session.js").Context} context */
-export function timeline({ id, signal }) {
-  /** @param {{entries: Entry[]}} log */
-  const rows = ({ entries }) => entries.toReversed().map((entry) => row(entry, signal));
-  return listing(`/audit?session_id=${id}&limit=500`, signal, "Nothing has happened yet.", rows);
+/**
+ * Creates the Timeline view of a session.
+ * @param {import("./session.js").ViewContext} context
+ */
+export function timelineView({ id, signal }) {
+  /** @param {{entries: AuditEntry[]}} log */
+  const createRows = ({ entries }) => entries.toReversed().map((entry) => entryRow(entry, signal));
+  return refreshableList(`/audit?session_id=${id}&limit=500`, signal, "Nothing has happened yet.", createRows);
 }
 
-/** @param {Entry} entry @param {AbortSignal} signal */
-function row({ at, event, reason, resolution, observation, receipt, bytes }, signal) {
+/**
+ * Creates the row for one entry of the audit log.
+ * @param {AuditEntry} entry
+ * @param {AbortSignal} signal
+ */
+function entryRow({ at, event, reason, resolution, observation, receipt, bytes }, signal) {
+  const facts = [];
+  const reasonCode = receipt?.reason ?? reason;
+  if (reasonCode) facts.push(describeReason(reasonCode));
+  if (receipt) facts.push(`Input: ${formatCode(receipt.input_outcome)}`);
+  if (resolution) facts.push(formatCode(resolution));
+  if (bytes !== undefined) facts.push(formatSize(bytes));
+
   const code = receipt?.status ?? event;
-  const facts = [
-    why(receipt?.reason ?? reason),
-    receipt && `Input: ${plain(receipt.input_outcome)}`,
-    resolution && plain(resolution),
-    bytes !== undefined && sizeOf(bytes),
-  ];
-  const time = make("time", { dateTime: at, title: at }, new Date(at).toLocaleTimeString());
-  const badge = make("span", { className: `badge ${toneOf(code)}` }, receipt ? `act ${code}` : plain(code));
-  const heading = box("row", time, badge, facts.filter(Boolean).join(". "));
-  const steps = receipt?.steps.length ? text("", receipt.steps.map(stepInWords).join(" → ")) : undefined;
-  return make("li", { className: "stack" }, heading, steps, observation && evidence(observation, signal));
+  const time = create("time", { dateTime: at, title: at }, new Date(at).toLocaleTimeString());
+  const badge = create("span", { className: `badge ${toneForCode(code)}` }, receipt ? `act ${code}` : formatCode(code));
+  const heading = div("row", time, badge, facts.join(". "));
+  const steps = receipt?.steps.length ? paragraph("", receipt.steps.map(describeStep).join(" → ")) : undefined;
+  return create("li", { className: "stack" }, heading, steps, observation && evidenceButton(observation, signal));
 }
 
-/** @param {Step} step */
-function stepInWords({ action, done, sent, effect, may_have_dropped }) {
-  const facts = [!done && "not done", sent !== undefined && `${sent} sent`, effect && `effect ${plain(effect)}`, may_have_dropped && "may have dropped"];
-  return `${plain(action)} (${facts.filter(Boolean).join(", ")})`;
+/**
+ * Describes one step of a receipt, such as "type (12 sent, effect verified)".
+ * @param {Step} step
+ */
+function describeStep({ action, done, sent, effect, may_have_dropped: mayHaveDropped }) {
+  const facts = [];
+  if (!done) facts.push("not done");
+  if (sent !== undefined) facts.push(`${sent} sent`);
+  if (effect) facts.push(`effect ${formatCode(effect)}`);
+  if (mayHaveDropped) facts.push("may have dropped what it was dragging");
+  return `${formatCode(action)} (${facts.join(", ")})`;
 }
 
-/** @param {string} observation @param {AbortSignal} signal */
-function evidence(observation, signal) {
+/**
+ * Creates a button that, when pressed, is replaced by the picture of an observation.
+ * @param {string} observation the observation's id
+ * @param {AbortSignal} signal
+ */
+function evidenceButton(observation, signal) {
+  /** Loads the picture and shows it, or shows why it could not be loaded. */
   async function load() {
     try {
-      const src = URL.createObjectURL(await (await read(`/evidence/${observation}`, signal)).blob());
+      const response = await read(`/evidence/${observation}`, signal);
+      const src = URL.createObjectURL(await response.blob());
       signal.addEventListener("abort", () => URL.revokeObjectURL(src));
-      fill(place, make("img", { src, className: "evidence", alt: "The picture that the agent acted on" }));
+      setChildren(container, create("img", { src, className: "evidence", alt: "The picture that the agent acted on" }));
     } catch (error) {
-      fill(place, text("callout", problem(error)));
+      setChildren(container, paragraph("callout", describeError(error)));
     }
   }
-  const place = box("stack", button("Show what it saw", load));
-  return place;
+  const container = div("stack", button("Show what it saw", load));
+  return container;
 }

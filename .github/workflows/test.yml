@@ -24,6 +24,9 @@ jobs:
       - name: Let the tests make user namespaces
         run: echo 0 > /proc/sys/kernel/apparmor_restrict_unprivileged_userns
       - uses: actions/checkout@v4
+        with:
+          # The compat suite builds the released commit.
+          fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/setup-node@v4
         with:

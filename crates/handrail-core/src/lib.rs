@@ -5,7 +5,6 @@
 
 mod acting;
 mod auth;
-mod borrowing;
 pub mod caution;
 mod consent;
 mod ending;
@@ -24,7 +23,7 @@ pub use acting::{ActLock, Admission, Permit, RecordedAct};
 pub use auth::{NewToken, RequiredRole, Token, TokenRole, check_name};
 pub use consent::ConsentAnswer;
 pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId, Time, WindowId};
-pub use lending::not_lent;
+pub use lending::{BorrowedAccess, HubEvent, LenderEvent, borrowed_access, check_start_access};
 pub use policy::Policy;
 pub use queue::Resource;
 pub use receipt_builder::ReceiptBuilder;

@@ -52,6 +52,8 @@ pub struct Rules {
     pub(crate) last_stop_of_lent: Option<Time>,
     /// Sessions that the hub has ended, which may not have started yet.
     pub(crate) withdrawn: VecDeque<SessionId>,
+    /// On a hub: the latest observation of each borrowed session, until an act on it is sent to the lender.
+    pub(crate) unspent_observations: BTreeMap<SessionId, ObservationId>,
     leases_given: u64,
 }
 

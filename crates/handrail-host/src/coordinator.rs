@@ -45,7 +45,7 @@ pub(crate) struct Coordinator {
     pub evidence: Mutex<Evidence>,
     /// As last read without a mistake.
     pub config: Mutex<Arc<Config>>,
-    pub lenders: std::sync::OnceLock<std::sync::Weak<dyn crate::Lenders>>,
+    pub lenders: std::sync::OnceLock<std::sync::Weak<dyn crate::JoinedMachines>>,
     home: Home,
     started: Instant,
 }
@@ -168,7 +168,7 @@ impl Coordinator {
         let borrowed =
             self.look(|state| state.rules.record(id).filter(|it| it.lender.is_some())?.state_reason);
         if let Some(reason) = borrowed {
-            self.direct(std::slice::from_ref(id), crate::Directive::End(reason));
+            self.direct(std::slice::from_ref(id), crate::LenderCommand::End(reason));
             return self.decide(|rules, _| rules.handle_no_proof(id));
         }
         let deadline = Deadline::after(limits::CLEANUP);

@@ -13,11 +13,13 @@ mod describing;
 mod desktop;
 mod export;
 mod guardian;
+mod hub_sessions;
 #[cfg(target_os = "linux")]
 mod isolated;
-mod joined;
+mod joined_machines;
 mod launch;
-mod lending;
+mod lender_sessions;
+mod lending_support;
 mod machine;
 mod observe;
 mod owner;
@@ -46,7 +48,9 @@ use parking_lot::Mutex;
 
 pub use attached::DisplayOptions;
 pub use call::{Call, Client, Peer};
-pub use joined::{Directive, Lenders};
+pub use hub_sessions::HubSessions;
+pub use joined_machines::{JoinedMachines, LenderCommand};
+pub use lender_sessions::LenderSessions;
 pub use machine::Machine;
 pub use platform::Platform;
 pub use processes::TcpEndpoints;

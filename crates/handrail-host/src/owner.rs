@@ -8,7 +8,7 @@ use handrail_desktop::Deadline;
 
 use crate::coordinator::State;
 use crate::recovery::DYING_TIME;
-use crate::{Directive, Host, Result};
+use crate::{Host, LenderCommand, Result};
 use handrail_core::{LOCAL_MACHINE, Token};
 
 impl Host {
@@ -25,7 +25,7 @@ impl Host {
         let paused = self.apply(by, only, |rules, _, ids| {
             ids.iter().for_each(|id| rules.handle_pause(id, Reason::UserPaused))
         })?;
-        self.coordinator.direct(&paused, Directive::Pause);
+        self.coordinator.direct(&paused, LenderCommand::Pause);
         self.wait_until_ended(&paused);
         Ok(self.status_of(|id| paused.contains(id)))
     }
@@ -36,7 +36,7 @@ impl Host {
                 true => rules.handle_resume(now, None),
                 false => ids.iter().for_each(|id| rules.handle_resume(now, Some(id))),
             })?;
-        self.coordinator.direct(&resumed, Directive::Resume);
+        self.coordinator.direct(&resumed, LenderCommand::Resume);
         Ok(self.status_of(|id| resumed.contains(id)))
     }
 

@@ -66,7 +66,7 @@ impl Service {
             }
             Command::JoinStatus => join_status(),
             Command::StopLent => {
-                host.wait_until_ended(&host.decide(|rules, now| rules.handle_stop_of_lent(now)));
+                host.wait_until_ended(&host.lender_sessions().stop_all());
                 join_status()
             }
             Command::Part(reason) => {

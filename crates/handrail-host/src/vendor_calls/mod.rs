@@ -35,7 +35,7 @@ pub enum VendorAction {
     CursorPosition,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct VendorCall {
     pub id: String,
     pub cues: Result<Vec<VendorAction>>,

@@ -1,60 +1,93 @@
-//! A joined machine, as the server uses it.
+//! A joined machine, as the server uses it: each call becomes a request on the join channel.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use handrail_contract::ToolRequest;
-use handrail_contract::{ActRequest, ObserveRequest, Refusal, Reply, SessionRequest};
-use handrail_core::{ObservationId, SessionId, Token};
-use handrail_host::{Call, CallOutcome, FileReader, FileWriter, Machine, PicturePolicy, VendorCall};
-use handrail_ipc::wire::{refusal_reply, to_json};
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use handrail_contract::{
+    ActRequest, Observation, ObserveRequest, Reason, Receipt, Refusal, Reply, SessionOp, SessionRequest,
+    SessionState,
+};
+use handrail_core::plan::{only_fields, required};
+use handrail_core::{HubEvent, Lender, ObservationId, SessionId, SessionRecord, Token, borrowed_access};
+use handrail_host::{
+    Call, CallOutcome, FileReader, FileWriter, Host, HubSessions, Machine, PicturePolicy, VendorCall,
+};
+use handrail_ipc::wire::refusal_reply;
 
-use super::Hub;
+use super::connection::{CompletedCall, LenderConnection};
+use super::files::RemoteFiles;
+use super::pictures::{Picture, PictureCache, find_picture};
+use super::registry::{MachineEntry, Registry};
+use crate::protocol::request::{Work, WorkRequest};
+use crate::protocol::response::WorkResponse;
 
 /// A machine that has joined this hub. Calls to it cross the join channel.
+///
+/// A call about another principal's session never crosses it. That call is passed to the hub's own host, which answers
+/// for every unknown session, so that the two cannot be told apart.
 pub struct JoinedMachine {
-    hub: Arc<Hub>,
-}
-
-impl Hub {
-    /// Returns the joined machine of this name, for starting a session on it.
-    pub fn machine_named(self: &Arc<Self>, name: &str) -> Result<JoinedMachine, Refusal> {
-        self.named(name)?;
-        Ok(JoinedMachine { hub: self.clone() })
-    }
-
-    /// Returns the joined machine that a session is on, or `None` for a local or unknown session.
-    pub fn machine_of(self: &Arc<Self>, session: &SessionId) -> Option<JoinedMachine> {
-        self.host.record(session).ok()?.lender?;
-        Some(JoinedMachine { hub: self.clone() })
-    }
-}
-
-impl JoinedMachine {
-    fn run_tool<T: ToolRequest + serde::Serialize>(&self, call: &Call, request: &T) -> Reply {
-        self.hub.run_tool(call, T::NAME, to_json(request)).unwrap_or_else(Reply::from)
-    }
+    host: Arc<Host>,
+    sessions: HubSessions,
+    registry: Arc<Registry>,
+    pictures: Arc<PictureCache>,
+    lender: Lender,
 }
 
 impl Machine for JoinedMachine {
     fn session(&self, call: &Call, request: &SessionRequest) -> Reply {
-        self.run_tool(call, request)
+        if request.op == SessionOp::Start {
+            return self.start(call, request).unwrap_or_else(Reply::from);
+        }
+        let record = request.session.as_ref().and_then(|id| self.own_session(call, &SessionId(id.clone())));
+        match (request.op, record) {
+            (SessionOp::Export, Some(record)) => {
+                self.export(call, record, request).unwrap_or_else(Reply::from)
+            }
+            (SessionOp::Status, Some(record)) if self.connection().is_ok() => {
+                self.status(call, &record, request)
+            }
+            // The hub's own record serves a stop, and a status while the machine is away.
+            _ => Machine::session(&*self.host, call, request),
+        }
     }
 
     fn observe(&self, call: &Call, request: &ObserveRequest) -> Reply {
-        self.run_tool(call, request)
+        match self.own_session(call, &SessionId(request.session.clone())) {
+            Some(record) => self.forward_read(call, &record, Work::Observe(request.clone())),
+            None => Machine::observe(&*self.host, call, request),
+        }
     }
 
     fn act(&self, call: &Call, request: &ActRequest) -> Reply {
-        self.run_tool(call, request)
+        let Some(record) = self.own_session(call, &SessionId(request.session.clone())) else {
+            return Machine::act(&*self.host, call, request);
+        };
+        let id = &record.id;
+        let level = self.entry().and_then(|entry| entry.connection().and(Ok(entry.record.level)));
+        if let Err(refusal) = self.sessions.check_act(id, request, level) {
+            return self.host.with_state(call, Some(id), refusal_reply(true, refusal));
+        }
+        if let Err(away) = self.connection() {
+            // Only the lender knows whether this repeats an act that ran.
+            let refusal = away.reason.because("the machine is away, and this call sent nothing");
+            return self.unknown_outcome(call, id, refusal);
+        }
+        self.sessions.handle(HubEvent::ActSent(id.clone()));
+        let mut reply = match self.forward(call, &record, Work::Act(request.clone())) {
+            Ok(response) => response.reply,
+            Err(failure) => self.unknown_outcome(call, id, failure),
+        };
+        self.sessions.audit_act(id, reply.receipt.get_or_insert_with(Receipt::unknown));
+        reply
     }
 
     fn refuse_act(&self, call: &Call, request: &ActRequest, refusal: Refusal) -> Reply {
-        self.hub.host.with_state(
-            call,
-            Some(&SessionId(request.session.clone())),
-            refusal_reply(true, refusal),
-        )
+        match self.own_session(call, &SessionId(request.session.clone())) {
+            Some(record) => self.host.with_state(call, Some(&record.id), refusal_reply(true, refusal)),
+            None => Machine::refuse_act(&*self.host, call, request, refusal),
+        }
     }
 
     fn receipt(
@@ -63,7 +96,10 @@ impl Machine for JoinedMachine {
         session: &SessionId,
         observation: &ObservationId,
     ) -> Result<Reply, Refusal> {
-        self.hub.receipt(call, session, observation.clone())
+        match self.own_session(call, session) {
+            Some(record) => Ok(self.forward_read(call, &record, Work::Receipt(observation.clone()))),
+            None => Machine::receipt(&*self.host, call, session, observation),
+        }
     }
 
     fn run_vendor_calls(
@@ -73,26 +109,41 @@ impl Machine for JoinedMachine {
         calls: &[VendorCall],
         pictures: PicturePolicy,
     ) -> (Reply, Vec<CallOutcome>) {
-        self.hub.run_vendor_calls(call, session, calls, pictures)
+        let Some(record) = self.own_session(call, session) else {
+            return Machine::run_vendor_calls(&*self.host, call, session, calls, pictures);
+        };
+        self.sessions.handle(HubEvent::ActSent(session.clone()));
+        let WorkResponse { reply, data } = self
+            .forward(call, &record, Work::VendorCalls(calls.to_vec(), pictures))
+            .unwrap_or_else(|failure| self.unknown_outcome(call, session, failure).into());
+        if let Some(receipt) = &reply.receipt {
+            self.sessions.audit_act(session, receipt);
+        }
+        if data.outcomes().len() == calls.len() {
+            return (reply, data.outcomes().to_vec());
+        }
+        let failure = reply.refusal().unwrap_or_else(|| Reason::MachineUnavailable.into());
+        let failure = failure.with(Some("it may have run; check before you repeat it".into()));
+        (reply, vec![CallOutcome::Failed(failure); calls.len()])
     }
 
     fn list_files(
         &self,
-        call: &Call,
+        _: &Call,
         token: &Token,
         session: &SessionId,
     ) -> Result<Vec<(PathBuf, u64)>, Refusal> {
-        self.hub.list_files(call, token, session)
+        self.files(self.host.watchable(token, session)?)?.list()
     }
 
     fn download(
         &self,
-        call: &Call,
+        _: &Call,
         token: &Token,
         session: &SessionId,
         path: &str,
     ) -> Result<Box<dyn FileReader>, Refusal> {
-        self.hub.download(call, token, session, path)
+        Ok(Box::new(self.files(self.host.watchable(token, session)?)?.open(path)?))
     }
 
     fn upload(
@@ -102,6 +153,196 @@ impl Machine for JoinedMachine {
         session: &SessionId,
         path: &str,
     ) -> Result<Box<dyn FileWriter>, Refusal> {
-        self.hub.upload(call, token, session, path)
+        match self.own_session(call, session) {
+            Some(record) => Ok(Box::new(self.files(record)?.create(path)?)),
+            None => Machine::upload(&*self.host, call, token, session, path),
+        }
     }
+}
+
+impl JoinedMachine {
+    /// Creates the machine for one registration.
+    pub(super) fn new(
+        host: Arc<Host>,
+        registry: Arc<Registry>,
+        pictures: Arc<PictureCache>,
+        lender: Lender,
+    ) -> Self {
+        Self { sessions: host.hub_sessions(), host, registry, pictures, lender }
+    }
+
+    /// Returns a session's record if it is the caller's own, and notes that the caller uses it.
+    fn own_session(&self, call: &Call, id: &SessionId) -> Option<SessionRecord> {
+        // On either failure the call goes to the host, which meets the same one and reports it.
+        let record = self.host.record(id).ok()?;
+        self.sessions.note_call(call, id).ok()?;
+        Some(record)
+    }
+
+    /// Returns this machine's entry in the registry, or refuses if it has been revoked.
+    fn entry(&self) -> Result<MachineEntry, Refusal> {
+        self.registry.find(&self.lender).ok_or_else(|| {
+            Reason::MachineUnknown.because("the machine has been revoked, and will not come back")
+        })
+    }
+
+    /// Returns this machine's connection, or why it has none.
+    fn connection(&self) -> Result<Arc<LenderConnection>, Refusal> {
+        self.entry()?.connection()
+    }
+
+    /// Returns the files of a session, which must be active.
+    fn files(&self, record: SessionRecord) -> Result<RemoteFiles, Refusal> {
+        if let Some(reason) = record.state_reason {
+            return Err(reason.into());
+        }
+        Ok(RemoteFiles { sessions: self.sessions.clone(), connection: self.connection()?, record })
+    }
+
+    /// Records a session on the hub, and then asks the lender to start it.
+    fn start(&self, call: &Call, request: &SessionRequest) -> Result<Reply, Refusal> {
+        let entry = self.entry()?;
+        if !call.reaches(&self.lender.name) {
+            return Err(Reason::AccessDenied.because("this token is not for that machine"));
+        }
+        entry.connection()?;
+        let desktop = request.desktop.unwrap_or_default();
+        let configured = self.sessions.reload_policy()?.access;
+        let ceiling = entry.record.ceiling.unwrap_or_default();
+        let access = borrowed_access(entry.record.level, ceiling, configured, desktop, request.access)?;
+        let mut request = request.clone();
+        request.machine = None;
+        request.access = access.requested;
+
+        let (id, is_new) = self.sessions.borrow(call, entry.lender(), desktop, access.recorded)?;
+        let mut reply = match self.forward(call, &self.host.record(&id)?, Work::Start(request)) {
+            Ok(response) => response.reply,
+            Err(failure) => {
+                if is_new {
+                    self.sessions.handle(HubEvent::StartUnanswered(id, failure.reason));
+                }
+                return Err(failure);
+            }
+        };
+        if is_new && self.host.record(&id)?.lender.is_some_and(|lender| !lender.has_reported) {
+            // A lender reports a session before it responds, so this one never started.
+            let registration = self.lender.registration.clone();
+            self.sessions.handle(HubEvent::Reported { registration, session: id, summary: None });
+            reply = reply
+                .refusal()
+                .unwrap_or(Refusal::from(Reason::MachineUnavailable).with(reply.detail))
+                .into();
+        }
+        if reply.reason == Some(Reason::UserStopped) && reply.session.is_none() {
+            reply.detail =
+                Some("it was stopped on the lending machine, and `handrail resume` must run there".into());
+        }
+        Ok(reply)
+    }
+
+    /// Asks the lender for a session's status. If it does not respond, the hub's own record answers without waiting.
+    fn status(&self, call: &Call, record: &SessionRecord, request: &SessionRequest) -> Reply {
+        if let Ok(response) = self.forward(call, record, Work::Status(request.clone())) {
+            return response.reply;
+        }
+        let mut immediate = SessionRequest::default();
+        immediate.op = SessionOp::Status;
+        immediate.session = Some(record.id.to_string());
+        Machine::session(&*self.host, call, &immediate)
+    }
+
+    /// Copies a file from the lender into the hub's folder of exports.
+    fn export(&self, call: &Call, record: SessionRecord, request: &SessionRequest) -> Result<Reply, Refusal> {
+        only_fields(request, "export", &["op", "session", "path"])?;
+        let path = required(request.path.as_ref(), "path")?;
+        let id = record.id.clone();
+        let exported = self
+            .files(record)
+            .and_then(|files| files.open(path))
+            .and_then(|mut file| self.host.keep_export(call, &id, path.as_ref(), &mut file));
+        Ok(self.host.with_state(call, Some(&id), exported.unwrap_or_else(Reply::from)))
+    }
+
+    /// Builds the reply to an act that may or may not have run.
+    fn unknown_outcome(&self, call: &Call, session: &SessionId, failure: Refusal) -> Reply {
+        let cause = failure.detail.as_deref().unwrap_or_default();
+        let detail = format!("{cause}. Send the same act again when it is back: it never runs twice");
+        let mut reply = Reply::from(failure.with(Some(detail)));
+        reply.receipt = Some(Receipt::unknown());
+        self.host.with_state(call, Some(session), reply)
+    }
+
+    /// Forwards work that sends no input, so that a lost response is an ordinary failure.
+    fn forward_read(&self, call: &Call, record: &SessionRecord, work: Work) -> Reply {
+        match self.forward(call, record, work) {
+            Ok(response) => response.reply,
+            Err(failure) => self.host.with_state(call, Some(&record.id), failure.into()),
+        }
+    }
+
+    /// Sends work to the lender, and returns its response as the agent may see it.
+    ///
+    /// An error means that no response came that can be trusted.
+    fn forward(&self, call: &Call, record: &SessionRecord, work: Work) -> Result<WorkResponse, Refusal> {
+        let id = &record.id;
+        let connection = self.connection()?;
+        if record.state == SessionState::Stopping {
+            // The lender still answers a duplicate act on an ended session, but must have ended it first.
+            self.host.wait_until_ended(std::slice::from_ref(id));
+        }
+        let cached = self.pictures.get(id);
+        // As for a local call, the last good policy holds while the file has a mistake.
+        let policy = self.sessions.reload_policy().unwrap_or_else(|_| self.sessions.last_good_policy());
+        let request = WorkRequest {
+            caller: call.caller().clone(),
+            has_picture: cached.as_ref().map(|picture| picture.sha256.clone()),
+            policy: Some(policy),
+            work,
+        };
+        let completed = connection.request(id, &request, Vec::new(), call.cancellation());
+        if let Err(failure) = &completed {
+            tracing::warn!(machine = self.lender.name, session = %id, "a request failed: {}", failure.log_text());
+        }
+        let CompletedCall { response: WorkResponse { mut reply, mut data }, attachment, .. } = completed?;
+        remove_untrusted_fields(&mut reply);
+        if let Err(fence) = self.sessions.check_delivery(id, reply.generation.unwrap_or(0)) {
+            data = data.without_pictures(&fence);
+            if reply.observation.take().is_some() && reply.reason.is_none() {
+                reply.fail(fence);
+            }
+        } else if let Some(observation) = &mut reply.observation {
+            self.deliver_observation(id, observation, attachment, cached)?;
+        }
+        Ok(WorkResponse { reply: self.host.with_state(call, Some(id), reply), data })
+    }
+
+    /// Puts the verified picture into an observation, and records that the agent is given it.
+    fn deliver_observation(
+        &self,
+        id: &SessionId,
+        observation: &mut Observation,
+        attachment: Vec<u8>,
+        cached: Option<Arc<Picture>>,
+    ) -> Result<(), Refusal> {
+        observation.image = None;
+        observation.image_file = None;
+        if let Some(sha256) = &observation.sha256 {
+            let picture = find_picture(sha256, attachment, cached)?;
+            observation.image = Some(BASE64.encode(&picture.png));
+            self.pictures.insert(id.clone(), picture);
+        }
+        self.sessions
+            .handle(HubEvent::ObservationDelivered(id.clone(), ObservationId(observation.id.clone())));
+        Ok(())
+    }
+}
+
+/// Removes the fields of a reply that only the hub may fill, and replaces the lender's advice with the hub's own.
+fn remove_untrusted_fields(reply: &mut Reply) {
+    reply.file = None;
+    reply.sessions = None;
+    reply.machines = None;
+    reply.apps = None;
+    let advice_for = reply.reason.or(reply.next.take().and(reply.state_reason));
+    reply.next = advice_for.map(|reason| reason.next().into());
 }

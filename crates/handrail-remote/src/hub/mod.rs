@@ -1,100 +1,91 @@
-//! The hub: the machines that have joined, and the sessions that it borrows from them.
+//! The hub: the machines that have joined it, and the sessions that it borrows from them.
 
+mod connection;
 mod files;
-mod link;
 mod machine;
-mod members;
-mod routing;
+mod pictures;
+mod receiver;
+mod registry;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use crate::protocol::messages::ToLender;
-use handrail_contract::{DesktopKind, Machine, Refusal, Registration};
+use handrail_contract::{Access, OwnerStatus, Refusal};
 use handrail_core::{Lender, SessionId};
-use handrail_host::{Directive, Host, Lenders};
-use handrail_store::MachineRecord;
-use parking_lot::Mutex;
+use handrail_host::Host;
 
-use self::link::Link;
 pub use self::machine::JoinedMachine;
+use self::pictures::PictureCache;
+use self::registry::Registry;
+use crate::protocol::dial::Socket;
+use crate::protocol::{HubAddress, Invite};
 
+/// This service in its role as a hub, which other machines join.
 pub struct Hub {
-    pub host: Arc<Host>,
-    /// By name. Never held while the rules decide, since they may call back.
-    machines: Mutex<BTreeMap<String, Joined>>,
-    /// Held across a change to `machines` and its record in the store.
-    changing: Mutex<()>,
-    delivered: Mutex<HashMap<SessionId, routing::Delivered>>,
-}
-
-#[derive(Clone)]
-struct Joined {
-    digest: [u8; 32],
-    member: MachineRecord,
-    link: Option<Arc<Link>>,
+    host: Arc<Host>,
+    registry: Arc<Registry>,
+    pictures: Arc<PictureCache>,
 }
 
 impl Hub {
+    /// Loads the joined machines from the store, and tells the host how to reach them.
     pub fn open(host: Arc<Host>) -> Result<Arc<Self>, Refusal> {
-        let stored = host.with_store(|store| store.members())?.into_iter();
-        let machines =
-            stored.map(|(digest, member)| (member.name.clone(), Joined { digest, member, link: None }));
-        let hub = Arc::new(Self {
-            host,
-            machines: Mutex::new(machines.collect()),
-            changing: Mutex::default(),
-            delivered: Mutex::default(),
-        });
-        hub.host.set_lenders(Arc::<Self>::downgrade(&hub));
-        Ok(hub)
+        let registry = Arc::new(Registry::load(host.clone())?);
+        host.hub_sessions().set_joined_machines(Arc::<Registry>::downgrade(&registry));
+        Ok(Arc::new(Self { host, registry, pictures: Arc::default() }))
     }
 
-    /// Unless its registration has been retired.
-    fn joined(&self, lender: &Lender) -> Option<Joined> {
-        self.machines
-            .lock()
-            .get(&lender.name)
-            .filter(|it| it.member.registration == lender.registration)
-            .cloned()
-    }
-}
-
-fn lender_of(member: &MachineRecord) -> Lender {
-    Lender { name: member.name.clone(), registration: member.registration.clone(), has_reported: false }
-}
-
-impl Lenders for Hub {
-    fn direct(&self, lender: &Lender, session: &SessionId, directive: Directive) -> mpsc::Receiver<()> {
-        let Some(link) = self.joined(lender).and_then(|joined| joined.link) else { return mpsc::channel().1 };
-        let session = session.clone();
-        link.order(|call| match directive {
-            Directive::End(reason) => ToLender::End { call, session, reason },
-            Directive::Pause => ToLender::Pause { call, session },
-            Directive::Resume => ToLender::Resume { call, session },
-        })
+    /// Returns the joined machine of this name, for starting a session on it.
+    pub fn machine_named(&self, name: &str) -> Result<JoinedMachine, Refusal> {
+        let entry = self.registry.find_by_name(name)?;
+        Ok(self.joined_machine(entry.lender()))
     }
 
-    fn is_registered(&self, lender: &Lender) -> bool {
-        self.joined(lender).is_some()
+    /// Returns the joined machine that a session is on, or `None` for a local or unknown session.
+    pub fn machine_of(&self, session: &SessionId) -> Option<JoinedMachine> {
+        // If the record cannot be read, the local machine meets the same failure and reports it.
+        let lender = self.host.record(session).ok()?.lender?;
+        Some(self.joined_machine(lender))
     }
 
-    fn machines(&self) -> Vec<Machine> {
-        let describe = |Joined { member, link, .. }: Joined| {
-            let mut machine = Machine::default();
-            let offered = member.ceiling.filter(|_| link.is_some()).unwrap_or_default().within(member.level);
-            let kinds = [DesktopKind::Isolated, DesktopKind::Attached].into_iter();
-            machine.desktops = kinds.filter(|kind| offered.most_access(*kind).is_some()).collect();
-            machine.registration =
-                Some(member.invite_expires.map_or(Registration::Registered, |_| Registration::Invited));
-            (machine.connected, machine.level, machine.ceiling) =
-                (Some(link.is_some()), Some(member.level), member.ceiling);
-            machine.quiescent = Some(self.host.consult(|rules| rules.is_quiescent(&member.name)));
-            machine.name = member.name;
-            machine
-        };
-        let listed: Vec<_> =
-            self.machines.lock().values().filter(|it| !members::has_expired(&it.member)).cloned().collect();
-        listed.into_iter().map(describe).collect()
+    /// Creates an invite for a machine. It replaces an unused invite of the same name.
+    pub fn invite(&self, name: String, hub: HubAddress) -> Result<Invite, Refusal> {
+        self.registry.invite(name, hub)
+    }
+
+    /// Returns the machine that has this credential, or that registers it with this invite. `None` if there is none.
+    pub fn admit(&self, credential: &str, invite: Option<&str>) -> Result<Option<Lender>, Refusal> {
+        self.registry.admit(credential, invite)
+    }
+
+    /// Serves a lender's connection until it ends. A later connection of the same machine replaces it.
+    pub async fn attend(self: Arc<Self>, lender: Lender, socket: Socket) {
+        receiver::serve(
+            self.host.hub_sessions(),
+            self.registry.clone(),
+            self.pictures.clone(),
+            lender,
+            socket,
+        )
+        .await;
+    }
+
+    /// Changes the given parts of what a machine may be used for. Returns once a connected lender has applied it.
+    pub fn set_level(
+        &self,
+        name: &str,
+        screen: Option<Option<Access>>,
+        isolated: Option<bool>,
+    ) -> Result<(), Refusal> {
+        self.registry.set_level(name, screen, isolated)
+    }
+
+    /// Revokes a machine, and returns the status of the sessions that it had.
+    pub fn revoke(&self, name: &str) -> Result<OwnerStatus, Refusal> {
+        self.registry.revoke(name)
+    }
+
+    /// Builds the [`JoinedMachine`] for one registration.
+    fn joined_machine(&self, lender: Lender) -> JoinedMachine {
+        JoinedMachine::new(self.host.clone(), self.registry.clone(), self.pictures.clone(), lender)
     }
 }

@@ -1,126 +1,108 @@
 //! The lender: this machine's membership of a hub. The service holds the channel for as long as `join` runs.
 
-mod dialling;
-mod link;
+mod active_join;
+mod connection;
+mod files;
+mod reconnect;
 mod registration;
-mod work;
+mod reporter;
+mod requests;
 
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crate::protocol::Invite;
 use handrail_contract::{Grant, JoinStatus, Reason, Refusal, SessionState, limits};
-use handrail_core::Origin;
-use handrail_host::{Call, Client, Host};
+use handrail_core::{LenderEvent, Origin};
+use handrail_host::{Call, Host};
 use handrail_ipc::Home;
+use handrail_ipc::wire::invalid;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::registration::Registration;
-pub(crate) use self::work::{PIECE_BYTES, run_tool, without_pictures};
-use handrail_ipc::wire::invalid;
+use self::active_join::{ActiveJoin, JoinState};
+use self::reconnect::{Pairing, stay_connected};
+use self::registration::HubRegistration;
+use crate::protocol::Invite;
 
+/// This service in its role as a lender: it serves `handrail join` and `handrail leave`.
 pub struct Lending {
     host: Arc<Host>,
     home: Home,
-    /// Held while one begins or ends.
-    changing: Mutex<()>,
-    run: Mutex<Option<Arc<Run>>>,
+    /// Held while a join begins or ends.
+    change_lock: Mutex<()>,
+    /// The latest join, which may have ended.
+    latest: Mutex<Option<Arc<JoinThread>>>,
 }
 
-/// One `join`.
-struct Run {
-    host: Arc<Host>,
-    home: Home,
-    /// The `join` command, whose login has the screen.
-    client: Arc<Client>,
-    origin: Origin,
-    standing: Mutex<Standing>,
-    /// Asks the connection to say its last, and end.
-    ending: CancellationToken,
-    /// Disconnects when the connection's thread has ended.
+/// A join, with the thread that keeps it connected.
+struct JoinThread {
+    join: Arc<ActiveJoin>,
+    /// Disconnects when the thread has ended.
     finished: Mutex<Option<mpsc::Receiver<()>>>,
 }
 
-struct Standing {
-    registration: Registration,
-    /// While connected.
-    level: Option<Grant>,
-    problem: Option<String>,
-    /// When `join` last asked. If it stops, the policy is let go stale.
-    heard: Instant,
-    is_leaving: bool,
-}
-
 impl Lending {
+    /// Creates a lender that is not yet connected.
     pub fn new(host: Arc<Host>, home: Home) -> Self {
-        Self { host, home, changing: Mutex::default(), run: None.into() }
+        Self { host, home, change_lock: Mutex::default(), latest: Mutex::default() }
     }
 
-    /// With an invite, it returns once the hub has accepted it.
+    /// Starts lending. With an invite, it returns once the hub has accepted it.
     pub fn join(
         &self,
         call: &Call,
         invite: Option<String>,
         ceiling: Option<Grant>,
     ) -> Result<JoinStatus, Refusal> {
-        let _changing = self.changing.lock();
-
-        if self.running().is_some() {
+        let _changing = self.change_lock.lock();
+        if self.is_running() {
             return Err(Reason::DesktopBusy.because("`handrail join` runs already"));
         }
         let invite = invite.map(|text| text.parse::<Invite>()).transpose()?;
-        let mut registration = match (&invite, Registration::load(&self.home)?) {
+        let mut registration = match (&invite, HubRegistration::load(&self.home)?) {
             (Some(_), Some(earlier)) if !earlier.revoked => {
                 return Err(invalid(
                     "this machine has joined a hub. `handrail join` alone reconnects, and `handrail leave` frees it",
                 ));
             }
-            (Some(invite), _) => Registration::new(invite.hub.clone()),
-            (None, earlier) => {
-                earlier.ok_or_else(|| invalid("this machine has joined no hub: give an invite"))?
-            }
+            (Some(invite), _) => HubRegistration::new(invite.hub.clone()),
+            (None, Some(earlier)) => earlier,
+            (None, None) => return Err(invalid("this machine has joined no hub: give an invite")),
         };
         registration.ceiling = ceiling.unwrap_or(registration.ceiling);
-        if registration.ceiling == Grant::default() {
-            return Err(invalid("say what to lend: --screen LEVEL, --isolated, or both"));
-        }
-        if registration.ceiling.isolated {
-            self.host.check_offers_isolated()?;
-        }
-        if registration.ceiling.screen.is_some() && !self.host.is_attended() {
-            return Err(Reason::AccessDenied.because("an unattended display is never lent"));
-        }
-        if registration.ceiling.screen.is_some() && !self.host.knows_a_display(&call.client().login)? {
-            return Err(Reason::PrerequisiteMissing
-                .because("no display is known. Run this in a terminal on the screen to be lent"));
-        }
+        self.check_can_lend(call, registration.ceiling)?;
         if invite.is_none() && ceiling.is_some() {
             registration.save(&self.home)?;
         }
-        let run = self.begin(call, registration, invite.map(|invite| invite.secret), false)?;
-        *self.run.lock() = Some(run);
+        let thread = self.spawn_join(call, registration, invite.map(|invite| invite.secret), false)?;
+        *self.latest.lock() = Some(thread);
         self.status(call)
     }
 
-    /// From `join` itself, it is also its sign of life.
+    /// Returns the state of lending. A call from the `join` command also counts as its heartbeat.
     pub fn status(&self, call: &Call) -> Result<JoinStatus, Refusal> {
         let mut status = JoinStatus::default();
-        let mut registration = None;
-        if let Some(run) = self.running() {
-            let mut standing = run.standing.lock();
-            if run.origin == call.caller().origin {
-                standing.heard = Instant::now();
+        let registration = match self.running() {
+            Some(thread) => {
+                let mut state = thread.join.state.lock();
+                if thread.join.origin == call.caller().origin {
+                    state.last_heartbeat = Instant::now();
+                }
+                status.running = true;
+                status.connected = state.level.is_some();
+                status.level = state.level;
+                status.problem = state.problem.clone();
+                Some(state.registration.clone())
             }
-            (status.running, status.connected) = (true, standing.level.is_some());
-            (status.level, status.problem) = (standing.level, standing.problem.clone());
-            registration = Some(standing.registration.clone());
+            None => HubRegistration::load(&self.home)?,
+        };
+        if let Some(registration) = registration {
+            status.registered = !registration.revoked;
+            status.ceiling = Some(registration.ceiling);
+            status.hub = Some(registration.hub.url);
+            status.machine = Some(registration.machine);
         }
-        if let Some(known) = registration.map_or_else(|| Registration::load(&self.home), |it| Ok(Some(it)))? {
-            (status.registered, status.ceiling) = (!known.revoked, Some(known.ceiling));
-            (status.hub, status.machine) = (Some(known.hub.url), Some(known.machine));
-        }
-        status.sessions = self.host.lent_sessions("", &[], Duration::ZERO);
+        status.sessions = self.host.lender_sessions().summaries("");
         status.sessions.retain(|session| session.state != SessionState::Closed);
         status.quiescent = status.sessions.is_empty();
         Ok(status)
@@ -128,87 +110,121 @@ impl Lending {
 
     /// Ends the hub's sessions and then the connection, if this client is the one that joined.
     pub fn part(&self, origin: &Origin, reason: Reason) {
-        if self.run.lock().as_ref().is_some_and(|run| run.origin == *origin) {
-            let _changing = self.changing.lock();
-            let run = self.run.lock().clone().filter(|run| run.origin == *origin);
-            run.inspect(|run| run.end(reason));
+        let own_join = || self.latest.lock().clone().filter(|thread| thread.join.origin == *origin);
+        // Any other client must not wait for the lock.
+        if own_join().is_none() {
+            return;
+        }
+        let _changing = self.change_lock.lock();
+        if let Some(thread) = own_join() {
+            thread.end(reason);
         }
     }
 
-    /// Tells the hub if it can be reached, and forgets it either way.
+    /// Leaves the hub: tells it if it can be reached, and forgets it either way.
     pub fn leave(&self, call: &Call) -> Result<JoinStatus, Refusal> {
-        let _changing = self.changing.lock();
-        let joined = Registration::load(&self.home)?
-            .ok_or(Reason::NotFound.because("this machine has joined no hub"))?;
-        let run = match self.running() {
-            Some(run) => run,
-            None => self.begin(call, Registration { ceiling: Grant::default(), ..joined }, None, true)?,
+        let _changing = self.change_lock.lock();
+        let stored = HubRegistration::load(&self.home)?
+            .ok_or_else(|| Reason::NotFound.because("this machine has joined no hub"))?;
+        let thread = match self.running() {
+            Some(thread) => thread,
+            None => {
+                self.spawn_join(call, HubRegistration { ceiling: Grant::default(), ..stored }, None, true)?
+            }
         };
-        run.standing.lock().is_leaving = true;
-        run.end(Reason::AccessDenied);
-        Registration::forget(&self.home)?;
+        thread.join.state.lock().is_leaving = true;
+        thread.end(Reason::AccessDenied);
+        HubRegistration::delete(&self.home)?;
         let mut status = self.status(call)?;
-        let standing = run.standing.lock();
-        status.problem = standing.problem.clone().filter(|_| !standing.registration.revoked);
+        let state = thread.join.state.lock();
+        status.problem = if state.registration.revoked { None } else { state.problem.clone() };
         Ok(status)
     }
 
+    /// Whether `handrail join` is running.
     pub fn is_running(&self) -> bool {
         self.running().is_some()
     }
 
-    fn running(&self) -> Option<Arc<Run>> {
-        self.run.lock().clone().filter(|run| !run.ending.is_cancelled())
+    /// Returns the latest join, unless it has ended.
+    fn running(&self) -> Option<Arc<JoinThread>> {
+        self.latest.lock().clone().filter(|thread| !thread.join.ending.is_cancelled())
     }
 
-    fn begin(
+    /// Refuses a ceiling that lends nothing, or something that this machine cannot offer.
+    fn check_can_lend(&self, call: &Call, ceiling: Grant) -> Result<(), Refusal> {
+        if ceiling == Grant::default() {
+            return Err(invalid("say what to lend: --screen LEVEL, --isolated, or both"));
+        }
+        if ceiling.isolated {
+            self.host.check_offers_isolated()?;
+        }
+        if ceiling.screen.is_some() && !self.host.is_attended() {
+            return Err(Reason::AccessDenied.because("an unattended display is never lent"));
+        }
+        if ceiling.screen.is_some() && !self.host.knows_a_display(&call.client().login)? {
+            return Err(Reason::PrerequisiteMissing
+                .because("no display is known. Run this in a terminal on the screen to be lent"));
+        }
+        Ok(())
+    }
+
+    /// Starts the thread that connects to the hub. With an invite's secret, it waits for the hub to accept that.
+    fn spawn_join(
         &self,
         call: &Call,
-        registration: Registration,
-        invite: Option<String>,
+        registration: HubRegistration,
+        invite_secret: Option<String>,
         is_leaving: bool,
-    ) -> Result<Arc<Run>, Refusal> {
-        let ((alive, finished), (paired, pairing)) = (mpsc::channel(), mpsc::channel());
-        let run = Arc::new(Run {
+    ) -> Result<Arc<JoinThread>, Refusal> {
+        let state = JoinState {
+            registration,
+            level: None,
+            problem: None,
+            last_heartbeat: Instant::now(),
+            is_leaving,
+        };
+        let join = Arc::new(ActiveJoin {
             host: self.host.clone(),
+            sessions: self.host.lender_sessions(),
             home: self.home.clone(),
             client: call.client().clone(),
             origin: call.caller().origin.clone(),
-            standing: Standing {
-                registration,
-                level: None,
-                problem: None,
-                heard: Instant::now(),
-                is_leaving,
-            }
-            .into(),
+            state: Mutex::new(state),
             ending: CancellationToken::new(),
-            finished: Some(finished).into(),
         });
-        let (for_thread, invite) = (run.clone(), invite.map(|secret| (secret, paired)));
+        let (alive, finished) = mpsc::channel::<()>();
+        let (failure, pairing_failure) = mpsc::channel();
+        let pairing = invite_secret.map(|secret| Pairing { secret, failure });
+        let thread_join = join.clone();
         std::thread::spawn(move || {
             let runtime = tokio::runtime::Builder::new_current_thread()
                 .enable_all()
                 .build()
                 .expect("the system can poll files");
-            runtime.block_on(for_thread.stay_connected(invite));
-            drop::<mpsc::Sender<()>>(alive);
+            runtime.block_on(stay_connected(thread_join, pairing));
+            drop(alive);
         });
-        pairing.recv().map_or(Ok(run), Err)
+        if let Ok(refusal) = pairing_failure.recv() {
+            return Err(refusal);
+        }
+        Ok(Arc::new(JoinThread { join, finished: Mutex::new(Some(finished)) }))
     }
 }
 
-impl Run {
-    /// The ceiling falls first, so that no session starts between the two steps.
+impl JoinThread {
+    /// Ends the hub's sessions, waits for their cleanup, and then ends the connection.
     fn end(&self, reason: Reason) {
-        self.standing.lock().registration.ceiling = Grant::default();
-        self.host.decide(|rules, now| {
-            rules.handle_lending_end(reason);
-            rules.handle_policy(now, Grant::default(), Grant::default());
-        });
-        self.host.wait_until_lent_ended();
-        self.ending.cancel();
+        // The ceiling falls first, so that no later policy lets a session start.
+        self.join.state.lock().registration.ceiling = Grant::default();
+        self.join.sessions.handle(LenderEvent::JoinEnded(reason));
+        self.join.wait_for_cleanup();
+        self.join.ending.cancel();
         let finished = self.finished.lock().take();
-        let _ = finished.map(|finished| finished.recv_timeout(2 * limits::CLEANUP));
+        if let Some(finished) = finished
+            && finished.recv_timeout(2 * limits::CLEANUP) == Err(mpsc::RecvTimeoutError::Timeout)
+        {
+            tracing::warn!("the connection to the hub is slow to end");
+        }
     }
 }

@@ -1,29 +1,32 @@
-//! What a lender keeps of its hub, in a file that only its owner can read.
+//! Stores a lender's registration with its hub, in a file that only its owner can read.
 
 use std::io::{ErrorKind, Write as _};
 
-use crate::protocol::HubAddress;
 use handrail_contract::{Grant, Refusal};
 use handrail_ipc::secrets::new_secret;
 use handrail_ipc::{Home, unusable};
 use serde::{Deserialize, Serialize};
 
+use crate::protocol::HubAddress;
+
+/// The name of the file, in the state folder.
 const FILE: &str = "join.json";
 
-/// This is a stored format: new fields need defaults.
+/// A lender's hub, credential and ceiling. This is a stored format: new fields need defaults.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Registration {
+pub(super) struct HubRegistration {
     pub hub: HubAddress,
     pub machine: String,
     pub credential: String,
-    /// Starts the principals of this hub's sessions, so that a later hub reaches none of them.
+    /// Begins the principals of this hub's sessions, so that a later hub reaches none of them.
     pub prefix: String,
     pub ceiling: Grant,
     /// The hub has refused the credential.
     pub revoked: bool,
 }
 
-impl Registration {
+impl HubRegistration {
+    /// Creates a registration with a new credential, which the hub has not yet accepted.
     pub fn new(hub: HubAddress) -> Self {
         let prefix = format!("hub:{:.18}:", new_secret("j"));
         Self {
@@ -36,6 +39,7 @@ impl Registration {
         }
     }
 
+    /// Reads the registration. Returns `None` if this machine has joined no hub.
     pub fn load(home: &Home) -> Result<Option<Self>, Refusal> {
         let path = home.state.join(FILE);
         match std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
@@ -44,6 +48,7 @@ impl Registration {
         }
     }
 
+    /// Writes the registration atomically and durably.
     pub fn save(&self, home: &Home) -> Result<(), Refusal> {
         let path = home.state.join(FILE);
         let save = || {
@@ -55,7 +60,16 @@ impl Registration {
         save().map_err(|error| unusable(&path, &error))
     }
 
-    pub fn forget(home: &Home) -> Result<(), Refusal> {
+    /// Records in the stored registration, if there is one, that the hub has refused the credential.
+    pub fn mark_revoked(home: &Home) -> Result<(), Refusal> {
+        match Self::load(home)? {
+            Some(stored) => Self { revoked: true, ..stored }.save(home),
+            None => Ok(()),
+        }
+    }
+
+    /// Deletes the stored registration.
+    pub fn delete(home: &Home) -> Result<(), Refusal> {
         let path = home.state.join(FILE);
         std::fs::remove_file(&path).map_err(|error| unusable(&path, &error))
     }

@@ -1,4 +1,4 @@
-//! Opening the channel. The lender dials out, and the hub only ever answers.
+//! Opens the channel's socket. The lender always connects, and the hub only accepts.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,19 +13,25 @@ use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder};
 
 pub use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
-use super::{HubAddress, INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE, broken, tls};
+use super::constants::{INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE};
+use super::errors::unavailable;
+use super::invite::HubAddress;
+use super::tls;
 
-const DIAL_TIME: Duration = Duration::from_secs(5);
-/// What the kernel takes before it can send is what a Stop would have to wait behind.
+/// How long connecting may take, with both handshakes.
+const DIAL_TIMEOUT: Duration = Duration::from_secs(5);
+/// The most unsent data that the kernel may hold. A Stop has to wait behind it.
 #[cfg(target_os = "linux")]
 const UNSENT_BYTES: u32 = 16 << 10;
 
+/// A byte stream, with or without TLS.
 pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
+/// The WebSocket that carries the join channel.
 pub type Socket = WebSocketStream<Box<dyn Stream>>;
 
-/// A hub keeps hundreds of these idle, so their buffers start small.
+/// Returns the WebSocket's limits. A hub keeps hundreds of sockets idle, so their buffers start small.
 fn config() -> WebSocketConfig {
     let most = Some(limits::JOIN_MESSAGE_BYTES);
     WebSocketConfig::default()
@@ -35,54 +41,78 @@ fn config() -> WebSocketConfig {
         .max_frame_size(most)
 }
 
+/// Sets a TCP socket's options for low latency.
 pub fn tune(stream: &TcpStream) {
-    // Both only make it quicker.
+    // The channel works without either option, so a failure does not matter.
     let _ = stream.set_nodelay(true);
     #[cfg(target_os = "linux")]
     let _ = socket2::SockRef::from(stream).set_tcp_notsent_lowat(UNSENT_BYTES);
 }
 
-/// On the hub, once it has answered the upgrade.
+/// Wraps a stream as the hub's end of the WebSocket, once the hub has answered the upgrade.
 pub async fn accept(stream: Box<dyn Stream>) -> Socket {
     WebSocketStream::from_raw_socket(stream, Role::Server, Some(config())).await
 }
 
-/// Also gives this machine's name on the hub. No secret is sent until the hub has proven its key.
+/// Connects to a hub. Returns the socket and this machine's name there.
+///
+/// No secret is sent until the hub has proven its key.
 pub async fn dial(
     hub: &HubAddress,
     credential: &str,
     invite: Option<&str>,
 ) -> Result<(Socket, String), Refusal> {
-    let (uri, host) = (hub.uri()?, hub.host()?);
-    let unreachable =
-        |error: &dyn std::fmt::Display| broken(format!("{} cannot be reached: {error}", hub.url));
     let connect = async {
-        let stream = TcpStream::connect((&*host, uri.port_u16().unwrap_or(443)))
-            .await
-            .map_err(|it| unreachable(&it))?;
-        tune(&stream);
-        let connector = TlsConnector::from(Arc::new(tls::client_config(hub.fingerprint.as_deref())));
-        let name = host.clone().try_into().map_err(|it| unreachable(&it))?;
-        let stream: Box<dyn Stream> =
-            Box::new(connector.connect(name, stream).await.map_err(|it| tls::explain(&it))?);
-        let address = format!("wss{}{ROUTE}", hub.url["https".len()..].trim_end_matches('/'));
-        let request = ClientRequestBuilder::new(address.parse().map_err(|it| unreachable(&it))?)
-            .with_sub_protocol(PROTOCOL);
-        let mut request = request.with_header("Authorization", format!("Bearer {credential}"));
-        if let Some(secret) = invite {
-            request = request.with_header(INVITE_HEADER, secret);
-        }
-        match tokio_tungstenite::client_async_with_config(request, stream, Some(config())).await {
-            Ok((socket, answer)) => {
-                let name = answer.headers().get(MACHINE_HEADER).and_then(|name| name.to_str().ok());
-                Ok((socket, format!("{:.64}", name.unwrap_or_default())))
-            }
-            Err(tungstenite::Error::Http(answer)) => {
-                let refusal = serde_json::from_slice(answer.body().as_deref().unwrap_or_default());
-                Err(refusal.unwrap_or_else(|_| unreachable(&format!("it answers {}", answer.status()))))
-            }
-            Err(error) => Err(unreachable(&error)),
-        }
+        let stream = connect_tls(hub).await?;
+        upgrade(hub, stream, credential, invite).await
     };
-    tokio::time::timeout(DIAL_TIME, connect).await.map_err(|_| unreachable(&"it does not answer"))?
+    match tokio::time::timeout(DIAL_TIMEOUT, connect).await {
+        Ok(connected) => connected,
+        Err(_elapsed) => Err(cannot_reach(hub, "it does not answer")),
+    }
+}
+
+/// Opens a TLS connection to the hub, and verifies its key.
+async fn connect_tls(hub: &HubAddress) -> Result<Box<dyn Stream>, Refusal> {
+    let port = hub.uri()?.port_u16().unwrap_or(443);
+    let host = hub.host()?;
+    let stream = TcpStream::connect((&*host, port)).await.map_err(|error| cannot_reach(hub, error))?;
+    tune(&stream);
+    let connector = TlsConnector::from(Arc::new(tls::client_config(hub.fingerprint.as_deref())));
+    let name = host.try_into().map_err(|error| cannot_reach(hub, error))?;
+    let stream = connector.connect(name, stream).await.map_err(|error| tls::handshake_failure(&error))?;
+    Ok(Box::new(stream))
+}
+
+/// Authenticates and upgrades to a WebSocket. Returns it with this machine's name on the hub.
+async fn upgrade(
+    hub: &HubAddress,
+    stream: Box<dyn Stream>,
+    credential: &str,
+    invite: Option<&str>,
+) -> Result<(Socket, String), Refusal> {
+    let address = format!("wss{}{ROUTE}", hub.url["https".len()..].trim_end_matches('/'));
+    let mut request = ClientRequestBuilder::new(address.parse().map_err(|error| cannot_reach(hub, error))?)
+        .with_sub_protocol(PROTOCOL)
+        .with_header("Authorization", format!("Bearer {credential}"));
+    if let Some(secret) = invite {
+        request = request.with_header(INVITE_HEADER, secret);
+    }
+    match tokio_tungstenite::client_async_with_config(request, stream, Some(config())).await {
+        Ok((socket, response)) => {
+            let name = response.headers().get(MACHINE_HEADER).and_then(|name| name.to_str().ok());
+            Ok((socket, format!("{:.64}", name.unwrap_or_default())))
+        }
+        Err(tungstenite::Error::Http(response)) => {
+            // A hub's body is a refusal. Any other is from a proxy or another server.
+            let refusal = serde_json::from_slice(response.body().as_deref().unwrap_or_default());
+            Err(refusal.unwrap_or_else(|_| cannot_reach(hub, format!("it answers {}", response.status()))))
+        }
+        Err(error) => Err(cannot_reach(hub, error)),
+    }
+}
+
+/// Builds the refusal for a hub that cannot be reached.
+fn cannot_reach(hub: &HubAddress, cause: impl std::fmt::Display) -> Refusal {
+    unavailable(format!("{} cannot be reached: {cause}", hub.url))
 }

@@ -1,4 +1,4 @@
-//! The one string that a hub's operator passes to a lender's owner.
+//! Invites: the one string that a hub's operator passes to a lender's owner.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use tokio_tungstenite::tungstenite::http::Uri;
 
 const PREFIX: &str = "hri1_";
-const LONGEST: usize = 2_048;
+/// The longest text that is read as an invite.
+const MAX_LENGTH: usize = 2_048;
 
-/// This is a stored format: new fields need defaults.
+/// Where a hub is, and how to verify it. This is a stored format: new fields need defaults.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HubAddress {
     /// `https://`, a host, and any port and path.
@@ -21,6 +22,7 @@ pub struct HubAddress {
     pub fingerprint: Option<String>,
 }
 
+/// A hub's address, with a secret that lets one machine join it once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invite {
     #[serde(flatten)]
@@ -29,18 +31,23 @@ pub struct Invite {
 }
 
 impl HubAddress {
+    /// Parses the address. It must be HTTPS, in ASCII, with no user, query or fragment.
     pub fn uri(&self) -> Result<Uri, Refusal> {
-        let is_plain = |uri: &Uri| {
-            let has_host = uri.host().is_some_and(|host| !host.is_empty());
-            uri.scheme_str() == Some("https")
-                && has_host
-                && !self.url.contains(['@', '?', '#'])
-                && self.url.is_ascii()
-        };
-        let problem = "a hub's address is https://, a host, and any port and path";
-        self.url.parse().ok().filter(is_plain).ok_or(Reason::InvalidRequest.because(problem))
+        let invalid =
+            || Reason::InvalidRequest.because("a hub's address is https://, a host, and any port and path");
+        let uri = self.url.parse::<Uri>().map_err(|error| invalid().caused_by(error))?;
+        let has_host = uri.host().is_some_and(|host| !host.is_empty());
+        if uri.scheme_str() != Some("https")
+            || !has_host
+            || self.url.contains(['@', '?', '#'])
+            || !self.url.is_ascii()
+        {
+            return Err(invalid());
+        }
+        Ok(uri)
     }
 
+    /// Returns the hub's host name or IP address, without brackets.
     pub fn host(&self) -> Result<String, Refusal> {
         Ok(self.uri()?.host().unwrap_or_default().trim_matches(['[', ']']).into())
     }
@@ -55,17 +62,27 @@ impl fmt::Display for Invite {
 impl FromStr for Invite {
     type Err = Refusal;
 
-    /// Mail and chat programs break long lines, so white space does not count.
     fn from_str(text: &str) -> Result<Self, Refusal> {
-        let read = || {
-            let text: String = Some(text).filter(|text| text.len() <= LONGEST)?.split_whitespace().collect();
-            let invite: Self =
-                serde_json::from_slice(&URL_SAFE_NO_PAD.decode(text.strip_prefix(PREFIX)?).ok()?).ok()?;
-            invite.secret.bytes().all(|byte| byte.is_ascii_graphic()).then_some(invite)
+        let Some(invite) = decode(text) else {
+            return Err(Reason::InvalidRequest
+                .because(format!("that is not a whole invite; one starts with {PREFIX}")));
         };
-        let invite = read().ok_or(
-            Reason::InvalidRequest.because(format!("that is not a whole invite; one starts with {PREFIX}")),
-        )?;
-        invite.hub.uri().map(|_| invite)
+        invite.hub.uri()?;
+        Ok(invite)
     }
+}
+
+/// Decodes an invite's text. It drops the decoders' errors, because they may quote the secret.
+fn decode(text: &str) -> Option<Invite> {
+    if text.len() > MAX_LENGTH {
+        return None;
+    }
+    // Mail and chat programs break long lines, so white space does not count.
+    let text: String = text.split_whitespace().collect();
+    let json = URL_SAFE_NO_PAD.decode(text.strip_prefix(PREFIX)?).ok()?;
+    let invite: Invite = serde_json::from_slice(&json).ok()?;
+    if !invite.secret.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return None;
+    }
+    Some(invite)
 }

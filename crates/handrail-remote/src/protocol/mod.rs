@@ -1,24 +1,34 @@
 //! The join channel's invites, messages and transport.
 //!
-//! It decides nothing about sessions. Each end reads all that the other says as untrusted.
+//! It decides nothing about sessions. Each end treats all that the other sends as untrusted.
+//!
+//! # Versions
+//!
+//! The two ends may be of different releases. The tests in `compatibility.rs` pin what they send.
+//!
+//! - Unknown fields in messages, reports and responses are ignored. So a new field must be safe to ignore.
+//! - An unknown kind of work is refused with `unsupported_operation`, and the connection stays.
+//! - Policy is never applied in part. A request whose policy has an unknown key is refused, and a policy message with
+//!   an unknown field ends the connection.
+//! - Unknown tool arguments are refused, as they are from any client.
+//! - An unknown control message ends the connection. It may be a kind of Stop, and losing the connection pauses every
+//!   session. Damaged or oversized input ends the connection too.
+//!
+//! The first release rejects unknown fields in control messages and manifests, and unknown kinds of work. Sending it
+//! any of those needs a new [`PROTOCOL`].
 
 pub mod channel;
 pub mod chunked;
+#[cfg(test)]
+mod compatibility;
+mod constants;
+pub mod control;
 pub mod dial;
+pub(crate) mod errors;
 mod invite;
-pub mod messages;
+pub mod request;
+pub mod response;
 pub mod tls;
 
+pub use constants::{INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE};
 pub use invite::{HubAddress, Invite};
-
-/// The WebSocket subprotocol. Its number rises with any change that an older end would misread.
-pub const PROTOCOL: &str = "handrail.join.1";
-pub const ROUTE: &str = "/join";
-/// On a first connection, beside the new credential in `Authorization`.
-pub const INVITE_HEADER: &str = "handrail-invite";
-/// The hub's answer names the machine.
-pub const MACHINE_HEADER: &str = "handrail-machine";
-
-fn broken(detail: impl Into<String>) -> handrail_contract::Refusal {
-    handrail_contract::Reason::MachineUnavailable.because(detail)
-}

@@ -1,4 +1,4 @@
-//! Knowing a hub by its key.
+//! TLS for the join channel: a lender verifies its hub by the fingerprint of the hub's key.
 
 use std::sync::Arc;
 
@@ -12,28 +12,33 @@ use tokio_rustls::rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
 };
 
+use super::errors::unavailable;
+
+/// Accepts only a certificate whose public key has this fingerprint.
 #[derive(Debug)]
-struct Pinned {
+struct PinnedKeyVerifier {
     fingerprint: String,
     provider: Arc<CryptoProvider>,
 }
 
+/// Returns the cryptography that both ends use.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with only a C compiler")]
 pub fn provider() -> Arc<CryptoProvider> {
     tokio_rustls::rustls::crypto::ring::default_provider().into()
 }
 
-/// Of the key alone, so that it outlasts a renewal of the certificate.
+/// Returns the SHA-256 of a certificate's public key, which outlasts a renewal of the certificate.
 pub fn fingerprint_of(certificate: &CertificateDer) -> Result<String, Error> {
     Ok(hex::encode(Sha256::digest(ParsedCertificate::try_from(certificate)?.subject_public_key_info())))
 }
 
+/// Returns TLS settings that trust the key with this fingerprint, or else the system's authorities.
 pub(crate) fn client_config(fingerprint: Option<&str>) -> ClientConfig {
     let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     let config = config.expect("ring supports them");
     match fingerprint {
         Some(fingerprint) => {
-            let pinned = Pinned { fingerprint: fingerprint.into(), provider: provider() };
+            let pinned = PinnedKeyVerifier { fingerprint: fingerprint.into(), provider: provider() };
             config.dangerous().with_custom_certificate_verifier(Arc::new(pinned)).with_no_client_auth()
         }
         None => {
@@ -44,17 +49,18 @@ pub(crate) fn client_config(fingerprint: Option<&str>) -> ClientConfig {
     }
 }
 
-pub(crate) fn explain(error: &std::io::Error) -> Refusal {
+/// Converts a failed TLS handshake into a refusal.
+pub(crate) fn handshake_failure(error: &std::io::Error) -> Refusal {
     match error.get_ref().and_then(|cause| cause.downcast_ref()) {
         Some(Error::InvalidCertificate(CertificateError::ApplicationVerificationFailure)) => {
             Reason::AccessDenied
                 .because("the server's key does not have the invite's fingerprint, so it was told nothing")
         }
-        _ => super::broken(format!("no TLS with the hub: {error}")),
+        _ => unavailable(format!("no TLS with the hub: {error}")),
     }
 }
 
-impl ServerCertVerifier for Pinned {
+impl ServerCertVerifier for PinnedKeyVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer,
@@ -63,10 +69,10 @@ impl ServerCertVerifier for Pinned {
         _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match fingerprint_of(certificate)? == self.fingerprint {
-            true => Ok(ServerCertVerified::assertion()),
-            false => Err(CertificateError::ApplicationVerificationFailure.into()),
+        if fingerprint_of(certificate)? != self.fingerprint {
+            return Err(CertificateError::ApplicationVerificationFailure.into());
         }
+        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(

@@ -1,4 +1,4 @@
-//! A real lender, and a hub that says what it likes.
+//! Tests a real lender against a hub that breaks the protocol.
 
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
@@ -17,6 +17,7 @@ type Channel = Wire<StreamOwned<ServerConnection, TcpStream>>;
 
 const SESSION: &str = "s_00000000000000000000000000000001";
 
+/// A hub that sends whatever the test chooses, with the real lender that has joined it.
 struct FalseHub {
     wire: Channel,
     /// What it answers to an ask, whose number it adds unless there is one. `null` for no answer.
@@ -28,10 +29,12 @@ struct FalseHub {
     pc: Rig,
 }
 
+/// Returns a policy that allows everything.
 fn everything() -> Value {
     json!({"level": {"screen": "full", "isolated": true}})
 }
 
+/// Accepts the lender's next connection.
 #[allow(clippy::result_large_err, reason = "the library's callback")]
 fn accept(listener: &TcpListener, tls: &Arc<ServerConfig>) -> Channel {
     let stream = listener.accept().unwrap().0;
@@ -44,8 +47,9 @@ fn accept(listener: &TcpListener, tls: &Arc<ServerConfig>) -> Channel {
     Wire(tokio_tungstenite::tungstenite::accept_hdr(stream, agree).unwrap())
 }
 
-fn answer_ask(wire: &mut Channel, policy: &Value, heard: &Value) -> bool {
-    let Some(ask) = heard.pointer("/ask_policy/ask").filter(|_| !policy.is_null()) else { return false };
+/// Answers a request for policy, and returns whether it did.
+fn answer_ask(wire: &mut Channel, policy: &Value, received: &Value) -> bool {
+    let Some(ask) = received.pointer("/ask_policy/ask").filter(|_| !policy.is_null()) else { return false };
     let mut policy = policy.clone();
     policy["ask"] = policy.get("ask").unwrap_or(ask).clone();
     wire.say(json!({"policy": policy}));
@@ -53,6 +57,7 @@ fn answer_ask(wire: &mut Channel, policy: &Value, heard: &Value) -> bool {
 }
 
 impl FalseHub {
+    /// Starts a lender with these flags for its ceiling, and accepts its connection.
     #[allow(deprecated, reason = "as the product")]
     fn joined_by(desk: Option<&Desk>, ceiling: &[&str], policy: Value) -> Self {
         let (identity, listener) =
@@ -77,18 +82,18 @@ impl FalseHub {
         Self { wire: accept(&listener, &tls), policy, calls: 0, listener, tls, _join, pc }
     }
 
-    /// `None` if the lender hangs up first.
+    /// Returns the next message that has this JSON pointer, or `None` if the lender hangs up first.
     fn wait_for(&mut self, pointer: &str) -> Option<Value> {
         loop {
-            let heard = self.wire.next(|wire, heard| _ = answer_ask(wire, &self.policy, heard))?;
-            answer_ask(&mut self.wire, &self.policy, &heard);
-            if heard.pointer(pointer).is_some() {
-                return Some(heard);
+            let received = self.wire.next(|wire, received| _ = answer_ask(wire, &self.policy, received))?;
+            answer_ask(&mut self.wire, &self.policy, &received);
+            if received.pointer(pointer).is_some() {
+                return Some(received);
             }
         }
     }
 
-    /// After a fresh policy.
+    /// Sends a request, just after answering a request for policy.
     fn send(&mut self, work: Value, has_picture: &Value) {
         self.wait_for("/ask_policy");
         self.calls += 1;
@@ -102,11 +107,13 @@ impl FalseHub {
         ));
     }
 
+    /// Sends a request, and returns the lender's reply.
     fn ask(&mut self, work: Value) -> Value {
         self.send(work, &Value::Null);
         self.wait_for("/json").expect("the lender answers")["json"]["reply"].take()
     }
 
+    /// Checks that the lender disconnects without a response, and accepts its next connection.
     fn assert_hung_up_on(&mut self) {
         assert_eq!(self.wait_for("/json"), None);
         self.wire = accept(&self.listener, &self.tls);
@@ -140,7 +147,8 @@ fn stale_or_malformed_policy_and_unknown_commands_get_nothing() {
         hub.wire.say(message);
         hub.assert_hung_up_on();
     }
-    hub.send(json!({"export": "a"}), &Value::Null);
+    assert_eq!(hub.ask(json!({"export": "a"}))["reason"], "unsupported_operation");
+    hub.send(json!({"read_file": "a"}), &Value::Null);
     hub.assert_hung_up_on();
     assert_eq!(
         json!([hub.pc.json(&["status"])["sessions"], desk.person().look_for(Colour::Red)]),

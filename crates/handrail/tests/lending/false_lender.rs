@@ -1,4 +1,4 @@
-//! A real hub, and a lender whose answers are damaged.
+//! Tests a real hub against a lender whose responses are damaged.
 
 use std::net::TcpStream;
 
@@ -9,9 +9,10 @@ use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder};
 use crate::rig;
 use crate::wire::{PROTOCOL, Wire, digest_of, parcel, read_invite};
 
+/// A change to a message's manifest or chunks.
 type Damage = fn(&mut Value, &mut Vec<Vec<u8>>);
 
-/// Gives the HTTP status of a refusal.
+/// Connects to the hub as a lender. The error is the HTTP status of a refusal.
 fn dial(hub: &Rig, invite: &str, protocol: &str) -> Result<Wire<TcpStream>, u16> {
     let secret = read_invite(invite)["secret"].as_str().unwrap().to_owned();
     let request =
@@ -52,7 +53,9 @@ fn a_damaged_picture_is_an_error_and_never_a_shortened_success() {
         let mut wire = dial(&hub, &invite, PROTOCOL).unwrap();
         wire.say(json!({"ask_policy": {"ask": 1, "ceiling": {"screen": null, "isolated": true}}}));
         let mut next = |pointer| {
-            std::iter::from_fn(|| wire.next(|_, _| ())).find(|it| it.pointer(pointer).is_some()).unwrap()
+            std::iter::from_fn(|| wire.next(|_, _| ()))
+                .find(|message| message.pointer(pointer).is_some())
+                .unwrap()
         };
         next("/policy");
         let call = mcp.begin("computer_session", json!({"op": "start", "machine": "pc"}));

@@ -1,0 +1,279 @@
+//! On a hub: the records of sessions on joined machines.
+//!
+//! The lender knows a session's true state, and only its proof of cleanup closes the hub's record.
+
+use handrail_contract::{
+    ActRequest, Cleanup, Grant, Reason, Refusal, Resolution, SessionState, SessionSummary,
+};
+
+use crate::session::Session;
+use crate::{Caller, HostCommand, ObservationId, Rules, SessionId, SessionRecord, Time};
+
+/// Something that has happened on a hub. [`Rules::handle_hub_event`] applies it.
+///
+/// A `registration` names one machine from its invite to its revocation.
+#[derive(Clone, Debug, PartialEq)]
+pub enum HubEvent {
+    /// A lender has reported on a session. With no summary, the session never started there.
+    Reported { registration: String, session: SessionId, summary: Option<Box<SessionSummary>> },
+    /// The request to start a new session got no answer.
+    StartUnanswered(SessionId, Reason),
+    /// An observation from the lender is going to the agent.
+    ObservationDelivered(SessionId, ObservationId),
+    /// An act is going to the lender, so the hub can no longer tell that a later one is not a duplicate.
+    ActSent(SessionId),
+    /// The operator has changed what a machine may be used for. Sessions on desktops that it leaves out end.
+    LevelChanged { registration: String, level: Grant },
+    /// A lender's connection is lost. It pauses its sessions by itself, and those that were ending have no proof.
+    Disconnected { registration: String },
+    /// A machine has been revoked, which proves nothing about its sessions.
+    Revoked { registration: String },
+}
+
+impl Rules {
+    /// Applies an event on a hub. Returns the sessions that a changed level has barred, or that a revoked machine had.
+    pub fn handle_hub_event(&mut self, event: HubEvent) -> Vec<SessionId> {
+        let mut affected = Vec::new();
+        match event {
+            HubEvent::Reported { registration, session, summary } => {
+                if self.borrowed_sessions(&registration).contains(&session) {
+                    match summary {
+                        Some(summary) => self.apply_report(&session, *summary),
+                        None => self.apply_absence(&session),
+                    }
+                }
+                let sessions = &self.sessions;
+                self.unspent_observations
+                    .retain(|id, _| sessions.get(id).is_some_and(|kept| kept.record.is_open()));
+            }
+            HubEvent::StartUnanswered(id, reason) => self.handle_end(&id, reason),
+            HubEvent::ObservationDelivered(id, observation) => {
+                self.unspent_observations.insert(id, observation);
+            }
+            HubEvent::ActSent(id) => {
+                self.unspent_observations.remove(&id);
+            }
+            HubEvent::LevelChanged { registration, level } => {
+                for id in self.borrowed_sessions(&registration) {
+                    if self.end_unless_granted(&id, level).is_none() {
+                        affected.push(id);
+                    }
+                }
+            }
+            HubEvent::Disconnected { registration } => {
+                for id in self.borrowed_sessions(&registration) {
+                    self.on_disconnect(&id);
+                }
+            }
+            HubEvent::Revoked { registration } => {
+                affected = self.borrowed_sessions(&registration);
+                for id in &affected {
+                    self.quarantine(id);
+                }
+            }
+        }
+        affected
+    }
+
+    /// Admits a start on a joined machine, and records the session before the lender is asked.
+    ///
+    /// Returns the session to ask for. For a screen, that may be one that this conversation already has.
+    pub fn handle_borrow(
+        &mut self,
+        now: Time,
+        arrived: Time,
+        mut record: SessionRecord,
+    ) -> Result<SessionId, Refusal> {
+        self.admit(arrived, &record.started_by)?;
+        if record.is_attached() {
+            if let Some(holder) = self.screen_holder(record.machine()) {
+                if holder.state == SessionState::Quarantined {
+                    return Err(
+                        Reason::Quarantined.because("an earlier session on that screen is not proven clean")
+                    );
+                }
+                if holder.is_open() && holder.started_by.is_same_conversation(&record.started_by) {
+                    return Ok(holder.id.clone());
+                }
+                return Err(Reason::DesktopBusy.because("a lent screen has one session at a time"));
+            }
+            record.state = SessionState::AwaitingConsent;
+            record.state_reason = Some(Reason::ConsentRequired);
+        }
+        let id = record.id.clone();
+        self.commands.push_back(HostCommand::Save(record.clone().into()));
+        self.sessions.insert(id.clone(), Session::new(record, now));
+        Ok(id)
+    }
+
+    /// Checks that a session is the caller's own, and notes the caller, so that a Stop reaches the turn that uses it.
+    pub fn handle_borrowed_call(
+        &mut self,
+        now: Time,
+        caller: &Caller,
+        id: &SessionId,
+    ) -> Result<(), Refusal> {
+        self.record_for(&caller.principal, id)?;
+        if let Some(session) = self.sessions.get_mut(id) {
+            session.note_use(now, caller);
+        }
+        Ok(())
+    }
+
+    /// Refuses an act that the hub knows cannot run. `level` is the machine's, or why it cannot be reached.
+    ///
+    /// Only an act on an unspent observation is refused here. Any other may be a duplicate, which the lender must
+    /// answer with the first receipt.
+    pub fn check_borrowed_act(
+        &self,
+        id: &SessionId,
+        request: &ActRequest,
+        level: Result<Grant, Refusal>,
+    ) -> Result<(), Refusal> {
+        let is_unspent =
+            self.unspent_observations.get(id).is_some_and(|unspent| unspent.0 == request.observation);
+        if !is_unspent {
+            return Ok(());
+        }
+        let level = level?;
+        let record = self.active_record(id)?;
+        let most = level.most_access(record.desktop);
+        if most >= Some(record.access) {
+            // The lender has applied the level. It refuses by itself, and sends a fresh observation too.
+            return Ok(());
+        }
+        match request.actions.iter().find(|step| Some(step.action.least_access()) > most) {
+            Some(step) => Err(Reason::AccessDenied.because(format!("{} needs more access", step.action))),
+            None => Ok(()),
+        }
+    }
+
+    /// Checks that what was read from a desktop in this generation may still be passed on. Both ends check it.
+    pub fn check_delivery(&self, id: &SessionId, generation: u64) -> Result<(), Refusal> {
+        if self.active_record(id)?.generation != generation {
+            return Err(Reason::StaleObservation.into());
+        }
+        Ok(())
+    }
+
+    /// Whether every session on a machine is closed.
+    ///
+    /// It goes by name, so that what a revoked machine left unproven counts against the next of that name.
+    pub fn is_quiescent(&self, machine: &str) -> bool {
+        self.sessions.values().all(|session| {
+            session.record.state == SessionState::Closed || session.record.machine() != machine
+        })
+    }
+
+    /// Quarantines a session that is ending and whose lender has not answered, so that it keeps its lease.
+    pub fn handle_no_proof(&mut self, id: &SessionId) {
+        if self.record(id).is_some_and(|record| record.state == SessionState::Stopping) {
+            self.quarantine(id);
+        }
+    }
+
+    /// Returns the ids of a machine's sessions that are not closed.
+    pub fn borrowed_sessions(&self, registration: &str) -> Vec<SessionId> {
+        self.ids(|session| {
+            session.record.state != SessionState::Closed
+                && session.record.lender.as_ref().is_some_and(|lender| lender.registration == registration)
+        })
+    }
+
+    /// Pauses a session whose lender cannot be reached, or quarantines it if it was ending.
+    pub(crate) fn on_disconnect(&mut self, id: &SessionId) {
+        self.pause(id, Reason::MachineUnavailable);
+        self.handle_no_proof(id);
+    }
+
+    /// Returns a session's record, or the reason why the session is not active.
+    fn active_record(&self, id: &SessionId) -> Result<&SessionRecord, Refusal> {
+        let record = self.record(id).ok_or(Reason::NotFound)?;
+        match record.state_reason {
+            Some(reason) => Err(reason.into()),
+            None => Ok(record),
+        }
+    }
+
+    /// Returns the session that holds a machine's screen.
+    fn screen_holder(&self, machine: &str) -> Option<&SessionRecord> {
+        self.records().into_iter().find(|record| {
+            record.is_attached() && record.machine() == machine && record.state != SessionState::Closed
+        })
+    }
+
+    /// Updates a record from the lender's report. No report reopens a session that has ended here.
+    fn apply_report(&mut self, id: &SessionId, report: SessionSummary) {
+        let before = self.sessions[id].record.clone();
+        let is_proven = report
+            .cleanup
+            .as_ref()
+            .is_some_and(|cleanup| cleanup.complete == Some(true) || cleanup.resolution.is_some());
+        let mut record = before.clone();
+        record.state = match report.state {
+            SessionState::Closed if is_proven => SessionState::Closed,
+            SessionState::Closed | SessionState::Quarantined | SessionState::Unrecognized => {
+                SessionState::Quarantined
+            }
+            state if before.is_open() => state,
+            _ => before.state,
+        };
+        if before.is_open() || (is_final_stop(report.state_reason) && !is_final_stop(before.state_reason)) {
+            record.state_reason = match record.state {
+                SessionState::Active => None,
+                _ => Some(report.state_reason.unwrap_or(Reason::MachineUnavailable)),
+            };
+        }
+        record.access = report.access;
+        record.generation = report.generation;
+        record.cleanup = report.cleanup.or(record.cleanup);
+        if let Some(lender) = &mut record.lender {
+            lender.has_reported = true;
+        }
+        if record != before {
+            self.update(id, |stored| *stored = record);
+            self.forget_old_sessions();
+        }
+    }
+
+    /// Settles a session that the lender does not know. It is clean only if the lender never reported its start.
+    fn apply_absence(&mut self, id: &SessionId) {
+        if self.sessions[id].record.lender.as_ref().is_some_and(|lender| lender.has_reported) {
+            // A lender that has forgotten a session has proven nothing about it.
+            self.quarantine(id);
+            return;
+        }
+        let mut cleanup = Cleanup::default();
+        cleanup.complete = Some(true);
+        cleanup.resolution = Some(Resolution::AbsenceVerified);
+        self.end_borrowed(id, SessionState::Closed, Reason::Cancelled, cleanup);
+        self.forget_old_sessions();
+    }
+
+    /// Marks a borrowed session as ended without proof of cleanup.
+    fn quarantine(&mut self, id: &SessionId) {
+        let cleanup = crate::recovery::unproven("the lending machine has given no proof");
+        self.end_borrowed(id, SessionState::Quarantined, Reason::MachineUnavailable, cleanup);
+    }
+
+    /// Puts a borrowed session in a final state. `reason` is recorded only if the session was still open.
+    fn end_borrowed(&mut self, id: &SessionId, state: SessionState, reason: Reason, cleanup: Cleanup) {
+        if self.record(id).is_some_and(SessionRecord::is_open) {
+            self.fence(id, Reason::MachineUnavailable);
+            if let Some(session) = self.sessions.get_mut(id) {
+                session.record.state_reason = Some(reason);
+            }
+        }
+        if self.record(id).is_some_and(|record| record.state != state) {
+            self.update(id, |record| {
+                record.state = state;
+                record.cleanup = Some(cleanup);
+            });
+        }
+    }
+}
+
+/// Whether a session that ended for this reason must not be started again.
+fn is_final_stop(reason: Option<Reason>) -> bool {
+    matches!(reason, Some(Reason::UserStopped | Reason::BlockedUrl))
+}

@@ -1,0 +1,133 @@
+//! The hub's access to the rules and the store, for sessions that run on joined machines.
+
+use std::sync::{Arc, Weak};
+
+use handrail_contract::{Access, ActRequest, DesktopKind, Grant, Receipt};
+use handrail_core::{HubEvent, Lender, Policy, SessionId, SessionRecord};
+use handrail_os::random_id;
+use handrail_store::MachineRecord;
+
+use crate::Result;
+use crate::call::Call;
+use crate::coordinator::Coordinator;
+use crate::joined_machines::JoinedMachines;
+
+/// A hub's records of its joined machines and of the sessions that it borrows from them.
+#[derive(Clone)]
+pub struct HubSessions {
+    coordinator: Arc<Coordinator>,
+}
+
+impl HubSessions {
+    /// Creates a view of the coordinator's state.
+    pub(crate) fn new(coordinator: Arc<Coordinator>) -> Self {
+        Self { coordinator }
+    }
+
+    /// Tells the host how to reach the joined machines. Only the first call counts.
+    pub fn set_joined_machines(&self, machines: Weak<dyn JoinedMachines>) {
+        self.coordinator.lenders.get_or_init(|| machines);
+    }
+
+    /// Applies an event. Returns the sessions that a changed level has barred, or that a revoked machine had.
+    pub fn handle(&self, event: HubEvent) -> Vec<SessionId> {
+        self.coordinator.decide(|rules, _| rules.handle_hub_event(event))
+    }
+
+    /// Records a session durably, before the lender is asked to start it. Returns its id and whether it is new.
+    pub fn borrow(
+        &self,
+        call: &Call,
+        lender: Lender,
+        desktop: DesktopKind,
+        access: Access,
+    ) -> Result<(SessionId, bool)> {
+        let new_id = SessionId(random_id("s", 16));
+        let registration = lender.registration.clone();
+        let mut record = SessionRecord::new(new_id.clone(), call.caller.clone(), access);
+        record.desktop = desktop;
+        record.lender = Some(lender);
+        let id = self.coordinator.decide(|rules, now| rules.handle_borrow(now, call.arrived, record))?;
+        if let Err(refusal) = self.coordinator.save() {
+            self.handle(HubEvent::Reported { registration, session: new_id, summary: None });
+            return Err(refusal);
+        }
+        let is_new = id == new_id;
+        Ok((id, is_new))
+    }
+
+    /// Notes that a call uses a session. Refuses a session that is not the caller's own.
+    pub fn note_call(&self, call: &Call, id: &SessionId) -> Result<()> {
+        self.coordinator.decide(|rules, now| rules.handle_borrowed_call(now, &call.caller, id))
+    }
+
+    /// Refuses an act that the hub knows cannot run. `level` is the machine's, or why it cannot be reached.
+    pub fn check_act(&self, id: &SessionId, request: &ActRequest, level: Result<Grant>) -> Result<()> {
+        self.coordinator.look(|state| state.rules.check_borrowed_act(id, request, level))
+    }
+
+    /// Checks that what the lender read in this generation may still leave the hub.
+    pub fn check_delivery(&self, id: &SessionId, generation: u64) -> Result<()> {
+        self.coordinator.look(|state| state.rules.check_delivery(id, generation))
+    }
+
+    /// Returns the records of a machine's sessions that are not closed.
+    pub fn borrowed_from(&self, lender: &Lender) -> Vec<SessionRecord> {
+        self.coordinator.look(|state| {
+            let ids = state.rules.borrowed_sessions(&lender.registration);
+            ids.iter().filter_map(|id| state.rules.record(id).cloned()).collect()
+        })
+    }
+
+    /// Whether a session is open.
+    pub fn is_open(&self, id: &SessionId) -> bool {
+        self.coordinator.look(|state| state.rules.record(id).is_some_and(SessionRecord::is_open))
+    }
+
+    /// Whether every session on the machine of this name is closed.
+    pub fn is_quiescent(&self, machine: &str) -> bool {
+        self.coordinator.look(|state| state.rules.is_quiescent(machine))
+    }
+
+    /// Reads the policy from `config.toml` again. Fails if the file has a mistake.
+    pub fn reload_policy(&self) -> Result<Policy> {
+        Ok(self.coordinator.reload_config()?.policy.clone())
+    }
+
+    /// Returns the policy as it was last read without a mistake.
+    pub fn last_good_policy(&self) -> Policy {
+        self.coordinator.policy()
+    }
+
+    /// Adds an act to the hub's timeline, unless it is a duplicate. The receipt that counts is the lender's.
+    pub fn audit_act(&self, session: &SessionId, receipt: &Receipt) {
+        if receipt.duplicate {
+            return;
+        }
+        let audited = self.coordinator.store.lock().audit_receipt(session, receipt.clone());
+        if let Err(error) = audited {
+            let cause = handrail_contract::Refusal::from(error).log_text();
+            tracing::warn!(%session, "an act on a joined machine is missing from the timeline: {cause}");
+        }
+    }
+
+    /// Adds a file's `export` or `import` to the hub's timeline.
+    pub fn audit_file(&self, session: &SessionId, event: &str, bytes: u64) -> Result<()> {
+        Ok(self.coordinator.store.lock().audit_file(session, event, bytes)?)
+    }
+
+    /// Reads the stored machines, each with the digest of its credential or invite.
+    pub fn load_machines(&self) -> Result<Vec<([u8; 32], MachineRecord)>> {
+        Ok(self.coordinator.store.lock().members()?)
+    }
+
+    /// Stores a machine with the digest of its credential or invite.
+    pub fn save_machine(&self, digest: [u8; 32], machine: &MachineRecord) -> Result<()> {
+        Ok(self.coordinator.store.lock().save_member(digest, machine)?)
+    }
+
+    /// Removes a machine from the store.
+    pub fn remove_machine(&self, name: &str) -> Result<()> {
+        Ok(self.coordinator.store.lock().remove_member(name)?)
+    }
+}

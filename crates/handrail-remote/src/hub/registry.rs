@@ -1,0 +1,311 @@
+//! The hub's list of machines: invites, credentials, levels and connections.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, SystemTime};
+
+use handrail_contract::{
+    Access, DesktopKind, Grant, Machine, OwnerStatus, Reason, Refusal, Registration, limits,
+};
+use handrail_core::{HubEvent, LOCAL_MACHINE, Lender, SessionId, check_name};
+use handrail_host::{Host, HubSessions, JoinedMachines, LenderCommand};
+use handrail_ipc::secrets::{digest_of_secret, new_secret};
+use handrail_store::MachineRecord;
+use parking_lot::Mutex;
+
+use super::connection::LenderConnection;
+use crate::protocol::control::ToLender;
+use crate::protocol::errors::unavailable;
+use crate::protocol::{HubAddress, Invite};
+
+/// How long an invite can be used.
+const INVITE_LIFETIME: Duration = Duration::from_secs(600);
+/// The shortest credential that is accepted. A lender makes its own, and must not choose one that could be guessed.
+const MIN_CREDENTIAL_LENGTH: usize = 64;
+
+/// The machines that have joined this hub or are invited to.
+pub(super) struct Registry {
+    host: Arc<Host>,
+    sessions: HubSessions,
+    /// The machines by name. It is never held while the rules handle an event, since they may call back.
+    machines: Mutex<BTreeMap<String, MachineEntry>>,
+    /// Held across a change to `machines` and to its record in the store.
+    change_lock: Mutex<()>,
+}
+
+/// One machine in the registry.
+#[derive(Clone)]
+pub(super) struct MachineEntry {
+    /// The digest of its credential, or of its invite until that is used.
+    digest: [u8; 32],
+    pub record: MachineRecord,
+    connection: Option<Arc<LenderConnection>>,
+}
+
+impl MachineEntry {
+    /// Returns the machine as a new session's record names it.
+    pub fn lender(&self) -> Lender {
+        Lender {
+            name: self.record.name.clone(),
+            registration: self.record.registration.clone(),
+            has_reported: false,
+        }
+    }
+
+    /// Returns the machine's connection, or refuses if it has none.
+    pub fn connection(&self) -> Result<Arc<LenderConnection>, Refusal> {
+        self.connection.clone().ok_or_else(|| unavailable("the machine is not connected"))
+    }
+
+    /// Whether the machine is only invited, and has not yet joined.
+    fn is_invite(&self) -> bool {
+        self.record.invite_expires.is_some()
+    }
+
+    /// Whether this is an invite that can no longer be used.
+    fn has_expired(&self) -> bool {
+        self.record.invite_expires.is_some_and(|expiry| expiry <= unix_seconds())
+    }
+}
+
+/// Returns the current time in seconds since the Unix epoch.
+fn unix_seconds() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+impl Registry {
+    /// Loads the machines from the store.
+    pub fn load(host: Arc<Host>) -> Result<Self, Refusal> {
+        let sessions = host.hub_sessions();
+        let mut machines = BTreeMap::new();
+        for (digest, record) in sessions.load_machines()? {
+            machines.insert(record.name.clone(), MachineEntry { digest, record, connection: None });
+        }
+        Ok(Self { host, sessions, machines: Mutex::new(machines), change_lock: Mutex::default() })
+    }
+
+    /// Returns a machine's entry, unless that registration has been revoked.
+    pub fn find(&self, lender: &Lender) -> Option<MachineEntry> {
+        let machines = self.machines.lock();
+        machines.get(&lender.name).filter(|entry| entry.record.registration == lender.registration).cloned()
+    }
+
+    /// Returns the entry of the machine that has this name.
+    pub fn find_by_name(&self, name: &str) -> Result<MachineEntry, Refusal> {
+        let entry = self.machines.lock().get(name).cloned();
+        entry.ok_or_else(|| Reason::MachineUnknown.because("no machine has that name"))
+    }
+
+    /// Creates an invite. It replaces an unused invite of the same name, and keeps that one's level.
+    pub fn invite(&self, name: String, hub: HubAddress) -> Result<Invite, Refusal> {
+        check_name(&name, "a machine's")?;
+        hub.uri()?;
+        let _changing = self.change_lock.lock();
+        let name_taken = |advice: &str| {
+            Reason::InvalidRequest.because(format!("a machine is named {name} already. {advice}"))
+        };
+        if name == LOCAL_MACHINE {
+            return Err(name_taken("Choose another name"));
+        }
+        let level = match self.machines.lock().get(&name) {
+            None => Grant::new(Some(Access::Full), true),
+            Some(earlier) if earlier.is_invite() => earlier.record.level,
+            Some(_) => return Err(name_taken(&format!("`handrail machines revoke {name}` frees the name"))),
+        };
+        let invite_expires = Some(unix_seconds() + INVITE_LIFETIME.as_secs());
+        let secret = new_secret("hrs");
+        let record =
+            MachineRecord { name, registration: new_secret("m"), invite_expires, level, ceiling: None };
+        self.save(digest_of_secret(&secret), record)?;
+        Ok(Invite { hub, secret })
+    }
+
+    /// Returns the machine that has this credential, or that registers it with this invite. `None` if there is none.
+    pub fn admit(&self, credential: &str, invite: Option<&str>) -> Result<Option<Lender>, Refusal> {
+        let _changing = self.change_lock.lock();
+        if let Some(registered) = self.find_by_secret(credential, |entry| !entry.is_invite()) {
+            return Ok(Some(registered.lender()));
+        }
+        let Some(secret) = invite else { return Ok(None) };
+        if secret == credential || credential.len() < MIN_CREDENTIAL_LENGTH {
+            return Ok(None);
+        }
+        let Some(invited) = self.find_by_secret(secret, |entry| entry.is_invite() && !entry.has_expired())
+        else {
+            return Ok(None);
+        };
+        let lender = invited.lender();
+        self.save(digest_of_secret(credential), MachineRecord { invite_expires: None, ..invited.record })?;
+        tracing::info!(machine = lender.name, "registered");
+        Ok(Some(lender))
+    }
+
+    /// Changes the given parts of a machine's level. Returns once a connected lender has applied it.
+    pub fn set_level(
+        &self,
+        name: &str,
+        screen: Option<Option<Access>>,
+        isolated: Option<bool>,
+    ) -> Result<(), Refusal> {
+        let changing = self.change_lock.lock();
+        let entry = self.find_by_name(name)?;
+        let lender = entry.lender();
+        let before = entry.record.level;
+        let level = Grant::new(screen.unwrap_or(before.screen), isolated.unwrap_or(before.isolated));
+        self.save(entry.digest, MachineRecord { level, ..entry.record })?;
+        drop(changing);
+        self.send_policy(&lender);
+        let barred =
+            self.sessions.handle(HubEvent::LevelChanged { registration: lender.registration, level });
+        if let Some(connection) = entry.connection {
+            let done = connection.send_command(|call| ToLender::CatchUp { call });
+            if let Err(error) = done.recv_timeout(limits::CLEANUP) {
+                // Its policy then goes stale, which pauses its sessions.
+                tracing::warn!(machine = name, "the lender did not confirm its new level: {error}");
+            }
+        }
+        self.host.wait_until_ended(&barred);
+        Ok(())
+    }
+
+    /// Revokes a machine. Its sessions are fenced whether or not the store can then forget it.
+    pub fn revoke(&self, name: &str) -> Result<OwnerStatus, Refusal> {
+        let _changing = self.change_lock.lock();
+        let entry = self.find_by_name(name)?;
+        self.machines.lock().remove(name);
+        if let Some(connection) = entry.connection {
+            connection.send_revoked();
+        }
+        let held = self.sessions.handle(HubEvent::Revoked { registration: entry.record.registration });
+        tracing::info!(machine = name, "revoked");
+        self.sessions.remove_machine(name)?;
+        Ok(self.host.status_of(|id| held.contains(id)))
+    }
+
+    /// Records the ceiling that a lender has stated.
+    pub fn set_ceiling(&self, lender: &Lender, ceiling: Grant) {
+        let _changing = self.change_lock.lock();
+        let Some(entry) = self.find(lender) else { return };
+        if let Err(refusal) =
+            self.save(entry.digest, MachineRecord { ceiling: Some(ceiling), ..entry.record })
+        {
+            // The lender enforces its own ceiling, and states it again twice a second.
+            tracing::debug!(machine = lender.name, "its ceiling was not saved: {}", refusal.log_text());
+        }
+    }
+
+    /// Sends a machine its level. The lock is held meanwhile, so that an older level cannot follow a newer one.
+    pub fn send_policy(&self, lender: &Lender) {
+        let configured = self.configured_grant();
+        if let Some(MachineEntry { record, connection: Some(connection), .. }) =
+            self.machines.lock().get(&lender.name)
+        {
+            connection.send_policy(record.level.within(configured));
+        }
+    }
+
+    /// Makes this the machine's connection, and closes any earlier one.
+    ///
+    /// The lender is told what was decided while it was away, before it gets any policy or request.
+    pub fn add_connection(&self, lender: &Lender, connection: &Arc<LenderConnection>) {
+        let _changing = self.change_lock.lock();
+        let mut machines = self.machines.lock();
+        let Some(entry) = machines.get_mut(&lender.name) else { return };
+        if entry.record.registration != lender.registration {
+            return;
+        }
+        if let Some(earlier) = entry.connection.replace(connection.clone()) {
+            earlier.close("the machine has connected again");
+        }
+        for record in self.sessions.borrowed_from(lender) {
+            if record.is_open() {
+                connection.request_report(record.id);
+            } else {
+                let reason = record.state_reason.unwrap_or(Reason::Cancelled);
+                connection.send_command(|call| ToLender::End { call, session: record.id, reason });
+            }
+        }
+        connection.send_policy(entry.record.level.within(self.configured_grant()));
+        tracing::info!(machine = lender.name, "connected");
+    }
+
+    /// Marks a machine as disconnected, unless a later connection has replaced this one.
+    pub fn remove_connection(&self, lender: &Lender, connection: &Arc<LenderConnection>) {
+        let _changing = self.change_lock.lock();
+        let removed = match self.machines.lock().get_mut(&lender.name) {
+            Some(entry) => entry.connection.take_if(|current| Arc::ptr_eq(current, connection)),
+            None => None,
+        };
+        if removed.is_some() {
+            self.sessions.handle(HubEvent::Disconnected { registration: lender.registration.clone() });
+        }
+    }
+
+    /// Returns the entry that has this secret's digest and passes `accept`.
+    fn find_by_secret(&self, secret: &str, accept: fn(&MachineEntry) -> bool) -> Option<MachineEntry> {
+        let digest = digest_of_secret(secret);
+        self.machines.lock().values().find(|entry| entry.digest == digest && accept(entry)).cloned()
+    }
+
+    /// Returns the most that this hub's own `config.toml` allows on any machine.
+    fn configured_grant(&self) -> Grant {
+        Grant::new(Some(self.sessions.last_good_policy().access), true)
+    }
+
+    /// Stores a machine's record and then updates its entry, which keeps its connection.
+    fn save(&self, digest: [u8; 32], record: MachineRecord) -> Result<(), Refusal> {
+        self.sessions.save_machine(digest, &record)?;
+        let mut machines = self.machines.lock();
+        let connection = machines.get(&record.name).and_then(|earlier| earlier.connection.clone());
+        machines.insert(record.name.clone(), MachineEntry { digest, record, connection });
+        Ok(())
+    }
+
+    /// Describes a machine for agents and operators.
+    fn describe(&self, entry: MachineEntry) -> Machine {
+        let mut machine = Machine::default();
+        if entry.connection.is_some() {
+            let offered = entry.record.ceiling.unwrap_or_default().within(entry.record.level);
+            machine.desktops = vec![DesktopKind::Isolated, DesktopKind::Attached];
+            machine.desktops.retain(|kind| offered.most_access(*kind).is_some());
+        }
+        machine.registration =
+            Some(if entry.is_invite() { Registration::Invited } else { Registration::Registered });
+        machine.connected = Some(entry.connection.is_some());
+        machine.level = Some(entry.record.level);
+        machine.ceiling = entry.record.ceiling;
+        machine.quiescent = Some(self.sessions.is_quiescent(&entry.record.name));
+        machine.name = entry.record.name;
+        machine
+    }
+}
+
+impl JoinedMachines for Registry {
+    fn send_command(
+        &self,
+        lender: &Lender,
+        session: &SessionId,
+        command: LenderCommand,
+    ) -> mpsc::Receiver<()> {
+        let Some(connection) = self.find(lender).and_then(|entry| entry.connection) else {
+            // A receiver without a sender wakes at once.
+            return mpsc::channel().1;
+        };
+        let session = session.clone();
+        connection.send_command(|call| match command {
+            LenderCommand::End(reason) => ToLender::End { call, session, reason },
+            LenderCommand::Pause => ToLender::Pause { call, session },
+            LenderCommand::Resume => ToLender::Resume { call, session },
+        })
+    }
+
+    fn is_registered(&self, lender: &Lender) -> bool {
+        self.find(lender).is_some()
+    }
+
+    fn machines(&self) -> Vec<Machine> {
+        let listed: Vec<_> =
+            self.machines.lock().values().filter(|entry| !entry.has_expired()).cloned().collect();
+        listed.into_iter().map(|entry| self.describe(entry)).collect()
+    }
+}

@@ -4,131 +4,184 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Home, LoginEnvironment};
 use handrail_contract::{Reason, Receipt, Refusal, Reply, limits};
 use handrail_core::Origin;
+use handrail_desktop::SandboxAccess;
+use handrail_os::json_lines;
+use handrail_os::local::ClientEnd;
 use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
+use tokio::io::{AsyncWriteExt as _, BufReader, ReadHalf, WriteHalf};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::connect;
+use crate::home::Home;
+use crate::login::LoginEnvironment;
+use crate::secrets::new_connection_id;
 use crate::wire::{
-    Answer, Command, Introduction, ToService, refusal_reply, request_too_large, to_json, to_line,
+    CallResponse, ClientHello, ClientMessage, Command, MAX_RESPONSE_BYTES, refusal_reply, request_too_large,
+    to_json,
 };
 
-/// Calls waiting for their answers. `None` once the service has gone.
-type Waiting = Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Value>>>>>;
-
+/// Sends commands to the service. It connects on the first call, and again after the service has gone.
 pub struct Client {
     home: Home,
-    introduction: Introduction,
-    link: tokio::sync::Mutex<Option<Link>>,
-    calls_made: AtomicU64,
-    hung_up: CancellationToken,
-}
-
-#[derive(Clone)]
-struct Link {
-    lines: mpsc::UnboundedSender<Vec<u8>>,
-    waiting: Waiting,
+    hello: ClientHello,
+    connection: tokio::sync::Mutex<Option<ServiceConnection>>,
+    next_call_id: AtomicU64,
+    disconnect: CancellationToken,
 }
 
 impl Client {
-    /// Its sessions outlive it.
-    pub fn for_command_line(home: Home, reach: handrail_desktop::SandboxAccess) -> Self {
-        Self::new(home, Origin::CommandLine, reach)
+    /// Creates a client whose sessions outlive it.
+    pub fn for_command_line(home: Home, sandbox_access: SandboxAccess) -> Self {
+        Self::new(home, Origin::CommandLine, sandbox_access)
     }
 
-    /// Its sessions end with it.
-    pub fn for_connection(home: Home, reach: handrail_desktop::SandboxAccess) -> Self {
-        Self::new(home, Origin::Connection(crate::secrets::new_connection_id()), reach)
+    /// Creates a client whose sessions end when it disconnects.
+    pub fn for_connection(home: Home, sandbox_access: SandboxAccess) -> Self {
+        Self::new(home, Origin::Connection(new_connection_id()), sandbox_access)
     }
 
-    fn new(home: Home, origin: Origin, reach: handrail_desktop::SandboxAccess) -> Self {
-        let introduction = Introduction { origin, reach, login: LoginEnvironment::of_this_process() };
+    /// Creates a client that has not connected yet.
+    fn new(home: Home, origin: Origin, sandbox_access: SandboxAccess) -> Self {
         Self {
             home,
-            introduction,
-            link: None.into(),
-            calls_made: AtomicU64::new(0),
-            hung_up: CancellationToken::new(),
+            hello: ClientHello { origin, sandbox_access, login: LoginEnvironment::of_this_process() },
+            connection: None.into(),
+            next_call_id: AtomicU64::new(0),
+            disconnect: CancellationToken::new(),
         }
     }
 
-    /// Cancelling this token closes the connection at once, from any thread.
-    pub fn hang_up_token(&self) -> CancellationToken {
-        self.hung_up.clone()
+    /// Returns a token that closes the connection at once when it is cancelled, from any thread.
+    pub fn disconnect_token(&self) -> CancellationToken {
+        self.disconnect.clone()
     }
 
-    /// Gives the service's reply, or one that says why there is none. A lost call is never sent again.
+    /// Sends a command, and returns the service's reply or one that says why there is none.
+    ///
+    /// A call that is lost is never sent again. One that is cancelled still waits for its reply.
     pub async fn call(&self, command: Command, cancelled: &CancellationToken) -> Value {
-        if let Command::Stable(lasting) = &command {
-            return connect::ask(&self.home, lasting)
-                .await
-                .unwrap_or_else(|refusal| to_json(&Reply::from(refusal)));
+        if let Command::Stable(command) = command {
+            let result = connect::run_stable_command(&self.home, command).await;
+            return result.unwrap_or_else(|refusal| to_json(&Reply::from(refusal)));
         }
         let is_act = command.is_act();
-        let id = self.calls_made.fetch_add(1, Ordering::Relaxed);
-        let line = to_line(&ToService::Call { id, command });
-        let link =
-            if line.len() > limits::REQUEST_BYTES { Err(request_too_large()) } else { self.link().await };
-        let link = match link {
-            Ok(link) => link,
+        let id = self.next_call_id.fetch_add(1, Ordering::Relaxed);
+        let line = json_lines::encode(&ClientMessage::Call { id, command });
+        if line.len() > limits::REQUEST_BYTES {
+            return to_json(&refusal_reply(is_act, request_too_large()));
+        }
+        let connection = match self.ensure_connected().await {
+            Ok(connection) => connection,
             Err(refusal) => return to_json(&refusal_reply(is_act, refusal)),
         };
-        let (answered, mut answer) = oneshot::channel();
-        link.waiting.lock().as_mut().map(|waiting| waiting.insert(id, answered));
-        let _ = link.lines.send(line);
-        let answer = match cancelled.run_until_cancelled(&mut answer).await {
-            Some(answer) => answer,
+        let mut receiver = connection.expect_reply(id);
+        connection.send(line);
+        let received = match cancelled.run_until_cancelled(&mut receiver).await {
+            Some(received) => received,
             None => {
-                let _ = link.lines.send(to_line(&ToService::Cancel { id }));
-                answer.await
+                connection.send(json_lines::encode(&ClientMessage::Cancel { id }));
+                receiver.await
             }
         };
-        answer.unwrap_or_else(|_| {
-            let reason = if is_act { Reason::OutcomeUnknown } else { Reason::ControllerLost };
-            let mut reply = Reply::from(reason.because("the service ended before it answered"));
-            reply.receipt = is_act.then(Receipt::unknown);
-            to_json(&reply)
-        })
+        received.unwrap_or_else(|_closed| to_json(&lost_call_reply(is_act)))
     }
 
-    async fn link(&self) -> Result<Link, Refusal> {
-        let mut current = self.link.lock().await;
-        if let Some(link) = current.as_ref().filter(|link| link.waiting.lock().is_some()) {
-            return Ok(link.clone());
+    /// Returns the open connection, or makes a new one.
+    async fn ensure_connected(&self) -> Result<ServiceConnection, Refusal> {
+        let mut current = self.connection.lock().await;
+        if let Some(connection) = current.as_ref()
+            && connection.is_open()
+        {
+            return Ok(connection.clone());
         }
         let stream = connect::connect(&self.home).await?;
-        Ok(current.insert(self.open(stream)).clone())
+        let connection = ServiceConnection::open(stream, &self.hello, self.disconnect.clone());
+        Ok(current.insert(connection).clone())
+    }
+}
+
+/// Builds the reply to a call that the service never answered. An act may or may not have run.
+fn lost_call_reply(is_act: bool) -> Reply {
+    let reason = if is_act { Reason::OutcomeUnknown } else { Reason::ControllerLost };
+    let mut reply = Reply::from(reason.because("the service ended before it answered"));
+    if is_act {
+        reply.receipt = Some(Receipt::unknown());
+    }
+    reply
+}
+
+/// The calls that are waiting for their replies, by id. It is `None` once the connection has closed.
+type PendingCalls = Mutex<Option<HashMap<u64, oneshot::Sender<Value>>>>;
+
+/// A handle to one connection to the service, which a background task reads and writes.
+#[derive(Clone)]
+struct ServiceConnection {
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    pending: Arc<PendingCalls>,
+}
+
+impl ServiceConnection {
+    /// Sends the hello, and starts the task that runs until the stream ends or `disconnect` is cancelled.
+    fn open(stream: ClientEnd, hello: &ClientHello, disconnect: CancellationToken) -> Self {
+        let (reader, writer) = tokio::io::split(stream);
+        let (outgoing, lines) = mpsc::unbounded_channel();
+        let pending = Arc::new(Mutex::new(Some(HashMap::new())));
+        let connection = Self { outgoing, pending: pending.clone() };
+        connection.send(json_lines::encode(hello));
+        tokio::spawn(async move {
+            tokio::select! {
+                () = write_lines(writer, lines) => {}
+                () = deliver_replies(reader, &pending) => {}
+                () = disconnect.cancelled() => {}
+            }
+            *pending.lock() = None;
+        });
+        connection
     }
 
-    fn open(&self, stream: handrail_os::local::ClientEnd) -> Link {
-        let (reader, mut writer) = tokio::io::split(stream);
-        let (lines, mut to_write) = mpsc::unbounded_channel::<Vec<u8>>();
-        let _ = lines.send(to_line(&self.introduction));
-        let link = Link { lines, waiting: Arc::new(Mutex::new(Some(HashMap::new()))) };
-        let (waiting, hung_up) = (link.waiting.clone(), self.hung_up.clone());
-        tokio::spawn(async move {
-            let write = async {
-                while let Some(line) = to_write.recv().await
-                    && writer.write_all(&line).await.is_ok()
-                {}
-            };
-            let read = async {
-                let mut answers = BufReader::new(reader).lines();
-                while let Ok(Some(line)) = answers.next_line().await
-                    && let Ok(Answer { id, reply }) = serde_json::from_str(&line)
-                {
-                    let caller = waiting.lock().as_mut().and_then(|waiting| waiting.remove(&id));
-                    caller.map(|caller| caller.send(reply));
-                }
-            };
-            tokio::select! { () = write => {}, () = read => {}, () = hung_up.cancelled() => {} }
-            waiting.lock().take();
-        });
-        link
+    /// Returns whether the connection can still carry calls.
+    fn is_open(&self) -> bool {
+        self.pending.lock().is_some()
+    }
+
+    /// Registers a call, and returns the receiver of its reply. That fails if the connection closes first.
+    fn expect_reply(&self, id: u64) -> oneshot::Receiver<Value> {
+        let (sender, receiver) = oneshot::channel();
+        if let Some(pending) = self.pending.lock().as_mut() {
+            pending.insert(id, sender);
+        }
+        receiver
+    }
+
+    /// Queues a line. If the connection has closed, the caller learns that from its receiver.
+    fn send(&self, line: Vec<u8>) {
+        let _ = self.outgoing.send(line);
+    }
+}
+
+/// Writes queued lines until the queue closes or the service has gone.
+async fn write_lines(mut writer: WriteHalf<ClientEnd>, mut lines: mpsc::UnboundedReceiver<Vec<u8>>) {
+    while let Some(line) = lines.recv().await {
+        if writer.write_all(&line).await.is_err() {
+            return;
+        }
+    }
+}
+
+/// Hands each reply to the call that waits for it, until the stream ends or cannot be read.
+async fn deliver_replies(reader: ReadHalf<ClientEnd>, pending: &PendingCalls) {
+    let mut reader = BufReader::new(reader);
+    while let Ok(Some(CallResponse { id, reply })) =
+        json_lines::read_async(&mut reader, MAX_RESPONSE_BYTES).await
+    {
+        let sender = pending.lock().as_mut().and_then(|pending| pending.remove(&id));
+        if let Some(sender) = sender {
+            // Sending fails only if the caller has stopped waiting.
+            let _ = sender.send(reply);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! `config.toml`. Only agents' calls read it, so a mistake in it never keeps the owner from Stop.
+//! Reads `config.toml`. The owner's commands do not depend on it, so a mistake in it never blocks a Stop.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, limits};
 use handrail_core::Policy;
+use handrail_desktop::Result;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use handrail_desktop::Result;
-
-/// No window fits on less.
+/// The smallest width or height of an isolated desktop, in pixels. No window fits on less.
 pub const LEAST_EDGE: u32 = 100;
 
+/// The whole configuration file.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -24,14 +24,19 @@ pub struct Config {
     pub http: Http,
 }
 
+/// The `[isolated]` table: the size and number of isolated desktops, and what they may access.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Isolated {
-    #[serde(deserialize_with = "between::<_, LEAST_EDGE, { limits::DESKTOP_WIDTH }>")]
+    #[serde(deserialize_with = "number_in_range::<_, LEAST_EDGE, { limits::DESKTOP_WIDTH }>")]
     pub width: u32,
-    #[serde(deserialize_with = "between::<_, LEAST_EDGE, { limits::DESKTOP_HEIGHT }>")]
+    #[serde(deserialize_with = "number_in_range::<_, LEAST_EDGE, { limits::DESKTOP_HEIGHT }>")]
     pub height: u32,
-    #[serde(rename = "max-desktops", alias = "max_desktops", deserialize_with = "between::<_, 1, 1024>")]
+    #[serde(
+        rename = "max-desktops",
+        alias = "max_desktops",
+        deserialize_with = "number_in_range::<_, 1, 1024>"
+    )]
     pub max_desktops: u32,
     pub share: Vec<PathBuf>,
     network: bool,
@@ -39,46 +44,52 @@ pub struct Isolated {
     allow_port: Vec<Port>,
 }
 
+/// A loopback port that an isolated desktop may connect to.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
-struct Port(#[serde(deserialize_with = "between::<_, { handrail_desktop::LEAST_PORT as u32 }, 65535>")] u32);
+struct Port(
+    #[serde(deserialize_with = "number_in_range::<_, { handrail_desktop::LEAST_PORT as u32 }, 65535>")] u32,
+);
 
 impl Isolated {
+    /// Returns the folders, network and ports that the configuration lets every isolated desktop access.
     pub fn reach(&self) -> handrail_desktop::SandboxAccess {
         let ports = self.allow_port.iter().map(|port| port.0 as u16).collect();
         handrail_desktop::SandboxAccess { folders: self.share.clone(), network: self.network, ports }
     }
 }
 
+/// The `[attached]` table: how to use the owner's own screen.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Attached {
     pub display: Option<String>,
-    /// The owner's own clicks are synthetic, as through x11vnc.
+    /// Whether to treat synthetic input as the owner's, who may be working through x11vnc.
     #[serde(rename = "trust-xtest", alias = "trust_xtest")]
     pub trust_xtest: bool,
 }
 
+/// The `[evidence]` table: how long, and up to what size, the agents' pictures are kept.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Evidence {
-    #[serde(deserialize_with = "between::<_, 1, 24>")]
+    #[serde(deserialize_with = "number_in_range::<_, 1, 24>")]
     hours: u32,
     /// 0 keeps no pictures.
     #[serde(
         rename = "max-megabytes",
         alias = "max_megabytes",
-        deserialize_with = "between::<_, 0, 1_000_000>"
+        deserialize_with = "number_in_range::<_, 0, 1_000_000>"
     )]
     max_megabytes: u32,
 }
 
 impl Evidence {
-    /// How long a picture is kept.
+    /// Returns how long a picture is kept.
     pub fn max_age(self) -> Duration {
         Duration::from_secs(u64::from(self.hours) * 3_600)
     }
 
-    /// The most that all the pictures may take on disk.
+    /// Returns how much disk space all the pictures may take.
     pub fn max_bytes(self) -> u64 {
         u64::from(self.max_megabytes) * 1_000_000
     }
@@ -90,7 +101,7 @@ impl Default for Evidence {
     }
 }
 
-/// Read by `serve`, whose flags have these names.
+/// The `[http]` table. Only `handrail serve` reads it, and its flags have the same names.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Http {
@@ -106,7 +117,7 @@ pub struct Http {
     pub allow_host: Vec<String>,
 }
 
-/// A port alone is on loopback.
+/// The address of the HTTP listener. A port alone means that port on loopback.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ListenAddress(pub std::net::SocketAddr);
 
@@ -123,7 +134,11 @@ impl std::str::FromStr for ListenAddress {
 impl<'de> Deserialize<'de> for ListenAddress {
     fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
         let given = toml::Value::deserialize(input)?;
-        given.as_str().map_or_else(|| given.to_string().parse(), str::parse).map_err(D::Error::custom)
+        let parsed = match given.as_str() {
+            Some(text) => text.parse(),
+            None => given.to_string().parse(),
+        };
+        parsed.map_err(D::Error::custom)
     }
 }
 
@@ -141,7 +156,9 @@ impl Default for Isolated {
 }
 
 impl Config {
-    /// A missing file means the defaults. A path may start with `~`, or be relative to the file.
+    /// Reads and checks the configuration file. A missing file means the defaults.
+    ///
+    /// A path in the file may start with `~`, or be relative to the file.
     pub fn load(file: &Path) -> Result<Self> {
         let invalid =
             |problem: String| Reason::InvalidRequest.because(format!("{}{problem}", file.display()));
@@ -161,20 +178,21 @@ impl Config {
         Ok(config)
     }
 
+    /// Parses the file's text. An error names the line and the key, and is worded to follow the file's name.
     fn parse(text: &str) -> std::result::Result<Self, String> {
-        let line_of = |error: &toml::de::Error| {
+        let line_index = |error: &toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             before.matches('\n').count()
         };
         let table = toml::Deserializer::parse(text).map_err(|error| {
-            let line = text.lines().nth(line_of(&error)).unwrap_or_default();
+            let line = text.lines().nth(line_index(&error)).unwrap_or_default();
             let key = line.split('=').next().unwrap_or_default().trim().escape_debug();
-            format!(", line {}, at `{key}`: {}", line_of(&error) + 1, error.message())
+            format!(", line {}, at `{key}`: {}", line_index(&error) + 1, error.message())
         })?;
         serde_path_to_error::deserialize(table).map_err(|error| {
             format!(
                 ", line {}, key `{}`: {}",
-                line_of(error.inner()) + 1,
+                line_index(error.inner()) + 1,
                 error.path(),
                 error.inner().message()
             )
@@ -182,11 +200,12 @@ impl Config {
     }
 }
 
-fn between<'de, D: Deserializer<'de>, const LEAST: u32, const MOST: u32>(
+/// Deserialises a whole number from `MIN` to `MAX`.
+fn number_in_range<'de, D: Deserializer<'de>, const MIN: u32, const MAX: u32>(
     input: D,
 ) -> std::result::Result<u32, D::Error> {
-    let number = u32::deserialize(input).ok().filter(|number| (LEAST..=MOST).contains(number));
+    let number = u32::deserialize(input).ok().filter(|number| (MIN..=MAX).contains(number));
     number.ok_or_else(|| {
-        D::Error::custom(format!("must be a whole number from {LEAST} to {MOST}, without quotes"))
+        D::Error::custom(format!("must be a whole number from {MIN} to {MAX}, without quotes"))
     })
 }

@@ -1,66 +1,84 @@
-//! How a client meets the service: it starts one when none runs, and takes over from an outdated one.
+//! Connects a client to the service, starting one if none runs, and replacing one that is outdated.
 
 use std::io::Read as _;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::Home;
 use handrail_contract::{Reason, Refusal};
 use handrail_os::local::{self, ClientEnd};
-use handrail_os::{installation, lifetime};
+use handrail_os::{installation, json_lines, lifetime};
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
+use tokio::io::{AsyncWriteExt as _, BufReader};
 
-use crate::wire::{Greeting, Opening, PROTOCOL, StableCommand, to_line};
+use crate::home::Home;
+use crate::lock;
+use crate::wire::{FirstMessage, Greeting, MAX_RESPONSE_BYTES, PROTOCOL, StableCommand};
 
 /// The arguments that make the binary a service started on demand. It then prints nothing and closes its
 /// standard output once it listens, or prints the [`Refusal`] that stopped it. Older clients rely on both.
 const SERVE_ON_DEMAND: [&str; 2] = ["serve", "--on-demand"];
-pub const START_TIME: Duration = Duration::from_secs(20);
-/// Another client's service is starting or stopping, and gives no sign when it is done.
-pub const TRY_AGAIN: Duration = Duration::from_millis(50);
+/// How long a client waits for a service to start and to greet it.
+pub const START_TIMEOUT: Duration = Duration::from_secs(20);
+/// The delay between attempts while another service is starting or stopping, since it gives no sign when it is done.
+pub const RETRY_DELAY: Duration = Duration::from_millis(50);
 
-/// A connection to a service that speaks this version's protocol.
-pub async fn connect(home: &Home) -> Result<ClientEnd, Refusal> {
-    in_time(home, async {
+/// Connects to a service that speaks this version's protocol.
+pub(crate) async fn connect(home: &Home) -> Result<ClientEnd, Refusal> {
+    with_start_timeout(home, async {
         loop {
-            let (stream, greeting) = greet_or_start(home).await?;
-            // A client from before the upgrade is best served by the service from before it.
-            let is_outdated = (greeting.protocol, numbers_of(&greeting.version))
-                < (PROTOCOL, numbers_of(env!("CARGO_PKG_VERSION")))
-                || (greeting.replaced && !installation::is_replaced());
-            if !is_outdated || ask_to_give_way(home).await.is_err() {
-                return check_protocol(&greeting).map(|()| stream);
+            let (stream, greeting) = connect_or_start(home).await?;
+            if !is_outdated(&greeting) || request_idle_shutdown(home).await.is_err() {
+                check_protocol(&greeting)?;
+                return Ok(stream);
             }
-            tokio::time::sleep(TRY_AGAIN).await;
+            tokio::time::sleep(RETRY_DELAY).await;
         }
     })
     .await
 }
 
-fn numbers_of(version: &str) -> Vec<u64> {
+/// Returns whether a service is older than this client, and so should be replaced.
+fn is_outdated(service: &Greeting) -> bool {
+    let service_version = (service.protocol, parse_version(&service.version));
+    let own_version = (PROTOCOL, parse_version(env!("CARGO_PKG_VERSION")));
+    // A client from before an upgrade is best served by the service from before it.
+    service_version < own_version || (service.replaced && !installation::is_replaced())
+}
+
+/// Returns the leading numbers of a version, such as `[1, 2, 0]` for `1.2.0-beta`.
+fn parse_version(version: &str) -> Vec<u64> {
     version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
 }
 
-/// Whatever the service's version.
-pub async fn ask(home: &Home, lasting: &StableCommand) -> Result<Value, Refusal> {
-    let (stream, _) = in_time(home, greet_or_start(home)).await?;
-    let answer = exchange(stream, lasting.clone()).await;
-    answer.ok_or(Reason::ControllerLost.because("the service ended before it answered"))
+/// Runs a stable command on the service, whatever its version. Starts a service if none runs.
+pub(crate) async fn run_stable_command(home: &Home, command: StableCommand) -> Result<Value, Refusal> {
+    let (stream, _) = with_start_timeout(home, connect_or_start(home)).await?;
+    let response = send_stable_command(stream, command).await;
+    response.ok_or(Reason::ControllerLost.because("the service ended before it answered"))
 }
 
-/// The running service's greeting. Starts none.
+/// Returns the running service's greeting, or `None` if none answers. Never starts a service.
 pub async fn running_service(home: &Home) -> Option<Greeting> {
-    tokio::time::timeout(START_TIME, greet(home)).await.ok()?.map(|(_, greeting)| greeting)
+    let (_, greeting) = tokio::time::timeout(START_TIMEOUT, try_connect(home)).await.ok()??;
+    Some(greeting)
 }
 
-/// Fails if the running service stays. Starts none.
-pub async fn ask_to_give_way(home: &Home) -> Result<(), Refusal> {
-    let asked = async { exchange(greet(home).await?.0, StableCommand::GiveWay).await };
-    let answer = tokio::time::timeout(START_TIME, asked).await.ok().flatten();
-    answer.and_then(|answer| serde_json::from_value(answer).ok()).map_or(Ok(()), Err)
+/// Asks the running service, if there is one, to shut down. Fails only if it refuses.
+pub async fn request_idle_shutdown(home: &Home) -> Result<(), Refusal> {
+    let request = async {
+        let (stream, _) = try_connect(home).await?;
+        send_stable_command(stream, StableCommand::ShutDownIfIdle).await
+    };
+    // Without a response, the service may be gone already. The caller finds out when it tries again.
+    if let Ok(Some(response)) = tokio::time::timeout(START_TIMEOUT, request).await
+        && let Ok(refusal) = serde_json::from_value(response)
+    {
+        return Err(refusal);
+    }
+    Ok(())
 }
 
+/// Refuses a service whose protocol differs from this client's, and says what to do about it.
 pub fn check_protocol(Greeting { protocol, version, pid, .. }: &Greeting) -> Result<(), Refusal> {
     let (age, remedy) = match protocol.cmp(&PROTOCOL) {
         std::cmp::Ordering::Equal => return Ok(()),
@@ -75,64 +93,79 @@ pub fn check_protocol(Greeting { protocol, version, pid, .. }: &Greeting) -> Res
     )))
 }
 
-async fn in_time<T>(home: &Home, connect: impl Future<Output = Result<T, Refusal>>) -> Result<T, Refusal> {
-    tokio::time::timeout(START_TIME, connect).await.map_err(|_| {
-        let pid = crate::lock::holder(home).map_or("unknown".into(), |pid| pid.to_string());
+/// Waits for a connection attempt, and fails if the service does not answer in time.
+async fn with_start_timeout<T>(
+    home: &Home,
+    attempt: impl Future<Output = Result<T, Refusal>>,
+) -> Result<T, Refusal> {
+    tokio::time::timeout(START_TIMEOUT, attempt).await.map_err(|elapsed| {
+        let pid = lock::last_holder_pid(home).map_or("unknown".into(), |pid| pid.to_string());
         Reason::MachineUnavailable
             .because(format!("the service (pid {pid}) does not answer. `kill` ends it and its sessions"))
+            .caused_by(elapsed)
     })?
 }
 
-async fn greet_or_start(home: &Home) -> Result<(ClientEnd, Greeting), Refusal> {
+/// Connects to the service, starting one whenever none answers.
+async fn connect_or_start(home: &Home) -> Result<(ClientEnd, Greeting), Refusal> {
     loop {
-        if let Some(met) = greet(home).await {
-            return Ok(met);
+        if let Some(connected) = try_connect(home).await {
+            return Ok(connected);
         }
-        let began = Instant::now();
+        let started = Instant::now();
+        // If the task itself fails, the next round shows whether a service has started.
         match tokio::task::spawn_blocking(start_service).await.unwrap_or(Ok(())) {
             Ok(()) => {}
             Err(refusal) if refusal.reason == Reason::DesktopBusy => {
-                tokio::time::sleep_until((began + TRY_AGAIN).into()).await
+                tokio::time::sleep_until((started + RETRY_DELAY).into()).await
             }
             Err(refusal) => return Err(refusal),
         }
     }
 }
 
-async fn greet(home: &Home) -> Option<(ClientEnd, Greeting)> {
+/// Connects to the socket and reads the greeting. Any failure means that no service is there to use.
+async fn try_connect(home: &Home) -> Option<(ClientEnd, Greeting)> {
     let mut stream = local::connect(&home.state).await.ok()?;
-    let greeting = read_line(&mut stream).await?;
+    let greeting = read_message(&mut stream).await?;
     Some((stream, greeting))
 }
 
-async fn exchange(mut stream: ClientEnd, lasting: StableCommand) -> Option<Value> {
-    stream.write_all(&to_line(&Opening::Stable { lasting })).await.ok()?;
-    read_line(&mut stream).await
+/// Sends a stable command, and returns the response, or `None` if the service ends first.
+async fn send_stable_command(mut stream: ClientEnd, command: StableCommand) -> Option<Value> {
+    stream.write_all(&json_lines::encode(&FirstMessage::Stable { command })).await.ok()?;
+    read_message(&mut stream).await
 }
 
-/// The service says nothing more until it is called, so no bytes are lost with the buffer.
-async fn read_line<T: serde::de::DeserializeOwned>(stream: &mut ClientEnd) -> Option<T> {
-    let mut line = String::new();
-    BufReader::new(stream).read_line(&mut line).await.ok()?;
-    serde_json::from_str(&line).ok()
+/// Reads one message, or returns `None` if the service ends first.
+///
+/// The service sends nothing more until it is called, so no bytes are lost with the buffer.
+async fn read_message<T: serde::de::DeserializeOwned>(stream: &mut ClientEnd) -> Option<T> {
+    json_lines::read_async(&mut BufReader::new(stream), MAX_RESPONSE_BYTES).await.ok()?
 }
 
+/// Starts an on-demand service, and blocks until it listens or has failed.
 fn start_service() -> Result<(), Refusal> {
     let failed = |error: std::io::Error| {
         Reason::MachineUnavailable.because(format!("the service could not be started: {error}"))
     };
     let mut command = std::process::Command::new(installation::path());
-    // The folder that a relative one starts from is about to change.
-    command.envs(
-        std::env::var_os("HANDRAIL_HOME")
-            .and_then(|it| std::path::absolute(it).ok())
-            .map(|it| ("HANDRAIL_HOME", it)),
-    );
+    // The service runs in another working directory, where a relative path would mean something else.
+    if let Some(folder) = std::env::var_os("HANDRAIL_HOME")
+        && let Ok(absolute) = std::path::absolute(folder)
+    {
+        command.env("HANDRAIL_HOME", absolute);
+    }
     command.args(SERVE_ON_DEMAND).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut service = lifetime::spawn_service(&mut command).map_err(failed)?;
-    let mut said = String::new();
-    service.stdout.take().map(|mut output| output.read_to_string(&mut said)).transpose().map_err(failed)?;
-    // It outlives this client as a rule. If it does not, this collects it.
+    let mut output = String::new();
+    if let Some(mut stdout) = service.stdout.take() {
+        stdout.read_to_string(&mut output).map_err(failed)?;
+    }
+    // The service usually outlives this client. If it does not, this thread reaps it.
     std::thread::spawn(move || service.wait());
-    serde_json::from_str(&said).map_or(Ok(()), Err)
+    match serde_json::from_str(&output) {
+        Ok(refusal) => Err(refusal),
+        Err(_) => Ok(()),
+    }
 }

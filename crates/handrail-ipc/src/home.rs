@@ -1,18 +1,20 @@
+//! The folders and files in which Handrail keeps a user's configuration and state.
+
 use std::path::{Path, PathBuf};
 
 use handrail_contract::Reason;
-
 use handrail_desktop::Result;
 
-/// Where one user's Handrail keeps things.
+/// The locations of one user's configuration file and state folder.
 #[derive(Clone, Debug)]
 pub struct Home {
     pub config_file: PathBuf,
-    /// The database, the socket, ledgers and exports.
+    /// The folder for the database, the socket, the log, ledgers and exports.
     pub state: PathBuf,
 }
 
 impl Home {
+    /// Returns the locations under `HANDRAIL_HOME` if that is set, or else the system's usual ones.
     pub fn locate() -> Result<Self> {
         if let Some(folder) = std::env::var_os("HANDRAIL_HOME").filter(|value| !value.is_empty()) {
             let state = std::path::absolute(&folder).map_err(|error| unusable(folder.as_ref(), &error))?;
@@ -23,30 +25,32 @@ impl Home {
         Ok(Self { config_file: usual.config.join("config.toml"), state: usual.state })
     }
 
-    /// The state folder, or one below it, made private if it has to be made.
+    /// Returns the state folder or one below it, creating it as a private folder if it is missing.
     pub fn folder(&self, below: impl AsRef<Path>) -> Result<PathBuf> {
         let path: PathBuf = self.state.join(below).components().collect();
         handrail_os::files::create_private_folder(&path).map_err(|error| unusable(&path, &error))?;
         Ok(path)
     }
 
-    /// Where the command line writes a session's latest picture. It goes when the session ends.
+    /// Returns the file to which the command line writes a session's latest picture. It is removed when the session ends.
     pub fn picture(&self, session: &str) -> Result<PathBuf> {
         Ok(self.folder("pictures")?.join(format!("latest-{session}.png")))
     }
 
-    /// Removes what only a running desktop needs. A file that is absent or stays does no harm.
+    /// Removes a desktop's ledger and latest picture. A file that is absent or stays does no harm.
     pub fn discard_working_files(&self, name: &str) {
         for file in [self.ledger(name), self.picture(name)].into_iter().flatten() {
             let _ = std::fs::remove_file(file);
         }
     }
 
+    /// Returns the path of the file in which a desktop's guardian records the keys and buttons that it holds.
     pub fn ledger(&self, name: &str) -> Result<PathBuf> {
         Ok(self.folder("ledgers")?.join(name))
     }
 }
 
+/// Builds the `storage_unavailable` refusal for a file or folder that cannot be used.
 pub fn unusable(path: &Path, error: &std::io::Error) -> handrail_contract::Refusal {
     Reason::StorageUnavailable.because(format!("{}: {error}", path.display()))
 }

@@ -1,28 +1,30 @@
-//! Being the one service of a home.
+//! The file lock that allows only one service for each state folder.
 
 use std::fs::{File, TryLockError};
 
-use crate::{Home, unusable};
 use handrail_contract::{Reason, Refusal};
 
-const LOCK: &str = "handrail.lock";
-/// Apart from the lock, which on Windows keeps others from reading its file.
-const PID: &str = "handrail.pid";
+use crate::home::{Home, unusable};
 
-/// The kernel gives it up if the process dies.
-pub struct Claim {
+const LOCK_FILE: &str = "handrail.lock";
+/// This is a separate file, because on Windows a lock keeps others from reading its file.
+const PID_FILE: &str = "handrail.pid";
+
+/// Proof that this process is the only service of a state folder. The kernel releases it if the process dies.
+pub struct ServiceLock {
     _lock: File,
 }
 
-impl Claim {
-    pub fn take(home: &Home) -> Result<Self, Refusal> {
-        let path = home.folder("")?.join(LOCK);
+impl ServiceLock {
+    /// Takes the lock without waiting. Fails with `desktop_busy` if another service holds it.
+    pub fn acquire(home: &Home) -> Result<Self, Refusal> {
+        let path = home.folder("")?.join(LOCK_FILE);
         let lock = File::options().create(true).read(true).append(true).open(&path);
         let lock = lock.map_err(|error| unusable(&path, &error))?;
         match lock.try_lock() {
             Ok(()) => {
-                // Only a hint for an owner whose service has stopped answering.
-                let _ = std::fs::write(home.state.join(PID), std::process::id().to_string());
+                // The pid is only a hint, for an owner whose service has stopped answering.
+                let _ = std::fs::write(home.state.join(PID_FILE), std::process::id().to_string());
                 Ok(Self { _lock: lock })
             }
             Err(TryLockError::WouldBlock) => {
@@ -34,7 +36,7 @@ impl Claim {
     }
 }
 
-/// The pid of the service that last took the lock.
-pub fn holder(home: &Home) -> Option<u32> {
-    std::fs::read_to_string(home.state.join(PID)).ok()?.parse().ok()
+/// Returns the pid of the service that last took the lock.
+pub(crate) fn last_holder_pid(home: &Home) -> Option<u32> {
+    std::fs::read_to_string(home.state.join(PID_FILE)).ok()?.parse().ok()
 }

@@ -14,20 +14,23 @@ pub struct LoginEnvironment {
 }
 
 impl LoginEnvironment {
+    /// Reads the login from this process's environment.
     pub fn of_this_process() -> Self {
-        let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let read = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         Self {
             display: handrail_os::own_display(),
-            authority: set("XAUTHORITY").map(PathBuf::from),
-            session_bus: set("DBUS_SESSION_BUS_ADDRESS"),
+            authority: read("XAUTHORITY").map(PathBuf::from),
+            session_bus: read("DBUS_SESSION_BUS_ADDRESS"),
         }
     }
 
-    /// A session bus belongs to the login that names it, and so to that login's display alone.
+    /// Returns the address of a display, with this login's credentials.
+    ///
+    /// A session bus belongs to the login that names it, so it is included only for that login's own display.
     pub fn address_of(&self, display: &str) -> DisplayAddress {
         let name = handrail_os::display_named(display);
-        let session_bus =
-            self.session_bus.clone().filter(|_| self.display.as_ref().is_none_or(|own| *own == name));
+        let is_own_display = self.display.as_ref().is_none_or(|own| *own == name);
+        let session_bus = if is_own_display { self.session_bus.clone() } else { None };
         DisplayAddress { name, authority: self.authority.clone(), session_bus }
     }
 }

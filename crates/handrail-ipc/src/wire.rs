@@ -1,14 +1,19 @@
-//! What a client and the service say on the private socket, one JSON object a line.
+//! The messages between a client and the service on the private socket, each one line of JSON.
+//!
+//! A client may be of another version than the service, so the serialised names must not change.
 
-use crate::LoginEnvironment;
 use handrail_contract::{ActRequest, LimitKind, Reason, Receipt, Refusal, Reply, ToolRequest as _, limits};
-use handrail_core::{NewToken, RecoveryAction, TokenRole};
-use handrail_core::{Origin, SessionId};
+use handrail_core::{NewToken, Origin, RecoveryAction, SessionId, TokenRole};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Rises with any change to the messages after the greetings.
+use crate::login::LoginEnvironment;
+
+/// The protocol's version. It rises with any change to the messages after the greeting.
 pub const PROTOCOL: u32 = 1;
+
+/// The size limit of a line from the service. A reply can hold a picture of 140 MB.
+pub(crate) const MAX_RESPONSE_BYTES: usize = 1 << 30;
 
 /// The service's first line. Its shape never changes, so that any two versions can tell that they differ.
 #[derive(Debug, Serialize, Deserialize)]
@@ -16,53 +21,65 @@ pub struct Greeting {
     pub protocol: u32,
     pub version: String,
     pub pid: u32,
-    /// Its binary has been upgraded since it started.
+    /// Whether the service's binary has been upgraded since it started.
     #[serde(default)]
     pub replaced: bool,
 }
 
-/// The client's first line.
+/// The client's first line: either a single stable command, or a hello that any number of calls follow.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Opening {
-    Stable { lasting: StableCommand },
-    Client(Introduction),
+pub enum FirstMessage {
+    Stable {
+        #[serde(rename = "lasting")]
+        command: StableCommand,
+    },
+    Hello(ClientHello),
 }
 
-/// What any version can ask of any other, so these never change. The answer is one line: what `--json` prints.
+/// A command that a client of any version can send to a service of any other, so it never changes.
+///
+/// The response is one line, which is what `--json` prints.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StableCommand {
     Status,
     Pause(Option<SessionId>),
     Stop(Option<SessionId>),
-    /// To a service that is about to start.
-    GiveWay,
+    /// Asks an on-demand service to exit if it is idle, so that another service can start.
+    #[serde(rename = "give_way")]
+    ShutDownIfIdle,
 }
 
+/// Tells the service who a client is, and what its isolated desktops may access.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Introduction {
+pub struct ClientHello {
     pub origin: Origin,
-    pub reach: handrail_desktop::SandboxAccess,
+    #[serde(rename = "reach")]
+    pub sandbox_access: handrail_desktop::SandboxAccess,
     pub login: LoginEnvironment,
 }
 
+/// A client's message after its hello: it starts a call, or cancels one.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum ToService {
+pub enum ClientMessage {
     Call { id: u64, command: Command },
     Cancel { id: u64 },
 }
 
+/// The service's response to the call with the same id.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Answer {
+pub struct CallResponse {
     pub id: u64,
     pub reply: Value,
 }
 
+/// What a call asks the service to do.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
+    /// Calls one of the agent's three tools.
     Tool {
         name: String,
         arguments: Value,
@@ -72,10 +89,13 @@ pub enum Command {
     Stable(StableCommand),
     Resume(Option<SessionId>),
     SetEnabled(bool),
-    Remedy {
+    /// Applies a recovery action to a quarantined session.
+    #[serde(rename = "remedy")]
+    Recovery {
         session: SessionId,
         generation: u64,
-        remedy: RecoveryAction,
+        #[serde(rename = "remedy")]
+        action: RecoveryAction,
     },
     Audit {
         session: Option<SessionId>,
@@ -91,6 +111,7 @@ pub enum Command {
         url: Option<String>,
         proxy_cert: Option<std::path::PathBuf>,
     },
+    /// Changes what the hub's agents may use on a machine. `screen` counts only if `changes_screen` is set.
     SetMachine {
         name: String,
         changes_screen: bool,
@@ -98,27 +119,35 @@ pub enum Command {
         isolated: Option<bool>,
     },
     RevokeMachine(String),
-    /// It lasts until `Part`, or until this connection ends.
+    /// Starts lending this machine to a hub, until `EndJoin` or the end of this connection.
     Join {
         invite: Option<String>,
         ceiling: Option<handrail_contract::Grant>,
     },
     JoinStatus,
-    StopLent,
-    Part(Reason),
+    /// Stops the hub's sessions on this machine, but goes on lending.
+    #[serde(rename = "stop_lent")]
+    StopLentSessions,
+    /// Stops lending, and ends the hub's sessions with this reason. The machine stays registered.
+    #[serde(rename = "part")]
+    EndJoin(Reason),
+    /// Stops lending, and forgets the hub and the credential.
     Leave,
 }
 
+/// The result of [`Command::CreateToken`]: the new token's secret.
 #[derive(Serialize, Deserialize)]
 pub struct CreatedToken {
     pub token: String,
 }
 
+/// The result of [`Command::ListTokens`].
 #[derive(Serialize, Deserialize)]
 pub struct TokenList {
     pub tokens: Vec<ListedToken>,
 }
 
+/// A token's name and rights, without its secret.
 #[derive(Serialize, Deserialize)]
 pub struct ListedToken {
     pub name: String,
@@ -127,16 +156,19 @@ pub struct ListedToken {
     pub watch: bool,
 }
 
+/// The result of [`Command::Invite`]: the text to give to the lender.
 #[derive(Serialize, Deserialize)]
 pub struct CreatedInvite {
     pub invite: String,
 }
 
+/// The result of [`Command::ListMachines`] and [`Command::SetMachine`].
 #[derive(Serialize, Deserialize)]
 pub struct MachineList {
     pub machines: Vec<handrail_contract::Machine>,
 }
 
+/// The result of [`Command::ConsoleLink`]: a URL that signs in to the console once.
 #[derive(Serialize, Deserialize)]
 pub struct ConsoleLink {
     pub url: String,
@@ -150,11 +182,13 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Reads the scope from `HANDRAIL_CONVERSATION` and `HANDRAIL_TURN`.
     pub fn from_environment() -> Self {
-        let named = |variable| std::env::var(variable).ok().filter(|name| !name.is_empty());
-        Self { conversation: named("HANDRAIL_CONVERSATION"), turn: named("HANDRAIL_TURN") }
+        let read = |variable| std::env::var(variable).ok().filter(|name| !name.is_empty());
+        Self { conversation: read("HANDRAIL_CONVERSATION"), turn: read("HANDRAIL_TURN") }
     }
 
+    /// Refuses a conversation or a turn whose name is too long.
     pub fn check(&self) -> Result<(), Refusal> {
         let longest = [&self.conversation, &self.turn].into_iter().flatten().map(String::len).max();
         handrail_core::plan::at_most(
@@ -167,37 +201,95 @@ impl Scope {
 }
 
 impl Command {
+    /// Returns whether this command calls the `computer_act` tool.
     pub fn is_act(&self) -> bool {
         matches!(self, Self::Tool { name, .. } if is_act(name))
     }
 }
 
+/// Returns whether a tool's name is `computer_act`.
 pub fn is_act(tool: &str) -> bool {
     tool == ActRequest::NAME
 }
 
-/// The reply to a call that never ran. Every reply to an act has a receipt.
+/// Builds the reply to a call that never ran. Every reply to an act has a receipt.
 pub fn refusal_reply(is_act: bool, refusal: Refusal) -> Reply {
-    let receipt = is_act.then(|| Receipt::refused(refusal.reason));
+    let reason = refusal.reason;
     let mut reply = Reply::from(refusal);
-    reply.receipt = receipt;
+    if is_act {
+        reply.receipt = Some(Receipt::refused(reason));
+    }
     reply
 }
 
+/// Builds the refusal for a request that is over the size limit.
 pub fn request_too_large() -> Refusal {
     LimitKind::Size.exceeded(format!("at most {} bytes (1 MiB) in a request", limits::REQUEST_BYTES))
 }
 
+/// Converts a reply or a result into a JSON value.
 pub fn to_json(value: &impl Serialize) -> Value {
     serde_json::to_value(value).expect("replies are plain data")
 }
 
-pub fn to_line(message: &impl Serialize) -> Vec<u8> {
-    let mut line = serde_json::to_vec(message).expect("messages are plain data");
-    line.push(b'\n');
-    line
-}
-
+/// Builds an `invalid_request` refusal with this detail.
 pub fn invalid(detail: impl Into<String>) -> Refusal {
     Reason::InvalidRequest.because(detail)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::DeserializeOwned;
+    use serde_json::json;
+
+    use super::*;
+
+    /// Asserts that a message is read, and is written back unchanged.
+    fn assert_round_trip<T: Serialize + DeserializeOwned>(message: Value) {
+        assert_eq!(to_json(&T::deserialize(&message).unwrap()), message);
+    }
+
+    #[test]
+    fn the_opening_messages_keep_their_names() {
+        assert_round_trip::<Greeting>(
+            json!({"protocol": 1, "version": "0.1.0", "pid": 2, "replaced": false}),
+        );
+        for command in [json!("status"), json!({"pause": null}), json!({"stop": "s"}), json!("give_way")] {
+            assert_round_trip::<FirstMessage>(json!({"lasting": command}));
+        }
+        assert_round_trip::<FirstMessage>(json!({
+            "origin": "command_line",
+            "reach": {"folders": [], "network": false, "ports": []},
+            "login": {"display": null, "authority": null, "session_bus": null},
+        }));
+    }
+
+    #[test]
+    fn calls_keep_their_names() {
+        for command in [
+            json!({"tool": {"name": "n", "arguments": {}, "scope": {"conversation": null, "turn": "t"}}}),
+            json!({"lasting": "status"}),
+            json!({"resume": null}),
+            json!({"set_enabled": true}),
+            json!({"remedy": {"session": "s", "generation": 1, "remedy": "recover"}}),
+            json!({"audit": {"session": null, "limit": 1}}),
+            json!({"create_token": {"name": "n", "role": "agent", "machines": [], "watch": false}}),
+            json!("list_tokens"),
+            json!({"revoke_token": "n"}),
+            json!("console_link"),
+            json!("list_machines"),
+            json!({"invite": {"name": "n", "url": null, "proxy_cert": null}}),
+            json!({"set_machine": {"name": "n", "changes_screen": true, "screen": null, "isolated": null}}),
+            json!({"revoke_machine": "n"}),
+            json!({"join": {"invite": null, "ceiling": null}}),
+            json!("join_status"),
+            json!("stop_lent"),
+            json!({"part": "supervisor_lost"}),
+            json!("leave"),
+        ] {
+            assert_round_trip::<ClientMessage>(json!({"call": {"id": 1, "command": command}}));
+        }
+        assert_round_trip::<ClientMessage>(json!({"cancel": {"id": 1}}));
+        assert_round_trip::<CallResponse>(json!({"id": 1, "reply": {}}));
+    }
 }

@@ -1,108 +1,123 @@
-//! Runs a command on the host, whichever way it came.
+//! Runs the commands that the local user sends over the service's socket.
 
 use std::sync::Arc;
 
 use handrail_contract::{Reason, Refusal, Reply};
 use handrail_core::Token;
 use handrail_host::{Call, Host};
-use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
-
-use crate::http::Api;
 use handrail_ipc::wire::{
     Command, ConsoleLink, CreatedInvite, CreatedToken, ListedToken, MachineList, StableCommand, TokenList,
     refusal_reply, to_json,
 };
+use handrail_remote::hub::Hub;
+use handrail_remote::lender::Lending;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
-pub(crate) struct Service {
+use crate::http::HttpServer;
+use crate::machines::Machines;
+
+/// Passes each command to the part of the service that carries it out. Its methods block.
+pub(crate) struct Dispatcher {
     pub host: Arc<Host>,
-    pub api: Arc<Api>,
-    pub hub: Arc<handrail_remote::hub::Hub>,
-    pub lending: handrail_remote::lender::Lending,
-    /// Ends a service that was started on demand. No other gives way.
-    pub gives_way: Option<CancellationToken>,
+    pub machines: Machines,
+    pub hub: Arc<Hub>,
+    pub lending: Lending,
+    pub http: HttpServer,
+    /// Whether a client started this service. Only such a service shuts down to let another start.
+    pub is_on_demand: bool,
+    pub shutdown: CancellationToken,
 }
 
-impl Service {
-    /// For the local user.
+impl Dispatcher {
+    /// Runs a command with the owner's rights. Returns its result, or a reply that holds the refusal.
     pub fn run(&self, call: &Call, command: Command) -> Value {
-        let (host, is_act) = (&self.host, command.is_act());
-        let (owner, machines) = (Token::owner(), || to_json(&MachineList { machines: host.machines() }));
-        let join_status = || self.lending.status(call).map(|it| to_json(&it));
-        let outcome = match command {
-            Command::Tool { name, arguments, scope } => scope
-                .check()
-                .and_then(|()| self.api.machines.run_tool(call, &name, arguments))
-                .map(|it| to_json(&it)),
-            Command::Stable(lasting) => Ok(self.run_lasting(lasting)),
-            Command::Resume(session) => host.resume(&owner, session.as_ref()).map(|it| to_json(&it)),
-            Command::SetEnabled(enabled) => host.set_enabled(enabled).map(|it| to_json(&it)),
-            Command::Remedy { session, generation, remedy } => {
-                host.remedy(&owner, &session, generation, &remedy).map(|it| to_json(&it))
+        let is_act = command.is_act();
+        self.try_run(call, command).unwrap_or_else(|refusal| to_json(&refusal_reply(is_act, refusal)))
+    }
+
+    /// Runs a command, and returns its result as JSON.
+    fn try_run(&self, call: &Call, command: Command) -> Result<Value, Refusal> {
+        let host = &self.host;
+        let owner = Token::owner();
+        Ok(match command {
+            Command::Tool { name, arguments, scope } => {
+                scope.check()?;
+                to_json(&self.machines.run_tool(call, &name, arguments)?)
             }
-            Command::Audit { session, limit } => host.audit(session.as_ref(), limit).map(|it| to_json(&it)),
-            Command::CreateToken(token) => {
-                host.create_token(token).map(|token| to_json(&CreatedToken { token }))
+            Command::Stable(command) => self.run_stable(command),
+            Command::Resume(session) => to_json(&host.resume(&owner, session.as_ref())?),
+            Command::SetEnabled(enabled) => to_json(&host.set_enabled(enabled)?),
+            Command::Recovery { session, generation, action } => {
+                to_json(&host.remedy(&owner, &session, generation, &action)?)
             }
-            Command::ListTokens => host.tokens().map(|tokens| {
-                let listed =
-                    |Token { name, role, machines, watch, .. }| ListedToken { name, role, machines, watch };
-                to_json(&TokenList { tokens: tokens.into_iter().map(listed).collect() })
-            }),
-            Command::RevokeToken(name) => host.revoke_token(&name).map(|it| to_json(&it)),
-            Command::ConsoleLink => self.api.console_link().map(|url| to_json(&ConsoleLink { url })),
-            Command::ListMachines => Ok(machines()),
-            Command::Invite { name, url, proxy_cert } => self
-                .api
-                .address_for_lenders(url, proxy_cert.as_deref())
-                .and_then(|address| self.hub.invite(name, address))
-                .map(|invite| to_json(&CreatedInvite { invite: invite.to_string() })),
+            Command::Audit { session, limit } => to_json(&host.audit(session.as_ref(), limit)?),
+            Command::CreateToken(token) => to_json(&CreatedToken { token: host.create_token(token)? }),
+            Command::ListTokens => to_json(&self.list_tokens()?),
+            Command::RevokeToken(name) => to_json(&host.revoke_token(&name)?),
+            Command::ConsoleLink => to_json(&ConsoleLink { url: self.http.create_console_link()? }),
+            Command::ListMachines => to_json(&MachineList { machines: host.machines() }),
+            Command::Invite { name, url, proxy_cert } => {
+                let address = self.http.address_for_lenders(url, proxy_cert.as_deref())?;
+                to_json(&CreatedInvite { invite: self.hub.invite(name, address)?.to_string() })
+            }
             Command::SetMachine { name, changes_screen, screen, isolated } => {
-                self.hub.set_level(&name, changes_screen.then_some(screen), isolated).map(|()| machines())
+                let new_screen = if changes_screen { Some(screen) } else { None };
+                self.hub.set_level(&name, new_screen, isolated)?;
+                to_json(&MachineList { machines: host.machines() })
             }
-            Command::RevokeMachine(name) => self.hub.revoke(&name).map(|it| to_json(&it)),
-            Command::Join { invite, ceiling } => {
-                self.lending.join(call, invite, ceiling).map(|it| to_json(&it))
-            }
-            Command::JoinStatus => join_status(),
-            Command::StopLent => {
+            Command::RevokeMachine(name) => to_json(&self.hub.revoke(&name)?),
+            Command::Join { invite, ceiling } => to_json(&self.lending.join(call, invite, ceiling)?),
+            Command::JoinStatus => to_json(&self.lending.status(call)?),
+            Command::StopLentSessions => {
                 host.wait_until_ended(&host.lender_sessions().stop_all());
-                join_status()
+                to_json(&self.lending.status(call)?)
             }
-            Command::Part(reason) => {
+            Command::EndJoin(reason) => {
                 self.lending.part(&call.caller().origin, reason);
-                join_status()
+                to_json(&self.lending.status(call)?)
             }
-            Command::Leave => self.lending.leave(call).map(|it| to_json(&it)),
-        };
-        outcome.unwrap_or_else(|refusal| to_json(&refusal_reply(is_act, refusal)))
+            Command::Leave => to_json(&self.lending.leave(call)?),
+        })
     }
 
-    pub fn run_lasting(&self, command: StableCommand) -> Value {
-        let (host, owner) = (&self.host, Token::owner());
-        let outcome = match command {
+    /// Runs one of the commands that a client of any version may send.
+    pub fn run_stable(&self, command: StableCommand) -> Value {
+        let host = &self.host;
+        let owner = Token::owner();
+        let result = match command {
             StableCommand::Status => Ok(to_json(&host.owner_status())),
-            StableCommand::Pause(session) => host.pause(&owner, session.as_ref()).map(|it| to_json(&it)),
-            StableCommand::Stop(session) => host.stop(&owner, session.as_ref()).map(|it| to_json(&it)),
-            StableCommand::GiveWay => self.give_way().map(|()| json!({})),
+            StableCommand::Pause(session) => {
+                host.pause(&owner, session.as_ref()).map(|status| to_json(&status))
+            }
+            StableCommand::Stop(session) => {
+                host.stop(&owner, session.as_ref()).map(|status| to_json(&status))
+            }
+            StableCommand::ShutDownIfIdle => self.shut_down_if_idle().map(|()| json!({})),
         };
-        outcome.unwrap_or_else(|refusal| to_json(&Reply::from(refusal)))
+        result.unwrap_or_else(|refusal| to_json(&Reply::from(refusal)))
     }
 
-    fn give_way(&self) -> Result<(), Refusal> {
-        let stays = |why| {
-            Reason::DesktopBusy.because(format!("a service already runs (pid {}){why}", std::process::id()))
+    /// Lists the stored tokens, with what the owner may see of each.
+    fn list_tokens(&self) -> Result<TokenList, Refusal> {
+        let to_listed =
+            |Token { name, role, machines, watch, .. }| ListedToken { name, role, machines, watch };
+        Ok(TokenList { tokens: self.host.tokens()?.into_iter().map(to_listed).collect() })
+    }
+
+    /// Begins to shut down, unless the owner started this service, or it has sessions, or it is lending.
+    fn shut_down_if_idle(&self) -> Result<(), Refusal> {
+        let explanation = if !self.is_on_demand {
+            ""
+        } else if self.host.has_desktops() {
+            " and has sessions. `handrail status` lists them, and `handrail end SESSION` ends one"
+        } else if self.lending.is_running() {
+            " for `handrail join`. End that first"
+        } else {
+            self.shutdown.cancel();
+            return Ok(());
         };
-        match &self.gives_way {
-            None => Err(stays("")),
-            Some(_) if self.host.has_desktops() => Err(stays(
-                " and has sessions. `handrail status` lists them, and `handrail end SESSION` ends one",
-            )),
-            Some(_) if self.lending.is_running() => Err(stays(" for `handrail join`. End that first")),
-            Some(end) => {
-                end.cancel();
-                Ok(())
-            }
-        }
+        let pid = std::process::id();
+        Err(Reason::DesktopBusy.because(format!("a service already runs (pid {pid}){explanation}")))
     }
 }

@@ -1,9 +1,11 @@
-//! Internal to Handrail, with no stable interface: the per-user service, its client, MCP and HTTP.
+//! Internal to Handrail, with no stable interface: the per-user service, with its socket, MCP and HTTP.
 
 mod commands;
 mod http;
+pub mod log;
 mod machines;
 pub mod mcp;
 pub mod service;
+mod socket;
 mod stdio;
 mod vendors;

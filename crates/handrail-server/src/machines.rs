@@ -11,15 +11,19 @@ use handrail_remote::hub::Hub;
 use serde_json::Value;
 
 /// This machine and those that have joined it.
-#[derive(Clone)]
 pub(crate) struct Machines {
-    pub local: Arc<dyn Machine>,
-    pub hub: Arc<Hub>,
+    local: Arc<dyn Machine>,
+    hub: Arc<Hub>,
 }
 
 impl Machines {
+    /// Combines the local machine with those that have joined `hub`.
+    pub fn new(local: Arc<dyn Machine>, hub: Arc<Hub>) -> Self {
+        Self { local, hub }
+    }
+
     /// Returns the machine that a session is on. The local machine answers for a session that is unknown.
-    pub fn of_session(&self, session: &SessionId) -> Arc<dyn Machine> {
+    pub fn for_session(&self, session: &SessionId) -> Arc<dyn Machine> {
         match self.hub.machine_of(session) {
             Some(joined) => Arc::new(joined),
             None => self.local.clone(),
@@ -35,20 +39,21 @@ impl Machines {
                 let machine = match (request.op, request.machine.as_deref()) {
                     (SessionOp::Start, None | Some(LOCAL_MACHINE)) => self.local.clone(),
                     (SessionOp::Start, Some(name)) => Arc::new(self.hub.machine_named(name)?),
-                    _ => self.of_session(&session),
+                    _ => self.for_session(&session),
                 };
                 Ok(machine.session(call, &request))
             }
             ObserveRequest::NAME => {
                 let request = ObserveRequest::from_arguments(arguments)?;
-                Ok(self.of_session(&SessionId(request.session.clone())).observe(call, &request))
+                Ok(self.for_session(&SessionId(request.session.clone())).observe(call, &request))
             }
             ActRequest::NAME => {
+                // These are kept first, so that an act with unreadable arguments is still refused by its machine.
                 let mut ids = ActRequest::default();
                 ids.session = session.0.clone();
                 ids.observation = arguments["observation"].as_str().unwrap_or_default().into();
                 ids.image = arguments["image"].as_bool();
-                let machine = self.of_session(&session);
+                let machine = self.for_session(&session);
                 match ActRequest::from_arguments(arguments) {
                     Ok(request) => Ok(machine.act(call, &request)),
                     Err(refusal) => Ok(machine.refuse_act(call, &ids, refusal)),

@@ -1,11 +1,13 @@
-//! MCP's messages on standard input and output.
+//! The MCP transport over standard input and output.
 //!
 //! `rmcp`'s own transport says nothing to a line that is not JSON, and lets running calls go on after the input
 //! ends. Here every bad line gets an answer, and the end of input stops the typing at once.
 
-use std::io::{self, BufRead, Read, Write as _};
+use std::io::{self, BufRead, Read};
 
 use handrail_contract::{Reason, Refusal, limits};
+use handrail_ipc::wire::request_too_large;
+use handrail_os::json_lines;
 use rmcp::model::{
     ClientJsonRpcMessage, GetExtensions as _, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
 };
@@ -16,57 +18,61 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use handrail_ipc::wire::{request_too_large, to_line};
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Marks a tool call whose arguments were dropped unread, and says why.
 #[derive(Clone)]
-pub(crate) struct Unread(pub Refusal);
+pub(crate) struct UnreadableArguments(pub Refusal);
 
+/// Receives MCP messages from standard input, and sends them to standard output.
 pub(crate) struct StdioTransport {
     incoming: mpsc::Receiver<ClientJsonRpcMessage>,
 }
 
-/// What is kept of a line that cannot be read whole: enough to answer it.
+/// The parts of a JSON-RPC request that suffice to answer it when its arguments cannot be read.
 #[derive(Default, Serialize, Deserialize)]
 struct Envelope {
     jsonrpc: Option<String>,
     id: Option<RequestId>,
     method: Option<String>,
-    params: Option<Addressee>,
+    params: Option<EnvelopeParams>,
 }
 
+/// A request's `params`, without the tool's arguments.
 #[derive(Serialize, Deserialize)]
-struct Addressee {
+struct EnvelopeParams {
     name: Option<String>,
     _meta: Option<Value>,
 }
 
 impl StdioTransport {
-    /// `at_end` is cancelled when the input ends.
-    pub fn start(at_end: CancellationToken) -> Self {
-        let (messages, incoming) = mpsc::channel(16);
+    /// Starts the thread that reads standard input. It cancels `on_end_of_input` when it stops.
+    pub fn start(on_end_of_input: CancellationToken) -> Self {
+        let (sender, incoming) = mpsc::channel(16);
         std::thread::spawn(move || {
-            let _at_end = at_end.drop_guard();
-            let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
-            let mut line = Vec::new();
-            while let Ok(1..) =
-                input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)
-            {
-                let message = match line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
-                    true => skim(&line, &mut input),
-                    false => parse(&line),
-                };
-                let is_heard = match message {
-                    Ok(message) => message.is_none_or(|message| messages.blocking_send(message).is_ok()),
-                    Err(answer) => write(&answer).is_ok(),
-                };
-                if !is_heard {
-                    break;
-                }
-                line.clear();
-            }
+            let _cancel_on_return = on_end_of_input.drop_guard();
+            forward_input(&sender);
         });
         Self { incoming }
+    }
+}
+
+/// Passes each message on standard input to the server, and answers bad lines, until either side has gone.
+fn forward_input(sender: &mpsc::Sender<ClientJsonRpcMessage>) {
+    let mut input = io::BufReader::with_capacity(BUFFER_BYTES, io::stdin());
+    let mut line = Vec::new();
+    while let Ok(1..) = input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line) {
+        let is_too_long = line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n");
+        let parsed = if is_too_long { skip_long_line(&line, &mut input) } else { parse_line(&line) };
+        let is_connected = match parsed {
+            ParsedLine::Blank => true,
+            ParsedLine::Message(message) => sender.blocking_send(*message).is_ok(),
+            ParsedLine::Invalid(response) => write_message(&response).is_ok(),
+        };
+        if !is_connected {
+            return;
+        }
+        line.clear();
     }
 }
 
@@ -77,8 +83,8 @@ impl Transport<RoleServer> for StdioTransport {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        // Off this thread: a client that is slow to read must still be able to cancel.
-        let written = tokio::task::spawn_blocking(move || write(&message));
+        // Another thread writes, because a client that is slow to read must still be able to cancel.
+        let written = tokio::task::spawn_blocking(move || write_message(&message));
         async { written.await? }
     }
 
@@ -91,79 +97,93 @@ impl Transport<RoleServer> for StdioTransport {
     }
 }
 
-fn write(message: &impl Serialize) -> io::Result<()> {
-    let mut output = io::stdout().lock();
-    output.write_all(&to_line(message)).and_then(|()| output.flush())
+/// Writes one message to standard output.
+fn write_message(message: &impl Serialize) -> io::Result<()> {
+    json_lines::write(io::stdout().lock(), message)
 }
 
-/// A message to serve, nothing, or the error to answer with.
-type Parsed = Result<Option<ClientJsonRpcMessage>, Value>;
-
-fn error_answer(id: Option<RequestId>, error: ErrorData) -> Value {
-    serde_json::json!({"jsonrpc": "2.0", "id": id, "error": error})
+/// What one line of input turned out to be.
+enum ParsedLine {
+    Blank,
+    Message(Box<ClientJsonRpcMessage>),
+    /// The line cannot be served. This holds the JSON-RPC error response to send.
+    Invalid(Value),
 }
 
-fn parse(line: &[u8]) -> Parsed {
+/// Builds the JSON-RPC error response to a line that cannot be served.
+fn error_response(id: Option<RequestId>, error: ErrorData) -> ParsedLine {
+    ParsedLine::Invalid(serde_json::json!({"jsonrpc": "2.0", "id": id, "error": error}))
+}
+
+/// Parses a line that is within the size limit.
+fn parse_line(line: &[u8]) -> ParsedLine {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     if line.is_empty() {
-        return Ok(None);
+        return ParsedLine::Blank;
     }
-    let envelope = || serde_json::from_slice::<Envelope>(line);
     let value: Value = match serde_json::from_slice(line) {
         Ok(value) => value,
-        // Skipping over the arguments is less strict than reading them: half a surrogate pair passes.
-        Err(error) => match envelope() {
-            Ok(envelope) => {
-                return unread(
-                    envelope,
-                    Reason::InvalidRequest.because(format!("the arguments cannot be read: {error}")),
-                );
-            }
-            Err(_) => {
-                return Err(error_answer(
-                    None,
-                    ErrorData::parse_error(format!("the line is not JSON: {error}"), None),
-                ));
-            }
-        },
+        Err(error) => return refuse_invalid_json(line, &error),
     };
     if !matches!(value["params"]["arguments"], Value::Null | Value::Object(_)) {
-        return unread(
-            envelope().unwrap_or_default(),
-            Reason::InvalidRequest.because("arguments must be an object"),
-        );
+        let envelope = serde_json::from_slice(line).unwrap_or_default();
+        return refuse_request(envelope, Reason::InvalidRequest.because("arguments must be an object"));
     }
-    // Serde's message is left out: it repeats values, and one could be a password.
-    ClientJsonRpcMessage::deserialize(&value).map(Some).map_err(|_| {
-        let problem =
-            "the line is not a JSON-RPC 2.0 message: it needs jsonrpc, method, and an object as params";
-        error_answer(RequestId::deserialize(&value["id"]).ok(), ErrorData::invalid_request(problem, None))
-    })
+    match ClientJsonRpcMessage::deserialize(&value) {
+        Ok(message) => ParsedLine::Message(Box::new(message)),
+        // Serde's message is left out, because it repeats values, and one could be a password.
+        Err(_) => {
+            let problem =
+                "the line is not a JSON-RPC 2.0 message: it needs jsonrpc, method, and an object as params";
+            error_response(
+                RequestId::deserialize(&value["id"]).ok(),
+                ErrorData::invalid_request(problem, None),
+            )
+        }
+    }
 }
 
-/// Streams past the rest of a long line. The id may stand at its very end.
-fn skim(start: &[u8], input: &mut impl BufRead) -> Parsed {
+/// Refuses a line that is not valid JSON, under its request's id if that can still be read.
+fn refuse_invalid_json(line: &[u8], error: &serde_json::Error) -> ParsedLine {
+    // Skipping over the arguments is less strict than reading them: half a surrogate pair passes.
+    match serde_json::from_slice(line) {
+        Ok(envelope) => {
+            let refusal = Reason::InvalidRequest.because(format!("the arguments cannot be read: {error}"));
+            refuse_request(envelope, refusal)
+        }
+        Err(_) => {
+            error_response(None, ErrorData::parse_error(format!("the line is not JSON: {error}"), None))
+        }
+    }
+}
+
+/// Reads past the rest of a line that is too long, and refuses it. Its id may be at the very end.
+fn skip_long_line(start: &[u8], input: &mut impl BufRead) -> ParsedLine {
     let mut rest = RestOfLine { input, ended: false };
-    let mut json =
-        serde_json::Deserializer::from_reader(io::BufReader::with_capacity(1 << 16, start.chain(&mut rest)));
-    let envelope = Envelope::deserialize(&mut json).unwrap_or_default();
+    let whole_line = io::BufReader::with_capacity(BUFFER_BYTES, start.chain(&mut rest));
+    let envelope =
+        Envelope::deserialize(&mut serde_json::Deserializer::from_reader(whole_line)).unwrap_or_default();
+    // If the input has failed, the next read finds that out.
     let _ = io::copy(&mut rest, &mut io::sink());
-    unread(envelope, request_too_large())
+    refuse_request(envelope, request_too_large())
 }
 
-/// A tool call goes on without its arguments, so that the model gets the refusal as the tool's own reply.
-fn unread(envelope: Envelope, refusal: Refusal) -> Parsed {
+/// Refuses a request whose arguments cannot be used.
+///
+/// A tool call goes on to the server without its arguments, so that the model gets the refusal as the tool's own reply.
+fn refuse_request(envelope: Envelope, refusal: Refusal) -> ParsedLine {
     let without_arguments =
         serde_json::to_value(&envelope).and_then(serde_json::from_value::<ClientJsonRpcMessage>);
     match without_arguments {
         Ok(JsonRpcMessage::Request(mut call)) if envelope.method.as_deref() == Some("tools/call") => {
-            call.request.extensions_mut().insert(Unread(refusal));
-            Ok(Some(JsonRpcMessage::Request(call)))
+            call.request.extensions_mut().insert(UnreadableArguments(refusal));
+            ParsedLine::Message(Box::new(JsonRpcMessage::Request(call)))
         }
-        _ => Err(error_answer(envelope.id, ErrorData::invalid_request(refusal.to_string(), None))),
+        _ => error_response(envelope.id, ErrorData::invalid_request(refusal.to_string(), None)),
     }
 }
 
+/// A reader that ends after the next newline of its input.
 struct RestOfLine<'a, R> {
     input: &'a mut R,
     ended: bool,

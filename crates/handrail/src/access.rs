@@ -1,4 +1,4 @@
-//! Ways in from outside: tokens, and the console's link.
+//! The subcommands that grant access over HTTP: `token` and `console`.
 
 use std::io::IsTerminal as _;
 use std::process::ExitCode;
@@ -14,28 +14,34 @@ use crate::arguments::TokenVerb;
 use crate::output::Output;
 use crate::show;
 
-pub async fn ask(home: Home, command: Command) -> Value {
+/// Sends one command to the service on a new connection, and returns the reply.
+pub async fn call_service(home: Home, command: Command) -> Value {
     Client::for_command_line(home, Default::default()).call(command, &CancellationToken::new()).await
 }
 
-pub async fn token(verb: TokenVerb, home: Home, output: Output) -> ExitCode {
+/// Creates, lists or revokes tokens.
+pub async fn run_token_command(verb: TokenVerb, home: Home, output: Output) -> ExitCode {
     match verb {
         TokenVerb::Create { name, role, machine, watch } => {
             let role = if role == "admin" { TokenRole::Admin } else { TokenRole::Agent };
             let reply =
-                ask(home, Command::CreateToken(NewToken { name, role, machines: machine, watch })).await;
+                call_service(home, Command::CreateToken(NewToken { name, role, machines: machine, watch }))
+                    .await;
             output.result(reply, |created: &CreatedToken| created.token.clone())
         }
-        TokenVerb::List => {
-            output.result(ask(home, Command::ListTokens).await, |list: &TokenList| show::tokens(list))
+        TokenVerb::List => output
+            .result(call_service(home, Command::ListTokens).await, |list: &TokenList| show::tokens(list)),
+        TokenVerb::Revoke { name } => {
+            output.status(call_service(home, Command::RevokeToken(name)).await, true)
         }
-        TokenVerb::Revoke { name } => output.status(ask(home, Command::RevokeToken(name)).await, true),
     }
 }
 
-/// A script that reads the link gets it unspent.
-pub async fn console(no_open: bool, home: Home, output: Output) -> ExitCode {
-    output.result(ask(home, Command::ConsoleLink).await, |link: &ConsoleLink| {
+/// Prints a one-time link to the console, and opens it in a browser.
+///
+/// The browser opens only from a terminal, so that a script that reads the link gets it unused.
+pub async fn open_console(no_open: bool, home: Home, output: Output) -> ExitCode {
+    output.result(call_service(home, Command::ConsoleLink).await, |link: &ConsoleLink| {
         if !no_open && std::io::stdout().is_terminal() && open::that_detached(&link.url).is_err() {
             eprintln!("No browser could be started. Open this link within two minutes:");
         }

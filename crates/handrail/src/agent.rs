@@ -1,4 +1,4 @@
-//! The three tools, from the shell.
+//! The subcommands that call the agent's three tools from a shell.
 
 use std::io::Read as _;
 use std::path::PathBuf;
@@ -17,11 +17,12 @@ use tokio_util::sync::CancellationToken;
 use crate::arguments::{Agent, Picture};
 use crate::output::Output;
 
+/// Calls the tool that a subcommand stands for, saves its picture, and prints the reply.
 pub async fn run(verb: Agent, home: Home, output: Output) -> Result<ExitCode, Refusal> {
-    let mut reach = Default::default();
+    let mut sandbox_access = Default::default();
     let (tool, arguments, picture) = match verb {
         Agent::Start(start) => {
-            reach = start.reach.checked()?;
+            sandbox_access = start.reach.checked()?;
             let mut arguments = json!(start);
             arguments["op"] = "start".into();
             (SessionRequest::NAME, arguments, start.picture)
@@ -45,14 +46,21 @@ pub async fn run(verb: Agent, home: Home, output: Output) -> Result<ExitCode, Re
         }
     };
     let command = Command::Tool { name: tool.into(), arguments, scope: Scope::from_environment() };
-    let reply = Client::for_command_line(home.clone(), reach).call(command, &CancellationToken::new()).await;
-    let mut reply: Reply = serde_json::from_value(reply).map_err(|_| Reason::MachineUnavailable)?;
+    let reply =
+        Client::for_command_line(home.clone(), sandbox_access).call(command, &CancellationToken::new()).await;
+    let mut reply: Reply = serde_json::from_value(reply).map_err(|error| {
+        Reason::MachineUnavailable.caused_by(handrail_os::json_lines::without_content(&error))
+    })?;
     // The receipt must be printed even if the picture cannot be written.
     let written = write_picture(&mut reply, picture.output, &home);
     let status = output.reply(&reply);
-    Ok(written.map_or_else(|problem| output.complain(&problem), |()| status))
+    match written {
+        Ok(()) => Ok(status),
+        Err(problem) => Ok(output.complain(&problem)),
+    }
 }
 
+/// Parses the `ACTIONS` argument as JSON. `-` means that they are on standard input.
 fn read_actions(given: &str) -> Result<Value, Refusal> {
     let invalid = |problem: String| Reason::InvalidRequest.because(format!("ACTIONS {problem}"));
     let mut bytes = given.as_bytes().to_vec();
@@ -64,18 +72,19 @@ fn read_actions(given: &str) -> Result<Value, Refusal> {
     if bytes.len() > limits::REQUEST_BYTES {
         return Err(request_too_large());
     }
-    let text = String::from_utf8(bytes).map_err(|_| invalid("is not UTF-8 text".into()))?;
+    let text = String::from_utf8(bytes)
+        .map_err(|error| invalid("is not UTF-8 text".into()).caused_by(error.utf8_error()))?;
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| invalid(format!("is not JSON: {error}")))
 }
 
+/// Saves the reply's picture, if it has one, to `file` or the session's default file, and adds that path to the reply.
 fn write_picture(reply: &mut Reply, file: Option<PathBuf>, home: &Home) -> Result<(), String> {
     let (Some(session), Some(observation)) = (&reply.session, &mut reply.observation) else { return Ok(()) };
-    let Some(Ok(png)) =
-        observation.image.as_ref().map(|it| base64::engine::general_purpose::STANDARD.decode(it))
-    else {
-        return Ok(());
-    };
+    let Some(encoded) = &observation.image else { return Ok(()) };
+    let png = base64::engine::general_purpose::STANDARD
+        .decode(encoded)
+        .map_err(|error| format!("the picture cannot be decoded: {error}"))?;
     let file = match file {
         Some(file) => file,
         None => home.picture(session).map_err(|refusal| refusal.to_string())?,

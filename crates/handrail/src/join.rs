@@ -1,4 +1,6 @@
-//! The lender's commands. The service holds the channel, and only for as long as `join` keeps asking after it.
+//! The lender's subcommands, `join` and `leave`.
+//!
+//! The service holds the channel to the hub, but only for as long as `join` keeps polling its status.
 
 use std::io::{BufRead as _, Read as _};
 use std::process::ExitCode;
@@ -12,114 +14,109 @@ use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::access::ask;
+use crate::access::call_service;
 use crate::arguments::Join;
-use crate::machines::grant_in_words;
+use crate::machines::format_grant;
 use crate::output::{INPUT_MAY_BE_HELD, Output};
 use crate::show;
 
-const ASK_EVERY: Duration = Duration::from_millis(200);
-const LONGEST_LINE: u64 = 1_024;
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// How long the last events may take to print before `join` exits anyway.
+const PRINT_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_LINE_BYTES: u64 = 1_024;
 
+/// A command that the supervising program sends to `join --supervised`, as one line of JSON.
 #[derive(Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
-enum Order {
+enum SupervisorCommand {
     Status {},
     Stop {},
 }
 
-struct Joiner {
+/// A running `handrail join`: its connection to the service, and its output.
+struct JoinProcess {
     client: Client,
-    /// Printing can block on a reader that has stalled, and must not hold a fence up.
+    /// Another thread prints these, because printing can block on a stalled reader, and must not delay a Stop.
     events: std::sync::mpsc::Sender<JoinEvent>,
-    told: JoinStatus,
+    last_reported: JoinStatus,
 }
 
+/// Runs `handrail join`, which lends this machine until it is ended, or `handrail join status`.
 pub async fn run(arguments: Join, home: Home, output: Output) -> ExitCode {
     if arguments.invite.as_deref() == Some("status") {
-        return output.result(ask(home, Command::JoinStatus).await, in_words);
+        return output.result(call_service(home, Command::JoinStatus).await, format_status);
     }
-    let as_events = arguments.supervised || output.json;
+    let as_json = arguments.supervised || output.json;
     let (events, to_print) = std::sync::mpsc::channel();
-    let printer = std::thread::spawn(move || to_print.iter().for_each(|event| print(&event, as_events)));
-    let mut joiner = Joiner {
+    let printer = std::thread::spawn(move || {
+        for event in to_print {
+            print_event(&event, as_json);
+        }
+    });
+    let mut process = JoinProcess {
         client: Client::for_connection(home, Default::default()),
         events,
-        told: JoinStatus::default(),
+        last_reported: JoinStatus::default(),
     };
-    let outcome = joiner.lend(arguments).await;
-    let mut last = joiner.ask(Command::Part(*outcome.as_ref().unwrap_or(&Reason::ControllerLost))).await;
-    if last.is_err() {
-        // The service has died meanwhile. The next one knows what it left.
-        last = joiner.ask(Command::JoinStatus).await;
-    }
-    if let Err(refusal) = &outcome {
-        joiner.complain(refusal.clone());
-    }
-    let is_unclean = |status: &JoinStatus| crate::output::is_any_unclean(&status.sessions);
-    let may_be_held = last.as_ref().map_or(!joiner.told.sessions.is_empty(), is_unclean);
-    joiner.tell(JoinEventKind::Exit, last.ok().filter(|_| as_events || may_be_held || outcome.is_ok()));
-    drop(joiner);
-    let _ =
-        tokio::time::timeout(Duration::from_secs(1), tokio::task::spawn_blocking(|| printer.join())).await;
-    ExitCode::from(if may_be_held { INPUT_MAY_BE_HELD } else { outcome.is_err().into() })
+    let outcome = process.lend(arguments).await;
+    let exit_code = process.finish(outcome, as_json).await;
+    // A stalled reader loses the last events, and the exit status still tells it the outcome.
+    let _ = tokio::time::timeout(PRINT_TIMEOUT, tokio::task::spawn_blocking(|| printer.join())).await;
+    exit_code
 }
 
+/// Runs `handrail leave`, which stops lending and forgets the hub.
 pub async fn leave(home: Home, output: Output) -> ExitCode {
-    let reply = ask(home, Command::Leave).await;
+    let reply = call_service(home, Command::Leave).await;
     let is_unclean = reply["quiescent"] == false;
-    let status = output.result(reply, |status: &JoinStatus| {
-        let unheard = status
-            .problem
-            .as_ref()
-            .map(|_| "\nThe hub could not be told. Its operator should run `handrail machines revoke`.");
-        let sessions: String = status.sessions.iter().map(|it| format!("\n{}", show::session(it))).collect();
-        format!(
-            "This machine has left its hub, and forgotten its credential.{}{sessions}",
-            unheard.unwrap_or_default()
-        )
+    let exit_code = output.result(reply, |status: &JoinStatus| {
+        let mut text = String::from("This machine has left its hub, and forgotten its credential.");
+        if status.problem.is_some() {
+            text += "\nThe hub could not be told. Its operator should run `handrail machines revoke`.";
+        }
+        text + &format_sessions(status)
     });
-    if is_unclean { INPUT_MAY_BE_HELD.into() } else { status }
+    if is_unclean { INPUT_MAY_BE_HELD.into() } else { exit_code }
 }
 
-impl Joiner {
-    /// Gives the reason for which the hub's sessions are to end.
+impl JoinProcess {
+    /// Joins the hub, and reports each change of status until it is time to stop.
+    ///
+    /// Returns the reason with which the hub's sessions are to end.
     async fn lend(&mut self, Join { invite, screen, isolated, supervised }: Join) -> Result<Reason, Refusal> {
         let invite = match invite.as_deref() {
-            Some("-") => {
-                read_line().map(|line| String::from_utf8_lossy(&line).into()).or(Some(String::new()))
-            }
+            Some("-") => Some(String::from_utf8_lossy(&read_line().unwrap_or_default()).into_owned()),
             _ => invite,
         };
-        // Not before the invite is read, which Ctrl+C must be able to end.
+        // Signals are caught only from here on, so that Ctrl+C can end the wait for the invite.
         let mut termination = handrail_os::lifetime::Termination::listen();
-        let (heard, mut lines) = mpsc::channel(16);
+        let (line_sender, mut lines) = mpsc::channel(16);
         if supervised {
-            std::thread::spawn(move || {
-                std::iter::from_fn(read_line).try_for_each(|line| heard.blocking_send(line))
-            });
+            std::thread::spawn(move || forward_lines(&line_sender));
         }
-        let ceiling =
-            (screen.is_some() || isolated).then(|| Grant::new(screen.and_then(|level| level.0), isolated));
-        let mut status = self.ask(Command::Join { invite, ceiling }).await?;
+        let mut ceiling = None;
+        if screen.is_some() || isolated {
+            ceiling = Some(Grant::new(screen.and_then(|level| level.0), isolated));
+        }
+        let mut status = self.call(Command::Join { invite, ceiling }).await?;
         loop {
-            if status != self.told {
-                self.tell(JoinEventKind::Status, Some(status));
+            if status != self.last_reported {
+                self.report(JoinEventKind::Status, Some(status));
             }
             tokio::select! {
-                () = tokio::time::sleep(ASK_EVERY) => {}
+                () = tokio::time::sleep(POLL_INTERVAL) => {}
                 () = termination.requested() => return Ok(Reason::ControllerLost),
                 line = lines.recv(), if supervised => match line {
-                    Some(line) => self.obey(&line).await,
+                    Some(line) => self.run_supervisor_command(&line).await,
                     None => return Ok(Reason::SupervisorLost),
                 },
             }
-            status = match self.ask(Command::JoinStatus).await {
-                // The service has died under the call, and the next one starts another.
-                Err(refusal) if refusal.reason == Reason::ControllerLost => self.told.clone(),
+            status = match self.call(Command::JoinStatus).await {
+                // The service has died during the call. The next call starts another.
+                Err(refusal) if refusal.reason == Reason::ControllerLost => self.last_reported.clone(),
                 Ok(status) if status.running => status,
                 Ok(status) if status.registered => {
-                    self.ask(Command::Join { invite: None, ceiling: None }).await?
+                    self.call(Command::Join { invite: None, ceiling: None }).await?
                 }
                 Ok(status) if status.hub.is_some() => {
                     return Err(Reason::Unauthorized
@@ -131,62 +128,127 @@ impl Joiner {
         }
     }
 
-    async fn obey(&mut self, line: &[u8]) {
-        let (kind, command) =
-            match serde_json::from_slice(line).ok().filter(|_| line.trim_ascii_start().starts_with(b"{")) {
-                _ if line.trim_ascii().is_empty() => return,
-                Some(Order::Status {}) => (JoinEventKind::Status, Command::JoinStatus),
-                Some(Order::Stop {}) => (JoinEventKind::Stopped, Command::StopLent),
-                None => {
-                    return self.complain(
-                        Reason::InvalidRequest
-                            .because(r#"a line is {"command":"status"} or {"command":"stop"}"#),
-                    );
-                }
-            };
-        match self.ask(command).await {
-            Ok(status) => self.tell(kind, Some(status)),
-            Err(refusal) => self.complain(refusal),
+    /// Ends the lending, reports the last events, and returns the exit status.
+    async fn finish(mut self, outcome: Result<Reason, Refusal>, as_json: bool) -> ExitCode {
+        let reason = *outcome.as_ref().unwrap_or(&Reason::ControllerLost);
+        let final_status = match self.call(Command::EndJoin(reason)).await {
+            Ok(status) => Some(status),
+            // The service has died meanwhile. The next one knows what it left behind.
+            Err(_) => self.call(Command::JoinStatus).await.ok(),
+        };
+        if let Err(refusal) = &outcome {
+            self.report_error(refusal.clone());
+        }
+        let input_may_be_held = match &final_status {
+            Some(status) => crate::output::is_any_unclean(&status.sessions),
+            None => !self.last_reported.sessions.is_empty(),
+        };
+        let shows_status = as_json || input_may_be_held || outcome.is_ok();
+        self.report(JoinEventKind::Exit, if shows_status { final_status } else { None });
+        if input_may_be_held {
+            INPUT_MAY_BE_HELD.into()
+        } else if outcome.is_err() {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
         }
     }
 
-    async fn ask(&self, command: Command) -> Result<JoinStatus, Refusal> {
+    /// Runs the command on one line from the supervisor, and reports the result. A blank line is ignored.
+    async fn run_supervisor_command(&mut self, line: &[u8]) {
+        if line.trim_ascii().is_empty() {
+            return;
+        }
+        // Serde would also read an array as a command.
+        let is_object = line.trim_ascii_start().starts_with(b"{");
+        let (kind, command) = match serde_json::from_slice(line) {
+            Ok(SupervisorCommand::Status {}) if is_object => (JoinEventKind::Status, Command::JoinStatus),
+            Ok(SupervisorCommand::Stop {}) if is_object => {
+                (JoinEventKind::Stopped, Command::StopLentSessions)
+            }
+            _ => {
+                let detail = r#"a line is {"command":"status"} or {"command":"stop"}"#;
+                self.report_error(Reason::InvalidRequest.because(detail));
+                return;
+            }
+        };
+        match self.call(command).await {
+            Ok(status) => self.report(kind, Some(status)),
+            Err(refusal) => self.report_error(refusal),
+        }
+    }
+
+    /// Sends a command to the service, which replies with the join's status or with a refusal.
+    async fn call(&self, command: Command) -> Result<JoinStatus, Refusal> {
         let reply = self.client.call(command, &CancellationToken::new()).await;
-        JoinStatus::deserialize(&reply)
-            .map_err(|_| Refusal::deserialize(&reply).unwrap_or(Reason::ControllerLost.into()))
+        if let Ok(status) = JoinStatus::deserialize(&reply) {
+            return Ok(status);
+        }
+        Err(Refusal::deserialize(&reply).unwrap_or(Reason::ControllerLost.into()))
     }
 
-    fn tell(&mut self, kind: JoinEventKind, status: Option<JoinStatus>) {
+    /// Prints an event with a status, and remembers that status.
+    fn report(&mut self, kind: JoinEventKind, status: Option<JoinStatus>) {
+        self.last_reported = status.clone().unwrap_or_default();
         let mut event = JoinEvent::default();
-        self.told = status.clone().unwrap_or_default();
-        (event.event, event.status) = (kind, status);
-        let _ = self.events.send(event);
+        event.event = kind;
+        event.status = status;
+        self.queue_event(event);
     }
 
-    fn complain(&self, refusal: Refusal) {
+    /// Prints an error event.
+    fn report_error(&self, refusal: Refusal) {
         let mut event = JoinEvent::default();
-        (event.event, event.reason, event.detail) =
-            (JoinEventKind::Error, Some(refusal.reason), refusal.detail);
+        event.event = JoinEventKind::Error;
+        event.reason = Some(refusal.reason);
+        event.detail = refusal.detail;
+        self.queue_event(event);
+    }
+
+    /// Hands an event to the printing thread. Lending goes on even if that thread has died.
+    fn queue_event(&self, event: JoinEvent) {
         let _ = self.events.send(event);
     }
 }
 
+/// Sends each line of standard input to `sender`, until either ends.
+fn forward_lines(sender: &mpsc::Sender<Vec<u8>>) {
+    while let Some(line) = read_line() {
+        if sender.blocking_send(line).is_err() {
+            return;
+        }
+    }
+}
+
+/// Reads a line from standard input, or returns `None` once that has ended or failed.
+///
 /// A line that is too long comes in parts, none of which is a command.
 fn read_line() -> Option<Vec<u8>> {
     let mut line = Vec::new();
-    let length = std::io::stdin().lock().take(LONGEST_LINE).read_until(b'\n', &mut line).ok()?;
-    (length > 0).then_some(line)
-}
-
-fn print(event: &JoinEvent, json: bool) {
-    let output = Output { json };
-    match event.reason.filter(|_| !json) {
-        Some(reason) => _ = output.complain(&Refusal::from(reason).with(event.detail.clone()).to_string()),
-        None => output.print(event, || event.status.as_ref().map(in_words).unwrap_or_default()),
+    match std::io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
+        Ok(0) | Err(_) => None,
+        Ok(_) => Some(line),
     }
 }
 
-fn in_words(status: &JoinStatus) -> String {
+/// Prints an event as JSON, or as text for a person, in which case an error goes to standard error.
+fn print_event(event: &JoinEvent, json: bool) {
+    let output = Output { json };
+    match event.reason {
+        Some(reason) if !json => {
+            output.complain(&Refusal::from(reason).with(event.detail.clone()).to_string());
+        }
+        _ => output.print(event, || event.status.as_ref().map(format_status).unwrap_or_default()),
+    }
+}
+
+/// Formats the hub's sessions on this machine, each on a new line.
+fn format_sessions(status: &JoinStatus) -> String {
+    status.sessions.iter().map(|session| format!("\n{}", show::session(session))).collect()
+}
+
+/// Formats whether `join` is running, whether the machine is registered, and whether all sessions have ended.
+fn format_status(status: &JoinStatus) -> String {
     let process = match (status.running, status.connected, &status.problem) {
         (false, ..) => "not running".into(),
         (true, true, _) => "running, and connected".into(),
@@ -199,12 +261,12 @@ fn in_words(status: &JoinStatus) -> String {
             format!(
                 "as {name}, with {hub}\n{}     {}",
                 if status.connected { "lending" } else { "ceiling" },
-                grant_in_words(status.level.map_or(ceiling, |level| level.within(ceiling)))
+                format_grant(status.level.map_or(ceiling, |level| level.within(ceiling)))
             )
         }
         _ => "no".into(),
     };
-    let sessions: String = status.sessions.iter().map(|it| format!("\n{}", show::session(it))).collect();
+    let sessions = format_sessions(status);
     let quiescent = if status.quiescent { "yes" } else { "no" };
     show::harmless(&format!(
         "join        {process}\nregistered  {registration}\nquiescent   {quiescent}{sessions}"

@@ -1,4 +1,4 @@
-//! The hub's commands.
+//! The `machines` subcommand, with which a hub's operator manages the machines that join it.
 
 use std::process::ExitCode;
 
@@ -6,10 +6,11 @@ use handrail_contract::{Grant, Machine, Registration};
 use handrail_ipc::Home;
 use handrail_ipc::wire::{Command, CreatedInvite, MachineList};
 
-use crate::access::ask;
+use crate::access::call_service;
 use crate::arguments::MachinesVerb;
 use crate::output::Output;
 
+/// Lists, invites, configures or revokes machines.
 pub async fn run(verb: Option<MachinesVerb>, home: Home, output: Output) -> ExitCode {
     let command = match verb {
         None => Command::ListMachines,
@@ -20,22 +21,23 @@ pub async fn run(verb: Option<MachinesVerb>, home: Home, output: Output) -> Exit
             isolated,
         },
         Some(MachinesVerb::Revoke { name }) => {
-            return output.status(ask(home, Command::RevokeMachine(name)).await, true);
+            return output.status(call_service(home, Command::RevokeMachine(name)).await, true);
         }
         Some(MachinesVerb::Invite { name, url, proxy_cert }) => {
             let proxy_cert = proxy_cert.and_then(|file| std::path::absolute(file).ok());
-            let reply = ask(home, Command::Invite { name, url, proxy_cert }).await;
+            let reply = call_service(home, Command::Invite { name, url, proxy_cert }).await;
             return output.result(reply, |created: &CreatedInvite| created.invite.clone());
         }
     };
-    output.result(ask(home, command).await, |list: &MachineList| {
-        list.machines.iter().map(in_words).collect::<Vec<_>>().join("\n")
+    output.result(call_service(home, command).await, |list: &MachineList| {
+        list.machines.iter().map(format_machine).collect::<Vec<_>>().join("\n")
     })
 }
 
-fn in_words(machine: &Machine) -> String {
+/// Formats a machine's state and access levels for a person.
+fn format_machine(machine: &Machine) -> String {
     let Some(level) = machine.level else { return format!("{}  this machine", machine.name) };
-    let standing = match (machine.registration, machine.connected, machine.quiescent) {
+    let state = match (machine.registration, machine.connected, machine.quiescent) {
         (Some(Registration::Invited), ..) => "invited".into(),
         (_, connected, quiescent) => format!(
             "registered, {}, {}",
@@ -43,15 +45,12 @@ fn in_words(machine: &Machine) -> String {
             if quiescent == Some(true) { "quiescent" } else { "not quiescent" },
         ),
     };
-    let ceiling = machine.ceiling.map_or("not known yet".into(), grant_in_words);
-    format!(
-        "{}  {standing}\n  level: {}\n  its owner's ceiling: {ceiling}",
-        machine.name,
-        grant_in_words(level)
-    )
+    let ceiling = machine.ceiling.map_or("not known yet".into(), format_grant);
+    format!("{}  {state}\n  level: {}\n  its owner's ceiling: {ceiling}", machine.name, format_grant(level))
 }
 
-pub fn grant_in_words(grant: Grant) -> String {
+/// Formats the access that a grant allows for a person.
+pub fn format_grant(grant: Grant) -> String {
     let screen = grant.screen.map_or("no screen".into(), |access| format!("screen at {access}"));
     format!("{screen}, {}isolated desktops", if grant.isolated { "" } else { "no " })
 }

@@ -16,8 +16,7 @@ use std::process::ExitCode;
 
 use clap::Parser as _;
 use handrail_contract::Refusal;
-use handrail_core::RecoveryAction;
-use handrail_core::SessionId;
+use handrail_core::{RecoveryAction, SessionId};
 use handrail_desktop::DisplayAddress;
 use handrail_host::DisplayOptions;
 use handrail_ipc::Home;
@@ -27,14 +26,17 @@ use handrail_ipc::wire::{Command, StableCommand};
 use crate::arguments::{Arguments, Internal, Owner, Quarantined, Verb};
 use crate::output::Output;
 
+/// Parses the command line, and runs the subcommand.
 fn main() -> ExitCode {
+    // The first call records the binary's path, before an upgrade can replace the file.
     handrail_os::installation::path();
     let Arguments { json, verb } = Arguments::parse();
     let shows_windows = matches!(verb, Verb::Serve { .. } | Verb::Doctor { self_test: true });
-    platform::run_process(move || run_to_its_end(verb, Output { json }), shows_windows)
+    platform::run_process(move || run_blocking(verb, Output { json }), shows_windows)
 }
 
-fn run_to_its_end(verb: Verb, output: Output) -> ExitCode {
+/// Runs a subcommand to its end, in an async runtime if it needs one, and prints any refusal.
+fn run_blocking(verb: Verb, output: Output) -> ExitCode {
     let outcome = match verb {
         Verb::Internal(Internal::Guardian { display, ledger, authority }) => {
             platform::run_guardian(&DisplayAddress { name: display, authority, session_bus: None }, &ledger)
@@ -60,38 +62,43 @@ fn run_to_its_end(verb: Verb, output: Output) -> ExitCode {
     outcome.unwrap_or_else(|refusal| output.refusal(refusal))
 }
 
+/// Runs a subcommand that is the service, or a client of it.
 async fn run(verb: Verb, output: Output) -> Result<ExitCode, Refusal> {
     let home = Home::locate()?;
     match verb {
         Verb::Mcp(reach) => {
-            let served =
-                handrail_server::mcp::serve_stdio(Client::for_connection(home, reach.checked()?)).await;
-            Ok(served
-                .inspect_err(|error| eprintln!("handrail mcp: {error}"))
-                .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+            let client = Client::for_connection(home, reach.checked()?);
+            match handrail_server::mcp::serve_stdio(client).await {
+                Ok(()) => Ok(ExitCode::SUCCESS),
+                Err(error) => {
+                    eprintln!("handrail mcp: {error}");
+                    Ok(ExitCode::FAILURE)
+                }
+            }
         }
         Verb::Agent(verb) => agent::run(verb, home, output).await,
-        Verb::Serve { on_demand: true, .. } => Ok(serve::on_demand(home).await),
+        Verb::Serve { on_demand: true, .. } => Ok(serve::run_on_demand(home).await),
         Verb::Serve { display, unattended, http, .. } => {
-            serve::in_foreground(home, DisplayOptions { display, unattended }, http).await
+            serve::run_in_foreground(home, DisplayOptions { display, unattended }, http).await
         }
-        Verb::Console { no_open } => Ok(access::console(no_open, home, output).await),
+        Verb::Console { no_open } => Ok(access::open_console(no_open, home, output).await),
         Verb::Machines { verb } => Ok(machines::run(verb, home, output).await),
         Verb::Join(arguments) => Ok(join::run(arguments, home, output).await),
         Verb::Leave => Ok(join::leave(home, output).await),
-        Verb::Token(verb) => Ok(access::token(verb, home, output).await),
+        Verb::Token(verb) => Ok(access::run_token_command(verb, home, output).await),
         Verb::Doctor { self_test } => Ok(doctor::run(&home, self_test, output).await),
-        Verb::Owner(verb) => Ok(run_for_owner(verb, home, output).await),
+        Verb::Owner(verb) => Ok(run_owner_command(verb, home, output).await),
         Verb::Internal(_) | Verb::Completions { .. } => unreachable!("these run without a runtime"),
     }
 }
 
-async fn run_for_owner(verb: Owner, home: Home, output: Output) -> ExitCode {
+/// Runs one of the owner's controls, such as `status`, `stop` or `recover`, and prints the result.
+async fn run_owner_command(verb: Owner, home: Home, output: Output) -> ExitCode {
     let ends_input = matches!(verb, Owner::Pause { .. } | Owner::Stop { .. } | Owner::Disable);
-    let apply = |remedy, Quarantined { session, generation }| Command::Remedy {
+    let recovery = |action, Quarantined { session, generation }| Command::Recovery {
         session: SessionId(session),
         generation,
-        remedy,
+        action,
     };
     let command = match verb {
         Owner::Status => Command::Stable(StableCommand::Status),
@@ -100,17 +107,17 @@ async fn run_for_owner(verb: Owner, home: Home, output: Output) -> ExitCode {
         Owner::Stop { session } => Command::Stable(StableCommand::Stop(session.map(SessionId))),
         Owner::Enable => Command::SetEnabled(true),
         Owner::Disable => Command::SetEnabled(false),
-        Owner::Recover(session) => apply(RecoveryAction::Recover, session),
-        Owner::Release(session) => apply(RecoveryAction::Release, session),
+        Owner::Recover(session) => recovery(RecoveryAction::Recover, session),
+        Owner::Release(session) => recovery(RecoveryAction::Release, session),
         Owner::Reconcile(attested) => {
-            apply(RecoveryAction::Reconcile(attested.acknowledgment), attested.quarantined)
+            recovery(RecoveryAction::Reconcile(attested.acknowledgment), attested.quarantined)
         }
         Owner::AcknowledgeLegacy(attested) => {
-            apply(RecoveryAction::AcknowledgeLegacy(attested.acknowledgment), attested.quarantined)
+            recovery(RecoveryAction::AcknowledgeLegacy(attested.acknowledgment), attested.quarantined)
         }
         Owner::Audit { session, limit } => Command::Audit { session: session.map(SessionId), limit },
     };
     let is_audit = matches!(command, Command::Audit { .. });
-    let reply = access::ask(home, command).await;
+    let reply = access::call_service(home, command).await;
     if is_audit { output.result(reply, show::audit) } else { output.status(reply, ends_input) }
 }

@@ -1,58 +1,74 @@
-//! The listener's certificate: a given one, or one made here and kept.
+//! The listener's TLS certificate: one that the owner gives, or a self-signed one that is generated and kept.
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use handrail_contract::Refusal;
+use handrail_ipc::wire::invalid;
 use handrail_ipc::{Home, config, unusable};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::PemObject as _;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use super::invalid;
+use super::site;
 
-pub(super) struct Security {
+/// A listener's TLS settings, and its certificate, which is loaded when it is first needed.
+pub(super) struct TlsSetup {
     home: Home,
     address: SocketAddr,
-    pub settings: config::Http,
-    /// Otherwise plain HTTP is served, and TLS to whoever begins with it, as lenders do.
-    pub requires_tls: bool,
+    settings: config::Http,
+    /// If false, the listener serves plain HTTP, and TLS to any peer that begins a handshake, as lenders do.
+    pub is_required: bool,
     identity: OnceLock<Result<Identity, Refusal>>,
 }
 
+/// A loaded certificate and key, with the fingerprint that lenders pin.
 pub(super) struct Identity {
     pub acceptor: TlsAcceptor,
     pub fingerprint: String,
 }
 
-impl Security {
+impl TlsSetup {
+    /// Decides whether TLS is required on `address`. If it is, loads the certificate, so that a mistake shows at once.
     pub fn new(home: &Home, address: SocketAddr, settings: &config::Http) -> Result<Self, Refusal> {
         let is_asked_for = settings.tls || settings.tls_cert.is_some() || settings.tls_key.is_some();
-        let requires_tls = is_asked_for || !(address.ip().is_loopback() || settings.behind_proxy);
-        let security = Self {
+        let is_required = is_asked_for || !(address.ip().is_loopback() || settings.behind_proxy);
+        let setup = Self {
             home: home.clone(),
             address,
             settings: settings.clone(),
-            requires_tls,
+            is_required,
             identity: OnceLock::new(),
         };
-        requires_tls.then(|| security.identity()).transpose()?;
-        Ok(security)
+        if is_required {
+            setup.identity()?;
+        }
+        Ok(setup)
     }
 
+    /// Returns the certificate, loading it on the first call. A failure is logged once, and remembered.
     pub fn identity(&self) -> Result<&Identity, Refusal> {
-        self.identity.get_or_init(|| self.load()).as_ref().map_err(Refusal::clone)
+        let identity = self.identity.get_or_init(|| {
+            let loaded = self.load();
+            if let Err(refusal) = &loaded {
+                // The detail holds only the owner's paths and the reason why they cannot be used.
+                tracing::warn!("the TLS certificate could not be loaded: {refusal}");
+            }
+            loaded
+        });
+        identity.as_ref().map_err(Refusal::clone)
     }
 
+    /// Reads the certificate and key that the settings name, or else the self-signed ones.
     fn load(&self) -> Result<Identity, Refusal> {
         let (chain, key) = match (&self.settings.tls_cert, &self.settings.tls_key) {
             (Some(chain), Some(key)) => (chain.clone(), key.clone()),
-            (None, None) => generated(&self.home, self.address, &self.settings)?,
+            (None, None) => ensure_self_signed(&self.home, self.address, &self.settings)?,
             _ => return Err(invalid("tls-cert and tls-key go together")),
         };
-        let certificates = certificates_in(&chain)?;
+        let certificates = read_certificates(&chain)?;
         let secret = PrivateKeyDer::from_pem_file(&key).map_err(|error| unreadable(&key, error))?;
         let versions = ServerConfig::builder_with_provider(handrail_remote::protocol::tls::provider())
             .with_safe_default_protocol_versions();
@@ -63,39 +79,47 @@ impl Security {
         let config = config
             .map_err(|error| invalid(format!("{} with {}: {error}", chain.display(), key.display())))?;
         tracing::info!("the certificate is {}", chain.display());
-        Ok(Identity { acceptor: Arc::new(config).into(), fingerprint: fingerprint_in(&chain)? })
+        Ok(Identity { acceptor: Arc::new(config).into(), fingerprint: read_fingerprint(&chain)? })
     }
 }
 
-pub(super) fn fingerprint_in(chain: &Path) -> Result<String, Refusal> {
-    handrail_remote::protocol::tls::fingerprint_of(&certificates_in(chain)?[0])
+/// Returns the fingerprint of the first certificate's key in a PEM file.
+pub(super) fn read_fingerprint(chain: &Path) -> Result<String, Refusal> {
+    handrail_remote::protocol::tls::fingerprint_of(&read_certificates(chain)?[0])
         .map_err(|error| unreadable(chain, error))
 }
 
-/// One at least.
-fn certificates_in(chain: &Path) -> Result<Vec<CertificateDer<'static>>, Refusal> {
+/// Reads the certificates in a PEM file, which must hold at least one.
+fn read_certificates(chain: &Path) -> Result<Vec<CertificateDer<'static>>, Refusal> {
     let read: Vec<_> = CertificateDer::pem_file_iter(chain)
         .and_then(Iterator::collect)
         .map_err(|error| unreadable(chain, error))?;
     if read.is_empty() { Err(unreadable(chain, "it holds no certificate in PEM")) } else { Ok(read) }
 }
 
-/// Clients pin it, so the key is kept for good, and the certificate for as long as the names are the same.
-fn generated(
+/// Returns the paths of the self-signed certificate and its key, generating them if needed.
+///
+/// Clients pin the key, so it is kept for good. The certificate is kept for as long as its names are the same.
+fn ensure_self_signed(
     home: &Home,
     address: SocketAddr,
     settings: &config::Http,
 ) -> Result<(PathBuf, PathBuf), Refusal> {
     let folder = home.folder("tls")?;
-    let [chain, key, named] = ["cert.pem", "key.pem", "names"].map(|name| folder.join(name));
+    let [chain, key, names_file] = ["cert.pem", "key.pem", "names"].map(|name| folder.join(name));
     let mut names: Vec<String> = ["localhost", "127.0.0.1", "::1"].map(String::from).into();
-    names.push(super::gate::own_name());
-    names.extend((!address.ip().is_unspecified()).then(|| address.ip().to_string()));
-    names.extend(settings.allow_host.iter().map(|name| super::gate::host_of(name)));
+    names.push(site::own_hostname());
+    if !address.ip().is_unspecified() {
+        names.push(address.ip().to_string());
+    }
+    names.extend(settings.allow_host.iter().map(|name| site::extract_host(name)));
     names.sort();
     names.dedup();
     let listed = names.join("\n");
-    if chain.exists() && key.exists() && std::fs::read_to_string(&named).is_ok_and(|it| it == listed) {
+    if chain.exists()
+        && key.exists()
+        && std::fs::read_to_string(&names_file).is_ok_and(|stored| stored == listed)
+    {
         return Ok((chain, key));
     }
     let write = |path: &Path, text: &str| std::fs::write(path, text).map_err(|error| unusable(path, &error));
@@ -110,10 +134,11 @@ fn generated(
     let mut subject = rcgen::CertificateParams::new(names).map_err(failed)?;
     subject.distinguished_name.push(rcgen::DnType::CommonName, "Handrail");
     write(&chain, &subject.self_signed(&pair).map_err(failed)?.pem())?;
-    write(&named, &listed)?;
+    write(&names_file, &listed)?;
     Ok((chain, key))
 }
 
+/// Builds the refusal for a certificate or key file that cannot be used.
 fn unreadable(path: &Path, error: impl std::fmt::Display) -> Refusal {
     invalid(format!("{}: {error}", path.display()))
 }

@@ -1,19 +1,22 @@
 //! Anthropic's computer tool: one tool with an `action`, or a toolset with a tool for each.
 
-use handrail_contract::{ActionKind, Button, Refusal, Reply, parse_chord};
-use handrail_core::SessionId;
+use handrail_contract::{Action, ActionKind, Button, Refusal, Reply, parse_chord};
 use handrail_core::plan::required;
-use handrail_host::{Call, CallOutcome, PicturePolicy, VendorAction, VendorCall};
+use handrail_host::{CallOutcome, PicturePolicy, VendorAction, VendorCall};
+use handrail_ipc::wire::invalid;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Results, act, check_ids, complaint, invalid, read};
+use super::format::{
+    VendorFormat, VendorResults, build_action, deserialize_redacted, failure_message, take_picture,
+};
 
+/// The computer-tool calls of one Anthropic response.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "AnthropicCalls")]
-pub(crate) struct Calls {
+pub(crate) struct AnthropicCalls {
     calls: Vec<ToolUse>,
 }
 
@@ -27,10 +30,11 @@ struct ToolUse {
     toolset_name: Option<String>,
 }
 
+/// The `input` of a `tool_use` block.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Input {
-    action: Verb,
+struct ToolInput {
+    action: ActionName,
     coordinate: Option<[f64; 2]>,
     start_coordinate: Option<[f64; 2]>,
     /// What to type, the keys to press, or the modifiers of a gesture.
@@ -45,9 +49,10 @@ struct Input {
     region: Option<[f64; 4]>,
 }
 
+/// The actions of Anthropic's computer tool.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Verb {
+enum ActionName {
     Screenshot,
     Zoom,
     CursorPosition,
@@ -67,6 +72,7 @@ enum Verb {
     Wait,
 }
 
+/// The direction of a scroll.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Direction {
@@ -76,129 +82,249 @@ enum Direction {
     Right,
 }
 
-pub(crate) fn run(
-    machine: &dyn handrail_host::Machine,
-    call: &Call,
-    session: &SessionId,
-    body: Value,
-) -> Result<Results, Refusal> {
-    let Calls { calls } = read(body, "body")?;
-    let script: Vec<_> = calls.iter().map(|it| VendorCall { id: it.id.clone(), cues: it.cues() }).collect();
-    check_ids(&script)?;
-    let (mut reply, outcomes) = machine.run_vendor_calls(call, session, &script, PicturePolicy::AfterSuccess);
-    let picture = reply.observation.as_mut().and_then(|seen| seen.image.take());
-    let last_done = outcomes.iter().rposition(|outcome| matches!(outcome, CallOutcome::Done));
-    let result = |(index, outcome): (usize, &CallOutcome)| {
-        let wants_picture =
-            script[index].cues.as_deref() == Ok(&[VendorAction::Screenshot]) || Some(index) == last_done;
-        calls[index].result(outcome, picture.as_deref().filter(|_| wants_picture), &reply)
-    };
-    Ok(Results { results: outcomes.iter().enumerate().map(result).collect(), reply })
+impl VendorFormat for AnthropicCalls {
+    const PICTURE_POLICY: PicturePolicy = PicturePolicy::AfterSuccess;
+
+    fn translate_calls(&self) -> Vec<VendorCall> {
+        self.calls.iter().map(|call| VendorCall { id: call.id.clone(), cues: call.to_actions() }).collect()
+    }
+
+    fn format_results(&self, mut reply: Reply, outcomes: &[CallOutcome]) -> VendorResults {
+        let picture = take_picture(&mut reply);
+        let last_done = outcomes.iter().rposition(|outcome| matches!(outcome, CallOutcome::Done));
+        let mut results = Vec::new();
+        for (index, (call, outcome)) in self.calls.iter().zip(outcomes).enumerate() {
+            let is_screenshot = call.to_actions().as_deref() == Ok(&[VendorAction::Screenshot]);
+            let picture = if is_screenshot || Some(index) == last_done { picture.as_deref() } else { None };
+            results.push(call.format_result(outcome, picture, &reply));
+        }
+        VendorResults { reply, results }
+    }
 }
 
 impl ToolUse {
-    fn cues(&self) -> Result<Vec<VendorAction>, Refusal> {
-        let mut input = self.input.clone();
-        let is_another_toolset = self.toolset_name.as_ref().is_some_and(|name| name != "computer");
-        if is_another_toolset
-            || (self.name != "computer" && input.insert("action".into(), self.name.clone().into()).is_some())
-        {
-            return Err(invalid("this is no call of the computer tool"));
+    /// Translates this call. In a toolset, the tool's name is the action.
+    fn to_actions(&self) -> Result<Vec<VendorAction>, Refusal> {
+        let is_other_toolset = self.toolset_name.as_ref().is_some_and(|name| name != "computer");
+        let name_is_action = self.name != "computer";
+        if is_other_toolset || (name_is_action && self.input.contains_key("action")) {
+            return Err(invalid("this is not a call of the computer tool"));
         }
-        read::<Input>(input.into(), "input")?.cues()
+        let mut input = self.input.clone();
+        if name_is_action {
+            input.insert("action".into(), self.name.clone().into());
+        }
+        deserialize_redacted::<ToolInput>(input.into(), "input")?.to_actions()
     }
 
-    /// The API takes only text in a result that is an error.
-    fn result(&self, outcome: &CallOutcome, picture: Option<&str>, reply: &Reply) -> Value {
-        let text = |text: &str| json!({"type": "text", "text": text});
-        let image = |png: &str| json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": png}});
-        let complaint = complaint(outcome, reply);
-        let content = match (outcome, &complaint) {
-            (_, Some(complaint)) => text(complaint),
+    /// Builds the `tool_result` block for this call. The API accepts only text in a result that is an error.
+    fn format_result(&self, outcome: &CallOutcome, picture: Option<&str>, reply: &Reply) -> Value {
+        let failure = failure_message(outcome, reply);
+        let content = match (outcome, &failure) {
+            (_, Some(message)) => text_block(message),
             (CallOutcome::Held, _) => {
-                text("Noted. Nothing is sent yet: the whole drag is sent at left_mouse_up.")
+                text_block("Noted. Nothing is sent yet: the whole drag is sent at left_mouse_up.")
             }
-            (CallOutcome::Cursor([x, y]), _) => text(&format!("X={x},Y={y}")),
-            (CallOutcome::Zoomed(png), _) => image(png),
-            _ => picture.map_or_else(|| text("OK"), image),
+            (CallOutcome::Cursor([x, y]), _) => text_block(&format!("X={x},Y={y}")),
+            (CallOutcome::Zoomed(png), _) => image_block(png),
+            _ => picture.map_or_else(|| text_block("OK"), image_block),
         };
         let mut result = json!({"type": "tool_result", "tool_use_id": self.id, "content": [content]});
-        complaint.inspect(|_| result["is_error"] = true.into());
-        self.toolset_name.as_ref().inspect(|name| result["toolset_name"] = name.as_str().into());
+        if failure.is_some() {
+            result["is_error"] = true.into();
+        }
+        if let Some(name) = &self.toolset_name {
+            result["toolset_name"] = name.as_str().into();
+        }
         result
     }
 }
 
-impl Input {
-    fn cues(&self) -> Result<Vec<VendorAction>, Refusal> {
-        let text = || required(self.text.clone(), "text");
-        let point = || required(self.coordinate, "coordinate");
-        let held = self.text.as_deref().or(self.key.as_deref()).filter(|keys| !keys.is_empty());
-        let gesture = |kind, fill: &dyn Fn(&mut handrail_contract::Action)| {
-            act(kind, |action| {
-                action.modifiers = held.map(|keys| keys.split('+').map(String::from).collect());
-                (action.x, action.y) = self.coordinate.map(<(f64, f64)>::from).unzip();
-                fill(action);
+impl ToolInput {
+    /// Translates the input into the actions that carry it out.
+    fn to_actions(&self) -> Result<Vec<VendorAction>, Refusal> {
+        let action = match self.action {
+            ActionName::Screenshot => VendorAction::Screenshot,
+            ActionName::Zoom => VendorAction::Zoom(required(self.region, "region")?),
+            ActionName::CursorPosition => VendorAction::CursorPosition,
+            ActionName::MouseMove => build_move(required(self.coordinate, "coordinate")?),
+            ActionName::LeftClick => self.build_click(Button::Left, 1),
+            ActionName::RightClick => self.build_click(Button::Right, 1),
+            ActionName::MiddleClick => self.build_click(Button::Middle, 1),
+            ActionName::DoubleClick => self.build_click(Button::Left, 2),
+            ActionName::TripleClick => self.build_click(Button::Left, 3),
+            ActionName::LeftClickDrag => {
+                let end = required(self.coordinate, "coordinate")?;
+                build_action(ActionKind::Drag, |action| {
+                    action.path = Some(self.start_coordinate.into_iter().chain([end]).collect());
+                    action.modifiers = self.modifiers();
+                })
+            }
+            ActionName::LeftMouseDown => VendorAction::ButtonDown(self.coordinate),
+            ActionName::LeftMouseUp => match self.coordinate {
+                Some(point) => return Ok(vec![build_move(point), VendorAction::ButtonUp]),
+                None => VendorAction::ButtonUp,
+            },
+            ActionName::Scroll => self.build_scroll()?,
+            ActionName::Type => {
+                let text = required(self.text.clone(), "text")?;
+                build_action(ActionKind::Type, |action| action.text = Some(text))
+            }
+            ActionName::Key => return Ok(self.build_key_presses(required(self.text.as_deref(), "text")?)),
+            ActionName::HoldKey => {
+                let keys = required(self.text.clone(), "text")?;
+                let ms = self.duration_ms()?;
+                build_action(ActionKind::Key, |action| {
+                    action.keys = Some(keys);
+                    action.ms = Some(ms);
+                })
+            }
+            ActionName::Wait => {
+                let ms = self.duration_ms()?;
+                build_action(ActionKind::Wait, |action| action.ms = Some(ms))
+            }
+        };
+        Ok(vec![action])
+    }
+
+    /// Returns the modifier keys to hold during a click, a drag or a scroll.
+    fn modifiers(&self) -> Option<Vec<String>> {
+        let keys = self.text.as_deref().or(self.key.as_deref()).filter(|keys| !keys.is_empty())?;
+        Some(keys.split('+').map(String::from).collect())
+    }
+
+    /// Copies the input's point and modifier keys into a click or a scroll.
+    fn set_point_and_modifiers(&self, action: &mut Action) {
+        action.x = self.coordinate.map(|[x, _]| x);
+        action.y = self.coordinate.map(|[_, y]| y);
+        action.modifiers = self.modifiers();
+    }
+
+    /// Builds a click at the input's point, or else at the pointer.
+    fn build_click(&self, button: Button, count: u8) -> VendorAction {
+        build_action(ActionKind::Click, |action| {
+            self.set_point_and_modifiers(action);
+            action.button = Some(button);
+            action.count = Some(count.into());
+        })
+    }
+
+    /// Builds a scroll at the input's point, or else at the pointer.
+    fn build_scroll(&self) -> Result<VendorAction, Refusal> {
+        let amount = i32::from(required(self.scroll_amount, "scroll_amount")?);
+        let (dx, dy) = match required(self.scroll_direction, "scroll_direction")? {
+            Direction::Up => (0, -amount),
+            Direction::Down => (0, amount),
+            Direction::Left => (-amount, 0),
+            Direction::Right => (amount, 0),
+        };
+        Ok(build_action(ActionKind::Scroll, |action| {
+            self.set_point_and_modifiers(action);
+            action.dx = Some(dx);
+            action.dy = Some(dy);
+        }))
+    }
+
+    /// Builds one key press for each chord. The syntax is xdotool's, in which spaces separate chords.
+    fn build_key_presses(&self, keys: &str) -> Vec<VendorAction> {
+        let is_one_chord = parse_chord(keys).is_ok() || keys.trim().is_empty() || self.repeat.is_some();
+        let chords = if is_one_chord { vec![keys] } else { keys.split_whitespace().collect() };
+        let build_press = |chord: &str| {
+            build_action(ActionKind::Key, |action| {
+                action.keys = Some(chord.into());
+                action.repeat = self.repeat;
             })
         };
-        let click = |button, count| {
-            gesture(ActionKind::Click, &|it| (it.button, it.count) = (Some(button), Some(count)))
-        };
-        let move_to = |point: [f64; 2]| act(ActionKind::Move, |it| [it.x, it.y] = point.map(Some));
-        Ok(vec![match self.action {
-            Verb::Screenshot => VendorAction::Screenshot,
-            Verb::Zoom => VendorAction::Zoom(required(self.region, "region")?),
-            Verb::CursorPosition => VendorAction::CursorPosition,
-            Verb::MouseMove => move_to(point()?),
-            Verb::LeftClick => click(Button::Left, 1),
-            Verb::RightClick => click(Button::Right, 1),
-            Verb::MiddleClick => click(Button::Middle, 1),
-            Verb::DoubleClick => click(Button::Left, 2),
-            Verb::TripleClick => click(Button::Left, 3),
-            Verb::LeftClickDrag => {
-                let path: Vec<_> = self.start_coordinate.into_iter().chain([point()?]).collect();
-                gesture(ActionKind::Drag, &|it| (it.path, it.x, it.y) = (Some(path.clone()), None, None))
-            }
-            Verb::LeftMouseDown => VendorAction::ButtonDown(self.coordinate),
-            Verb::LeftMouseUp => {
-                return Ok(self
-                    .coordinate
-                    .map(move_to)
-                    .into_iter()
-                    .chain([VendorAction::ButtonUp])
-                    .collect());
-            }
-            Verb::Scroll => {
-                let amount = i32::from(required(self.scroll_amount, "scroll_amount")?);
-                let (dx, dy) = match required(self.scroll_direction, "scroll_direction")? {
-                    Direction::Up => (0, -amount),
-                    Direction::Down => (0, amount),
-                    Direction::Left => (-amount, 0),
-                    Direction::Right => (amount, 0),
-                };
-                gesture(ActionKind::Scroll, &|it| (it.dx, it.dy) = (Some(dx), Some(dy)))
-            }
-            Verb::Type => text().map(|text| act(ActionKind::Type, |it| it.text = Some(text)))?,
-            Verb::Key => return Ok(self.presses(&text()?)),
-            Verb::HoldKey => {
-                let (keys, ms) = (text()?, self.milliseconds()?);
-                act(ActionKind::Key, |it| (it.keys, it.ms) = (Some(keys), Some(ms)))
-            }
-            Verb::Wait => self.milliseconds().map(|ms| act(ActionKind::Wait, |it| it.ms = Some(ms)))?,
-        }])
+        chords.into_iter().map(build_press).collect()
     }
 
-    /// The keys are xdotool's, where a space parts one chord from the next.
-    fn presses(&self, keys: &str) -> Vec<VendorAction> {
-        let is_one = parse_chord(keys).is_ok() || keys.trim().is_empty() || self.repeat.is_some();
-        let chords = if is_one { vec![keys] } else { keys.split_whitespace().collect() };
-        let press =
-            |chord: &str| act(ActionKind::Key, |it| (it.keys, it.repeat) = (Some(chord.into()), self.repeat));
-        chords.into_iter().map(press).collect()
+    /// Returns the required `duration`, in milliseconds.
+    fn duration_ms(&self) -> Result<u32, Refusal> {
+        let seconds = required(self.duration, "duration")?;
+        if seconds < 0.0 {
+            return Err(invalid("duration must not be negative"));
+        }
+        Ok((seconds * 1e3).round() as u32)
+    }
+}
+
+/// Builds a move of the pointer to a point.
+fn build_move([x, y]: [f64; 2]) -> VendorAction {
+    build_action(ActionKind::Move, |action| {
+        action.x = Some(x);
+        action.y = Some(y);
+    })
+}
+
+/// Builds a text content block.
+fn text_block(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+/// Builds an image content block from a PNG in base64.
+fn image_block(png: &str) -> Value {
+    json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": png}})
+}
+
+#[cfg(test)]
+mod tests {
+    use handrail_contract::{Observation, Reason};
+
+    use super::*;
+
+    fn parse(inputs: &[Value]) -> AnthropicCalls {
+        let block =
+            |(id, input): (usize, &Value)| json!({"id": id.to_string(), "name": "computer", "input": input});
+        let calls: Vec<_> = inputs.iter().enumerate().map(block).collect();
+        AnthropicCalls::parse(json!({"calls": calls})).unwrap()
     }
 
-    fn milliseconds(&self) -> Result<u32, Refusal> {
-        let seconds = Some(required(self.duration, "duration")?).filter(|seconds| *seconds >= 0.0);
-        Ok((seconds.ok_or_else(|| invalid("duration must not be negative"))? * 1e3).round() as u32)
+    fn translate(input: Value) -> Result<Vec<VendorAction>, Refusal> {
+        parse(&[input]).calls[0].to_actions()
+    }
+
+    fn action(fields: Value) -> VendorAction {
+        VendorAction::Act(serde_json::from_value(fields).unwrap())
+    }
+
+    #[test]
+    fn a_click_keeps_its_point_count_and_modifiers() {
+        assert_eq!(
+            translate(
+                json!({"action": "double_click", "coordinate": [1, 2], "text": "ctrl+shift", "key": null})
+            ),
+            Ok(vec![action(json!({
+                "action": "click", "x": 1, "y": 2, "button": "left", "count": 2, "modifiers": ["ctrl", "shift"],
+            }))])
+        );
+    }
+
+    #[test]
+    fn spaces_separate_chords() {
+        let press = |keys| action(json!({"action": "key", "keys": keys}));
+        let presses = translate(json!({"action": "key", "text": "ctrl+a ctrl+c"}));
+        assert_eq!(presses, Ok(vec![press("ctrl+a"), press("ctrl+c")]));
+    }
+
+    #[test]
+    fn a_refusal_repeats_no_value() {
+        let refusal = translate(json!({"action": "type", "coordinate": "hunter2"})).unwrap_err();
+        assert_eq!(refusal, invalid("input.coordinate has the wrong type or length"));
+    }
+
+    #[test]
+    fn the_last_call_that_succeeded_gets_the_picture_and_a_failure_gets_text() {
+        let calls = parse(&vec![json!({"action": "left_click"}); 3]);
+        let mut observation = Observation::default();
+        observation.image = Some("PNG".into());
+        let mut reply = Reply::default();
+        reply.observation = Some(observation);
+        let outcomes = [CallOutcome::Done, CallOutcome::Done, CallOutcome::Failed(Reason::Timeout.into())];
+        let VendorResults { reply, results } = calls.format_results(reply, &outcomes);
+        assert_eq!(results[0]["content"], json!([text_block("OK")]));
+        assert_eq!(results[1]["content"], json!([image_block("PNG")]));
+        assert_eq!(results[2]["is_error"], true);
+        assert_eq!(results[2]["content"][0]["type"], "text");
+        assert_eq!(reply.observation.unwrap().image, None);
     }
 }

@@ -1,0 +1,91 @@
+//! Limits how many authenticated requests run at once.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use handrail_contract::{LimitKind, Refusal};
+use handrail_core::Principal;
+use parking_lot::Mutex;
+use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
+
+use super::connection::Connection;
+
+const MAX_CALLS_PER_TOKEN: usize = 256;
+/// This is below the limit on connections, so that some are left for a Stop.
+const MAX_CALLS: usize = 384;
+const RESERVED_FOR_STOPS: usize = 32;
+
+/// Which limit on concurrent requests applies to a route.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ConcurrencyLimit {
+    /// The limits for each token and for all tokens together.
+    Standard,
+    /// Slightly higher limits, so that an agent that has reached them can still end a session.
+    WithStopReserve,
+    /// No limit, and the request does not count against others. This is for the admin's routes.
+    Unlimited,
+}
+
+/// Tracks the authenticated requests in progress, and refuses those over the limits.
+#[derive(Default)]
+pub(super) struct Admission {
+    /// One entry for each limited request in progress.
+    principals: Mutex<Vec<Principal>>,
+    all_requests: TaskTracker,
+}
+
+/// Counts one request as in progress until it is dropped.
+pub(super) struct AdmissionGuard {
+    admission: Arc<Admission>,
+    connection: Arc<Connection>,
+    counted_for: Option<Principal>,
+    _tracked: TaskTrackerToken,
+}
+
+impl Admission {
+    /// Admits a request if the limits allow it. Its connection is not evicted while the guard lives.
+    pub fn admit(
+        self: &Arc<Self>,
+        principal: &Principal,
+        limit: ConcurrencyLimit,
+        connection: &Arc<Connection>,
+    ) -> Result<AdmissionGuard, Refusal> {
+        let mut counted_for = None;
+        if limit != ConcurrencyLimit::Unlimited {
+            let reserve = if limit == ConcurrencyLimit::WithStopReserve { RESERVED_FOR_STOPS } else { 0 };
+            let mut principals = self.principals.lock();
+            let own_calls = principals.iter().filter(|other| *other == principal).count();
+            if principals.len() >= MAX_CALLS + reserve || own_calls >= MAX_CALLS_PER_TOKEN + reserve {
+                return Err(LimitKind::Concurrency.exceeded(format!(
+                    "at most {MAX_CALLS_PER_TOKEN} calls at once for a token, and {MAX_CALLS} for all"
+                )));
+            }
+            principals.push(principal.clone());
+            counted_for = Some(principal.clone());
+        }
+        connection.active_requests.fetch_add(1, Ordering::Relaxed);
+        Ok(AdmissionGuard {
+            admission: self.clone(),
+            connection: connection.clone(),
+            counted_for,
+            _tracked: self.all_requests.token(),
+        })
+    }
+
+    /// Waits until no admitted request is in progress.
+    pub async fn wait_until_idle(&self) {
+        self.all_requests.close();
+        self.all_requests.wait().await;
+    }
+}
+
+impl Drop for AdmissionGuard {
+    fn drop(&mut self) {
+        self.connection.active_requests.fetch_sub(1, Ordering::Relaxed);
+        let Some(principal) = &self.counted_for else { return };
+        let mut principals = self.admission.principals.lock();
+        if let Some(index) = principals.iter().position(|other| other == principal) {
+            principals.swap_remove(index);
+        }
+    }
+}

@@ -4,7 +4,7 @@ use handrail_contract::{Access, InputOutcome, Reason, Receipt, ReceiptStatus, Re
 
 use crate::rules::LeasePurpose;
 use crate::session::no_such_session;
-use crate::{Caller, Digest, Principal, LeaseId, ObservationId, Rules, SessionId, Time};
+use crate::{Caller, Digest, LeaseId, ObservationId, Principal, Rules, SessionId, Time};
 
 /// A session runs one act at a time, since each spends what the next would need. This is that act's proof.
 #[derive(Debug)]

@@ -5,7 +5,6 @@
 
 mod acting;
 mod auth;
-mod borrowing;
 mod consent;
 mod ending;
 mod geometry;
@@ -27,9 +26,9 @@ pub use auth::{NewToken, RequiredRole, Token, TokenRole, check_name};
 pub use consent::{ConsentAnswer, DisplayFacts};
 pub use geometry::{Monitor, Point, Rect};
 pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId, Time, WindowId};
-pub use lending::not_lent;
+pub use lending::{BorrowedAccess, HubEvent, LenderEvent, borrowed_access, check_start_access};
 pub use panel::{ClickSource, PanelButton};
-pub use policy::{Policy, choose_access};
+pub use policy::Policy;
 pub use queue::Resource;
 pub use receipt_builder::ReceiptBuilder;
 pub use recovery::{Attestation, RecoveryAction};

@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
 
 use crate::desktop_handle::{DesktopHandle, SessionDesktop};
-use crate::lenders::{Directive, Lenders};
+use crate::joined_machines::{JoinedMachines, LenderCommand};
 use crate::processes;
 use crate::store_thread::StoreThread;
 
@@ -43,7 +43,7 @@ pub(crate) struct Coordinator {
     changed: Condvar,
     /// The configuration as it was last read without a mistake.
     config: Mutex<Arc<Config>>,
-    lenders: OnceLock<Weak<dyn Lenders>>,
+    lenders: OnceLock<Weak<dyn JoinedMachines>>,
     started: Instant,
 }
 
@@ -207,23 +207,23 @@ impl Coordinator {
     }
 
     /// Connects the hub, through which sessions on joined machines are paused, resumed and ended.
-    pub fn set_lenders(&self, lenders: Weak<dyn Lenders>) {
+    pub fn set_joined_machines(&self, lenders: Weak<dyn JoinedMachines>) {
         self.lenders.get_or_init(|| lenders);
     }
 
     /// Returns the hub, if one is connected.
-    pub fn lenders(&self) -> Option<Arc<dyn Lenders>> {
+    pub fn joined_machines(&self) -> Option<Arc<dyn JoinedMachines>> {
         self.lenders.get()?.upgrade()
     }
 
     /// Passes a decision on to the lenders of those sessions that have one. It tells all of them before it waits for any.
-    pub fn tell_lenders(&self, sessions: &[SessionId], directive: Directive) {
-        let Some(lenders) = self.lenders() else { return };
+    pub fn tell_lenders(&self, sessions: &[SessionId], command: LenderCommand) {
+        let Some(lenders) = self.joined_machines() else { return };
         let deadline = Instant::now() + limits::CLEANUP;
         let mut confirmations = Vec::new();
         for id in sessions {
             if let Some(lender) = self.read(|rules| rules.record(id)?.lender.clone()) {
-                confirmations.push(lenders.direct(&lender, id, directive));
+                confirmations.push(lenders.send_command(&lender, id, command));
             }
         }
         for confirmation in confirmations {
@@ -238,7 +238,7 @@ impl Coordinator {
         if record.lender.is_some()
             && let Some(reason) = record.state_reason
         {
-            self.tell_lenders(std::slice::from_ref(id), Directive::End(reason));
+            self.tell_lenders(std::slice::from_ref(id), LenderCommand::End(reason));
             self.decide(|rules, _| rules.handle_no_proof(id));
             return;
         }

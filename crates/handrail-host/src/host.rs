@@ -10,6 +10,8 @@ use handrail_store::{DigestKey, Store};
 use crate::attached::{DisplayManager, DisplayOptions};
 use crate::call::{Call, Client};
 use crate::coordinator::Coordinator;
+use crate::hub_sessions::HubSessions;
+use crate::lender_sessions::LenderSessions;
 use crate::live_view::LiveView;
 use crate::local_machine::LocalMachine;
 use crate::owner::OwnerControls;
@@ -86,6 +88,16 @@ impl Host {
         {
             tracing::warn!(session = %id, reason = %refusal.reason, "quarantined at start-up");
         }
+    }
+
+    /// Returns what a hub needs of this host.
+    pub fn hub_sessions(&self) -> HubSessions {
+        HubSessions::new(self.coordinator.clone())
+    }
+
+    /// Returns what a lender needs of this host.
+    pub fn lender_sessions(&self) -> LenderSessions {
+        LenderSessions::new(self.coordinator.clone())
     }
 
     /// Begins a call, and notes when it arrived, so that a Stop from then on also stops it.

@@ -67,7 +67,7 @@ impl LocalMachine {
         }
         local.desktops.push(DesktopKind::Attached);
         let mut machines = vec![local];
-        if let Some(lenders) = self.coordinator.lenders() {
+        if let Some(lenders) = self.coordinator.joined_machines() {
             machines.extend(lenders.machines());
         }
         machines

@@ -7,7 +7,7 @@ use handrail_core::{Principal, SessionId, Token};
 use handrail_desktop::Result;
 
 use crate::coordinator::Coordinator;
-use crate::lenders::Directive;
+use crate::joined_machines::LenderCommand;
 use crate::sessions::Sessions;
 
 /// Status, Pause, Resume, Stop, the switch and the audit.
@@ -27,7 +27,7 @@ impl OwnerControls {
     /// Lists every session that is not closed, the latest that are, and the joined machines.
     pub fn status(&self) -> OwnerStatus {
         let mut status = self.sessions.status_where(|_| true);
-        let machines = self.coordinator.lenders().map(|lenders| lenders.machines());
+        let machines = self.coordinator.joined_machines().map(|lenders| lenders.machines());
         status.machines = machines.filter(|machines| !machines.is_empty());
         status
     }
@@ -36,7 +36,7 @@ impl OwnerControls {
     pub fn pause(&self, by: &Token, only: Option<&SessionId>) -> Result<OwnerStatus> {
         self.load(only)?;
         let paused = self.coordinator.decide(|rules, _| rules.handle_owner_pause(by, only))?;
-        self.coordinator.tell_lenders(&paused, Directive::Pause);
+        self.coordinator.tell_lenders(&paused, LenderCommand::Pause);
         self.sessions.wait_until_ended(&paused);
         Ok(self.sessions.status_of(&paused))
     }
@@ -45,7 +45,7 @@ impl OwnerControls {
     pub fn resume(&self, by: &Token, only: Option<&SessionId>) -> Result<OwnerStatus> {
         self.load(only)?;
         let resumed = self.coordinator.decide(|rules, now| rules.handle_owner_resume(now, by, only))?;
-        self.coordinator.tell_lenders(&resumed, Directive::Resume);
+        self.coordinator.tell_lenders(&resumed, LenderCommand::Resume);
         self.coordinator.store.wait_for_changes();
         Ok(self.sessions.status_of(&resumed))
     }

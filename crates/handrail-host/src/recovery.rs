@@ -43,7 +43,7 @@ impl Recovery {
         action: &RecoveryAction,
     ) -> Result<OwnerStatus> {
         let record = self.sessions.record(id)?;
-        let lender_is_registered = match (&record.lender, self.coordinator.lenders()) {
+        let lender_is_registered = match (&record.lender, self.coordinator.joined_machines()) {
             (Some(lender), Some(lenders)) => lenders.is_registered(lender),
             _ => false,
         };

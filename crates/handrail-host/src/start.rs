@@ -85,7 +85,7 @@ impl SessionStarter {
             }
             most = most.min(Access::Semantic);
         }
-        handrail_core::choose_access(request.access, most)
+        handrail_core::check_start_access(request.access, most, "the owner")
     }
 
     /// Asks for the owner's screen, or joins the caller's earlier request, and waits a while for the owner's answer.

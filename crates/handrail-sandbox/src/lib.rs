@@ -1,23 +1,33 @@
 //! Internal to Handrail, with no stable interface: starting, confining and destroying isolated desktops.
 //!
-//! A desktop is bubblewrap around [`init`], which starts Xvfb, D-Bus and Openbox. Everything that it can write
-//! is in memory, so nothing is left when its first process ends.
+//! A desktop is bubblewrap around an init process, which starts Xvfb, D-Bus and Openbox. Everything that it can
+//! write is in memory, so nothing is left when the init process ends. Only Linux has isolated desktops.
 
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "absent.rs")]
-mod native;
+#[cfg(target_os = "linux")]
+mod linux;
 
-pub use native::*;
+use handrail_contract::{Reason, Refusal};
 
-pub const IS_SUPPORTED: bool = cfg!(target_os = "linux");
+#[cfg(target_os = "linux")]
+pub use self::linux::{Bubblewrap, Share, init, prerequisites};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum AppState {
-    Running,
-    Exited(i32),
+/// Returns the refusal for a request that needs an isolated desktop, on a system that has none.
+pub fn unsupported() -> Refusal {
+    Reason::UnsupportedPlatform
+        .because("isolated desktops need Linux. Use desktop attached, or a joined Linux machine")
 }
 
-pub fn unsupported() -> handrail_contract::Refusal {
-    handrail_contract::Reason::UnsupportedPlatform
-        .because("isolated desktops need Linux. Use desktop attached, or a joined Linux machine")
+/// A folder that is shared with an isolated desktop. This system has none, so no value of this type exists.
+#[cfg(not(target_os = "linux"))]
+pub enum Share {}
+
+#[cfg(not(target_os = "linux"))]
+impl Share {
+    /// Accepts an empty list of folders, and refuses any other.
+    pub fn resolve(folders: impl IntoIterator<Item = std::path::PathBuf>) -> Result<Vec<Self>, Refusal> {
+        match folders.into_iter().next() {
+            Some(_) => Err(unsupported()),
+            None => Ok(Vec::new()),
+        }
+    }
 }

@@ -1,14 +1,19 @@
 //! What an isolated desktop can reach, as bubblewrap's arguments.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use command_fds::{CommandFdExt as _, FdMapping};
-use handrail_contract::{Reason, Refusal};
 
-use super::{HOME, OWN_FOLDER, PATH, SESSION_BUS, USER};
+use super::paths::{HOME, INIT_FOLDER, PATH, SESSION_BUS_ADDRESS, USER_ID};
+use super::protocol;
+use super::share::Share;
 
-/// Installed programs, and the settings and caches that they need to start. A trailing `*` ends a prefix.
+/// The host's files that a desktop can read: programs, and the settings and caches that they need to start.
+///
+/// A trailing `*` matches any ending.
 #[rustfmt::skip]
 const SYSTEM_FILES: &[&str] = &[
     "/usr", "/bin", "/sbin", "/lib*", "/var/cache/fontconfig", "/var/lib/libreoffice",
@@ -18,6 +23,7 @@ const SYSTEM_FILES: &[&str] = &[
     "/etc/python3*", "/etc/terminfo", "/etc/bash.bashrc", "/etc/inputrc",
 ];
 
+/// The whole environment of the desktop's programs.
 const ENVIRONMENT: &[(&str, &str)] = &[
     ("HOME", HOME),
     ("USER", "agent"),
@@ -36,124 +42,86 @@ const ENVIRONMENT: &[(&str, &str)] = &[
     ("ACCESSIBILITY_ENABLED", "1"),
     ("GNOME_ACCESSIBILITY", "1"),
     ("SAL_USE_VCLPLUGIN", "gtk3"),
+    ("DBUS_SESSION_BUS_ADDRESS", SESSION_BUS_ADDRESS),
 ];
 
-/// A folder of the host's that appears read-only as `~/shared/NAME`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Share {
-    folder: PathBuf,
-    inside: PathBuf,
-}
-
-impl Share {
-    pub fn resolve(folders: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Self>, Refusal> {
-        let mut shares: Vec<Self> = Vec::new();
-        for given in folders {
-            let refuse =
-                |problem: &str| Reason::InvalidRequest.because(format!("share {given:?}: {problem}"));
-            let folder = given.canonicalize().map_err(|error| refuse(&error.to_string()))?;
-            let name =
-                given.file_name().or(folder.file_name()).ok_or_else(|| refuse("name a folder below /"))?;
-            let share = Self { inside: Path::new(HOME).join("shared").join(name), folder };
-            match shares.iter().find(|other| other.inside == share.inside) {
-                _ if !share.folder.is_dir() => return Err(refuse("it is not a folder")),
-                Some(other) if *other != share => {
-                    return Err(refuse("another shared folder has the same name"));
-                }
-                Some(_) => {}
-                None => shares.push(share),
-            }
-        }
-        Ok(shares)
-    }
-}
-
+/// The settings of one isolated desktop, with every path resolved.
 #[derive(Clone, Debug)]
-pub struct Spec {
-    /// The `handrail` binary, which runs [`super::init`] when given [`super::init::COMMAND`].
-    /// Once an upgrade has replaced it there is none, and the running one is copied in.
+pub(crate) struct Confinement {
+    /// The installed `handrail` binary, which becomes the init process.
+    ///
+    /// It is `None` once an upgrade has replaced it, and then the running binary is copied in.
     pub program: Option<PathBuf>,
+    /// The screen's width and height.
     pub size: [u32; 2],
     pub shares: Vec<Share>,
+    /// Whether the desktop can reach other machines.
     pub network: bool,
+    /// The TCP ports of the host's loopback that the desktop can reach.
     pub ports: Vec<u16>,
-    /// Stays out of reach even inside a shared folder: it holds the service's socket.
+    /// A folder that stays out of reach even inside a shared one, because it holds the service's socket.
     pub private: PathBuf,
 }
 
+impl Confinement {
+    /// Builds the bubblewrap command that runs this desktop's init process.
+    pub fn command(&self, bwrap: &Path) -> io::Result<Command> {
+        let mut command = base_command(bwrap, self.network);
+        command.args(["--tmpfs", HOME, "--chdir", HOME]);
+        for Share { folder, inside } in &self.shares {
+            command.arg("--ro-bind").args([folder, inside]);
+            if let Ok(relative) = self.private.strip_prefix(folder) {
+                let hidden = inside.join(relative);
+                command.arg("--tmpfs").arg(&hidden).arg("--remount-ro").arg(&hidden);
+            }
+        }
+        for (name, value) in ENVIRONMENT {
+            command.args(["--setenv", name, value]);
+        }
+        let init_program = Path::new(INIT_FOLDER).join("init");
+        if let Some(installed) = &self.program {
+            command.arg("--ro-bind").args([installed, &init_program]);
+        } else {
+            let running = FdMapping { parent_fd: File::open("/proc/self/exe")?.into(), child_fd: 3 };
+            command.fd_mappings(vec![running]).map_err(io::Error::other)?;
+            command.args(["--perms", "0555", "--ro-bind-data", "3"]).arg(&init_program);
+        }
+        command.args(["--as-pid-1", "--info-fd", "1", "--"]).arg(init_program).arg(protocol::COMMAND);
+        command.args(self.size.map(|edge| edge.to_string()));
+        command.args(self.ports.iter().map(ToString::to_string));
+        Ok(command)
+    }
+}
+
+/// Builds the part of the bubblewrap command that every desktop shares.
+///
 /// Every namespace is new, the network's included, and no capability is kept.
-pub(crate) fn bubblewrap(bwrap: &Path, own_network: bool) -> Command {
+pub(crate) fn base_command(bwrap: &Path, with_network: bool) -> Command {
     let mut command = Command::new(bwrap);
-    if own_network {
+    command.env_clear();
+    if with_network {
         // An outer layer makes the network namespace, so that it can be set up from there and not from inside.
         command.args(["--unshare-user", "--unshare-net", "--die-with-parent", "--uid", "0", "--gid", "0"]);
         command.args(["--cap-add", "ALL", "--dev-bind", "/", "/", "--"]).arg(bwrap);
     }
-    let user = USER.to_string();
-    command.env_clear();
-    command.args([
-        "--unshare-all",
-        "--unshare-user",
-        "--die-with-parent",
-        "--new-session",
-        "--cap-drop",
-        "ALL",
-    ]);
-    command.args(own_network.then_some("--share-net"));
-    command.args([
-        "--uid",
-        &user,
-        "--gid",
-        &user,
-        "--hostname",
-        "handrail",
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-    ]);
-    for path in SYSTEM_FILES.iter().flat_map(|pattern| expand(pattern)) {
+    command.args(["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"]);
+    command.args(["--cap-drop", "ALL"]);
+    if with_network {
+        command.arg("--share-net");
+    }
+    let user = USER_ID.to_string();
+    command.args(["--uid", &user, "--gid", &user, "--hostname", "handrail"]);
+    command.args(["--proc", "/proc", "--dev", "/dev"]);
+    for path in SYSTEM_FILES.iter().flat_map(|pattern| expand_pattern(pattern)) {
         command.arg("--ro-bind-try").args([&path, &path]);
     }
     command
 }
 
-pub(crate) fn confine(bwrap: &Path, spec: &Spec) -> std::io::Result<Command> {
-    let mut command = bubblewrap(bwrap, spec.network);
-    command.args(["--tmpfs", HOME, "--chdir", HOME]);
-    for Share { folder, inside } in &spec.shares {
-        command.arg("--ro-bind").args([folder, inside]);
-        if let Ok(below) = spec.private.strip_prefix(folder) {
-            command.arg("--tmpfs").arg(inside.join(below)).arg("--remount-ro").arg(inside.join(below));
-        }
-    }
-    for (name, value) in ENVIRONMENT {
-        command.args(["--setenv", name, value]);
-    }
-    command.args(["--setenv", "DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={SESSION_BUS}")]);
-    let program = Path::new(OWN_FOLDER).join("init");
-    match &spec.program {
-        Some(installed) => command.arg("--ro-bind").args([installed, &program]),
-        None => command
-            .fd_mappings(vec![FdMapping {
-                parent_fd: std::fs::File::open("/proc/self/exe")?.into(),
-                child_fd: 3,
-            }])
-            .map_err(std::io::Error::other)?
-            .args(["--perms", "0555", "--ro-bind-data", "3"])
-            .arg(&program),
-    };
-    command.args(["--as-pid-1", "--info-fd", "1", "--"]).arg(program).arg(super::init::COMMAND);
-    command.args(spec.size.map(|edge| edge.to_string())).args(spec.ports.iter().map(ToString::to_string));
-    Ok(command)
-}
-
-fn expand(pattern: &str) -> Vec<PathBuf> {
+/// Lists the paths that one of [`SYSTEM_FILES`] matches. Nothing matches in a folder that cannot be read.
+fn expand_pattern(pattern: &str) -> Vec<PathBuf> {
     let Some(prefix) = pattern.strip_suffix('*') else { return vec![pattern.into()] };
-    let entries = Path::new(prefix).parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
-    entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.to_string_lossy().starts_with(prefix))
-        .collect()
+    let Some(Ok(entries)) = Path::new(prefix).parent().map(Path::read_dir) else { return Vec::new() };
+    let paths = entries.flatten().map(|entry| entry.path());
+    paths.filter(|path| path.to_string_lossy().starts_with(prefix)).collect()
 }

@@ -1,27 +1,22 @@
+//! Isolated desktops on Linux. [`init`] runs inside a desktop, and the service uses the rest from outside.
+
 mod apps;
 mod confinement;
-mod files;
 mod home_folder;
 pub mod init;
+mod isolation;
 mod network;
+mod paths;
+mod pidfd;
 mod ports;
 pub mod prerequisites;
+mod presets;
+mod protocol;
+mod root;
 mod sandbox;
+mod share;
+mod supervisor;
 mod syscalls;
 
-pub use apps::installed_apps;
-pub use confinement::{Share, Spec};
-pub use files::{PinnedSocket, Root};
-pub use home_folder::Incoming;
-pub use sandbox::{Launched, Sandbox};
-
-/// Who the desktop's programs run as, whoever runs the service. Browsers refuse to run as root.
-pub const USER: u32 = 1000;
-const HOME: &str = "/home/agent";
-pub const DISPLAY_SOCKET: &str = "/tmp/.X11-unix/X0";
-pub const SESSION_BUS: &str = "/run/user/1000/bus";
-
-/// The first process's own files: its program and the presets.
-const OWN_FOLDER: &str = "/run/handrail";
-/// Not the service's `PATH`, which a client may have left empty.
-const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/games";
+pub use self::isolation::Bubblewrap;
+pub use self::share::Share;

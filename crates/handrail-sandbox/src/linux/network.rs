@@ -1,7 +1,7 @@
-//! A way out to other machines, through slirp4netns.
+//! An isolated desktop's access to other machines, through slirp4netns.
 //!
-//! It refuses the host's loopback, but would reach a server that listens on every address by the host's own. So the
-//! desktop's routes and IPsec policies, which its programs cannot change, prohibit each of those.
+//! slirp4netns refuses the host's loopback, but through the host's other addresses it would reach a server that listens
+//! on all of them. So the desktop's routes and IPsec policies, which its programs cannot change, prohibit each of those.
 
 use std::io::{self, Read as _, Write as _};
 use std::os::fd::OwnedFd;
@@ -16,77 +16,102 @@ use rustix::net::netlink::SocketAddrNetlink;
 use rustix::net::{AddressFamily, RecvFlags, SocketFlags, SocketType};
 use serde::Deserialize;
 
-use super::ports::is_readable_before_end;
-use super::prerequisites::{self, find_program};
+use super::paths::find_program;
+use super::pidfd::wait_until_readable;
+use super::prerequisites;
 
 /// Link-local addresses, where clouds serve the host's credentials, and multicast, which the host's services join.
 const ALWAYS_PROHIBITED: [&str; 2] = ["169.254.0.0/16", "224.0.0.0/4"];
-/// Out of the way of the private ranges that real networks use. `init` names its resolver.
+/// The desktop's subnet, which avoids the private ranges that real networks use. The preset `resolv.conf` depends on it.
 const SUBNET: &str = "198.18.0.0/24";
 
-/// Connects the desktop whose first process is `init`, until that ends. Gives the pid of slirp4netns.
-pub(crate) fn connect(init_pid: i32, init: &Arc<OwnedFd>) -> Result<i32, Refusal> {
-    let connect = || {
-        // The parent is in the user namespace that owns the network namespace.
-        let stat = procfs::process::Process::new(init_pid).and_then(|init| init.stat());
-        let holder = stat.map_err(io::Error::other)?.ppid.to_string();
-        let changes = address_changes()?;
-        prohibit_the_host(&holder)?;
-        let mut slirp = start_slirp(&holder)?;
-        let (pid, init) = (slirp.id() as i32, init.clone());
-        std::thread::spawn(move || {
-            // If a new address cannot be prohibited, the desktop loses its network.
-            while is_readable_before_end(&changes, &init)
-                && rustix::net::recv(&changes, &mut [0; 64], RecvFlags::empty()).is_ok()
-                && prohibit_the_host(&holder).is_ok()
-            {}
-            slirp.kill().and_then(|()| slirp.wait())
-        });
-        io::Result::Ok(pid)
-    };
-    connect().map_err(|error| {
-        Reason::PrerequisiteMissing.because(format!("the network cannot be set up: {error}"))
+/// Gives a desktop its network, until its init process ends. Returns the pid of slirp4netns.
+pub(crate) fn connect(init_pid: i32, init_pidfd: &Arc<OwnedFd>) -> Result<i32, Refusal> {
+    set_up(init_pid, init_pidfd.clone()).map_err(|error| {
+        Reason::PrerequisiteMissing.because(format!("the network cannot be set up: {error}")).caused_by(error)
     })
 }
 
-fn program(name: &str) -> io::Result<PathBuf> {
-    let install = prerequisites::install_command(prerequisites::NETWORK.iter().map(|piece| piece.package));
+/// Prohibits the host's addresses, and then starts slirp4netns and a thread that follows them. Returns its pid.
+fn set_up(init_pid: i32, init_pidfd: Arc<OwnedFd>) -> io::Result<i32> {
+    // The init process's parent is in the user namespace that owns the network namespace.
+    let stat = procfs::process::Process::new(init_pid).and_then(|init| init.stat());
+    let namespace_pid = stat.map_err(io::Error::other)?.ppid.to_string();
+    let route_changes = subscribe_to_route_changes()?;
+    prohibit_host_addresses(&namespace_pid)?;
+    let mut slirp = start_slirp(&namespace_pid)?;
+    let slirp_pid = slirp.id() as i32;
+    std::thread::spawn(move || {
+        // If a new address cannot be prohibited, the desktop loses its network.
+        if let Err(error) = follow_host_addresses(&route_changes, &init_pidfd, &namespace_pid) {
+            tracing::warn!(%error, "an isolated desktop loses its network");
+        }
+        if let Err(error) = slirp.kill().and_then(|()| slirp.wait()) {
+            tracing::warn!(%error, "could not stop slirp4netns");
+        }
+    });
+    Ok(slirp_pid)
+}
+
+/// Prohibits the host's addresses again each time that its routes change, until the init process ends.
+fn follow_host_addresses(
+    route_changes: &OwnedFd,
+    init_pidfd: &OwnedFd,
+    namespace_pid: &str,
+) -> io::Result<()> {
+    while wait_until_readable(route_changes, init_pidfd) {
+        rustix::net::recv(route_changes, &mut [0; 64], RecvFlags::empty())?;
+        prohibit_host_addresses(namespace_pid)?;
+    }
+    Ok(())
+}
+
+/// Finds a program that the network needs, or says how to install it.
+fn require_program(name: &str) -> io::Result<PathBuf> {
+    let install = prerequisites::install_command(prerequisites::NETWORK.iter().map(|needed| needed.package));
     find_program(name).ok_or_else(|| io::Error::other(format!("{name} is missing: {install}")))
 }
 
-fn address_changes() -> io::Result<OwnedFd> {
+/// Opens a netlink socket that becomes readable whenever the host's IPv4 routes change.
+fn subscribe_to_route_changes() -> io::Result<OwnedFd> {
     let socket =
         rustix::net::socket_with(AddressFamily::NETLINK, SocketType::RAW, SocketFlags::CLOEXEC, None)?;
     rustix::net::bind(&socket, &SocketAddrNetlink::new(0, libc::RTMGRP_IPV4_ROUTE as u32))?;
     Ok(socket)
 }
 
-fn prohibit_the_host(holder: &str) -> io::Result<()> {
+/// Blocks every address that the host has now, in the network namespace of the process `namespace_pid`.
+fn prohibit_host_addresses(namespace_pid: &str) -> io::Result<()> {
+    /// One route in the output of `ip -json route`.
     #[derive(Deserialize)]
     struct Route {
         dst: String,
     }
-    let ip = program("ip")?;
-    let own = run(Command::new(&ip).args(["-4", "-json", "route", "show", "table", "local"]), "")?;
-    let own: Vec<Route> = serde_json::from_slice(&own)?;
-    let own = own.iter().map(|route| &*route.dst).filter(|range| !range.starts_with("127."));
+    let ip = require_program("ip")?;
+    let listing = run(Command::new(&ip).args(["-4", "-json", "route", "show", "table", "local"]), "")?;
+    let routes: Vec<Route> = serde_json::from_slice(&listing)?;
+    let host_ranges = routes.iter().map(|route| &*route.dst).filter(|range| !range.starts_with("127."));
     // A socket that names its interface gets past a route, and not past a policy.
     let prohibit = |range| {
         format!("xfrm policy update dst {range} dir out action block\nroute replace prohibit {range}\n")
     };
-    let batch: String = own.chain(ALWAYS_PROHIBITED).map(prohibit).collect();
-    let mut inside = Command::new(program("nsenter")?);
+    let batch: String = host_ranges.chain(ALWAYS_PROHIBITED).map(prohibit).collect();
+    let mut inside = Command::new(require_program("nsenter")?);
     inside
-        .args(["--target", holder, "--user", "--net", "--preserve-credentials"])
+        .args(["--target", namespace_pid, "--user", "--net", "--preserve-credentials"])
         .arg(ip)
         .args(["-batch", "-"]);
-    run(&mut inside, &batch).map(drop)
+    run(&mut inside, &batch)?;
+    Ok(())
 }
 
+/// Runs a command with this input, and returns its output. If it fails, the error holds what it printed.
 fn run(command: &mut Command, input: &str) -> io::Result<Vec<u8>> {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    // If it stops reading, its exit status says why.
-    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
+    if let Some(mut stdin) = child.stdin.take() {
+        // If it stops reading, its exit status says why.
+        let _ = stdin.write_all(input.as_bytes());
+    }
     let output = child.wait_with_output()?;
     if output.status.success() {
         return Ok(output.stdout);
@@ -94,11 +119,13 @@ fn run(command: &mut Command, input: &str) -> io::Result<Vec<u8>> {
     Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
 }
 
+/// Starts slirp4netns for the namespace of the process `namespace_pid`, and waits until it is ready.
+///
 /// It exits when its standard input closes, and so with the service.
-fn start_slirp(holder: &str) -> io::Result<Child> {
+fn start_slirp(namespace_pid: &str) -> io::Result<Child> {
     prerequisites::check_tun_device().map_err(io::Error::other)?;
-    let (mut ready, tell_ready) = io::pipe()?;
-    let mut command = Command::new(program("slirp4netns")?);
+    let (mut ready, ready_writer) = io::pipe()?;
+    let mut command = Command::new(require_program("slirp4netns")?);
     command.args([
         "--configure",
         "--mtu=65520",
@@ -107,9 +134,9 @@ fn start_slirp(holder: &str) -> io::Result<Child> {
         "--cidr",
         SUBNET,
     ]);
-    command.args(["--exit-fd=0", "--ready-fd=3", holder, "tap0"]);
+    command.args(["--exit-fd=0", "--ready-fd=3", namespace_pid, "tap0"]);
     command
-        .fd_mappings(vec![FdMapping { parent_fd: tell_ready.into(), child_fd: 3 }])
+        .fd_mappings(vec![FdMapping { parent_fd: ready_writer.into(), child_fd: 3 }])
         .map_err(io::Error::other)?;
     let mut slirp =
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()?;

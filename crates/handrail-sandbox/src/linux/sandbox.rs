@@ -1,212 +1,194 @@
-//! One isolated desktop, from the outside.
+//! One isolated desktop, as the service controls it from the outside.
 
-use std::io::{self, BufRead as _, BufReader, Read as _, Write as _};
+use std::io::{self, BufReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt as _;
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, mpsc};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use handrail_atspi::Atspi;
 use handrail_contract::{Reason, Refusal};
-use parking_lot::{Condvar, Mutex};
-use rustix::process::{Pid, PidfdFlags, Signal};
-use serde::Deserialize;
+use handrail_desktop::{
+    AppId, AppState, Deadline, DisplayAddress, Permit, Result, Sandbox, SandboxConnections,
+};
+use handrail_os::json_lines;
+use handrail_x11::X11Screen;
+use parking_lot::Mutex;
+use rustix::process::Signal;
 
-use super::init::{Answer, Request};
-use super::{Root, Spec, confinement, prerequisites};
-use crate::AppState;
+use super::confinement::Confinement;
+use super::home_folder::SandboxHome;
+use super::paths::{DISPLAY_SOCKET, SESSION_BUS_ADDRESS};
+use super::protocol::{InitReply, InitRequest};
+use super::root::{PinnedSocket, SandboxRoot};
+use super::supervisor::{self, ExitSignal, SandboxProcesses};
+use super::{network, ports, prerequisites};
 
-const PATIENCE: Duration = Duration::from_secs(20);
-/// The desktop's programs can take over its first process, so what comes from inside is bounded.
-const MOST_BYTES: u64 = 4096;
+/// How long the init process may take to answer, or to exit after a failed start.
+const INIT_TIMEOUT: Duration = Duration::from_secs(20);
+/// The desktop's programs can take over its init process, so what comes from it is bounded.
+const MAX_REPLY_BYTES: usize = 4096;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Launched(i32);
-
-/// What bubblewrap and the desktop's parts printed, set once every process inside is gone.
-#[derive(Default)]
-struct Ending {
-    last_words: Mutex<Option<String>>,
-    came: Condvar,
-}
-
-pub struct Sandbox {
-    /// Bubblewrap, and the first process inside, as the host numbers them.
-    pids: [i32; 2],
-    /// Of slirp4netns.
-    network: std::sync::OnceLock<i32>,
-    init: Arc<OwnedFd>,
+/// An isolated desktop that runs under bubblewrap. Dropping it ends every process inside.
+pub(crate) struct BubblewrapSandbox {
+    confinement: Confinement,
+    processes: SandboxProcesses,
+    /// The pid of slirp4netns, once a desktop with a network is ready.
+    slirp_pid: OnceLock<i32>,
+    /// The connection to the init process.
     channel: Mutex<BufReader<UnixStream>>,
-    ending: Arc<Ending>,
+    exit: Arc<ExitSignal>,
+    /// It is pinned before any application runs, so that none can point a later guardian at another display.
+    display_socket: OnceLock<PinnedSocket>,
+    /// The root and home folders, from when the desktop is ready until [`Sandbox::connect`] takes them.
+    folders: Mutex<Option<(SandboxRoot, SandboxHome)>>,
 }
 
-impl Sandbox {
-    /// Returns at once; [`Self::wait_until_ready`] comes next. `on_end` runs when the desktop is gone, for any cause.
-    pub fn start(spec: &Spec, on_end: impl FnOnce() + Send + 'static) -> Result<Self, Refusal> {
-        let command = confinement::confine(&prerequisites::require_all()?, spec);
-        let ending = Arc::new(Ending::default());
-        command.and_then(|command| Self::start_supervised(command, ending.clone(), on_end)).map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::UnexpectedEof => failure_to_start(&ending),
+impl BubblewrapSandbox {
+    /// Begins to start a desktop, and returns at once. `on_end` runs when the desktop is gone, for any cause.
+    pub fn start(confinement: Confinement, on_end: Box<dyn FnOnce() + Send>) -> Result<Self> {
+        let bwrap = prerequisites::require_essentials()?;
+        let exit = Arc::new(ExitSignal::default());
+        Self::spawn(&bwrap, confinement, exit.clone(), on_end).map_err(|error| {
+            let refusal = match error.kind() {
+                io::ErrorKind::UnexpectedEof => explain_failed_start(&exit),
                 _ => Reason::PrerequisiteMissing.because(format!("bubblewrap could not be started: {error}")),
-            }
+            };
+            refusal.caused_by(error)
         })
     }
 
-    fn start_supervised(
-        mut command: Command,
-        ending: Arc<Ending>,
-        on_end: impl FnOnce() + Send + 'static,
+    /// Runs bubblewrap, with a socket to the init process as its standard input.
+    fn spawn(
+        bwrap: &Path,
+        confinement: Confinement,
+        exit: Arc<ExitSignal>,
+        on_end: Box<dyn FnOnce() + Send>,
     ) -> io::Result<Self> {
+        let mut command = confinement.command(bwrap)?;
         let (channel, inside) = UnixStream::pair()?;
-        channel.set_read_timeout(Some(PATIENCE))?;
-        channel.set_write_timeout(Some(PATIENCE))?;
-        command.stdin(OwnedFd::from(inside)).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let (started, start) = mpsc::channel();
-        let for_thread = ending.clone();
-        // "Die with parent" means the thread that spawned it, so that thread lives as long as the desktop.
-        std::thread::spawn(move || {
-            let spawned = command.spawn();
-            drop(command);
-            match spawned {
-                Err(error) => drop(started.send(Err(error))),
-                Ok(mut bubblewrap) => {
-                    let init = find_init(&mut bubblewrap);
-                    let found = init.is_ok();
-                    let _ = started.send(init);
-                    supervise(bubblewrap, &for_thread);
-                    if found {
-                        on_end();
-                    }
-                }
-            }
-        });
-        let (pids, init) = start.recv().map_err(io::Error::other)??;
+        channel.set_read_timeout(Some(INIT_TIMEOUT))?;
+        channel.set_write_timeout(Some(INIT_TIMEOUT))?;
+        command.stdin(OwnedFd::from(inside));
         Ok(Self {
-            pids,
-            network: Default::default(),
-            init: Arc::new(init),
+            confinement,
+            processes: supervisor::spawn(command, exit.clone(), on_end)?,
+            slirp_pid: OnceLock::new(),
             channel: Mutex::new(BufReader::new(channel)),
-            ending,
+            exit,
+            display_socket: OnceLock::new(),
+            folders: Mutex::new(None),
         })
     }
 
-    pub fn pids(&self) -> Vec<i32> {
-        self.pids.iter().chain(self.network.get()).copied().collect()
-    }
-
-    /// Gives the desktop's files, once its display and its bus listen.
-    pub fn wait_until_ready(&self, spec: &Spec) -> Result<Root, Refusal> {
-        let mut channel = self.channel.lock();
-        match super::ports::relay(channel.get_ref(), &spec.ports, &self.init)
-            .ok()
-            .and_then(|()| read_answer(&mut channel))
-        {
-            Some(Answer::Ready) => {
-                if spec.network {
-                    let slirp = super::network::connect(self.pids[1], &self.init)?;
-                    self.network.get_or_init(|| slirp);
-                }
-                Root::of_process(self.pids[1]).map_err(|_| ended())
-            }
-            _ => {
-                self.kill();
-                Err(failure_to_start(&self.ending))
-            }
+    /// Receives what the init process sends as it starts: the ports' listeners, and then `Ready`.
+    fn receive_ready(&self, channel: &mut BufReader<UnixStream>) -> io::Result<()> {
+        ports::start_relays(channel.get_ref(), &self.confinement.ports, &self.processes.init_pidfd)?;
+        match read_reply(channel)? {
+            InitReply::Ready => Ok(()),
+            _ => Err(io::Error::other("the init process did not report that it is ready")),
         }
     }
 
-    /// Starts a program with these words as its arguments. No shell reads them.
-    pub fn launch(&self, words: &[String]) -> Result<Launched, Refusal> {
-        match self.ask(&Request::Launch(words.to_vec()))? {
-            Answer::Launched(pid) => Ok(Launched(pid)),
+    /// Sends a request to the init process, and returns its reply.
+    fn request(&self, request: &InitRequest) -> Result<InitReply> {
+        let mut channel = self.channel.lock();
+        json_lines::write(channel.get_mut(), request)
+            .and_then(|()| read_reply(&mut channel))
+            .map_err(|error| desktop_ended().caused_by(error))
+    }
+
+    /// Kills the init process, which makes the kernel end every other process inside.
+    fn kill(&self) {
+        // It fails only if the process has ended already.
+        let _ = rustix::process::pidfd_send_signal(&self.processes.init_pidfd, Signal::KILL);
+    }
+}
+
+impl Sandbox for BubblewrapSandbox {
+    fn pids(&self) -> Vec<i32> {
+        let mut pids = vec![self.processes.bubblewrap_pid, self.processes.init_pid];
+        pids.extend(self.slirp_pid.get());
+        pids
+    }
+
+    fn wait_until_ready(&self) -> Result<()> {
+        let mut channel = self.channel.lock();
+        if let Err(error) = self.receive_ready(&mut channel) {
+            self.kill();
+            return Err(explain_failed_start(&self.exit).caused_by(error));
+        }
+        if self.confinement.network {
+            let slirp_pid = network::connect(self.processes.init_pid, &self.processes.init_pidfd)?;
+            self.slirp_pid.get_or_init(|| slirp_pid);
+        }
+        let ended = |error| desktop_ended().caused_by(error);
+        let root = SandboxRoot::open(self.processes.init_pid).map_err(ended)?;
+        let home = SandboxHome(root.open_home().map_err(ended)?);
+        *self.folders.lock() = Some((root, home));
+        Ok(())
+    }
+
+    fn connect(&self, deadline: &Deadline) -> Result<SandboxConnections> {
+        let (root, home) = self.folders.lock().take().ok_or_else(desktop_ended)?;
+        let socket =
+            root.pin_socket(DISPLAY_SOCKET.as_ref()).map_err(|error| Reason::CaptureLost.caused_by(error))?;
+        let display = DisplayAddress {
+            name: self.display_socket.get_or_init(|| socket).path().to_string_lossy().into_owned(),
+            authority: None,
+            session_bus: Some(SESSION_BUS_ADDRESS.into()),
+        };
+        let accessibility = Atspi::connect(Arc::new(root), None, Some(SESSION_BUS_ADDRESS), deadline)?;
+        let screen = X11Screen::connect(&display, deadline)?;
+        Ok(SandboxConnections {
+            display,
+            screen: Arc::new(screen),
+            accessibility: Arc::new(accessibility),
+            home: Arc::new(home),
+        })
+    }
+
+    fn launch(&self, _: Permit, command: &[String]) -> Result<AppId> {
+        match self.request(&InitRequest::Launch(command.to_vec()))? {
+            InitReply::Launched(pid) => Ok(AppId(pid)),
             _ => Err(Reason::NotFound.because("app names no program that this desktop can run")),
         }
     }
 
-    pub fn state_of(&self, app: Launched) -> Result<AppState, Refusal> {
-        match self.ask(&Request::Check(app.0))? {
-            Answer::State(state) => Ok(state),
-            _ => Err(ended()),
+    fn state_of(&self, app: AppId) -> Result<AppState> {
+        match self.request(&InitRequest::Check(app.0))? {
+            InitReply::State(state) => Ok(state),
+            _ => Err(desktop_ended()),
         }
     }
 
-    /// Ends every process inside. True once the kernel says that they are all gone.
-    pub fn destroy(&self, patience: Duration) -> bool {
+    fn destroy(&self, timeout: Duration) -> bool {
         self.kill();
-        self.ending.wait(patience).is_some()
-    }
-
-    fn kill(&self) {
-        // It fails only if the process has ended already.
-        let _ = rustix::process::pidfd_send_signal(&self.init, Signal::KILL);
-    }
-
-    fn ask(&self, request: &Request) -> Result<Answer, Refusal> {
-        let mut channel = self.channel.lock();
-        let line = serde_json::to_string(request).expect("requests are plain data") + "\n";
-        channel
-            .get_mut()
-            .write_all(line.as_bytes())
-            .ok()
-            .and_then(|()| read_answer(&mut channel))
-            .ok_or_else(ended)
+        self.exit.wait(timeout).is_some()
     }
 }
 
-impl Drop for Sandbox {
+impl Drop for BubblewrapSandbox {
     fn drop(&mut self) {
         self.kill();
     }
 }
 
-impl Ending {
-    fn wait(&self, patience: Duration) -> Option<String> {
-        let mut last_words = self.last_words.lock();
-        self.came.wait_while_for(&mut last_words, |words| words.is_none(), patience);
-        last_words.clone()
-    }
+/// Reads the init process's next message. The end of the channel is an error.
+fn read_reply(channel: &mut BufReader<UnixStream>) -> io::Result<InitReply> {
+    json_lines::read(channel, MAX_REPLY_BYTES)?.ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
 }
 
-fn find_init(bubblewrap: &mut Child) -> io::Result<([i32; 2], OwnedFd)> {
-    #[derive(Deserialize)]
-    struct Info {
-        #[serde(rename = "child-pid")]
-        init: i32,
-    }
-    let info = bubblewrap.stdout.as_mut().ok_or(io::ErrorKind::UnexpectedEof)?;
-    let Info { init } = Info::deserialize(&mut serde_json::Deserializer::from_reader(info))?;
-    let pid = Pid::from_raw(init).ok_or(io::ErrorKind::UnexpectedEof)?;
-    let pidfd =
-        rustix::process::pidfd_open(pid, PidfdFlags::empty()).map_err(|_| io::ErrorKind::UnexpectedEof)?;
-    Ok(([bubblewrap.id() as i32, init], pidfd))
+/// Waits for a desktop that failed to start to exit, and returns a refusal that explains its error output.
+///
+/// No application has run yet, so the output is not screen content.
+fn explain_failed_start(exit: &ExitSignal) -> Refusal {
+    let stderr = exit.wait(INIT_TIMEOUT).unwrap_or_default();
+    Reason::PrerequisiteMissing.because(prerequisites::explain_failure(&stderr))
 }
 
-/// Bubblewrap waits for the first process, which the kernel lets end only after all the others.
-fn supervise(mut bubblewrap: Child, ending: &Ending) {
-    let mut last_words = Vec::new();
-    if let Some(mut errors) = bubblewrap.stderr.take() {
-        let _ = errors.by_ref().take(MOST_BYTES).read_to_end(&mut last_words);
-        let _ = io::copy(&mut errors, &mut io::sink());
-    }
-    let _ = bubblewrap.wait();
-    *ending.last_words.lock() = Some(String::from_utf8_lossy(&last_words).into_owned());
-    ending.came.notify_all();
-}
-
-fn read_answer(channel: &mut BufReader<UnixStream>) -> Option<Answer> {
-    let mut line = String::new();
-    channel.take(MOST_BYTES).read_line(&mut line).ok()?;
-    serde_json::from_str(&line).ok()
-}
-
-/// No application has run yet, so what was printed is not screen content.
-fn failure_to_start(ending: &Ending) -> Refusal {
-    Reason::PrerequisiteMissing
-        .because(prerequisites::explain_failure(&ending.wait(PATIENCE).unwrap_or_default()))
-}
-
-fn ended() -> Refusal {
+/// Returns the refusal for a desktop that is gone.
+fn desktop_ended() -> Refusal {
     Reason::CaptureLost.because("the desktop has ended")
 }

@@ -1,4 +1,4 @@
-//! Closes the two ways to the host that no namespace covers: its keyrings, and a virtual machine's sockets.
+//! A seccomp filter for the two ways to the host that no namespace covers: its keyrings, and a virtual machine's sockets.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
-/// Applies to this process and all that it starts.
+/// Installs the filter for this process and all that it starts.
 pub(crate) fn restrict() -> Result<(), seccompiler::Error> {
     let vsock = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, libc::AF_VSOCK as u64)?;
     // io_uring can open a socket without the system call.

@@ -1,4 +1,4 @@
-//! X11 or Wayland, with AT-SPI, and isolated desktops.
+//! The Linux platform: X11 or Wayland with AT-SPI, and isolated desktops under bubblewrap.
 
 use std::io;
 use std::os::fd::AsFd as _;
@@ -12,23 +12,34 @@ use std::time::Duration;
 
 use handrail_atspi::Atspi;
 use handrail_desktop::{
-    Accessibility, Connections, Deadline, DisplayAddress, DisplayClaim, Input, Offer, Result, Screen,
-    Seat as _, SeatEvent, Sockets,
+    Capabilities, Connections, Deadline, DisplayAddress, DisplayClaim, GuardianProcess, Input, Isolation,
+    Platform, Result, Seat as _, SeatEvent, Sockets,
 };
-use handrail_host::Platform;
 use handrail_ipc::Home;
 use handrail_os::wayland_socket;
+use handrail_sandbox::Bubblewrap;
 use handrail_wayland::{WaylandClaim, WaylandInput};
 use handrail_x11::{X11Claim, X11Input, X11Screen, X11Seat};
 
-const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
-const BUS_PATIENCE: Duration = Duration::from_millis(500);
+/// The environment variable that holds the session bus's address.
+const SESSION_BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
+/// How long a guardian waits for the accessibility bus before it goes on without it.
+const GUARDIAN_BUS_TIMEOUT: Duration = Duration::from_millis(500);
 
+/// The platform of this operating system. It picks X11 or Wayland by the display's name.
 pub struct Native;
 
-struct OwnSockets;
+impl Native {
+    /// Returns the platform. Linux needs nothing from Handrail's folders.
+    pub fn new(_: &Home) -> Self {
+        Self
+    }
+}
 
-impl Sockets for OwnSockets {
+/// Connects to sockets on the host, as this process's own user.
+struct HostSockets;
+
+impl Sockets for HostSockets {
     fn connect(&self, path: &Path) -> io::Result<UnixStream> {
         UnixStream::connect(path)
     }
@@ -54,20 +65,21 @@ impl Platform for Native {
         &self,
         display: &DisplayAddress,
         fresh_name: &str,
-        tell: Box<dyn Fn(SeatEvent) + Send>,
+        on_event: Box<dyn Fn(SeatEvent) + Send>,
         deadline: &Deadline,
     ) -> Result<Connections> {
-        let session_bus = session_bus_of(display);
-        let trees = |bus: Option<&str>| {
-            Atspi::connect(Arc::new(OwnSockets), bus, session_bus.as_deref(), deadline).map(Arc::new)
-        };
+        let session_bus = session_bus_address(display);
+        let session_bus = session_bus.as_deref();
         if let Some(socket) = wayland_socket(&display.name) {
-            return handrail_wayland::connect(socket, session_bus.as_deref(), trees(None)?, tell);
+            let atspi = Atspi::connect(Arc::new(HostSockets), None, session_bus, deadline)?;
+            return handrail_wayland::connect(socket, session_bus, Arc::new(atspi), on_event);
         }
-        let (screen, seat) =
-            (X11Screen::connect(display, deadline)?, X11Seat::connect(display, fresh_name, tell)?);
-        let accessibility = trees(seat.accessibility_bus()?.as_deref())?;
-        Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility })
+        let screen = X11Screen::connect(display, deadline)?;
+        let seat = X11Seat::connect(display, fresh_name, on_event)?;
+        let accessibility_bus = seat.accessibility_bus()?;
+        let atspi =
+            Atspi::connect(Arc::new(HostSockets), accessibility_bus.as_deref(), session_bus, deadline)?;
+        Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility: Arc::new(atspi) })
     }
 
     fn instance(&self, display: &DisplayAddress, fresh_name: &str) -> Result<String> {
@@ -77,56 +89,60 @@ impl Platform for Native {
         }
     }
 
-    fn connect_inside(
-        &self,
-        display: &DisplayAddress,
-        sockets: Arc<dyn Sockets>,
-        deadline: &Deadline,
-    ) -> Result<(Arc<dyn Screen>, Arc<dyn Accessibility>)> {
-        let accessibility = Atspi::connect(sockets, None, display.session_bus.as_deref(), deadline)?;
-        Ok((Arc::new(X11Screen::connect(display, deadline)?), Arc::new(accessibility)))
-    }
-
-    fn offer(&self, display: &DisplayAddress, _: &Home) -> Result<Offer> {
-        match wayland_socket(&display.name) {
-            Some(socket) => handrail_wayland::offer(socket),
-            None => X11Claim::check(display).map(|()| Offer::default()),
+    fn capabilities(&self, display: &DisplayAddress) -> Result<Capabilities> {
+        if let Some(socket) = wayland_socket(&display.name) {
+            return handrail_wayland::capabilities(socket);
         }
+        X11Claim::check(display)?;
+        Ok(Capabilities::default())
     }
 
-    fn guardian(&self, display: &DisplayAddress, ledger: &Path) -> Command {
-        // This very binary, whatever an upgrade has put at its path.
+    fn isolation(&self) -> Result<&dyn Isolation> {
+        Ok(&Bubblewrap)
+    }
+
+    fn spawn_guardian(&self, display: &DisplayAddress, ledger: &Path) -> io::Result<GuardianProcess> {
+        // This runs the very same binary, whatever an upgrade has put at its path.
         let mut program = Command::new("/proc/self/exe");
         program.arg0(handrail_os::installation::path());
-        program.env_remove(SESSION_BUS).envs(display.session_bus.as_ref().map(|bus| (SESSION_BUS, bus)));
-        super::as_guardian(program, display, ledger)
+        match &display.session_bus {
+            Some(address) => program.env(SESSION_BUS_VARIABLE, address),
+            None => program.env_remove(SESSION_BUS_VARIABLE),
+        };
+        GuardianProcess::spawn(super::as_guardian(program, display, ledger))
     }
 }
 
+/// Runs the program's `main`. Linux needs no preparation for it.
 pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> ExitCode {
     main()
 }
 
+/// Connects a guardian to the display's pointer and keyboard.
 pub(super) fn input(display: &DisplayAddress) -> Result<Box<dyn Input>> {
     let Some(socket) = wayland_socket(&display.name) else {
         return Ok(Box::new(X11Input::connect(display)?));
     };
-    let session_bus =
-        session_bus_of(&DisplayAddress { session_bus: std::env::var(SESSION_BUS).ok(), ..display.clone() });
-    let trees =
-        Atspi::connect(Arc::new(OwnSockets), None, session_bus.as_deref(), &Deadline::after(BUS_PATIENCE));
-    // A release must not depend on the accessibility bus.
-    Ok(Box::new(WaylandInput::connect(socket, session_bus, trees.ok())?))
+    let inherited_bus = std::env::var(SESSION_BUS_VARIABLE).ok();
+    let session_bus = session_bus_address(&DisplayAddress { session_bus: inherited_bus, ..display.clone() });
+    let deadline = Deadline::after(GUARDIAN_BUS_TIMEOUT);
+    // The guardian goes on without the accessibility bus, because releasing keys must not depend on it.
+    let atspi = Atspi::connect(Arc::new(HostSockets), None, session_bus.as_deref(), &deadline).ok();
+    Ok(Box::new(WaylandInput::connect(socket, session_bus, atspi)?))
 }
 
-/// Many clients pass no bus on. A Wayland login's is usually beside the compositor's socket.
-fn session_bus_of(display: &DisplayAddress) -> Option<String> {
-    let usual =
-        || Some(format!("unix:path={}", wayland_socket(&display.name)?.with_file_name("bus").display()));
-    display.session_bus.clone().or_else(usual)
+/// Returns the address of the session bus that belongs to a display, if it can be known.
+///
+/// Many clients pass no address on. The bus of a Wayland login is usually beside the compositor's socket.
+fn session_bus_address(display: &DisplayAddress) -> Option<String> {
+    if let Some(address) = &display.session_bus {
+        return Some(address.clone());
+    }
+    let socket = wayland_socket(&display.name)?;
+    Some(format!("unix:path={}", socket.with_file_name("bus").display()))
 }
 
-/// Its standard input is a socket.
+/// Runs this process as an isolated desktop's init process. Its standard input is a socket to the service.
 pub fn run_init(size: [u32; 2], ports: &[u16]) -> ExitCode {
     let channel = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from);
     match channel.and_then(|channel| handrail_sandbox::init::run(channel, size, ports)) {

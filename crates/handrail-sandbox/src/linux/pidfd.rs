@@ -1,0 +1,11 @@
+//! Waits that end when a desktop's init process does.
+
+use std::os::fd::{AsFd, OwnedFd};
+
+use rustix::event::{PollFd, PollFlags, poll};
+
+/// Waits until `source` can be read. Returns false once the process that `init_pidfd` refers to has ended.
+pub(crate) fn wait_until_readable(source: &impl AsFd, init_pidfd: &OwnedFd) -> bool {
+    let mut watched = [PollFd::new(init_pidfd, PollFlags::IN), PollFd::new(source, PollFlags::IN)];
+    rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok() && watched[0].revents().is_empty()
+}

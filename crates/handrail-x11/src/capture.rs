@@ -1,4 +1,4 @@
-//! Pixels through shared memory. A passed memfd works across namespaces, where SysV segments do not.
+//! Captures pixels through shared memory. A memfd is passed to the server, because SysV segments do not work across namespaces.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt as _;
@@ -13,79 +13,110 @@ use x11rb::protocol::composite::{ConnectionExt as _, Redirect};
 use x11rb::protocol::shm::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{ConnectionExt as _, Drawable, ImageFormat};
 
-use crate::display::{Display, OrLost as _, lost, reply, reply_if_there};
+use crate::display::{Display, OrDisplayLost as _, display_lost, optional_reply, reply};
 
-const LARGEST_SCREEN_BYTES: u64 = 16_384 * 8_192 * 4;
+/// The size of each segment, which holds the largest screen that is supported.
+const MAX_SCREEN_BYTES: u64 = 16_384 * 8_192 * 4;
 
+/// A block of memory that is shared with the X server, which writes one image into it.
 struct Segment {
     id: shm::Seg,
-    /// Read, not mapped: a server that shrank the file could otherwise crash this process.
+    /// It is read and not mapped, because a server that shrank the file could otherwise crash this process.
     memory: File,
 }
 
-pub(crate) struct Camera {
-    /// Each is in use while a shot holds it too.
+/// Captures parts of the screen and of single windows.
+pub(crate) struct Capturer {
+    /// A segment is in use while a [`Capture`] holds it too.
     segments: Mutex<Vec<Arc<Segment>>>,
 }
 
-struct Exposed(Arc<Segment>);
+/// The pixels of one capture, which keep their segment from being reused.
+struct SegmentPixels(Arc<Segment>);
 
-impl PixelSource for Exposed {
+impl PixelSource for SegmentPixels {
     fn read_at(&self, offset: usize, pixels: &mut [u8]) -> std::io::Result<()> {
         self.0.memory.read_exact_at(pixels, offset as u64)
     }
 }
 
-impl Camera {
+impl Capturer {
+    /// Checks the colour depth, and makes the server keep every window's pixels off screen.
     pub fn new(display: &Display) -> Result<Self> {
-        let x = &display.x;
-        if reply(x.get_geometry(display.root))?.depth != 24 {
+        let conn = &display.conn;
+        if reply(conn.get_geometry(display.root))?.depth != 24 {
             return Err(Reason::UnsupportedPlatform.because("the display must have 24-bit colour"));
         }
         // Every window keeps pixels of its own from the start, so a covered one needs no repaint.
-        reply(x.composite_query_version(0, 4))?;
-        x.composite_redirect_subwindows(display.root, Redirect::AUTOMATIC).or_lost()?.check().or_lost()?;
+        reply(conn.composite_query_version(0, 4))?;
+        conn.composite_redirect_subwindows(display.root, Redirect::AUTOMATIC)
+            .or_display_lost()?
+            .check()
+            .or_display_lost()?;
         Ok(Self { segments: Mutex::default() })
     }
 
-    pub fn screen(&self, display: &Display, area: Rect) -> Result<Capture> {
-        self.shoot(display, display.root, Rect::default(), area)?.ok_or_else(lost)
+    /// Captures an area of the screen as it is shown.
+    pub fn capture_screen(&self, display: &Display, area: Rect) -> Result<Capture> {
+        self.get_image(display, display.root, Rect::default(), area)?.ok_or_else(display_lost)
     }
 
-    pub fn surface(&self, display: &Display, surface: Surface, area: Rect) -> Result<Option<Capture>> {
+    /// Captures one window's own pixels within `area`, even where it is covered.
+    ///
+    /// Returns `None` if the window is gone, is not shown, or lies outside `area`.
+    pub fn capture_surface(
+        &self,
+        display: &Display,
+        surface: Surface,
+        area: Rect,
+    ) -> Result<Option<Capture>> {
         let Some(area) = area.intersection(surface.frame) else { return Ok(None) };
         // A resize gives the window a new pixmap, so it is named afresh each time.
-        let pixmap = display.x.generate_id().or_lost()?;
-        display.x.composite_name_window_pixmap(surface.handle as u32, pixmap).or_lost()?;
-        let shot = self.shoot(display, pixmap, surface.frame, area);
-        display.x.free_pixmap(pixmap).or_lost()?;
-        shot
+        let pixmap = display.conn.generate_id().or_display_lost()?;
+        display.conn.composite_name_window_pixmap(surface.handle as u32, pixmap).or_display_lost()?;
+        let capture = self.get_image(display, pixmap, surface.frame, area);
+        display.conn.free_pixmap(pixmap).or_display_lost()?;
+        capture
     }
 
-    fn shoot(
+    /// Has the server copy `area` out of `source`, which lies at `source_area` on the screen. Returns `None` if it refuses.
+    fn get_image(
         &self,
         display: &Display,
         source: Drawable,
-        source_at: Rect,
+        source_area: Rect,
         area: Rect,
     ) -> Result<Option<Capture>> {
-        let segment = self.free_segment(display)?;
-        let (x, y) = ((area.x - source_at.x) as i16, (area.y - source_at.y) as i16);
-        let (width, height, format) = (area.width as u16, area.height as u16, ImageFormat::Z_PIXMAP.into());
-        let image = display.x.shm_get_image(source, x, y, width, height, !0, format, segment.id, 0);
-        Ok(reply_if_there(image)?.map(|_| Capture::new(area, Box::new(Exposed(segment)))))
+        let segment = self.unused_segment(display)?;
+        let x = (area.x - source_area.x) as i16;
+        let y = (area.y - source_area.y) as i16;
+        let width = area.width as u16;
+        let height = area.height as u16;
+        let format = ImageFormat::Z_PIXMAP.into();
+        let image = display.conn.shm_get_image(source, x, y, width, height, !0, format, segment.id, 0);
+        if optional_reply(image)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Capture::new(area, Box::new(SegmentPixels(segment)))))
     }
 
-    fn free_segment(&self, display: &Display) -> Result<Arc<Segment>> {
+    /// Returns a segment that no capture holds, and makes one if there is none.
+    fn unused_segment(&self, display: &Display) -> Result<Arc<Segment>> {
         let mut segments = self.segments.lock();
-        if let Some(free) = segments.iter().find(|segment| Arc::strong_count(segment) == 1) {
-            return Ok(free.clone());
+        if let Some(unused) = segments.iter().find(|segment| Arc::strong_count(segment) == 1) {
+            return Ok(unused.clone());
         }
-        let memory = File::from(rustix::fs::memfd_create("handrail-frame", MemfdFlags::CLOEXEC).or_lost()?);
+        let memory =
+            File::from(rustix::fs::memfd_create("handrail-frame", MemfdFlags::CLOEXEC).or_display_lost()?);
         // Pages cost nothing until they are written, and a monitor may be plugged in later.
-        memory.set_len(LARGEST_SCREEN_BYTES).or_lost()?;
-        let id = display.x.generate_id().or_lost()?;
-        display.x.shm_attach_fd(id, memory.try_clone().or_lost()?, false).or_lost()?.check().or_lost()?;
+        memory.set_len(MAX_SCREEN_BYTES).or_display_lost()?;
+        let id = display.conn.generate_id().or_display_lost()?;
+        display
+            .conn
+            .shm_attach_fd(id, memory.try_clone().or_display_lost()?, false)
+            .or_display_lost()?
+            .check()
+            .or_display_lost()?;
         let segment = Arc::new(Segment { id, memory });
         segments.push(segment.clone());
         Ok(segment)

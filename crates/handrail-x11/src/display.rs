@@ -1,5 +1,6 @@
-//! A connection to the X server with a bound on its waits.
+//! A connection to the X server with a limit on its waits, and helpers for reading replies.
 
+use std::error::Error;
 use std::io::{self, IoSlice};
 use std::os::fd::AsFd as _;
 use std::os::unix::net::UnixStream;
@@ -22,8 +23,9 @@ use x11rb::x11_utils::TryParse;
 use crate::address;
 
 /// After this long without an answer the server counts as lost.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(4);
-const PROPERTY_WORDS: u32 = 16_384;
+pub(crate) const REPLY_TIMEOUT: Duration = Duration::from_secs(4);
+/// How much of a property is read, in 32-bit words.
+const MAX_PROPERTY_WORDS: u32 = 16_384;
 
 x11rb::atom_manager! {
     pub(crate) Atoms: AtomsCookie {
@@ -37,12 +39,15 @@ x11rb::atom_manager! {
     }
 }
 
+/// The `x11rb` connection that this crate uses.
 pub(crate) type Connection = RustConnection<TimedStream>;
-pub(crate) type Pending<'c, R> = std::result::Result<Cookie<'c, Connection, R>, ConnectionError>;
+/// A request that has been sent, and whose reply has not been read.
+pub(crate) type PendingReply<'c, R> = std::result::Result<Cookie<'c, Connection, R>, ConnectionError>;
 
+/// A stream to the X server whose waits fail after a timeout, if it has one.
 pub(crate) struct TimedStream {
     stream: DefaultStream,
-    patience: Option<Timespec>,
+    timeout: Option<Timespec>,
 }
 
 impl Stream for TimedStream {
@@ -50,7 +55,7 @@ impl Stream for TimedStream {
         let mut wanted = PollFlags::empty();
         wanted.set(PollFlags::IN, mode.readable());
         wanted.set(PollFlags::OUT, mode.writable());
-        let poll = || rustix::event::poll(&mut [PollFd::new(&self.stream, wanted)], self.patience.as_ref());
+        let poll = || rustix::event::poll(&mut [PollFd::new(&self.stream, wanted)], self.timeout.as_ref());
         match rustix::io::retry_on_intr(poll)? {
             0 => Err(io::ErrorKind::TimedOut.into()),
             _ => Ok(()),
@@ -70,129 +75,144 @@ impl Stream for TimedStream {
     }
 }
 
-/// Any failure to talk to the server means the same to a caller.
-pub(crate) trait OrLost<T> {
-    fn or_lost(self) -> Result<T>;
+/// Turns an error into the refusal for a lost display, because any failure to talk to the server means that to a caller.
+pub(crate) trait OrDisplayLost<T> {
+    /// Replaces the error with [`display_lost`], and keeps it as the cause.
+    fn or_display_lost(self) -> Result<T>;
 }
 
-impl<T, E: std::error::Error> OrLost<T> for std::result::Result<T, E> {
-    fn or_lost(self) -> Result<T> {
-        self.map_err(|_| lost())
+impl<T, E: Error + Send + Sync + 'static> OrDisplayLost<T> for std::result::Result<T, E> {
+    fn or_display_lost(self) -> Result<T> {
+        self.map_err(|error| display_lost().caused_by(error))
     }
 }
 
-pub(crate) fn lost() -> Refusal {
+/// Returns the refusal for a server that has gone or does not answer.
+pub(crate) fn display_lost() -> Refusal {
     Reason::CaptureLost.because("the display server does not answer")
 }
 
-pub(crate) fn reply<R: TryParse>(pending: Pending<'_, R>) -> Result<R> {
-    reply_if_there(pending)?.ok_or_else(lost)
+/// Waits for the reply to a request that the server should never refuse.
+pub(crate) fn reply<R: TryParse>(pending: PendingReply<'_, R>) -> Result<R> {
+    pending.or_display_lost()?.reply().or_display_lost()
 }
 
-/// `None` where the server refused, as it does when a window vanishes between two requests.
-pub(crate) fn reply_if_there<R: TryParse>(pending: Pending<'_, R>) -> Result<Option<R>> {
-    match pending.or_lost()?.reply() {
+/// Waits for a reply. Returns `None` if the server refused, as it does when a window vanishes between two requests.
+pub(crate) fn optional_reply<R: TryParse>(pending: PendingReply<'_, R>) -> Result<Option<R>> {
+    match pending.or_display_lost()?.reply() {
         Ok(reply) => Ok(Some(reply)),
         Err(ReplyError::X11Error(_)) => Ok(None),
-        Err(ReplyError::ConnectionError(_)) => Err(lost()),
+        Err(ReplyError::ConnectionError(error)) => Err(display_lost().caused_by(error)),
     }
 }
 
-pub(crate) fn words(pending: Pending<'_, GetPropertyReply>) -> Result<Vec<u32>> {
-    Ok(reply_if_there(pending)?.and_then(|it| it.value32().map(Iterator::collect)).unwrap_or_default())
+/// Waits for a property, and returns its 32-bit values. There are none if the property or its window is missing.
+pub(crate) fn reply_words(pending: PendingReply<'_, GetPropertyReply>) -> Result<Vec<u32>> {
+    let Some(property) = optional_reply(pending)? else { return Ok(Vec::new()) };
+    Ok(property.value32().map(Iterator::collect).unwrap_or_default())
 }
 
-/// A window's place in its parent, with its border.
-pub(crate) fn outline(geometry: &GetGeometryReply) -> Rect {
-    let edge = |inner: u16| i32::from(inner) + 2 * i32::from(geometry.border_width);
-    Rect::new(geometry.x.into(), geometry.y.into(), edge(geometry.width), edge(geometry.height))
+/// Waits for a property, and returns it as text. The text is empty if the property or its window is missing.
+pub(crate) fn reply_text(pending: PendingReply<'_, GetPropertyReply>) -> Result<String> {
+    let Some(property) = optional_reply(pending)? else { return Ok(String::new()) };
+    Ok(String::from_utf8_lossy(&property.value).into_owned())
 }
 
-pub(crate) fn text(pending: Pending<'_, GetPropertyReply>) -> Result<String> {
-    Ok(reply_if_there(pending)?.map(|it| String::from_utf8_lossy(&it.value).into_owned()).unwrap_or_default())
+/// Returns a window's rectangle in its parent, with its border.
+pub(crate) fn outer_rect(geometry: &GetGeometryReply) -> Rect {
+    let with_border = |inner: u16| i32::from(inner) + 2 * i32::from(geometry.border_width);
+    Rect::new(geometry.x.into(), geometry.y.into(), with_border(geometry.width), with_border(geometry.height))
 }
 
-pub(crate) struct HangUp(UnixStream);
+/// Shuts a connection down when it is dropped, which ends the thread that waits on it.
+pub(crate) struct ShutdownGuard(UnixStream);
 
-impl Drop for HangUp {
+impl Drop for ShutdownGuard {
     fn drop(&mut self) {
+        // It fails only if the connection has closed already.
         let _ = self.0.shutdown(std::net::Shutdown::Both);
     }
 }
 
+/// A connection to an X server, with its root window and the atoms that this crate uses.
 pub(crate) struct Display {
-    pub x: Connection,
+    pub conn: Connection,
     pub root: Window,
     pub atoms: Atoms,
 }
 
 impl Display {
-    pub fn connect(address: &DisplayAddress, patience: Option<Duration>) -> Result<Self> {
-        let unreachable = |cause: &dyn std::fmt::Display| {
-            Reason::CaptureLost.because(format!("display {}: {cause}", address.name))
+    /// Connects to a display. Without a `timeout`, waits on this connection have no limit.
+    pub fn connect(address: &DisplayAddress, timeout: Option<Duration>) -> Result<Self> {
+        let socket = UnixStream::connect(address::socket_path(address)?);
+        let (stream, _) = socket
+            .and_then(DefaultStream::from_unix_stream)
+            .map_err(|error| cannot_connect(address, error))?;
+        let stream = TimedStream { stream, timeout: timeout.and_then(|time| time.try_into().ok()) };
+        let (protocol, cookie) = match address::read_cookie(address) {
+            Some(cookie) => (address::AUTH_PROTOCOL.to_vec(), cookie),
+            None => (Vec::new(), Vec::new()),
         };
-        let stream =
-            UnixStream::connect(address::socket_of(address)?).and_then(DefaultStream::from_unix_stream);
-        let (stream, _) = stream.map_err(|error| unreachable(&error))?;
-        let patience = patience.and_then(|time| time.try_into().ok());
-        let (kind, cookie) = address::cookie_for(address)
-            .map(|cookie| (address::COOKIE_KIND.into(), cookie))
-            .unwrap_or_default();
-        let x = RustConnection::connect_to_stream_with_auth_info(
-            TimedStream { stream, patience },
-            0,
-            kind,
-            cookie,
-        );
-        let x = x.map_err(|error| unreachable(&error))?;
-        let root = x.setup().roots.first().ok_or_else(lost)?.root;
-        let atoms = Atoms::new(&x).or_lost()?.reply().or_lost()?;
-        Ok(Self { x, root, atoms })
+        let conn = RustConnection::connect_to_stream_with_auth_info(stream, 0, protocol, cookie)
+            .map_err(|error| cannot_connect(address, error))?;
+        let root = conn.setup().roots.first().ok_or_else(display_lost)?.root;
+        let atoms = Atoms::new(&conn).or_display_lost()?.reply().or_display_lost()?;
+        Ok(Self { conn, root, atoms })
     }
 
-    /// For a connection that a thread of its own waits on.
-    pub fn hang_up_when_dropped(&self) -> Result<HangUp> {
-        Ok(HangUp(self.x.stream().stream.as_fd().try_clone_to_owned().or_lost()?.into()))
+    /// Returns a guard that shuts this connection down, for one that a thread of its own waits on.
+    pub fn shutdown_guard(&self) -> Result<ShutdownGuard> {
+        Ok(ShutdownGuard(self.conn.stream().stream.as_fd().try_clone_to_owned().or_display_lost()?.into()))
     }
 
-    /// A window that is never shown.
-    pub fn create_helper(&self, attributes: &CreateWindowAux) -> Result<Window> {
-        let window = self.x.generate_id().or_lost()?;
-        self.x
+    /// Creates a window that is never shown, to own a selection or to receive events.
+    pub fn create_hidden_window(&self, attributes: &CreateWindowAux) -> Result<Window> {
+        let window = self.conn.generate_id().or_display_lost()?;
+        self.conn
             .create_window(0, window, self.root, -1, -1, 1, 1, 0, WindowClass::INPUT_ONLY, 0, attributes)
-            .or_lost()?;
+            .or_display_lost()?;
         Ok(window)
     }
 
-    pub fn property(&self, window: Window, name: impl Into<Atom>) -> Pending<'_, GetPropertyReply> {
-        self.x.get_property(false, window, name, AtomEnum::ANY, 0, PROPERTY_WORDS)
+    /// Requests a window's property, of any type.
+    pub fn property(&self, window: Window, name: impl Into<Atom>) -> PendingReply<'_, GetPropertyReply> {
+        self.conn.get_property(false, window, name, AtomEnum::ANY, 0, MAX_PROPERTY_WORDS)
     }
 
-    pub fn tell_window_manager(&self, window: Window, message: Atom, data: [u32; 5]) -> Result<()> {
-        let audience = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-        self.x
-            .send_event(false, self.root, audience, ClientMessageEvent::new(32, window, message, data))
-            .or_lost()?;
-        self.x.flush().or_lost()
+    /// Sends the window manager an EWMH client message about `window`.
+    pub fn send_to_window_manager(&self, window: Window, message: Atom, data: [u32; 5]) -> Result<()> {
+        let event_mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+        self.conn
+            .send_event(false, self.root, event_mask, ClientMessageEvent::new(32, window, message, data))
+            .or_display_lost()?;
+        self.conn.flush().or_display_lost()
     }
 
-    /// `window` and the windows that hold it, up to but without the root. Empty if it is gone.
+    /// Returns `window` and its ancestors, up to but without the root. The list is empty if it is gone.
     pub fn ancestry(&self, mut window: Window) -> Result<Vec<Window>> {
         let mut ancestry = Vec::new();
         while window != self.root {
-            let Some(tree) = reply_if_there(self.x.query_tree(window))? else { return Ok(Vec::new()) };
+            let Some(tree) = optional_reply(self.conn.query_tree(window))? else { return Ok(Vec::new()) };
             ancestry.push(window);
             window = tree.parent;
         }
         Ok(ancestry)
     }
 
+    /// Returns the window that has the keyboard focus, and its ancestors.
     pub fn focus_ancestry(&self) -> Result<Vec<Window>> {
-        self.ancestry(reply(self.x.get_input_focus())?.focus)
+        self.ancestry(reply(self.conn.get_input_focus())?.focus)
     }
 
-    /// Errors of unchecked requests, and keymap notices, queue up on a connection that selects no events.
+    /// Empties the queue of events.
+    ///
+    /// Errors of unchecked requests, and keymap notices, queue up even on a connection that selects no events.
     pub fn discard_events(&self) {
-        while let Ok(Some(_)) = self.x.poll_for_raw_event() {}
+        while let Ok(Some(_)) = self.conn.poll_for_raw_event() {}
     }
+}
+
+/// Returns the refusal for a display that cannot be connected to.
+fn cannot_connect(address: &DisplayAddress, error: impl Error + Send + Sync + 'static) -> Refusal {
+    Reason::CaptureLost.because(format!("display {}: {error}", address.name)).caused_by(error)
 }

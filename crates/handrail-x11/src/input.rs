@@ -1,3 +1,5 @@
+//! Sending pointer and keyboard input through the XTEST extension.
+
 use handrail_contract::{Button, Key, Reason};
 use handrail_desktop::{
     Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result,
@@ -9,17 +11,18 @@ use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{self, ConnectionExt as _, ModMask};
 use x11rb::protocol::xtest::ConnectionExt as _;
 
-use crate::devices;
-use crate::display::{Display, OrLost, outline, reply, reply_if_there};
+use crate::devices::{self, has_bit};
+use crate::display::{Display, OrDisplayLost, optional_reply, outer_rect, reply};
 use crate::keymap::{self, Keymap};
-use crate::watcher::Watcher;
+use crate::watcher::{DamageTracking, EventWatcher};
 
-/// Input through XTEST.
+/// An X display's pointer and keyboard, which the guardian drives through XTEST.
 pub struct X11Input {
     display: Display,
-    watcher: Watcher,
-    /// The XTEST devices. Keymaps and held keys are per device.
+    watcher: EventWatcher,
+    /// The id of the XTEST keyboard. Keymaps and held keys are per device.
     keyboard: u16,
+    /// The id of the XTEST pointer.
     pointer: u16,
     keymap: Keymap,
     /// The window last found to have the focus, and the top-level window that holds it.
@@ -27,35 +30,47 @@ pub struct X11Input {
 }
 
 impl X11Input {
-    /// It waits on a frozen server for as long as that takes, and so is there to release when it thaws.
+    /// Connects to a display.
+    ///
+    /// The connection has no timeout, so that the guardian is still there to release keys when a frozen server resumes.
     pub fn connect(address: &DisplayAddress) -> Result<Self> {
         let display = Display::connect(address, None)?;
-        reply(display.x.xkb_use_extension(1, 0))?;
+        reply(display.conn.xkb_use_extension(1, 0))?;
         let devices = devices::list(&display)?;
-        let xtest = |kind, name: &[u8]| {
-            let device = devices.iter().find(|device| device.type_ == kind && device.name == name);
-            device
-                .map(|device| device.deviceid)
-                .ok_or(Reason::UnsupportedPlatform.because("the display lacks XTEST"))
+        let find_xtest_device = |kind, name: &[u8]| match devices
+            .iter()
+            .find(|device| device.type_ == kind && device.name == name)
+        {
+            Some(device) => Ok(device.deviceid),
+            None => Err(Reason::UnsupportedPlatform.because("the display lacks XTEST")),
         };
-        let keyboard = xtest(DeviceType::SLAVE_KEYBOARD, b"Virtual core XTEST keyboard")?;
-        let pointer = xtest(DeviceType::SLAVE_POINTER, b"Virtual core XTEST pointer")?;
-        let watcher = Watcher::start(address, false)?;
+        let keyboard = find_xtest_device(DeviceType::SLAVE_KEYBOARD, b"Virtual core XTEST keyboard")?;
+        let pointer = find_xtest_device(DeviceType::SLAVE_POINTER, b"Virtual core XTEST pointer")?;
+        let watcher = EventWatcher::start(address, DamageTracking::Off)?;
         Ok(Self { display, watcher, keyboard, pointer, keymap: Keymap::default(), focus: None })
     }
 
-    fn fake(&self, kind: u8, detail: u8, at: Point) -> Result<()> {
-        let (x, y) = (at.x as i16, at.y as i16);
+    /// Queues one XTEST event. `detail` is its key code or button number, and only a motion uses `at`.
+    fn send_fake_input(&self, kind: u8, detail: u8, at: Point) -> Result<()> {
         self.display
-            .x
-            .xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, self.display.root, x, y, 0)
-            .or_lost()?;
+            .conn
+            .xtest_fake_input(
+                kind,
+                detail,
+                x11rb::CURRENT_TIME,
+                self.display.root,
+                at.x as i16,
+                at.y as i16,
+                0,
+            )
+            .or_display_lost()?;
         Ok(())
     }
 }
 
-fn number_of(control: InputCode) -> u8 {
-    match control {
+/// Returns the key code or button number that X11 uses. Each direction of the wheel is a button.
+fn to_x11_number(code: InputCode) -> u8 {
+    match code {
         InputCode::Key(code) => code as u8,
         InputCode::Button(Button::Middle) => 2,
         InputCode::Button(Button::Right) => 3,
@@ -71,31 +86,37 @@ fn number_of(control: InputCode) -> u8 {
 
 impl Input for X11Input {
     fn exclusive(&mut self, on: bool) -> Result<()> {
-        if on { self.display.x.grab_server() } else { self.display.x.ungrab_server() }.or_lost()?;
+        if on {
+            self.display.conn.grab_server().or_display_lost()?;
+        } else {
+            self.display.conn.ungrab_server().or_display_lost()?;
+        }
         Ok(())
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.display.x.flush().or_lost()
+        self.display.conn.flush().or_display_lost()
     }
 
     fn has_focus(&mut self, window: WindowKey) -> Result<bool> {
-        let focus = reply(self.display.x.get_input_focus())?.focus;
+        let focus = reply(self.display.conn.get_input_focus())?.focus;
         if self.focus != Some((focus, window)) {
             let inside = self.display.ancestry(focus)?.contains(&(window.handle as xproto::Window));
-            self.focus = inside.then_some((focus, window));
+            self.focus = if inside { Some((focus, window)) } else { None };
         }
         Ok(self.focus.is_some())
     }
 
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
-        let (x, root) = (&self.display.x, self.display.root);
-        let top = reply(x.translate_coordinates(root, root, point.x as i16, point.y as i16))?.child;
-        Ok(reply_if_there(x.get_geometry(top))?.map(|it| Surface { handle: top.into(), frame: outline(&it) }))
+        let conn = &self.display.conn;
+        let root = self.display.root;
+        let top = reply(conn.translate_coordinates(root, root, point.x as i16, point.y as i16))?.child;
+        Ok(optional_reply(conn.get_geometry(top))?
+            .map(|geometry| Surface { handle: top.into(), frame: outer_rect(&geometry) }))
     }
 
     fn move_to(&mut self, _: &Permit, point: Point) -> Result<()> {
-        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)
+        self.send_fake_input(xproto::MOTION_NOTIFY_EVENT, 0, point)
     }
 
     fn press(&mut self, _: &Permit, code: InputCode) -> Result<()> {
@@ -103,7 +124,7 @@ impl Input for X11Input {
             InputCode::Key(_) => xproto::KEY_PRESS_EVENT,
             InputCode::Button(_) | InputCode::Wheel(_) => xproto::BUTTON_PRESS_EVENT,
         };
-        self.fake(kind, number_of(code), Point::default())
+        self.send_fake_input(kind, to_x11_number(code), Point::default())
     }
 
     fn release(&mut self, code: InputCode) -> Result<()> {
@@ -111,34 +132,35 @@ impl Input for X11Input {
             InputCode::Key(_) => xproto::KEY_RELEASE_EVENT,
             InputCode::Button(_) | InputCode::Wheel(_) => xproto::BUTTON_RELEASE_EVENT,
         };
-        self.fake(kind, number_of(code), Point::default())
+        self.send_fake_input(kind, to_x11_number(code), Point::default())
     }
 
     /// The core state counts too: under another client's synchronous grab, the device reads released while
     /// the release itself still waits in the server.
-    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>> {
-        let (x, root) = (&self.display.x, self.display.root);
-        let (core_keys, core_pointer) = (x.query_keymap(), x.query_pointer(root));
-        let ((keys, _), (_, buttons)) =
-            (devices::held_by(&self.display, self.keyboard)?, devices::held_by(&self.display, self.pointer)?);
-        let (core_keys, core_buttons) =
-            (reply(core_keys)?.keys, u32::from(u16::from(reply(core_pointer)?.mask)));
-        let has = |bits: &[u8; 32], number: u8| bits[usize::from(number / 8)] & 1 << (number % 8) != 0;
+    fn still_down(&mut self, codes: &[InputCode]) -> Result<Vec<InputCode>> {
+        let display = &self.display;
+        let core_keyboard = display.conn.query_keymap();
+        let core_pointer = display.conn.query_pointer(display.root);
+        let xtest_keys = devices::pressed_on(display, self.keyboard)?.keys;
+        let xtest_buttons = devices::pressed_on(display, self.pointer)?.buttons;
+        let core_keys = reply(core_keyboard)?.keys;
+        let core_mask = u32::from(u16::from(reply(core_pointer)?.mask));
         let mut down = Vec::new();
-        for (control, number) in controls.iter().map(|control| (*control, number_of(*control))) {
-            let theirs = || devices::held_by_all(&self.display, false);
-            let is_down = match control {
-                InputCode::Key(_) => {
-                    has(&keys, number) || (has(&core_keys, number) && !has(&theirs()?.0, number))
-                }
-                _ => {
-                    has(&buttons, number)
-                        || (number <= 5
-                            && core_buttons & 1 << (7 + number) != 0
-                            && !has(&theirs()?.1, number))
-                }
+        for &code in codes {
+            let number = to_x11_number(code);
+            let is_down = if let InputCode::Key(_) = code {
+                has_bit(&xtest_keys, number)
+                    || (has_bit(&core_keys, number)
+                        && !has_bit(&devices::pressed_by_person(display)?.keys, number))
+            } else {
+                // The core state has buttons 1 to 5 only, from bit 8 on.
+                let is_down_in_core = number <= 5 && core_mask & 1 << (7 + number) != 0;
+                has_bit(&xtest_buttons, number)
+                    || (is_down_in_core && !has_bit(&devices::pressed_by_person(display)?.buttons, number))
             };
-            down.extend(is_down.then_some(control));
+            if is_down {
+                down.push(code);
+            }
         }
         Ok(down)
     }
@@ -167,23 +189,25 @@ impl Input for X11Input {
     }
 
     fn locks(&mut self) -> Result<LockState> {
-        let state = reply(self.display.x.xkb_get_state(xkb::ID::USE_CORE_KBD.into()))?;
+        let state = reply(self.display.conn.xkb_get_state(xkb::ID::USE_CORE_KBD.into()))?;
         Ok(LockState { group: state.locked_group.into(), caps: state.locked_mods.contains(ModMask::LOCK) })
     }
 
     fn restore_locks(&mut self, locks: LockState) -> Result<()> {
-        let (core, none) = (xkb::ID::USE_CORE_KBD.into(), ModMask::default());
+        let keyboard = xkb::ID::USE_CORE_KBD.into();
+        let none = ModMask::default();
         let caps = if locks.caps { ModMask::LOCK } else { none };
-        let request = self.display.x.xkb_latch_lock_state(
-            core,
+        let group = locks.group.into();
+        let request = self.display.conn.xkb_latch_lock_state(
+            keyboard,
             ModMask::LOCK,
             caps,
             true,
-            locks.group.into(),
+            group,
             none,
             false,
             0,
         );
-        request.or_lost()?.check().or_lost()
+        request.or_display_lost()?.check().or_display_lost()
     }
 }

@@ -7,10 +7,10 @@ mod devices;
 mod display;
 mod input;
 mod keymap;
-
 mod layout;
+mod listener;
+mod monitors;
 mod panel;
-mod person;
 mod screen;
 mod seat;
 mod watcher;

@@ -1,3 +1,5 @@
+//! The windows and the pixels of an X display.
+
 use std::time::Instant;
 
 use handrail_contract::Reason;
@@ -6,29 +8,33 @@ use handrail_desktop::{
     Surface, Window, WindowKey,
 };
 
-use crate::capture::Camera;
-use crate::display::{Display, PATIENCE, words};
-use crate::watcher::Watcher;
+use crate::capture::Capturer;
+use crate::display::{Display, REPLY_TIMEOUT, reply_words};
+use crate::watcher::{DamageTracking, EventWatcher};
 use crate::{devices, layout};
 
 /// Marks a request as the user's own, which window managers do not second-guess.
 const FROM_PAGER: u32 = 2;
 
+/// Lists, captures and arranges the windows of an X display.
 pub struct X11Screen {
     display: Display,
-    watcher: Watcher,
-    camera: Camera,
+    watcher: EventWatcher,
+    capturer: Capturer,
 }
 
 impl X11Screen {
-    /// Returns once a window manager runs on the display.
+    /// Connects to a display, and waits until a window manager runs on it.
     pub fn connect(address: &DisplayAddress, deadline: &Deadline) -> Result<Self> {
-        let display = Display::connect(address, Some(PATIENCE))?;
-        let (camera, watcher) = (Camera::new(&display)?, Watcher::start(address, true)?);
+        let display = Display::connect(address, Some(REPLY_TIMEOUT))?;
+        let capturer = Capturer::new(&display)?;
+        let watcher = EventWatcher::start(address, DamageTracking::On)?;
         loop {
             let revision = watcher.revision();
-            if !words(display.property(display.root, display.atoms._NET_SUPPORTING_WM_CHECK))?.is_empty() {
-                return Ok(Self { display, watcher, camera });
+            if !reply_words(display.property(display.root, display.atoms._NET_SUPPORTING_WM_CHECK))?
+                .is_empty()
+            {
+                return Ok(Self { display, watcher, capturer });
             }
             if !watcher.wait_for_change(revision, deadline)? {
                 return Err(Reason::PrerequisiteMissing.because("no window manager runs on the display"));
@@ -36,8 +42,9 @@ impl X11Screen {
         }
     }
 
-    fn tell(&self, window: &Window, message: u32, data: [u32; 5]) -> Result<()> {
-        self.display.tell_window_manager(window.key.handle as u32, message, data)
+    /// Sends the window manager an EWMH client message about `window`.
+    fn send_message(&self, window: &Window, message: u32, data: [u32; 5]) -> Result<()> {
+        self.display.send_to_window_manager(window.key.handle as u32, message, data)
     }
 }
 
@@ -47,11 +54,11 @@ impl Screen for X11Screen {
     }
 
     fn capture(&self, area: Rect) -> Result<Capture> {
-        self.camera.screen(&self.display, area)
+        self.capturer.capture_screen(&self.display, area)
     }
 
     fn capture_surface(&self, surface: Surface, area: Rect) -> Result<Option<Capture>> {
-        self.camera.surface(&self.display, surface, area)
+        self.capturer.capture_surface(&self.display, surface, area)
     }
 
     fn drain(&self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus> {
@@ -66,39 +73,45 @@ impl Screen for X11Screen {
         self.watcher.revision()
     }
 
-    fn wait_for_change(&self, seen: u64, deadline: &Deadline) {
+    fn wait_for_change(&self, revision: u64, deadline: &Deadline) {
         // A lost server is a change too, and the caller's next request reports it.
-        let _ = self.watcher.wait_for_change(seen, deadline);
+        let _ = self.watcher.wait_for_change(revision, deadline);
     }
 
     fn devices(&self) -> Result<InputDevices> {
-        devices::census(&self.display)
+        devices::snapshot(&self.display)
     }
 
     fn activate(&self, _: Permit, window: &Window) -> Result<()> {
-        self.tell(window, self.display.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])
+        self.send_message(window, self.display.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])
     }
 
     fn place(&self, _: Permit, window: &Window, frame: Rect) -> Result<()> {
         const REMOVE: u32 = 0;
         const NORTH_WEST_WITH_PLACE_AND_SIZE: u32 = 1 | 0b1111 << 8 | FROM_PAGER << 12;
         let atoms = &self.display.atoms;
-        let (across, down) = (atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT);
-        self.tell(window, atoms._NET_WM_STATE, [REMOVE, across, down, FROM_PAGER, 0])?;
-        self.tell(window, atoms._NET_WM_STATE, [REMOVE, atoms._NET_WM_STATE_FULLSCREEN, 0, FROM_PAGER, 0])?;
+        let horizontal = atoms._NET_WM_STATE_MAXIMIZED_HORZ;
+        let vertical = atoms._NET_WM_STATE_MAXIMIZED_VERT;
+        self.send_message(window, atoms._NET_WM_STATE, [REMOVE, horizontal, vertical, FROM_PAGER, 0])?;
+        self.send_message(
+            window,
+            atoms._NET_WM_STATE,
+            [REMOVE, atoms._NET_WM_STATE_FULLSCREEN, 0, FROM_PAGER, 0],
+        )?;
         // Leaving those states changes the decorations.
-        self.drain(None, &Deadline::after(PATIENCE))?;
-        let extents = words(self.display.property(window.key.handle as u32, atoms._NET_FRAME_EXTENTS))?;
+        self.drain(None, &Deadline::after(REPLY_TIMEOUT))?;
+        let extents = reply_words(self.display.property(window.key.handle as u32, atoms._NET_FRAME_EXTENTS))?;
         let [left, right, top, bottom] = extents.try_into().unwrap_or([0; 4]);
         let inner = |outer: i32, before: u32, after: u32| {
             (outer as u32).saturating_sub(before).saturating_sub(after).max(1)
         };
-        let (width, height) = (inner(frame.width, left, right), inner(frame.height, top, bottom));
+        let width = inner(frame.width, left, right);
+        let height = inner(frame.height, top, bottom);
         let data = [NORTH_WEST_WITH_PLACE_AND_SIZE, frame.x as u32, frame.y as u32, width, height];
-        self.tell(window, atoms._NET_MOVERESIZE_WINDOW, data)
+        self.send_message(window, atoms._NET_MOVERESIZE_WINDOW, data)
     }
 
     fn close(&self, _: Permit, window: &Window) -> Result<()> {
-        self.tell(window, self.display.atoms._NET_CLOSE_WINDOW, [0, FROM_PAGER, 0, 0, 0])
+        self.send_message(window, self.display.atoms._NET_CLOSE_WINDOW, [0, FROM_PAGER, 0, 0, 0])
     }
 }

@@ -1,24 +1,24 @@
-//! Changes are prepared with reads alone, so that whatever can be refused is refused before anything is sent.
+//! Actions on elements. Each is prepared with reads alone, so that a refusal always comes before anything is sent.
 
 use std::time::Duration;
 
 use atspi::{Role, State};
 use futures_util::future::join_all;
-use handrail_contract::{Reason, Refusal};
-use handrail_desktop::{ActionOutcome, Deadline, Element, Handle, Result};
+use handrail_contract::Reason;
+use handrail_desktop::{ActionOutcome, Deadline, Element, ElementAction, Handle, Result};
 use serde::Serialize;
 use zbus::Connection;
 use zbus::zvariant::{DynamicType, Value};
 
 use crate::apps::Toolkit;
-use crate::calls::{
-    ACCESSIBLE, ACTION, Calls, EDITABLE_TEXT, PROPERTIES, Reference, SELECTION, TABLE, TEXT, VALUE,
-    handle_of, within,
+use crate::calls::CallContext;
+use crate::dbus::{
+    ACCESSIBLE, ACTION, EDITABLE_TEXT, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, until_deadline,
 };
-use crate::node::{Node, gone};
+use crate::node::{self, Node, element_gone};
 
-/// Action 0 is not always a click, so actions are chosen by name, in this order.
-const PRESSES: &[&str] = &[
+/// The names of the AT-SPI actions that press an element, the best first. Action 0 is not always a click.
+const PRESS_ACTIONS: &[&str] = &[
     "click",
     "press",
     "toggle",
@@ -32,60 +32,78 @@ const PRESSES: &[&str] = &[
     "dodefault",
     "default.activate",
 ];
-const MOST_ACTIONS: i32 = 64;
-/// Qt answers a press only when the modal dialog that it opened has closed.
-const PRESS_PATIENCE: Duration = Duration::from_secs(1);
-const CHANGE_PATIENCE: Duration = Duration::from_secs(5);
+/// How many of an element's actions are looked at.
+const MAX_ACTIONS: i32 = 64;
+/// How long a press waits for its answer. It is short, because Qt answers only once a dialog that the press opened has closed.
+const PRESS_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long any other action waits for its answer.
+const CHANGE_TIMEOUT: Duration = Duration::from_secs(5);
 
-enum Call {
+/// An AT-SPI method that changes something, with its arguments.
+enum Method {
     DoAction(i32),
     SelectChild(i32),
     SelectRow(i32),
-    Insert { at: i32, text: String, length: i32 },
+    InsertText { position: i32, text: String, length: i32 },
     SetText(String),
     SetNumber(f64),
 }
 
-pub(crate) struct Change {
-    route: Connection,
-    on: Handle,
-    call: Call,
+/// A D-Bus call that changes something, ready to be sent.
+pub(crate) struct PreparedCall {
+    connection: Connection,
+    target: Handle,
+    method: Method,
 }
 
-impl Change {
+impl PreparedCall {
+    /// Gets a connection for a call on `target`. Returns `None` if its application cannot be reached.
+    async fn new(calls: &CallContext<'_>, target: &Handle, method: Method) -> Option<Self> {
+        let connection = calls.before_deadline(calls.apps.open_action_connection(&target.app)).await??;
+        Some(Self { connection, target: target.clone(), method })
+    }
+
+    /// Sends the call, and waits for its answer.
     pub async fn send(self) -> ActionOutcome {
-        // Once it is out a revocation cannot recall it, and only the answer shows what became of it.
-        let deadline = Deadline::after(match self.call {
-            Call::DoAction(_) => PRESS_PATIENCE,
-            _ => CHANGE_PATIENCE,
-        });
-        match &self.call {
-            Call::DoAction(index) => self.ask(ACTION, "DoAction", index, &deadline).await,
-            Call::SelectChild(index) => self.ask(SELECTION, "SelectChild", index, &deadline).await,
-            Call::SelectRow(row) => self.ask(TABLE, "AddRowSelection", row, &deadline).await,
-            Call::Insert { at, text, length } => {
-                self.ask(EDITABLE_TEXT, "InsertText", &(at, text, length), &deadline).await
+        match &self.method {
+            Method::DoAction(index) => self.call(ACTION, "DoAction", index).await,
+            Method::SelectChild(index) => self.call(SELECTION, "SelectChild", index).await,
+            Method::SelectRow(row) => self.call(TABLE, "AddRowSelection", row).await,
+            Method::InsertText { position, text, length } => {
+                self.call(EDITABLE_TEXT, "InsertText", &(position, text, length)).await
             }
-            Call::SetText(text) => self.ask(EDITABLE_TEXT, "SetTextContents", text, &deadline).await,
-            Call::SetNumber(number) => {
-                self.ask(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::F64(*number)), &deadline).await
+            Method::SetText(text) => self.call(EDITABLE_TEXT, "SetTextContents", text).await,
+            Method::SetNumber(number) => {
+                self.call(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::F64(*number))).await
             }
         }
     }
 
-    async fn ask(
+    /// Calls a method on the target, and interprets the answer or the lack of one.
+    async fn call(
         &self,
         interface: &str,
         method: &str,
         arguments: &(impl Serialize + DynamicType),
-        deadline: &Deadline,
     ) -> ActionOutcome {
-        let call =
-            self.route.call_method(Some(&*self.on.app), &*self.on.path, Some(interface), method, arguments);
-        match within(deadline, call).await {
+        // No revocation ends this wait: a call that is out cannot be recalled, and only the answer shows what became of it.
+        let deadline = Deadline::after(match self.method {
+            Method::DoAction(_) => PRESS_TIMEOUT,
+            _ => CHANGE_TIMEOUT,
+        });
+        let Handle { app, path } = &self.target;
+        let call = self.connection.call_method(
+            Some(app.as_str()),
+            path.as_str(),
+            Some(interface),
+            method,
+            arguments,
+        );
+        match until_deadline(&deadline, call).await {
             None => ActionOutcome::Unanswered,
-            Some(Ok(reply)) if reply.body().deserialize().ok() == Some(false) => ActionOutcome::Declined,
+            Some(Ok(reply)) if matches!(reply.body().deserialize(), Ok(false)) => ActionOutcome::Declined,
             Some(Err(zbus::Error::MethodError(name, ..))) if !name.ends_with(".NoReply") => {
+                tracing::warn!(method, error = %name, "an application declined an action");
                 ActionOutcome::Declined
             }
             // An application that exits, as on Quit, has finished with the call too.
@@ -94,110 +112,133 @@ impl Change {
     }
 }
 
-impl Calls<'_> {
-    pub async fn prepare_press(&self, element: &Handle) -> Result<Change> {
-        self.node(element).await.ok_or_else(gone)?;
-        let change = match self.by_action(element).await {
-            Some(change) => Some(change),
-            None => self.by_selection(element, None).await,
-        };
-        change.ok_or_else(|| unsupported("this element offers no press; click it"))
-    }
-
-    pub async fn prepare_select(&self, chooser: &Handle, option: &Element) -> Result<Change> {
-        let node = self.node(chooser).await.ok_or_else(gone)?;
-        let change = match (option.cell, self.apps.toolkit_of(&chooser.app)) {
-            (Some([row, _]), _) if node.has(TABLE) => self.prepare(chooser, Call::SelectRow(row)).await,
-            (_, Toolkit::Gtk3) if node.role == Role::ComboBox => {
-                self.by_selection(&option.handle, Some(chooser)).await
-            }
-            _ => return self.prepare_press(&option.handle).await,
-        };
-        change.ok_or_else(|| unsupported("this option cannot be selected; click it"))
-    }
-
-    pub async fn prepare_append(&self, element: &Handle, text: &str) -> Result<Change> {
-        let node = self.node(element).await.ok_or_else(gone)?;
-        self.require_editable(element, &node).await?;
-        let at = self.property(element, TEXT, "CharacterCount").await.ok_or_else(gone)?;
-        // GTK counts the length in bytes and would cut the text short; Qt counts UTF-16 units and would pad it.
-        let length = match self.apps.toolkit_of(&element.app) {
-            Toolkit::Qt => text.encode_utf16().count(),
-            _ => text.len(),
-        };
-        self.prepare(element, Call::Insert { at, text: text.into(), length: length as i32 })
-            .await
-            .ok_or_else(gone)
-    }
-
-    pub async fn prepare_replace(&self, element: &Handle, text: &str) -> Result<Change> {
-        let node = self.node(element).await.ok_or_else(gone)?;
-        let call = if node.has(VALUE)
-            && matches!(node.role, Role::Slider | Role::SpinButton | Role::ScrollBar | Role::Dial)
-        {
-            let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
-            Call::SetNumber(
-                number.ok_or(Reason::InvalidRequest.because("this element takes a number as text"))?,
-            )
-        } else {
-            self.require_editable(element, &node).await?;
-            Call::SetText(text.into())
-        };
-        self.prepare(element, call).await.ok_or_else(gone)
-    }
-
-    async fn require_editable(&self, element: &Handle, node: &Node) -> Result<()> {
-        if !self.states(element).await.ok_or_else(gone)?.contains(State::Editable) {
-            return Err(unsupported("this element is not editable"));
-        }
-        if node.has(EDITABLE_TEXT) {
-            Ok(())
-        } else {
-            Err(unsupported("this field takes keystrokes only; click it and type"))
-        }
-    }
-
-    async fn by_action(&self, element: &Handle) -> Option<Change> {
-        let count: i32 = self.property(element, ACTION, "NActions").await?;
-        let name_of = async |index: i32| {
-            self.call::<String>(element, ACTION, "GetName", &index).await.unwrap_or_default()
-        };
-        let names = join_all((0..count.min(MOST_ACTIONS)).map(name_of)).await;
-        let index = PRESSES
-            .iter()
-            .find_map(|press| names.iter().position(|name| name.eq_ignore_ascii_case(press)))?;
-        self.prepare(element, Call::DoAction(index as i32)).await
-    }
-
-    /// Selects the element in its parent, or in `chooser` where that stands in for the parent.
-    async fn by_selection(&self, element: &Handle, chooser: Option<&Handle>) -> Option<Change> {
-        let mut element = element.clone();
-        let parent_of =
-            async |it: &Handle| handle_of(self.property::<Reference>(it, ACCESSIBLE, "Parent").await?);
-        // The row of a list has no name of its own: its label has.
-        while !self.states(&element).await?.contains(State::Selectable) {
-            let is_part_of_row =
-                matches!(self.node(&element).await?.role, Role::Label | Role::Filler | Role::Panel);
-            element = parent_of(&element).await.filter(|parent| is_part_of_row && *parent != element)?;
-        }
-        let holder = match chooser {
-            Some(chooser) => chooser.clone(),
-            None => parent_of(&element).await?,
-        };
-        self.node(&holder).await.filter(|node| node.has(SELECTION))?;
-        self.prepare(
-            &holder,
-            Call::SelectChild(self.call(&element, ACCESSIBLE, "GetIndexInParent", &()).await?),
-        )
-        .await
-    }
-
-    async fn prepare(&self, on: &Handle, call: Call) -> Option<Change> {
-        let route = self.in_time(self.apps.disposable_route_to(&on.app)).await?;
-        Some(Change { route, on: on.clone(), call })
+/// Works out the call that performs `action` on an element, or refuses an action that the element does not offer.
+pub(crate) async fn prepare(
+    calls: &CallContext<'_>,
+    element: &Handle,
+    action: ElementAction<'_>,
+) -> Result<PreparedCall> {
+    match action {
+        ElementAction::Press => prepare_press(calls, element).await,
+        ElementAction::Select(option) => prepare_select(calls, element, option).await,
+        ElementAction::Append(text) => prepare_append(calls, element, text).await,
+        ElementAction::Replace(text) => prepare_replace(calls, element, text).await,
     }
 }
 
-fn unsupported(detail: &str) -> Refusal {
-    Reason::UnsupportedOperation.because(detail)
+/// Prepares to press an element through one of its actions, or else to select it in its parent.
+async fn prepare_press(calls: &CallContext<'_>, element: &Handle) -> Result<PreparedCall> {
+    node::read(calls, element).await.ok_or_else(element_gone)?;
+    if let Some(call) = prepare_press_action(calls, element).await {
+        return Ok(call);
+    }
+    let call = prepare_select_child(calls, element, None).await;
+    call.ok_or_else(|| Reason::UnsupportedOperation.because("this element offers no press; click it"))
+}
+
+/// Prepares to choose `option` in `chooser`, which is a table, a list or a drop-down.
+async fn prepare_select(calls: &CallContext<'_>, chooser: &Handle, option: &Element) -> Result<PreparedCall> {
+    let node = node::read(calls, chooser).await.ok_or_else(element_gone)?;
+    let call = if let Some([row, _]) = option.cell
+        && node.implements(TABLE)
+    {
+        PreparedCall::new(calls, chooser, Method::SelectRow(row)).await
+    } else if node.role == Role::ComboBox && calls.apps.toolkit(&chooser.app) == Toolkit::Gtk3 {
+        prepare_select_child(calls, &option.handle, Some(chooser)).await
+    } else {
+        return prepare_press(calls, &option.handle).await;
+    };
+    call.ok_or_else(|| Reason::UnsupportedOperation.because("this option cannot be selected; click it"))
+}
+
+/// Prepares to insert `text` at the end of a field.
+async fn prepare_append(calls: &CallContext<'_>, element: &Handle, text: &str) -> Result<PreparedCall> {
+    let node = node::read(calls, element).await.ok_or_else(element_gone)?;
+    require_editable(calls, element, &node).await?;
+    let position = calls.property(element, TEXT, "CharacterCount").await.ok_or_else(element_gone)?;
+    // GTK counts the length in bytes and would cut the text short; Qt counts UTF-16 units and would pad it.
+    let length = match calls.apps.toolkit(&element.app) {
+        Toolkit::Qt => text.encode_utf16().count(),
+        _ => text.len(),
+    };
+    let method = Method::InsertText { position, text: text.into(), length: length as i32 };
+    PreparedCall::new(calls, element, method).await.ok_or_else(element_gone)
+}
+
+/// Prepares to replace a field's text, or the number of a slider or a similar control.
+async fn prepare_replace(calls: &CallContext<'_>, element: &Handle, text: &str) -> Result<PreparedCall> {
+    let node = node::read(calls, element).await.ok_or_else(element_gone)?;
+    let takes_number = node.implements(VALUE)
+        && matches!(node.role, Role::Slider | Role::SpinButton | Role::ScrollBar | Role::Dial);
+    let method = if takes_number {
+        match text.trim().parse::<f64>() {
+            Ok(number) if number.is_finite() => Method::SetNumber(number),
+            _ => return Err(Reason::InvalidRequest.because("this element takes a number as text")),
+        }
+    } else {
+        require_editable(calls, element, &node).await?;
+        Method::SetText(text.into())
+    };
+    PreparedCall::new(calls, element, method).await.ok_or_else(element_gone)
+}
+
+/// Refuses an element whose text cannot be changed through accessibility.
+async fn require_editable(calls: &CallContext<'_>, element: &Handle, node: &Node) -> Result<()> {
+    let states = node::read_states(calls, element).await.ok_or_else(element_gone)?;
+    if !states.contains(State::Editable) {
+        return Err(Reason::UnsupportedOperation.because("this element is not editable; target a text field"));
+    }
+    if !node.implements(EDITABLE_TEXT) {
+        return Err(
+            Reason::UnsupportedOperation.because("this field takes keystrokes only; click it and type")
+        );
+    }
+    Ok(())
+}
+
+/// Prepares the element's best action from [`PRESS_ACTIONS`]. Returns `None` if it has none of them.
+async fn prepare_press_action(calls: &CallContext<'_>, element: &Handle) -> Option<PreparedCall> {
+    let count: i32 = calls.property(element, ACTION, "NActions").await?;
+    let read_name =
+        async |index: i32| calls.call::<String>(element, ACTION, "GetName", &index).await.unwrap_or_default();
+    let names = join_all((0..count.min(MAX_ACTIONS)).map(read_name)).await;
+    let index = PRESS_ACTIONS
+        .iter()
+        .find_map(|press| names.iter().position(|name| name.eq_ignore_ascii_case(press)))?;
+    PreparedCall::new(calls, element, Method::DoAction(index as i32)).await
+}
+
+/// Prepares to select an element in its parent, or in `chooser` where that stands in for the parent.
+async fn prepare_select_child(
+    calls: &CallContext<'_>,
+    element: &Handle,
+    chooser: Option<&Handle>,
+) -> Option<PreparedCall> {
+    let item = find_selectable(calls, element).await?;
+    let container = match chooser {
+        Some(chooser) => chooser.clone(),
+        None => calls.parent(&item).await?,
+    };
+    if !node::read(calls, &container).await?.implements(SELECTION) {
+        return None;
+    }
+    let index = calls.call(&item, ACCESSIBLE, "GetIndexInParent", &()).await?;
+    PreparedCall::new(calls, &container, Method::SelectChild(index)).await
+}
+
+/// Returns the element if it can be selected, or else the selectable row that it is a part of.
+///
+/// The row of a list has no name of its own, so an agent names its label.
+async fn find_selectable(calls: &CallContext<'_>, element: &Handle) -> Option<Handle> {
+    let mut element = element.clone();
+    while !node::read_states(calls, &element).await?.contains(State::Selectable) {
+        let is_part_of_row =
+            matches!(node::read(calls, &element).await?.role, Role::Label | Role::Filler | Role::Panel);
+        let parent = calls.parent(&element).await?;
+        if !is_part_of_row || parent == element {
+            return None;
+        }
+        element = parent;
+    }
+    Some(element)
 }

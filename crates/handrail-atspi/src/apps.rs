@@ -1,20 +1,22 @@
-//! The applications on the accessibility bus, and the connections to them.
+//! What is remembered about the applications on the accessibility bus, and the connections to them.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use futures_util::future::join_all;
-use handrail_desktop::{Handle, Layout, Sockets};
+use handrail_contract::limits;
+use handrail_desktop::{Handle, Layout, Sockets, TreeScope};
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 use zbus::Connection;
-use zbus::address::transport::{Transport, UnixSocket};
-use zbus::connection::Builder;
 
-use crate::calls::{APPLICATION, Calls, call_on};
-use crate::node::LastRead;
+use crate::dbus::{self, DbusError};
+use crate::kind::ElementKind;
+use crate::qt_popups::RecentlyShown;
 
-const ROOT: &str = "/org/a11y/atspi/accessible/root";
+/// How many of an application's latest action connections always stay open, since their calls may yet open a dialog.
+const ACTION_CONNECTIONS_KEPT: usize = 4;
 
+/// The user interface library of an application. Each has quirks of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Toolkit {
     Gtk3,
@@ -26,189 +28,217 @@ pub(crate) enum Toolkit {
     Other,
 }
 
-#[derive(Default)]
-pub(crate) struct App {
-    pid: u32,
-    /// Known once the application has answered.
-    toolkit: Option<Toolkit>,
-    /// A socket of the application's own, which saves each call two hops through the bus.
-    direct: Option<(String, Connection)>,
-    /// Connections that carried one change each, newest first. Closing one whose call still runs a dialog
-    /// deadlocks GTK 3 at the next key press.
-    used: VecDeque<Connection>,
-    last_read: Option<LastRead>,
-    /// By path.
-    kinds: HashMap<String, (atspi::Role, crate::node::Interfaces)>,
+/// How much of an application the last read of a tree touched.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadStats {
+    /// How many elements were visited.
+    pub visited: usize,
+    /// How many elements the application's cache held, when that was last fetched.
+    pub cached: usize,
+    /// The most children that one element had.
+    pub max_children: i32,
 }
 
+impl ReadStats {
+    /// Whether the next read is likely to be faster if it first fetches the application's cache.
+    ///
+    /// The cache saves five calls for each element. But it holds the whole application, closed menus and all, and its
+    /// time grows with the square of the largest number of children.
+    pub fn favours_cache(self, scope: TreeScope) -> bool {
+        self.max_children <= 1_000 && (scope == TreeScope::All || self.cached <= 4 * self.visited)
+    }
+}
+
+/// A connection to an application's own socket, which saves each call two hops through the bus.
+pub(crate) struct DirectConnection {
+    pub address: String,
+    pub connection: Connection,
+}
+
+/// What is remembered about one application.
+#[derive(Default)]
+struct AppRecord {
+    pid: u32,
+    /// It is `None` until the application has answered.
+    toolkit: Option<Toolkit>,
+    direct: Option<DirectConnection>,
+    /// Connections that carried one action each, newest first. They are kept because closing one whose call still runs
+    /// a dialog deadlocks GTK 3 at the next key press.
+    action_connections: VecDeque<Connection>,
+    last_read: Option<ReadStats>,
+    /// The kinds of the elements that have been read, by object path.
+    kinds: HashMap<String, ElementKind>,
+}
+
+/// The connections to a desktop's buses, and a record of each application by its bus name.
 pub(crate) struct Apps {
     sockets: Arc<dyn Sockets>,
-    session: Option<Connection>,
-    bus: Option<Connection>,
-    known: Mutex<HashMap<String, App>>,
-    /// Listened for once a Qt application has been met.
-    pub shown: tokio::sync::OnceCell<crate::qt_popups::Shown>,
+    pub session_bus: Option<Connection>,
+    accessibility_bus: Option<Connection>,
+    records: Mutex<HashMap<String, AppRecord>>,
+    /// It is set up when the first Qt application is met.
+    recently_shown: OnceCell<RecentlyShown>,
 }
 
 impl Apps {
+    /// Connects to those of the two buses that can be reached. The session bus can name the accessibility bus.
     pub async fn connect(sockets: Arc<dyn Sockets>, bus: Option<&str>, session_bus: Option<&str>) -> Self {
-        let join = async |address: Option<&str>| dial(&*sockets, address?)?.build().await.ok();
-        let (session, mut bus) = (join(session_bus).await, join(bus).await);
-        if let (None, Some(session)) = (&bus, &session) {
-            let launcher = Handle { app: "org.a11y.Bus".into(), path: "/org/a11y/bus".into() };
-            bus = join(
-                call_on::<String>(session, &launcher, "org.a11y.Bus", "GetAddress", &()).await.as_deref(),
-            )
-            .await;
+        let session_bus = try_connect(&*sockets, session_bus, "session").await;
+        let mut accessibility_bus = try_connect(&*sockets, bus, "accessibility").await;
+        if accessibility_bus.is_none()
+            && let Some(session_bus) = &session_bus
+        {
+            let address = find_accessibility_bus(session_bus).await;
+            accessibility_bus = try_connect(&*sockets, address.as_deref(), "accessibility").await;
         }
-        Self { sockets, session, bus, known: Mutex::default(), shown: Default::default() }
+        Self {
+            sockets,
+            session_bus,
+            accessibility_bus,
+            records: Mutex::default(),
+            recently_shown: OnceCell::new(),
+        }
     }
 
-    /// Asks only screen savers that run: calling one by name would start it.
-    pub async fn shell_is_locked(&self) -> bool {
-        let Some(session) = &self.session else { return false };
-        let bus = bus_daemon();
-        let is_active = async |name: &str| {
-            let saver = Handle { app: name.into(), path: format!("/{}", name.replace('.', "/")) };
-            call_on(session, &bus, &bus.app, "NameHasOwner", &name).await == Some(true)
-                && call_on(session, &saver, name, "GetActive", &()).await == Some(true)
+    /// Returns the connection on which to read from an application: its direct one, or else the bus.
+    pub fn connection_to(&self, app: &str) -> Option<Connection> {
+        match self.records.lock().get(app).and_then(|record| record.direct.as_ref()) {
+            Some(direct) => Some(direct.connection.clone()),
+            None => self.accessibility_bus.clone(),
+        }
+    }
+
+    /// Opens a connection to an application's own socket.
+    pub async fn connect_directly(&self, address: &str) -> Result<Connection, DbusError> {
+        dbus::connect_to_peer(&*self.sockets, address).await
+    }
+
+    /// Returns a connection on which to send one action: a new direct one, or else the bus.
+    ///
+    /// GTK 3 runs a modal dialog inside the call that opened it, and answers nothing more on that connection until the
+    /// dialog closes. So a call that may open one gets a connection that nothing else needs.
+    pub async fn open_action_connection(&self, app: &str) -> Option<Connection> {
+        let address =
+            self.records.lock().get(app).and_then(|record| Some(record.direct.as_ref()?.address.clone()));
+        let Some(address) = address else { return self.accessibility_bus.clone() };
+        let connection = match self.connect_directly(&address).await {
+            Ok(connection) => connection,
+            Err(error) => {
+                tracing::warn!(%error, "could not connect to an application to send an action");
+                return None;
+            }
         };
-        let savers = ["org.gnome.ScreenSaver", "org.freedesktop.ScreenSaver", "org.cinnamon.ScreenSaver"];
-        join_all(savers.map(is_active)).await.contains(&true)
-    }
-
-    pub fn route_to(&self, app: &str) -> Option<Connection> {
-        self.known
-            .lock()
-            .get(app)
-            .and_then(|app| Some(&app.direct.as_ref()?.1))
-            .or(self.bus.as_ref())
-            .cloned()
-    }
-
-    /// GTK 3 runs a modal dialog inside the call that opened it, and answers nothing more on that connection
-    /// until the dialog closes. So a call that may open one gets a connection that nothing else needs.
-    pub async fn disposable_route_to(&self, app: &str) -> Option<Connection> {
-        let direct = self.known.lock().get(app).and_then(|app| app.direct.clone());
-        let Some((address, _)) = direct else { return self.bus.clone() };
-        let connection = self.dial_app(&address).await?;
-        self.known.lock().get_mut(app)?.used.push_front(connection.clone());
+        self.records.lock().get_mut(app)?.action_connections.push_front(connection.clone());
         Some(connection)
     }
 
-    /// With no modal dialog up, earlier calls have returned. The latest may be about to open one.
-    pub fn close_used_routes(&self, layout: &Layout, pid: u32) {
-        const STILL_IN_DOUBT: usize = 4;
-        if !layout.windows.iter().any(|window| window.modal && window.key.pid == pid) {
-            let mut known = self.known.lock();
-            known.values_mut().filter(|app| app.pid == pid).for_each(|app| app.used.truncate(STILL_IN_DOUBT));
-        }
-    }
-
-    pub fn last_read(&self, app: &str) -> Option<LastRead> {
-        self.known.lock().get(app)?.last_read
-    }
-
-    pub fn note_read(&self, app: &str, mut read: LastRead) {
-        if let Some(app) = self.known.lock().get_mut(app) {
-            if read.cached == 0 {
-                read.cached = app.last_read.map_or(0, |last| last.cached);
-            }
-            app.last_read = Some(read);
-        }
-    }
-
-    pub fn kind_of(&self, element: &Handle) -> Option<(atspi::Role, crate::node::Interfaces)> {
-        self.known.lock().get(&element.app)?.kinds.get(&element.path).copied()
-    }
-
-    pub fn note_kind(&self, element: &Handle, kind: (atspi::Role, crate::node::Interfaces)) {
-        if let Some(app) = self.known.lock().get_mut(&element.app) {
-            if app.kinds.len() > handrail_contract::limits::WHOLE_TREE_ELEMENTS {
-                app.kinds.clear();
-            }
-            app.kinds.insert(element.path.clone(), kind);
-        }
-    }
-
-    pub fn toolkit_of(&self, app: &str) -> Toolkit {
-        self.known.lock().get(app).and_then(|app| app.toolkit).unwrap_or_default()
-    }
-
-    async fn dial_app(&self, address: &str) -> Option<Connection> {
-        dial(&*self.sockets, address)?.p2p().build().await.ok()
-    }
-}
-
-fn bus_daemon() -> Handle {
-    Handle { app: "org.freedesktop.DBus".into(), path: "/org/freedesktop/DBus".into() }
-}
-
-/// The address comes from the desktop's programs, so only a local socket counts, and only as they would reach it.
-fn dial(sockets: &dyn Sockets, address: &str) -> Option<Builder<'static>> {
-    let address: zbus::Address = address.parse().ok()?;
-    let Transport::Unix(unix) = address.transport() else { return None };
-    let stream = match unix.path() {
-        UnixSocket::File(path) => sockets.connect(path).ok()?,
-        UnixSocket::Abstract(name) => sockets.connect_abstract(name.as_encoded_bytes()).ok()?,
-        _ => return None,
-    };
-    stream.set_nonblocking(true).ok()?;
-    Some(Builder::unix_stream(tokio::net::UnixStream::from_std(stream).ok()?).user_id(sockets.user()))
-}
-
-impl Calls<'_> {
-    /// Asks only the registry and the bus, so that a frozen application delays no other.
-    pub async fn roots(&self) -> Vec<(Handle, u32)> {
-        let roots = self.children(&Handle { app: "org.a11y.atspi.Registry".into(), path: ROOT.into() }).await;
-        let bus = bus_daemon();
-        for root in &roots {
-            if !self.apps.known.lock().contains_key(&root.app)
-                && let Some(pid) = self.call(&bus, &bus.app, "GetConnectionUnixProcessID", &root.app).await
-            {
-                self.apps.known.lock().insert(root.app.clone(), App { pid, ..App::default() });
-            }
-        }
-        let mut known = self.apps.known.lock();
-        if !self.timed_out() {
-            known.retain(|name, _| roots.iter().any(|root| root.app == *name));
-        }
-        roots.into_iter().filter_map(|root| known.get(&root.app).map(|app| (root, app.pid))).collect()
-    }
-
-    pub async fn roots_of(&self, pid: u32) -> Vec<Handle> {
-        self.roots().await.into_iter().filter(|(_, owner)| *owner == pid).map(|(root, _)| root).collect()
-    }
-
-    pub async fn introduce(&self, root: &Handle) {
-        if self.apps.known.lock().get(&root.app).is_none_or(|app| app.toolkit.is_some()) {
+    /// Closes a process's older action connections if it shows no modal dialog, because their calls have then returned.
+    pub fn close_action_connections(&self, layout: &Layout, pid: u32) {
+        if layout.windows.iter().any(|window| window.modal && window.key.pid == pid) {
             return;
         }
-        let (name, version, address) = tokio::join!(
-            self.property::<String>(root, APPLICATION, "ToolkitName"),
-            self.property::<String>(root, APPLICATION, "Version"),
-            self.call::<String>(root, APPLICATION, "GetApplicationBusAddress", &()),
-        );
-        let toolkit = match &*name.unwrap_or_default().to_lowercase() {
-            "gtk" if version.is_some_and(|version| version.starts_with('4')) => Toolkit::Gtk4,
-            "gtk" => Toolkit::Gtk3,
-            "qt" => Toolkit::Qt,
-            "gecko" => Toolkit::Firefox,
-            "chromium" => Toolkit::Chromium,
-            _ => Toolkit::Other,
-        };
-        if let (Toolkit::Qt, Some(bus)) = (toolkit, &self.apps.bus) {
-            let listen = async || {
-                let shown = crate::qt_popups::Shown::default();
-                shown.listen(bus).await;
-                shown
-            };
-            self.in_time(async { Some(self.apps.shown.get_or_init(listen).await) }).await;
+        for record in self.records.lock().values_mut() {
+            if record.pid == pid {
+                record.action_connections.truncate(ACTION_CONNECTIONS_KEPT);
+            }
         }
-        let address = address.unwrap_or_default();
-        let direct = self.in_time(self.apps.dial_app(&address)).await.map(|connection| (address, connection));
-        if let Some(app) = self.apps.known.lock().get_mut(&root.app).filter(|_| !self.timed_out()) {
-            (app.toolkit, app.direct) = (Some(toolkit), direct);
+    }
+
+    /// Starts a record for an application that has appeared on the bus.
+    pub fn add(&self, app: &str, pid: u32) {
+        self.records.lock().insert(app.into(), AppRecord { pid, ..AppRecord::default() });
+    }
+
+    /// Forgets every application but those that own one of `roots`.
+    pub fn retain(&self, roots: &[Handle]) {
+        self.records.lock().retain(|app, _| roots.iter().any(|root| root.app == *app));
+    }
+
+    /// Returns an application's pid, or `None` if it has no record.
+    pub fn pid(&self, app: &str) -> Option<u32> {
+        Some(self.records.lock().get(app)?.pid)
+    }
+
+    /// Returns an application's toolkit, which is [`Toolkit::Other`] until it is known.
+    pub fn toolkit(&self, app: &str) -> Toolkit {
+        self.records.lock().get(app).and_then(|record| record.toolkit).unwrap_or_default()
+    }
+
+    /// Whether an application has a record, but has not yet said which toolkit it uses.
+    pub fn is_unidentified(&self, app: &str) -> bool {
+        self.records.lock().get(app).is_some_and(|record| record.toolkit.is_none())
+    }
+
+    /// Records an application's toolkit, and its direct connection if it offers one.
+    pub fn set_identity(&self, app: &str, toolkit: Toolkit, direct: Option<DirectConnection>) {
+        if let Some(record) = self.records.lock().get_mut(app) {
+            record.toolkit = Some(toolkit);
+            record.direct = direct;
+        }
+    }
+
+    /// Returns the figures of the last read of one of an application's trees.
+    pub fn last_read(&self, app: &str) -> Option<ReadStats> {
+        self.records.lock().get(app)?.last_read
+    }
+
+    /// Records the figures of a read. If it did not use the cache, the cache's last known size is kept.
+    pub fn record_read(&self, app: &str, mut stats: ReadStats) {
+        if let Some(record) = self.records.lock().get_mut(app) {
+            if stats.cached == 0 {
+                stats.cached = record.last_read.map_or(0, |last| last.cached);
+            }
+            record.last_read = Some(stats);
+        }
+    }
+
+    /// Returns the kind that was recorded for an element.
+    pub fn known_kind(&self, element: &Handle) -> Option<ElementKind> {
+        self.records.lock().get(&element.app)?.kinds.get(&element.path).copied()
+    }
+
+    /// Records an element's kind. An application's kinds are all forgotten once they outnumber the largest tree.
+    pub fn record_kind(&self, element: &Handle, kind: ElementKind) {
+        if let Some(record) = self.records.lock().get_mut(&element.app) {
+            if record.kinds.len() > limits::WHOLE_TREE_ELEMENTS {
+                record.kinds.clear();
+            }
+            record.kinds.insert(element.path.clone(), kind);
+        }
+    }
+
+    /// Starts to note which elements applications show, unless that has started already.
+    pub async fn track_shown_elements(&self) {
+        if let Some(bus) = &self.accessibility_bus {
+            self.recently_shown.get_or_init(|| RecentlyShown::subscribe(bus)).await;
+        }
+    }
+
+    /// Returns the elements that an application has lately shown, since [`Self::track_shown_elements`].
+    pub fn recently_shown(&self, app: &str) -> Vec<Handle> {
+        self.recently_shown.get().map(|shown| shown.in_app(app)).unwrap_or_default()
+    }
+}
+
+/// Connects to a bus, if there is an address. A failure is logged under `bus_name`, and the desktop goes without that bus.
+async fn try_connect(sockets: &dyn Sockets, address: Option<&str>, bus_name: &str) -> Option<Connection> {
+    match dbus::connect_to_bus(sockets, address?).await {
+        Ok(connection) => Some(connection),
+        Err(error) => {
+            tracing::warn!(%error, "could not connect to the {bus_name} bus");
+            None
+        }
+    }
+}
+
+/// Asks the session bus for the accessibility bus's address.
+async fn find_accessibility_bus(session_bus: &Connection) -> Option<String> {
+    let launcher = Handle { app: "org.a11y.Bus".into(), path: "/org/a11y/bus".into() };
+    match dbus::call_method(session_bus, &launcher, "org.a11y.Bus", "GetAddress", &()).await {
+        Ok(address) => Some(address),
+        Err(error) => {
+            tracing::warn!(%error, "the session bus names no accessibility bus");
+            None
         }
     }
 }

@@ -1,118 +1,127 @@
-//! D-Bus calls that end with their budget. A call that fails gives `None`: elements vanish all the time.
+//! The D-Bus calls of one read or action, which share a deadline.
 
 use std::cell::Cell;
 
-use handrail_contract::Reason;
+use handrail_contract::{Reason, Refusal};
 use handrail_desktop::{Deadline, Handle, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
-use zbus::Connection;
-use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type};
+use zbus::zvariant::{DynamicType, OwnedValue, Type};
 
 use crate::apps::Apps;
+use crate::dbus::{ACCESSIBLE, DbusError, ObjectRef, PROPERTIES, call_method, to_handle, until_deadline};
 
-pub(crate) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
-pub(crate) const ACTION: &str = "org.a11y.atspi.Action";
-pub(crate) const APPLICATION: &str = "org.a11y.atspi.Application";
-pub(crate) const COMPONENT: &str = "org.a11y.atspi.Component";
-pub(crate) const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
-pub(crate) const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
-pub(crate) const SELECTION: &str = "org.a11y.atspi.Selection";
-pub(crate) const TABLE: &str = "org.a11y.atspi.Table";
-pub(crate) const TEXT: &str = "org.a11y.atspi.Text";
-pub(crate) const VALUE: &str = "org.a11y.atspi.Value";
+/// Enough calls at once to keep an application busy, and few enough that it is free again soon after a time-out.
+const MAX_CALLS_IN_FLIGHT: usize = 128;
 
-/// Enough to keep an application busy, and few enough that it is free again soon after a time-out.
-const CALLS_IN_FLIGHT: usize = 128;
-
-/// An element as AT-SPI names it.
-pub(crate) type Reference = (String, OwnedObjectPath);
-
-pub(crate) fn handle_of((app, path): Reference) -> Option<Handle> {
-    (!app.is_empty() && !path.ends_with("/null")).then(|| Handle { app, path: path.to_string() })
-}
-
-pub(crate) async fn within<T>(deadline: &Deadline, work: impl Future<Output = T>) -> Option<T> {
-    if deadline.has_expired() {
-        return None;
-    }
-    deadline.revoked.run_until_cancelled(tokio::time::timeout_at(deadline.at.into(), work)).await?.ok()
-}
-
-pub(crate) async fn call_on<R: DeserializeOwned + Type>(
-    connection: &Connection,
-    on: &Handle,
-    interface: &str,
-    method: &str,
-    arguments: &(impl Serialize + DynamicType),
-) -> Option<R> {
-    let reply = connection.call_method(Some(&*on.app), &*on.path, Some(interface), method, arguments).await;
-    reply.ok()?.body().deserialize().ok()
-}
-
-/// The calls of one read or change.
-pub(crate) struct Calls<'a> {
+/// Makes the D-Bus calls of one read or action, under one deadline, and remembers how they went wrong.
+///
+/// A call that fails returns `None` and not an error, because elements vanish all the time.
+pub(crate) struct CallContext<'a> {
     pub apps: &'a Apps,
     deadline: &'a Deadline,
     in_flight: Semaphore,
     timed_out: Cell<bool>,
+    /// The method and the error of the latest call that failed.
+    last_failure: Cell<Option<(&'static str, DbusError)>>,
 }
 
-impl<'a> Calls<'a> {
+impl<'a> CallContext<'a> {
+    /// Begins a series of calls that must end by `deadline`.
     pub fn new(apps: &'a Apps, deadline: &'a Deadline) -> Self {
-        Self { apps, deadline, in_flight: Semaphore::new(CALLS_IN_FLIGHT), timed_out: Cell::new(false) }
+        Self {
+            apps,
+            deadline,
+            in_flight: Semaphore::new(MAX_CALLS_IN_FLIGHT),
+            timed_out: Cell::new(false),
+            last_failure: Cell::new(None),
+        }
     }
 
+    /// Whether the deadline has cut any call short.
     pub fn timed_out(&self) -> bool {
         self.timed_out.get()
     }
 
-    /// `result`, unless it rests on a call that was never answered.
-    pub fn complete<T>(&self, result: T) -> Result<T> {
-        if self.timed_out() { Err(Reason::AppUnresponsive.into()) } else { Ok(result) }
+    /// Refuses if any call went unanswered, because what was read may then be incomplete.
+    pub fn check_answered(&self) -> Result<()> {
+        if self.timed_out() { Err(Reason::AppUnresponsive.into()) } else { Ok(()) }
     }
 
-    pub async fn in_time<T>(&self, work: impl Future<Output = Option<T>>) -> Option<T> {
-        let outcome = within(self.deadline, work).await;
-        self.timed_out.set(self.timed_out() || outcome.is_none());
-        outcome?
+    /// Adds to a refusal what the calls have shown. If one went unanswered, that becomes the reason.
+    pub fn explain(&self, refusal: Refusal) -> Refusal {
+        if self.timed_out() {
+            return Reason::AppUnresponsive.caused_by(refusal);
+        }
+        match self.last_failure.take() {
+            Some((method, error)) => {
+                refusal.caused_by(format!("the last D-Bus error was from {method}: {error}"))
+            }
+            None => refusal,
+        }
     }
 
+    /// Runs `work` under the deadline. Returns `None`, and records the time-out, if it does not finish.
+    pub async fn before_deadline<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let outcome = until_deadline(self.deadline, work).await;
+        if outcome.is_none() {
+            self.timed_out.set(true);
+        }
+        outcome
+    }
+
+    /// Calls a method on `target`. Returns `None` if the call fails or is not answered in time.
     pub async fn call<R: DeserializeOwned + Type>(
         &self,
-        on: &Handle,
+        target: &Handle,
         interface: &str,
-        method: &str,
+        method: &'static str,
         arguments: &(impl Serialize + DynamicType),
     ) -> Option<R> {
-        let _turn = self.in_flight.acquire().await.ok()?;
-        // Boxed, or every level of a walk would hold the state of all its calls inline.
-        Box::pin(self.in_time(call_on(&self.apps.route_to(&on.app)?, on, interface, method, arguments))).await
+        let _slot = self.in_flight.acquire().await.expect("the semaphore is never closed");
+        let connection = self.apps.connection_to(&target.app)?;
+        // The call is boxed, or every level of a walk would hold the state of all its calls inline.
+        match Box::pin(self.before_deadline(call_method(&connection, target, interface, method, arguments)))
+            .await?
+        {
+            Ok(reply) => Some(reply),
+            Err(error) => {
+                self.last_failure.set(Some((method, error)));
+                None
+            }
+        }
     }
 
+    /// Reads a property of `target`. Returns `None` if the call fails or the value has another type.
     pub async fn property<R: TryFrom<OwnedValue>>(
         &self,
-        on: &Handle,
+        target: &Handle,
         interface: &str,
         name: &str,
     ) -> Option<R> {
-        self.call::<OwnedValue>(on, PROPERTIES, "Get", &(interface, name)).await?.try_into().ok()
+        self.call::<OwnedValue>(target, PROPERTIES, "Get", &(interface, name)).await?.try_into().ok()
     }
 
-    /// A call that answers with an element.
-    pub async fn element(
+    /// Calls a method that returns an element. Returns `None` if the call fails or there is no such element.
+    pub async fn call_for_element(
         &self,
-        on: &Handle,
+        target: &Handle,
         interface: &str,
-        method: &str,
+        method: &'static str,
         arguments: &(impl Serialize + DynamicType),
     ) -> Option<Handle> {
-        handle_of(self.call(on, interface, method, arguments).await?)
+        to_handle(self.call(target, interface, method, arguments).await?)
     }
 
+    /// Returns an element's children, or none if the call fails.
     pub async fn children(&self, parent: &Handle) -> Vec<Handle> {
-        let children: Option<Vec<Reference>> = self.call(parent, ACCESSIBLE, "GetChildren", &()).await;
-        children.into_iter().flatten().filter_map(handle_of).collect()
+        let children: Option<Vec<ObjectRef>> = self.call(parent, ACCESSIBLE, "GetChildren", &()).await;
+        children.into_iter().flatten().filter_map(to_handle).collect()
+    }
+
+    /// Returns an element's parent.
+    pub async fn parent(&self, child: &Handle) -> Option<Handle> {
+        to_handle(self.property::<ObjectRef>(child, ACCESSIBLE, "Parent").await?)
     }
 }

@@ -1,8 +1,9 @@
-//! AT-SPI's roles and states in the tree's words, which follow ARIA's where it has one.
+//! Converting AT-SPI's roles and states to the tree's, and what each role means for a walk.
 
 use atspi::{Role, State, StateSet};
 use handrail_desktop::{Role as TreeRole, States};
 
+/// Converts an AT-SPI role to the tree's. The states tell a text field from plain text.
 pub(crate) fn to_tree_role(role: Role, states: StateSet) -> TreeRole {
     match role {
         Role::Button | Role::PushButtonMenu => TreeRole::Button,
@@ -34,6 +35,7 @@ pub(crate) fn to_tree_role(role: Role, states: StateSet) -> TreeRole {
     }
 }
 
+/// Whether elements of this role only arrange others.
 pub(crate) fn is_layout(role: Role) -> bool {
     use Role::*;
     matches!(
@@ -56,8 +58,8 @@ pub(crate) fn is_layout(role: Role) -> bool {
     )
 }
 
-/// With no name and no value, it tells an agent nothing.
-pub(crate) fn needs_words(role: Role) -> bool {
+/// Whether an element of this role tells an agent nothing unless it has a name or a value.
+pub(crate) fn needs_text(role: Role) -> bool {
     use Role::*;
     is_layout(role)
         || matches!(
@@ -66,12 +68,13 @@ pub(crate) fn needs_words(role: Role) -> bool {
         )
 }
 
-/// With no name and nothing in it, it tells an agent nothing.
+/// Whether an element of this role tells an agent nothing unless it has a name or children.
 pub(crate) fn needs_content(role: Role) -> bool {
     matches!(role, Role::Menu | Role::PopupMenu | Role::ToolBar | Role::Frame)
 }
 
-pub(crate) fn may_be_an_icon(role: Role) -> bool {
+/// Whether a control of this role may show only an icon, so that its tooltip is its best name.
+pub(crate) fn may_be_icon_only(role: Role) -> bool {
     matches!(
         role,
         Role::Button
@@ -83,7 +86,7 @@ pub(crate) fn may_be_an_icon(role: Role) -> bool {
     )
 }
 
-/// Its value matters even when it has a name.
+/// Whether the value of an element of this role matters even when it has a name.
 pub(crate) fn holds_value(role: Role) -> bool {
     use Role::*;
     matches!(
@@ -92,21 +95,23 @@ pub(crate) fn holds_value(role: Role) -> bool {
     )
 }
 
+/// Whether an element of this role usually takes its name from a label beside it.
 pub(crate) fn is_labelled_by_neighbour(role: Role) -> bool {
     role == Role::PasswordText || (holds_value(role) && role != Role::TableCell)
 }
 
-/// What lies outside it is scrolled away.
-pub(crate) fn clips(role: Role) -> bool {
+/// Whether whatever lies outside an element of this role is scrolled out of sight.
+pub(crate) fn clips_children(role: Role) -> bool {
     matches!(role, Role::ScrollPane | Role::Viewport | Role::DocumentWeb)
 }
 
-/// Its children may be drawn in a popup, outside it and outside the window.
+/// Whether the children of an element of this role may be drawn in a popup, outside it and outside the window.
 pub(crate) fn opens_popup(role: Role) -> bool {
     matches!(role, Role::Menu | Role::PopupMenu | Role::MenuItem | Role::ComboBox)
 }
 
-pub(crate) fn states_of(role: Role, states: StateSet) -> States {
+/// Converts AT-SPI's states to the tree's. The caller sets `must_open`, which depends on the toolkit.
+pub(crate) fn to_tree_states(role: Role, states: StateSet) -> States {
     let has = |state| states.contains(state);
     States {
         focused: has(State::Focused),

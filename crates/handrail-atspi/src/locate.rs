@@ -1,0 +1,207 @@
+//! Working out where an element is on the screen, with corrections for what toolkits report wrongly.
+
+use atspi::{Role, StateSet};
+use handrail_desktop::{Handle, Layout, Placement, Point, Rect, Window};
+
+use crate::apps::Toolkit;
+use crate::calls::CallContext;
+use crate::coordinates::CoordinateSpace;
+use crate::node::{self, Node};
+use crate::roles;
+
+/// The widest that a popover's shadows can be, on both sides together.
+const MAX_POPOVER_SHADOWS: f64 = 80.0;
+/// The clip for elements whose position on the screen is unknown, and which so cannot be said to lie off it.
+const UNBOUNDED: Rect = Rect { x: -1 << 20, y: -1 << 20, width: 1 << 21, height: 1 << 21 };
+
+/// What an element inherits from its ancestors during a walk of the tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Inherited {
+    /// The part of the screen in which the element can be seen. It is `None` under an ancestor that is not showing.
+    pub clip: Option<Rect>,
+    pub space: CoordinateSpace,
+    /// How many ancestors it has in this walk, including those that the tree leaves out.
+    pub nesting: usize,
+    pub parent_role: Role,
+    pub parent_bounds: Option<Rect>,
+    pub parent_hidden: bool,
+    pub in_popup: bool,
+    pub position_unknown: bool,
+    /// The row and column of the table cell that it is, or lies in.
+    pub cell: Option<[i32; 2]>,
+}
+
+impl Inherited {
+    /// The starting point for the element at the top of a walk.
+    pub const TOP: Self = Self {
+        clip: None,
+        space: CoordinateSpace::SCREEN,
+        nesting: 0,
+        parent_role: Role::Application,
+        parent_bounds: None,
+        parent_hidden: false,
+        in_popup: false,
+        position_unknown: false,
+        cell: None,
+    };
+
+    /// Whether a node here may be a GTK 4 popover: a menu, or a button's child that is no button.
+    fn may_be_popover(self, node: &Node) -> bool {
+        let is_button = |role| matches!(role, Role::Button | Role::PushButtonMenu | Role::ToggleButton);
+        self.space.is_window_relative()
+            && (node.role == Role::Menu || (is_button(self.parent_role) && !is_button(node.role)))
+    }
+}
+
+/// Whether and where an element is on the screen.
+#[derive(Clone, Copy)]
+pub(crate) struct Visibility {
+    /// The element, or something under it, may be on the screen.
+    pub may_show: bool,
+    /// The element's own visible part.
+    pub bounds: Option<Rect>,
+}
+
+/// Finds where the elements of one window are on the screen.
+pub(crate) struct Locator<'a> {
+    calls: &'a CallContext<'a>,
+    /// The area outside which nothing can be seen.
+    pub screen: Rect,
+    /// The frames of the window's open popups.
+    popups: Vec<Rect>,
+    /// A popup is open, or may be: on Wayland only the tree can tell.
+    pub may_have_popups: bool,
+    /// The application reports wrong positions for its popups, as all but GTK 3 do on Wayland.
+    pub misplaces_popups: bool,
+}
+
+impl<'a> Locator<'a> {
+    /// Makes a locator for a window of the application with the bus name `app`.
+    pub fn for_window(calls: &'a CallContext<'a>, layout: &Layout, window: &Window, app: &str) -> Self {
+        let popups: Vec<Rect> = layout.popups_of(window).map(|popup| popup.surface.frame).collect();
+        let is_wayland = window.placement != Placement::Known;
+        Self {
+            calls,
+            screen: if window.is_placed() { layout.screen } else { UNBOUNDED },
+            may_have_popups: !popups.is_empty() || is_wayland,
+            misplaces_popups: is_wayland && calls.apps.toolkit(app) != Toolkit::Gtk3,
+            popups,
+        }
+    }
+
+    /// Makes a locator for a walk that needs no positions.
+    pub fn without_window(calls: &'a CallContext<'a>) -> Self {
+        Self {
+            calls,
+            screen: Rect::default(),
+            popups: Vec::new(),
+            may_have_popups: false,
+            misplaces_popups: false,
+        }
+    }
+
+    /// Finds whether and where an element is on the screen, going by the extents that it reports.
+    pub async fn locate(&self, handle: &Handle, states: StateSet, inherited: Inherited) -> Visibility {
+        let clip = match inherited.clip {
+            Some(clip) if inherited.space.is_showing(states) => clip,
+            _ => return Visibility { may_show: false, bounds: None },
+        };
+        match node::read_extents(self.calls, handle, inherited.space).await {
+            // On a web page, a box with no size can hold content. In GTK 4 it is how hidden things look.
+            Some(extents) if extents.is_empty() => {
+                Visibility { may_show: !inherited.space.is_window_relative(), bounds: None }
+            }
+            Some(extents) => {
+                let bounds = extents.intersection(clip);
+                Visibility { may_show: bounds.is_some(), bounds }
+            }
+            None => Visibility { may_show: true, bounds: None },
+        }
+    }
+
+    /// Returns an element's bounds with the toolkits' errors corrected, and corrects `inherited` for its descendants.
+    pub async fn correct_bounds(
+        &self,
+        handle: &Handle,
+        node: &Node,
+        states: StateSet,
+        visibility: Visibility,
+        inherited: &mut Inherited,
+    ) -> Option<Rect> {
+        let Visibility { may_show, mut bounds } = visibility;
+        // LibreOffice's root pane fills its parent, so any distance between the two is the error in what it draws itself.
+        if node.role == Role::RootPane
+            && let (Some(own), Some(parent)) = (bounds, inherited.parent_bounds)
+            && (own.width, own.height) == (parent.width, parent.height)
+        {
+            inherited.space.shift = Point { x: parent.x - own.x, y: parent.y - own.y };
+            bounds = Some(parent);
+        }
+        if may_show && let Some((popup, shift)) = self.match_popover(handle, node, *inherited).await {
+            let origin = inherited.space.origin();
+            inherited.space.window_origin = Some(Point { x: origin.x + shift.x, y: origin.y + shift.y });
+            inherited.clip = popup.intersection(self.screen);
+            inherited.in_popup = true;
+            bounds = self.locate(handle, states, *inherited).await.bounds;
+        }
+        if node.role == Role::DocumentWeb
+            && self.misplaces_popups
+            && let Some(scale) = self.measure_page_scale(handle).await
+        {
+            inherited.space.scale /= scale;
+            bounds = self.locate(handle, states, *inherited).await.bounds;
+        }
+        if may_show && self.misplaces_popups && self.is_popup_content(handle, node, *inherited).await {
+            inherited.clip = Some(UNBOUNDED);
+            inherited.in_popup = true;
+            inherited.position_unknown = true;
+            bounds = self.locate(handle, states, *inherited).await.bounds;
+        }
+        bounds
+    }
+
+    /// Finds the popup that shows a GTK 4 popover. Returns its frame, and how far the popover must move to lie in it.
+    ///
+    /// GTK 4 reports a popover as if it began at the widget that opened it. It really fills a popup, less its shadow.
+    async fn match_popover(
+        &self,
+        handle: &Handle,
+        node: &Node,
+        inherited: Inherited,
+    ) -> Option<(Rect, Point)> {
+        if !inherited.may_be_popover(node) || self.popups.is_empty() {
+            return None;
+        }
+        let own = node::read_extents(self.calls, handle, inherited.space).await?;
+        let shadow = 0..=(MAX_POPOVER_SHADOWS * inherited.space.scale) as i32;
+        let fits = |popup: &&Rect| {
+            shadow.contains(&(popup.width - own.width)) && shadow.contains(&(popup.height - own.height))
+        };
+        let popup = *self.popups.iter().find(fits)?;
+        Some((popup, Point { x: popup.centre().x - own.centre().x, y: popup.centre().y - own.centre().y }))
+    }
+
+    /// Whether an element is a popup's content, going only by the tree: it does not fit in a parent that can open one.
+    async fn is_popup_content(&self, handle: &Handle, node: &Node, inherited: Inherited) -> bool {
+        let Some(parent) = inherited.parent_bounds else { return false };
+        if !inherited.may_be_popover(node) && !roles::opens_popup(inherited.parent_role) {
+            return false;
+        }
+        let extents = node::read_extents(self.calls, handle, inherited.space).await;
+        extents.is_some_and(|own| own.height > parent.height || !parent.contains(own.centre()))
+    }
+
+    /// Measures how much larger a web page's coordinates are than its parent's. Returns `None` if they are alike.
+    ///
+    /// On Wayland, browsers count a page in the monitor's own pixels, and what is around it in logical units.
+    async fn measure_page_scale(&self, page: &Handle) -> Option<f64> {
+        let parent = self.calls.parent(page).await?;
+        let (own, around) = tokio::join!(
+            node::read_extents(self.calls, page, CoordinateSpace::SCREEN),
+            node::read_extents(self.calls, &parent, CoordinateSpace::SCREEN)
+        );
+        // Wayland's fractional scales are multiples of 1/120.
+        let scale = (f64::from(own?.width) / f64::from(around?.width) * 120.0).round() / 120.0;
+        if (1.1..=4.0).contains(&scale) { Some(scale) } else { None }
+    }
+}

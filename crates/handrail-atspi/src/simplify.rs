@@ -1,0 +1,151 @@
+//! Toolkits report many things twice. This merges the repeats, so that the tree has one line for each thing that a person sees.
+
+use handrail_desktop::{Element, Rect, Role};
+
+/// The characters that mark the items of a list.
+const BULLETS: [char; 4] = ['•', '◦', '▪', ' '];
+
+/// Puts an element ahead of its descendants, and drops whichever of them only repeats another.
+///
+/// In `descendants` the children have depth 0. In the result, depths count from the element's own level.
+pub(crate) fn merge_with_descendants(mut element: Element, mut descendants: Vec<Element>) -> Vec<Element> {
+    drop_redundant_captions(&mut descendants);
+    if let [only] = &mut descendants[..] {
+        let is_same_control = is_control(only)
+            && only.role == element.role
+            && only.bounds.map(Rect::centre) == element.bounds.map(Rect::centre);
+        if is_same_control {
+            only.states.opens_menu |= element.states.opens_menu;
+            if only.name.is_empty() {
+                only.name = element.name;
+            }
+            return descendants;
+        }
+        if element.role == Role::ListItem
+            && only.role == Role::Link
+            && only.name.contains(element.name.trim_start_matches(BULLETS))
+        {
+            return descendants;
+        }
+    }
+    if element.role == Role::Label && descendants.iter().any(is_control) {
+        return descendants;
+    }
+    if is_control(&element) && descendants.iter().all(is_caption) {
+        absorb_captions(&mut element, &mut descendants);
+    }
+    if matches!(element.role, Role::Heading | Role::Cell | Role::ColumnHeader | Role::RowHeader)
+        && matches!(&descendants[..], [only] if is_caption(only) && caption_text(only) == element.name)
+    {
+        descendants.clear();
+    }
+    for descendant in &mut descendants {
+        descendant.depth += 1;
+    }
+    descendants.insert(0, element);
+    descendants
+}
+
+/// Names an unnamed control after the captions inside it, and drops the captions that its name holds.
+fn absorb_captions(control: &mut Element, captions: &mut Vec<Element>) {
+    let mut texts: Vec<&str> =
+        captions.iter().filter(|caption| caption.role != Role::Image).map(caption_text).collect();
+    texts.dedup();
+    // GTK 4 gives a button its label twice.
+    if control.name.is_empty() || control.name == texts.repeat(2).join(" ") {
+        control.name = texts.join(" ");
+    }
+    captions.retain(|caption| !control.name.contains(caption_text(caption)));
+}
+
+/// Drops the captions that are only a bullet, or that the element before or after them is named after.
+fn drop_redundant_captions(elements: &mut Vec<Element>) {
+    let redundant: Vec<bool> =
+        (0..elements.len()).map(|index| is_redundant_caption(elements, index)).collect();
+    let mut redundant = redundant.into_iter();
+    elements.retain(|_| redundant.next() == Some(false));
+}
+
+/// Whether the element at `index` is a caption with no children that adds nothing to its neighbours.
+fn is_redundant_caption(elements: &[Element], index: usize) -> bool {
+    let caption = &elements[index];
+    let previous = elements[..index].last();
+    let next = elements.get(index + 1);
+    let is_leaf = caption.depth == 0 && next.is_none_or(|next| next.depth == 0);
+    if !is_caption(caption) || !is_leaf {
+        return false;
+    }
+    let text = caption_text(caption);
+    let is_named_after_it = |other: &Element| other.depth == 0 && !is_caption(other) && other.name == text;
+    text.trim_matches(BULLETS).is_empty()
+        || next.is_some_and(is_named_after_it)
+        || previous.is_some_and(is_named_after_it)
+}
+
+/// Returns what a caption says: its value, or else its name.
+fn caption_text(caption: &Element) -> &str {
+    caption.value.as_deref().unwrap_or(&caption.name)
+}
+
+/// Whether an element is a label, a text or an image that is neither focused nor editable.
+fn is_caption(element: &Element) -> bool {
+    matches!(element.role, Role::Label | Role::Text | Role::Image)
+        && !element.states.focused
+        && !element.states.editable
+}
+
+/// Whether an element is something that a person clicks or types in.
+fn is_control(element: &Element) -> bool {
+    matches!(
+        element.role,
+        Role::Button
+            | Role::ToggleButton
+            | Role::CheckBox
+            | Role::Radio
+            | Role::Link
+            | Role::ListItem
+            | Role::MenuItem
+            | Role::Tab
+            | Role::TextBox
+            | Role::ComboBox
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn merged((role, name): (&'static str, &str), children: &[(&'static str, &str)]) -> String {
+        let element = |&(role, name): &(&'static str, &str)| Element {
+            role: Role::from_name(role),
+            name: name.into(),
+            ..Element::default()
+        };
+        let lines = merge_with_descendants(element(&(role, name)), children.iter().map(element).collect());
+        lines
+            .iter()
+            .map(|line| format!("{}:{} {}", line.depth, line.role, line.name))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    #[test]
+    fn what_is_said_twice_is_said_once_and_nothing_else_is_lost() {
+        assert_eq!(merged(("listitem", ""), &[("label", "Home")]), "0:listitem Home");
+        assert_eq!(merged(("listitem", ""), &[("text", "• "), ("link", "A")]), "0:link A");
+        assert_eq!(merged(("cell", "Tea"), &[("text", "Tea")]), "0:cell Tea");
+        assert_eq!(merged(("button", "Menu"), &[("button", "")]), "0:button Menu");
+        assert_eq!(
+            merged(("form", ""), &[("text", "Name"), ("textbox", "Name"), ("text", "Hint")]),
+            "0:form , 1:textbox Name, 1:text Hint"
+        );
+        assert_eq!(
+            merged(("button", "Inbox"), &[("text", "Inbox"), ("text", "3 new")]),
+            "0:button Inbox, 1:text 3 new"
+        );
+        assert_eq!(
+            merged(("listitem", "See A, later"), &[("link", "A")]),
+            "0:listitem See A, later, 1:link A"
+        );
+    }
+}

@@ -72,7 +72,8 @@ async fn serve_until_signal(
     on_ready: impl FnOnce(),
 ) -> Result<(), Refusal> {
     let shutdown = options.shutdown.clone();
-    let result = service::serve(home, lock, Arc::new(Native), options, |_http_address| {
+    let platform = Arc::new(Native::new(&home));
+let result = service::serve(home, lock, platform, options, |_http_address| {
         cancel_on_signal(shutdown);
         on_ready();
     })

@@ -49,20 +49,20 @@ impl Machine for JoinedMachine {
                 self.status(call, &record, request)
             }
             // The hub's own record serves a stop, and a status while the machine is away.
-            _ => Machine::session(&*self.host, call, request),
+            _ => Machine::session(&*self.host.local, call, request),
         }
     }
 
     fn observe(&self, call: &Call, request: &ObserveRequest) -> Reply {
         match self.own_session(call, &SessionId(request.session.clone())) {
             Some(record) => self.forward_read(call, &record, Work::Observe(request.clone())),
-            None => Machine::observe(&*self.host, call, request),
+            None => Machine::observe(&*self.host.local, call, request),
         }
     }
 
     fn act(&self, call: &Call, request: &ActRequest) -> Reply {
         let Some(record) = self.own_session(call, &SessionId(request.session.clone())) else {
-            return Machine::act(&*self.host, call, request);
+            return Machine::act(&*self.host.local, call, request);
         };
         let id = &record.id;
         let level = self.entry().and_then(|entry| entry.connection().and(Ok(entry.record.level)));
@@ -88,7 +88,7 @@ impl Machine for JoinedMachine {
             Some(record) => {
                 self.host.sessions.with_state(call, Some(&record.id), refusal_reply(true, refusal))
             }
-            None => Machine::refuse_act(&*self.host, call, request, refusal),
+            None => Machine::refuse_act(&*self.host.local, call, request, refusal),
         }
     }
 
@@ -100,7 +100,7 @@ impl Machine for JoinedMachine {
     ) -> Result<Reply, Refusal> {
         match self.own_session(call, session) {
             Some(record) => Ok(self.forward_read(call, &record, Work::Receipt(observation.clone()))),
-            None => Machine::receipt(&*self.host, call, session, observation),
+            None => Machine::receipt(&*self.host.local, call, session, observation),
         }
     }
 
@@ -112,7 +112,7 @@ impl Machine for JoinedMachine {
         pictures: PicturePolicy,
     ) -> (Reply, Vec<CallOutcome>) {
         let Some(record) = self.own_session(call, session) else {
-            return Machine::run_vendor_calls(&*self.host, call, session, calls, pictures);
+            return Machine::run_vendor_calls(&*self.host.local, call, session, calls, pictures);
         };
         self.sessions.handle(HubEvent::ActSent(session.clone()));
         let WorkResponse { reply, data } = self
@@ -157,7 +157,7 @@ impl Machine for JoinedMachine {
     ) -> Result<Box<dyn FileWriter>, Refusal> {
         match self.own_session(call, session) {
             Some(record) => Ok(Box::new(self.files(record)?.create(path)?)),
-            None => Machine::upload(&*self.host, call, token, session, path),
+            None => Machine::upload(&*self.host.local, call, token, session, path),
         }
     }
 }
@@ -250,7 +250,7 @@ impl JoinedMachine {
         let mut immediate = SessionRequest::default();
         immediate.op = SessionOp::Status;
         immediate.session = Some(record.id.to_string());
-        Machine::session(&*self.host, call, &immediate)
+        Machine::session(&*self.host.local, call, &immediate)
     }
 
     /// Copies a file from the lender into the hub's folder of exports.

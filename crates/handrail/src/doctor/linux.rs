@@ -1,6 +1,6 @@
 //! The checks that `handrail doctor` makes on Linux.
 
-use handrail_desktop::Offer;
+use handrail_desktop::Capabilities;
 use handrail_desktop::Platform as _;
 use handrail_ipc::Home;
 use handrail_ipc::config::Config;
@@ -63,9 +63,9 @@ fn describe_own_screen(home: &Home) -> String {
                 To name a display, set `display` under [attached] in config.toml"
             .into();
     };
-    let access = match Native.offer(&display, home) {
-        Ok(Offer { no_full_access: None, .. }) => "full access",
-        Ok(Offer { no_focus: None, .. }) => "semantic access at most",
+    let access = match Native::new(home).capabilities(&display) {
+        Ok(Capabilities { full_access: Ok(()), .. }) => "full access",
+        Ok(Capabilities { focus: Ok(()), .. }) => "semantic access at most",
         Ok(_) => "semantic access at most, and no focus action",
         Err(refusal) => return format!("{} cannot be used: {}", display.name, refusal_detail(refusal)),
     };

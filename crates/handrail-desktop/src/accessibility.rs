@@ -1,8 +1,12 @@
+//! Accessibility trees: their elements, and the trait that reads and acts on them.
+
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use handrail_contract::Reason;
 
 use crate::{Deadline, Layout, Permit, Rect, Result, Role, Window};
 
-/// The platform's reference to an element. It may be a passing one: see [`Identity`].
+/// The platform's reference to an element. It may be valid only for a short time: see [`Identity`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Handle {
     pub app: String,
@@ -10,13 +14,14 @@ pub struct Handle {
 }
 
 impl Handle {
-    /// For an element that its system gives no id. It differs from every other.
+    /// Creates a unique temporary handle, for an element to which its system gives no id.
     pub fn passing() -> Self {
-        static MADE: AtomicU64 = AtomicU64::new(0);
-        Self { app: String::new(), path: MADE.fetch_add(1, Ordering::Relaxed).to_string() }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { app: String::new(), path: NEXT_ID.fetch_add(1, Ordering::Relaxed).to_string() }
     }
 }
 
+/// The state flags of an element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct States {
     pub focused: bool,
@@ -39,6 +44,7 @@ pub struct States {
     pub default: bool,
 }
 
+/// One element of an accessibility tree, such as a button or a text box.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Element {
     pub handle: Handle,
@@ -46,6 +52,7 @@ pub struct Element {
     pub stable: bool,
     /// Row and column, for a cell of a table.
     pub cell: Option<[i32; 2]>,
+    /// How many listed ancestors it has.
     pub depth: usize,
     pub role: Role,
     pub name: String,
@@ -53,12 +60,12 @@ pub struct Element {
     pub value: Option<String>,
     /// The length of the whole text, where `value` is only its start.
     pub total_chars: Option<usize>,
-    /// Of a web page or a frame in one.
+    /// The address of a web page, or of a frame in one.
     pub url: Option<String>,
     pub states: States,
     /// The part that is not scrolled away. `None` where no part shows.
     pub bounds: Option<Rect>,
-    /// It shows, but no one says where: `bounds` are not the screen's.
+    /// It is on screen, but the system does not say where, so `bounds` are not screen coordinates.
     pub position_unknown: bool,
     /// It is drawn in a popup, not in the window itself.
     pub in_popup: bool,
@@ -66,20 +73,23 @@ pub struct Element {
     pub total_rows: Option<usize>,
 }
 
-/// What makes an element the same one later.
+/// The facts by which an element is recognised in a later tree.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
+    /// A handle that names one element for as long as it lives.
     Stable(Handle),
-    /// Several elements may fit this, and then none counts.
-    Described {
-        role: Role,
-        name: String,
-        cell: Option<[i32; 2]>,
-    },
+    /// A description. If several elements fit it, none of them counts as a match.
+    Described { role: Role, name: String, cell: Option<[i32; 2]> },
 }
 
 impl Element {
-    /// Both recording and checking an identity go through here.
+    /// Sets the value to the first `chars` characters of `text`, and records the whole length if that is greater.
+    pub fn set_value(&mut self, text: &str, chars: usize) {
+        self.value = Some(text.chars().take(chars).collect());
+        self.total_chars = Some(text.chars().count()).filter(|total| *total > chars);
+    }
+
+    /// Returns its identity. Recording and checking an identity both use this, so that they cannot disagree.
     pub fn identity(&self) -> Identity {
         if self.stable {
             Identity::Stable(self.handle.clone())
@@ -89,13 +99,16 @@ impl Element {
     }
 }
 
+/// Which of a window's elements a tree lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TreeScope {
+    /// Only those on screen.
     Visible,
     /// Also what is scrolled away or in a closed menu. What the application hides stays out.
     All,
 }
 
+/// The options for reading a tree.
 #[derive(Clone, Copy, Debug)]
 pub struct TreeQuery {
     pub scope: TreeScope,
@@ -103,6 +116,7 @@ pub struct TreeQuery {
     pub value_chars: usize,
 }
 
+/// Why a tree is incomplete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Truncation {
     OutOfTime,
@@ -111,14 +125,14 @@ pub enum Truncation {
     NoTree,
 }
 
-/// Elements in document order, with layout containers left out.
+/// A window's elements in document order, with layout containers left out.
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     pub elements: Vec<Element>,
     pub truncation: Option<Truncation>,
 }
 
-/// First and last row and column, counted from 0.
+/// A block of a table's cells: its first and last row and column, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CellRange {
     pub rows: [i32; 2],
@@ -126,38 +140,43 @@ pub struct CellRange {
 }
 
 impl CellRange {
-    /// Row by row, one cell at a time.
+    /// Reads the range row by row, calling `read_cell` for each cell. It fails if the deadline expires.
     pub fn read(
         self,
         deadline: &Deadline,
-        cell: impl Fn(i32, i32) -> Result<String>,
+        read_cell: impl Fn(i32, i32) -> Result<String>,
     ) -> Result<Vec<Vec<String>>> {
-        let in_time = |row, column| {
-            if deadline.has_expired() {
-                Err(handrail_contract::Reason::AppUnresponsive.into())
-            } else {
-                cell(row, column)
+        let mut rows = Vec::new();
+        for row in self.rows[0]..=self.rows[1] {
+            let mut cells = Vec::new();
+            for column in self.columns[0]..=self.columns[1] {
+                if deadline.has_expired() {
+                    return Err(Reason::AppUnresponsive.into());
+                }
+                cells.push(read_cell(row, column)?);
             }
-        };
-        let row = |row| (self.columns[0]..=self.columns[1]).map(|column| in_time(row, column)).collect();
-        (self.rows[0]..=self.rows[1]).map(row).collect()
+            rows.push(cells);
+        }
+        Ok(rows)
     }
 }
 
-/// What came of a call that changes something.
+/// How an application responded to an action on an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum ActionOutcome {
+    /// The application answered that it had done it.
     Answered,
-    /// The application answered that it would not.
+    /// The application answered that it would not do it.
     Declined,
-    /// No answer came within the budget, so it may still take effect.
+    /// No answer came before the deadline, so it may still take effect.
     Unanswered,
 }
 
 /// A change that an application can be asked to make to one of its elements.
 #[derive(Clone, Copy, Debug)]
 pub enum ElementAction<'a> {
+    /// Performs its default action, as a click would.
     Press,
     /// Chooses this option, which is one of the element's descendants.
     Select(&'a Element),
@@ -172,20 +191,21 @@ pub type PreparedAction<'a> = Box<dyn FnOnce(Permit) -> Result<ActionOutcome> + 
 
 /// Reads applications' accessibility trees, and acts on their elements.
 pub trait Accessibility: Send + Sync {
-    /// Whether the desktop's shell says that it shows its own lock screen, which is no window that a seat could see.
+    /// Returns whether the desktop's shell shows its own lock screen, which is not a window that a seat could see.
     fn shell_is_locked(&self, _: &Deadline) -> bool {
         false
     }
 
-    /// The window's elements, with those of its popups.
+    /// Reads a window's elements, with those of its popups.
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree>;
 
-    /// Everything under `element`, on screen or not.
+    /// Reads every element under `element`, on screen or not.
     fn descendants(&self, element: &Element, deadline: &Deadline) -> Result<Tree>;
 
-    /// The element's whole text, or its number or choice.
+    /// Reads an element's whole text, or its number or choice.
     fn value(&self, element: &Element, deadline: &Deadline) -> Result<String>;
 
+    /// Reads the text of a range of a table's cells, row by row.
     fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>>;
 
     /// Whether this window's application updates the items of a menu only when that menu opens.

@@ -1,76 +1,87 @@
-//! Finding out what was drawn by comparing pictures, where the system does not say.
+//! Detects what was drawn by comparing pictures, on systems that do not report it.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::{Deadline, Frame, Rect};
 
-/// A change since a sample that is older than this may be long past.
-const STALE: Duration = Duration::from_millis(250);
-const FRAME: Duration = Duration::from_millis(16);
-/// A caret blinks for ever.
-const WIDEST_CARET: i32 = 6;
+/// An older sample is taken again before comparing, because a change since then may be long past.
+const MAX_SAMPLE_AGE: Duration = Duration::from_millis(250);
+/// The time between two frames of a screen.
+const FRAME_INTERVAL: Duration = Duration::from_millis(16);
+/// A change that is no wider is ignored, because a text caret never stops blinking.
+const MAX_CARET_WIDTH: i32 = 6;
+/// How many earlier changes are remembered.
 const CHANGES_KEPT: usize = 16;
 
+/// Finds changes in the active window by comparing each picture of it with the one before.
 #[derive(Default)]
 pub struct ChangeDetector {
+    /// The latest picture, and when it was taken.
     last: Option<(Instant, Frame)>,
     changes: VecDeque<(Instant, Rect)>,
     revision: u64,
 }
 
 impl ChangeDetector {
-    /// As [`crate::Screen::drawn_since`]. `take` pictures the active window.
+    /// Implements [`crate::Screen::drawn_since`]. `capture` takes a picture of the active window.
     pub fn drawn_since(
         &mut self,
         since: Instant,
-        mut take: impl FnMut() -> Option<Frame>,
+        mut capture: impl FnMut() -> Option<Frame>,
     ) -> Vec<(Instant, Rect)> {
-        if self.last.as_ref().is_none_or(|(taken, _)| taken.elapsed() > STALE) {
-            self.last = take().map(|frame| (Instant::now(), frame));
-            std::thread::sleep(FRAME);
+        if self.last.as_ref().is_none_or(|(taken, _)| taken.elapsed() > MAX_SAMPLE_AGE) {
+            self.last = capture().map(|frame| (Instant::now(), frame));
+            std::thread::sleep(FRAME_INTERVAL);
         }
-        // Timed by its end, so that settling always waits for one more sample after a change.
-        let (frame, taken) = (take(), Instant::now());
-        let earlier = std::mem::replace(&mut self.last, frame.map(|frame| (taken, frame)));
-        if let Some(area) =
-            earlier.zip(self.last.as_ref()).and_then(|((_, old), (_, new))| difference(&old, new))
+        let frame = capture();
+        // A sample is timed by its end, so that settling always waits for one more sample after a change.
+        let taken = Instant::now();
+        if let (Some((_, old)), Some(new)) = (&self.last, &frame)
+            && let Some(area) = changed_area(old, new)
         {
             self.changes.drain(..self.changes.len().saturating_sub(CHANGES_KEPT));
             self.changes.push_back((taken, area));
             self.revision += 1;
         }
+        self.last = frame.map(|frame| (taken, frame));
         self.changes.iter().filter(|(at, _)| *at >= since).copied().collect()
     }
 
+    /// Returns how many changes it has found.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
-    /// With no event to wait for, the caller looks again a frame later.
+    /// Sleeps for one frame. There is no event to wait for, so the caller polls.
     pub fn wait_for_change(deadline: &Deadline) {
-        deadline.sleep(FRAME);
+        deadline.sleep(FRAME_INTERVAL);
     }
 }
 
-fn difference(old: &Frame, new: &Frame) -> Option<Rect> {
+/// Returns the box around the pixels that differ, or `None` if there are none or they look like a caret.
+fn changed_area(old: &Frame, new: &Frame) -> Option<Rect> {
     if old.area != new.area {
         return Some(old.area.union(new.area));
     }
-    let row = new.area.width.max(1) as usize * 4;
-    let rows = old
-        .pixels
-        .chunks(row)
-        .zip(new.pixels.chunks(row))
-        .zip(new.area.y..)
-        .filter(|((old, new), _)| old != new);
-    let changed = rows.filter_map(|((old, now), y)| {
-        let differs = || old.iter().zip(now).map(|(old, now)| old != now);
-        let [first, last] =
-            [differs().position(|it| it)?, differs().rposition(|it| it)?].map(|byte| byte as i32 / 4);
+    let row_bytes = new.area.width.max(1) as usize * 4;
+    let row_pairs = old.pixels.chunks(row_bytes).zip(new.pixels.chunks(row_bytes));
+    let changed_rows = row_pairs.zip(new.area.y..).filter_map(|((old_row, new_row), y)| {
+        let [first, last] = changed_columns(old_row, new_row)?;
         Some(Rect::new(new.area.x + first, y, last - first + 1, 1))
     });
-    changed.reduce(Rect::union).filter(|area| area.width > WIDEST_CARET)
+    changed_rows.reduce(Rect::union).filter(|area| area.width > MAX_CARET_WIDTH)
+}
+
+/// Returns the first and the last column in which two rows of pixels differ, or `None` if they are equal.
+fn changed_columns(old_row: &[u8], new_row: &[u8]) -> Option<[i32; 2]> {
+    // Most rows are equal, and comparing them whole is much faster than the search below.
+    if old_row == new_row {
+        return None;
+    }
+    let first_byte = old_row.iter().zip(new_row).position(|(old, new)| old != new)?;
+    let last_byte = old_row.iter().zip(new_row).rposition(|(old, new)| old != new)?;
+    Some([first_byte as i32 / 4, last_byte as i32 / 4])
 }
 
 #[cfg(test)]
@@ -83,7 +94,7 @@ mod tests {
         let with = |patch: Rect| {
             let mut frame = Frame::black(area);
             frame.paste_within(&Frame { area, pixels: vec![255; 40 * 30 * 4] }, patch);
-            difference(&Frame::black(area), &frame)
+            changed_area(&Frame::black(area), &frame)
         };
         assert_eq!(with(Rect::new(-5, 12, 10, 4)), Some(Rect::new(-5, 12, 10, 4)));
         assert_eq!(with(Rect::new(0, 12, 2, 18)), None);
@@ -91,8 +102,10 @@ mod tests {
     }
 
     #[test]
-    fn a_screen_that_keeps_changing_is_news_and_a_still_one_is_not() {
-        let (area, began, mut shade) = (Rect::new(0, 0, 8, 1), Instant::now(), 0);
+    fn a_screen_that_keeps_changing_is_reported_and_a_still_one_is_not() {
+        let area = Rect::new(0, 0, 8, 1);
+        let began = Instant::now();
+        let mut shade = 0;
         let mut change_detector = ChangeDetector::default();
         assert_eq!(change_detector.drawn_since(began, || Some(Frame::black(area))), []);
         let fading = || {

@@ -1,74 +1,76 @@
-//! Turns what an input hook or an event tap hears into a seat's events.
+//! Turns the raw events of an input hook or an event tap into a seat's events.
 
 use crate::{Point, SeatEvent, Surface};
 
+/// Who produced an input event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputSource {
+    /// A physical device.
     Person,
-    /// Another program's, such as an on-screen keyboard. It may be a person's, so it comes first, but it grants nothing.
+    /// Another program, such as an on-screen keyboard. A person may be behind it, so it interrupts the agent, but it grants nothing.
     Program,
+    /// Handrail's guardian.
     Ours,
 }
 
-/// Each `surface` is the one that got it.
+/// An input event as the system reports it. Each `surface` is the handle of the one that received it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RawInputEvent {
-    Key {
-        surface: u64,
-        completes_stop_shortcut: bool,
-    },
-    Button {
-        surface: u64,
-        at: Point,
-        is_primary: bool,
-    },
+    /// A key went down.
+    Key { surface: u64, completes_stop_shortcut: bool },
+    /// A button went down.
+    Button { surface: u64, at: Point, is_primary: bool },
+    /// A button came up.
     ButtonUp,
-    /// A key that comes up, or a wheel.
+    /// A key came up, or a wheel turned.
     Other,
+    /// The pointer moved to this point.
     Motion(Point),
 }
 
+/// Decides which seat events a raw input event means, and tracks the person's dragging of the panel.
 #[derive(Default)]
 pub struct InputClassifier {
-    /// Where the person holds the panel, from its corner.
-    grip: Option<Point>,
+    /// Where the person holds the panel while dragging it, measured from its corner.
+    grab_offset: Option<Point>,
 }
 
 impl InputClassifier {
-    /// Gives the panel's new corner, while the person drags it.
+    /// Passes the seat events for one raw event to `emit`. Returns the panel's new corner if the person is dragging it.
     pub fn classify(
         &mut self,
-        hand: InputSource,
-        heard: RawInputEvent,
+        source: InputSource,
+        event: RawInputEvent,
         panel: Option<Surface>,
-        tell: &dyn Fn(SeatEvent),
+        emit: &dyn Fn(SeatEvent),
     ) -> Option<Point> {
-        // Before the takeover that its keys are, so that the session ends as stopped.
-        if matches!(heard, RawInputEvent::Key { completes_stop_shortcut: true, .. }) {
-            tell(SeatEvent::StopShortcut);
+        // The shortcut's keys are also the person's input. It is reported first, so that the session stops and does not pause.
+        if matches!(event, RawInputEvent::Key { completes_stop_shortcut: true, .. }) {
+            emit(SeatEvent::StopShortcut);
         }
-        // Systems move the pointer by themselves when windows change.
-        let comes_first = hand == InputSource::Person
-            || (hand == InputSource::Program && !matches!(heard, RawInputEvent::Motion(_)));
-        if comes_first {
-            tell(SeatEvent::PersonActive);
+        // A program's motion does not count, because systems move the pointer by themselves when windows change.
+        let interrupts_agent = source == InputSource::Person
+            || (source == InputSource::Program && !matches!(event, RawInputEvent::Motion(_)));
+        if interrupts_agent {
+            emit(SeatEvent::PersonActive);
         }
-        match (heard, panel) {
+        match (event, panel) {
             (RawInputEvent::Button { surface, at, is_primary: true }, Some(Surface { handle, frame }))
                 if surface == handle =>
             {
                 let at = Point { x: at.x - frame.x, y: at.y - frame.y };
-                self.grip = Some(at).filter(|_| hand == InputSource::Person);
-                tell(SeatEvent::PanelClicked { at, by_person: hand == InputSource::Person });
+                let by_person = source == InputSource::Person;
+                self.grab_offset = if by_person { Some(at) } else { None };
+                emit(SeatEvent::PanelClicked { at, by_person });
             }
             (RawInputEvent::Button { surface, .. } | RawInputEvent::Key { surface, .. }, _)
-                if comes_first =>
+                if interrupts_agent =>
             {
-                tell(SeatEvent::PersonPressed { surface })
+                emit(SeatEvent::PersonPressed { surface })
             }
-            (RawInputEvent::ButtonUp, _) => self.grip = None,
-            (RawInputEvent::Motion(to), _) if hand == InputSource::Person => {
-                return self.grip.map(|grip| Point { x: to.x - grip.x, y: to.y - grip.y });
+            (RawInputEvent::ButtonUp, _) => self.grab_offset = None,
+            (RawInputEvent::Motion(to), _) if source == InputSource::Person => {
+                return self.grab_offset.map(|offset| Point { x: to.x - offset.x, y: to.y - offset.y });
             }
             _ => {}
         }
@@ -88,39 +90,44 @@ mod tests {
     const ON_PANEL: RawInputEvent =
         RawInputEvent::Button { surface: 7, at: Point { x: -290, y: 45 }, is_primary: true };
 
-    fn told(hand: InputSource, heard: RawInputEvent) -> Vec<SeatEvent> {
-        let told = RefCell::new(Vec::new());
-        InputClassifier::default().classify(hand, heard, Some(PANEL), &|event| told.borrow_mut().push(event));
-        told.into_inner()
+    /// Returns the seat events that a new classifier emits for one raw event.
+    fn emitted(source: InputSource, event: RawInputEvent) -> Vec<SeatEvent> {
+        let emitted = RefCell::new(Vec::new());
+        InputClassifier::default()
+            .classify(source, event, Some(PANEL), &|seat_event| emitted.borrow_mut().push(seat_event));
+        emitted.into_inner()
     }
 
     #[test]
     fn only_the_person_s_click_can_grant_and_our_own_input_is_no_takeover() {
-        let (at, key) =
-            (Point { x: 10, y: 5 }, RawInputEvent::Key { surface: 3, completes_stop_shortcut: false });
-        assert_eq!(told(InputSource::Person, ON_PANEL), [PersonActive, PanelClicked { at, by_person: true }]);
+        let at = Point { x: 10, y: 5 };
+        let key = RawInputEvent::Key { surface: 3, completes_stop_shortcut: false };
         assert_eq!(
-            told(InputSource::Program, ON_PANEL),
+            emitted(InputSource::Person, ON_PANEL),
+            [PersonActive, PanelClicked { at, by_person: true }]
+        );
+        assert_eq!(
+            emitted(InputSource::Program, ON_PANEL),
             [PersonActive, PanelClicked { at, by_person: false }]
         );
-        assert_eq!(told(InputSource::Ours, ON_PANEL), [PanelClicked { at, by_person: false }]);
-        assert_eq!(told(InputSource::Program, key), [PersonActive, PersonPressed { surface: 3 }]);
+        assert_eq!(emitted(InputSource::Ours, ON_PANEL), [PanelClicked { at, by_person: false }]);
+        assert_eq!(emitted(InputSource::Program, key), [PersonActive, PersonPressed { surface: 3 }]);
         assert_eq!(
-            [told(InputSource::Ours, key), told(InputSource::Program, RawInputEvent::Motion(at))],
+            [emitted(InputSource::Ours, key), emitted(InputSource::Program, RawInputEvent::Motion(at))],
             [[], []]
         );
         assert_eq!(
-            told(InputSource::Person, RawInputEvent::Key { surface: 3, completes_stop_shortcut: true })[0],
+            emitted(InputSource::Person, RawInputEvent::Key { surface: 3, completes_stop_shortcut: true })[0],
             StopShortcut
         );
     }
 
     #[test]
     fn the_person_drags_the_panel_until_they_let_go() {
-        let (mut classifier, away) =
-            (InputClassifier::default(), RawInputEvent::Motion(Point { x: 110, y: 205 }));
+        let mut classifier = InputClassifier::default();
+        let away = RawInputEvent::Motion(Point { x: 110, y: 205 });
         let corners = [ON_PANEL, away, RawInputEvent::ButtonUp, away]
-            .map(|it| classifier.classify(InputSource::Person, it, Some(PANEL), &|_| ()));
+            .map(|event| classifier.classify(InputSource::Person, event, Some(PANEL), &|_| ()));
         assert_eq!(corners, [None, Some(Point { x: 100, y: 200 }), None, None]);
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps a system's own references to elements, which a [`Handle`] can only name.
+//! Maps each [`Handle`] to the system's own reference to that element.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,9 @@ use handrail_contract::{Reason, limits};
 
 use crate::{Handle, Result};
 
-/// An element is acted on right after the tree that holds it is read, so only the latest are needed.
+/// A bounded map from handles to the system's references to elements.
+///
+/// An element is acted on right after its tree is read, so only the latest two generations of entries are kept.
 pub struct HandleTable<T> {
     newer: HashMap<Handle, T>,
     older: HashMap<Handle, T>,
@@ -19,17 +21,19 @@ impl<T> Default for HandleTable<T> {
 }
 
 impl<T: Clone> HandleTable<T> {
-    /// Gives the references that it no longer keeps.
-    pub(crate) fn keep(&mut self, handle: Handle, reference: T) -> Vec<T> {
-        let mut unwanted = Vec::new();
+    /// Stores a reference, and returns those that it evicts or replaces.
+    pub(crate) fn insert(&mut self, handle: Handle, reference: T) -> Vec<T> {
+        let mut evicted = Vec::new();
         if self.newer.len() >= limits::ATTACHED_SESSIONS * limits::WHOLE_TREE_ELEMENTS {
-            unwanted
-                .extend(std::mem::replace(&mut self.older, std::mem::take(&mut self.newer)).into_values());
+            let full = std::mem::take(&mut self.newer);
+            let oldest = std::mem::replace(&mut self.older, full);
+            evicted.extend(oldest.into_values());
         }
-        unwanted.extend(self.newer.insert(handle, reference));
-        unwanted
+        evicted.extend(self.newer.insert(handle, reference));
+        evicted
     }
 
+    /// Returns the reference for a handle, or fails with `target_missing`.
     pub fn get(&self, handle: &Handle) -> Result<T> {
         self.newer.get(handle).or(self.older.get(handle)).cloned().ok_or(Reason::TargetMissing.into())
     }

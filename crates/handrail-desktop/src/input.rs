@@ -1,3 +1,5 @@
+//! The trait through which the guardian sends pointer and keyboard input.
+
 use handrail_contract::{Button, Key};
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +8,7 @@ use crate::{Deadline, DrainStatus, Permit, Point, Result, Surface, WindowKey};
 /// A physical key, as the platform numbers it.
 pub type KeyCode = u16;
 
-/// Something that can be held down. The ledger stores these.
+/// A key, a button or a wheel direction: anything that can be pressed. The ledger stores these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputCode {
@@ -15,6 +17,7 @@ pub enum InputCode {
     Wheel(Wheel),
 }
 
+/// A direction in which the mouse wheel turns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wheel {
@@ -27,38 +30,45 @@ pub enum Wheel {
 /// The keys to press for one [`Key`], modifiers first.
 pub type Stroke = Vec<KeyCode>;
 
-/// The locks that change what a key gives. The default is the state that strokes are meant for.
+/// The keyboard locks that change what a key types. A [`Stroke`] assumes the default state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LockState {
+    /// The index of the active keyboard layout.
     pub group: u8,
+    /// Whether Caps Lock is on.
     pub caps: bool,
 }
 
-/// Pointer and keyboard. Only the guardian holds one. Calls take effect in order, by the next `flush`.
+/// Sends pointer and keyboard input. Only the guardian holds one. Calls take effect in order, by the next `flush`.
 pub trait Input {
-    /// Where only the sender can tell its own input from the person's, it reports theirs from now on.
+    /// Starts calling `on_input` on the person's input, on systems where only the sender can tell theirs from its own.
     fn listen_for_person(&mut self, _on_input: Box<dyn Fn() + Send + Sync>) -> Result<()> {
         Ok(())
     }
 
-    /// Takes away any devices that it made. They come back when they are needed.
+    /// Removes any virtual devices that it made. They are made again when they are needed.
     fn unplug(&mut self) -> Result<()> {
         Ok(())
     }
 
-    /// While on, no other program can move a window or the focus, so a check holds until the input is sent.
+    /// Turns exclusive use of the display on or off.
+    ///
+    /// While it is on, no other program can move a window or the focus, so a check holds until the input is sent.
     fn exclusive(&mut self, on: bool) -> Result<()>;
 
+    /// Sends the calls that are still buffered.
     fn flush(&mut self) -> Result<()>;
 
-    /// Its answer also shows that everything sent before it has reached the display server.
+    /// Returns whether keys would go to `window`. An answer also shows that everything sent before has reached the display server.
     fn has_focus(&mut self, window: WindowKey) -> Result<bool>;
 
+    /// Returns the topmost surface at a point, or `None` on the bare desktop.
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>>;
 
+    /// Moves the pointer to a point on the screen.
     fn move_to(&mut self, permit: &Permit, point: Point) -> Result<()>;
 
-    /// After a move: whether something that `surface_at` cannot see, such as a notification, would take a click.
+    /// Returns whether something that `surface_at` cannot see, such as a notification, would take a click. Call it after a move.
     fn is_intercepted(&mut self, _: Point) -> Result<bool> {
         Ok(false)
     }
@@ -69,19 +79,19 @@ pub trait Input {
     /// Releases a key or a button. Undoing needs no permit, because it must also work after a Stop.
     fn release(&mut self, code: InputCode) -> Result<()>;
 
-    /// Which of `controls` the display server says are down. What the person holds does not count.
-    fn still_down(&mut self, controls: &[InputCode]) -> Result<Vec<InputCode>>;
+    /// Returns those of `codes` that the display server says are down. What the person holds does not count.
+    fn still_down(&mut self, codes: &[InputCode]) -> Result<Vec<InputCode>>;
 
-    /// As [`crate::Screen::drain`].
+    /// Waits until what was sent has been handled, as [`crate::Screen::drain`] does.
     fn drain(&mut self, window: Option<WindowKey>, deadline: &Deadline) -> Result<DrainStatus>;
 
-    /// Reads the keymap afresh, and gives the keys that it leaves unused.
+    /// Reads the keymap again, and returns the key codes that it leaves unused.
     fn load_keymap(&mut self) -> Result<Vec<KeyCode>>;
 
-    /// `None` where the loaded keymap has no such key.
+    /// Returns the keys to press for `key`, or `None` if the loaded keymap lacks it.
     fn stroke(&self, key: Key) -> Option<Stroke>;
 
-    /// For a key that the keymap lacks, beside a modifier: the key that shortcuts know it by, if the system has one.
+    /// Returns the keys that stand for `key` in a shortcut, where the keymap lacks it and the system has such a fallback.
     fn shortcut_stroke(&self, _: Key) -> Option<Stroke> {
         None
     }
@@ -92,6 +102,7 @@ pub trait Input {
     /// Makes bound key codes unused again.
     fn unbind(&mut self, codes: &[KeyCode]) -> Result<()>;
 
+    /// Reads the keyboard group and Caps Lock.
     fn locks(&mut self) -> Result<LockState>;
 
     /// Puts back the lock state that [`Self::set_locks`] changed.

@@ -36,7 +36,7 @@ pub struct SandboxSpec {
 
 /// One isolated desktop, from its start until it is destroyed.
 pub trait Sandbox: Send + Sync {
-    /// Returns the host's ids of the processes that hold it up. Later calls may list more, at the end.
+    /// Returns the host's ids of the processes that make it up. Later calls may list more, at the end.
     fn pids(&self) -> Vec<i32>;
 
     /// Waits until its display and its bus are listening.

@@ -1,7 +1,11 @@
+//! Converts keys to the keysyms of X11 and Wayland.
+
 use handrail_contract::{Key, NamedKey};
 use xkeysym::Keysym;
 
-/// The keysym to put on a borrowed key. Unicode keysyms are exact in every toolkit; the legacy ones are not.
+/// Returns the keysym that types `key`, as for binding it to a spare key code.
+///
+/// It prefers Unicode keysyms, which are exact in every toolkit. The legacy ones are not.
 pub fn to_keysym(key: Key) -> Option<Keysym> {
     const UNICODE: u32 = 0x0100_0000;
     const KEYPAD: u32 = 0xff80;
@@ -15,6 +19,7 @@ pub fn to_keysym(key: Key) -> Option<Keysym> {
     })
 }
 
+/// Returns the keysym of a named key.
 fn named_keysym(key: NamedKey) -> Option<Keysym> {
     Some(match key {
         NamedKey::Control => Keysym::Control_L,

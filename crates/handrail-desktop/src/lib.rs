@@ -1,31 +1,35 @@
-//! Internal to Handrail, with no stable interface: the primitives that a platform supplies, and pictures
-//! and trees with their encoding. Every coordinate here is in screen pixels unless a [`Viewport`] maps it.
+//! Internal to Handrail, with no stable interface: the traits that a platform implements, and their data.
+//!
+//! [`Platform`] is the entry point. The crate also encodes pictures and trees for agents. Every coordinate is in
+//! screen pixels unless a [`Viewport`] maps it.
 
 mod accessibility;
 mod address;
 mod capabilities;
+mod capture;
 mod change_detector;
 mod classifier;
 mod deadline;
+mod error;
 mod frame;
 mod handle_table;
 mod input;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod keysyms;
+mod layout;
+mod picture;
 mod platform;
 mod role;
-#[cfg(unix)]
-mod sockets;
-pub mod stop_shortcut;
-mod viewport;
-
-mod picture;
 mod sandbox_access;
 mod screen;
 mod seat;
+#[cfg(unix)]
+mod sockets;
+pub mod stop_shortcut;
 mod tree_builder;
 pub mod tree_text;
+mod viewport;
 
 pub use accessibility::{
     Accessibility, ActionOutcome, CellRange, Element, ElementAction, Handle, Identity, PreparedAction,
@@ -33,9 +37,11 @@ pub use accessibility::{
 };
 pub use address::DisplayAddress;
 pub use capabilities::Capabilities;
+pub use capture::{Capture, PixelSource};
 pub use change_detector::ChangeDetector;
 pub use classifier::{InputClassifier, InputSource, RawInputEvent};
 pub use deadline::Deadline;
+pub use error::Result;
 pub use frame::Frame;
 pub use handle_table::HandleTable;
 pub use handrail_core::{Monitor, Permit, Point, Rect};
@@ -45,16 +51,14 @@ pub use isolation::{
 };
 #[cfg(target_os = "linux")]
 pub use keysyms::to_keysym;
-pub use picture::{Capture, PixelSource, encode_png};
+pub use layout::{Layout, Placement, Popup, Surface, Window, WindowKey};
+pub use picture::encode_png;
 pub use platform::{Connections, GuardianProcess, Platform, ProcessHandle};
 pub use role::Role;
 pub use sandbox_access::{LEAST_PORT, MOST_PORTS, SandboxAccess};
-pub use screen::{DrainStatus, Layout, Placement, Popup, Screen, Surface, Window, WindowKey};
+pub use screen::{DrainStatus, Screen};
 pub use seat::{DisplayClaim, HeldInput, InputDevices, Seat, SeatEvent, Topology};
 #[cfg(unix)]
 pub use sockets::Sockets;
 pub use tree_builder::TreeBuilder;
 pub use viewport::Viewport;
-
-/// Refusals name ids and limits, never what is on the screen.
-pub type Result<T> = std::result::Result<T, handrail_contract::Refusal>;

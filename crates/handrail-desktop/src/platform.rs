@@ -26,7 +26,7 @@ pub trait Platform: Send + Sync {
     /// Finds out what the display supports. It needs no claim.
     fn capabilities(&self, display: &DisplayAddress) -> Result<Capabilities>;
 
-    /// Connects to the owner's screen. `on_event` hears what the person does there.
+    /// Connects to the owner's screen. `on_event` is called for what the person does there.
     ///
     /// `fresh_name` becomes the name of this run of the display server, unless it has one already.
     fn connect(

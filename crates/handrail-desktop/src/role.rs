@@ -1,7 +1,8 @@
-//! What kind of thing an element is.
+//! The roles of elements, such as button and text box.
 
 use std::fmt;
 
+/// Declares [`Role`] and the list of its variants.
 macro_rules! roles {
     ($($role:ident),* $(,)?) => {
         /// What kind of thing an element is. The names follow ARIA's, where it has one.

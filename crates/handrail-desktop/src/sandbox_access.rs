@@ -1,26 +1,28 @@
-//! What the owner lets a desktop reach of the host's.
+//! The owner's list of what an isolated desktop may reach on the host.
 
 use std::path::PathBuf;
 
 use handrail_contract::{LimitKind, Refusal};
 use serde::{Deserialize, Serialize};
 
-/// The desktop has no privilege to listen on a lower one.
+/// The lowest port that can be forwarded. An isolated desktop has no privilege to listen on a lower one.
 pub const LEAST_PORT: u16 = 1024;
-/// Their listeners are handed out of the desktop in one message.
+/// The most ports that can be forwarded, because their listeners leave the desktop in one message.
 pub const MOST_PORTS: usize = 64;
 
+/// The folders, network and ports of the host that an isolated desktop may reach.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SandboxAccess {
+    /// The folders that are shared with it.
     pub folders: Vec<PathBuf>,
-    /// Other machines, and no address of this one.
+    /// Whether it may reach other machines. That includes no address of this one.
     pub network: bool,
-    /// TCP ports of the host's loopback.
+    /// The TCP ports of the host's loopback that are forwarded to it.
     pub ports: Vec<u16>,
 }
 
 impl SandboxAccess {
-    /// What either allows.
+    /// Returns the union of two sets of access, or fails if that has too many ports.
     pub fn with(mut self, other: &Self) -> Result<Self, Refusal> {
         self.folders.extend(other.folders.iter().cloned());
         self.network |= other.network;

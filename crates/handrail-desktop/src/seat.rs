@@ -1,28 +1,29 @@
-//! A screen with a person at it.
+//! The parts of a display that concern the person at it: their input, the monitors, the lock and the panel.
 
 use handrail_contract::Reason;
 
 use crate::{Frame, Monitor, Point, Rect, Result};
 
+/// The monitors of a screen, and its scale factor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Topology {
-    /// The primary one first. Never empty.
+    /// The primary one comes first. The list is never empty.
     pub monitors: Vec<Monitor>,
     pub scale: f32,
 }
 
 impl Topology {
-    /// Always whole, and on the monitor nearest to where it is wanted: Stop must stay in reach.
+    /// Moves the panel's rectangle wholly onto the nearest monitor, so that its Stop button stays in reach.
     pub fn keep_on_a_monitor(&self, panel: Rect) -> Rect {
-        let inside = |monitor: &Monitor| Rect {
+        let move_onto = |monitor: &Monitor| Rect {
             x: panel.x.min(monitor.area.right() - panel.width).max(monitor.area.x),
             y: panel.y.min(monitor.area.bottom() - panel.height).max(monitor.area.y),
             ..panel
         };
         self.monitors
             .iter()
-            .map(inside)
-            .min_by_key(|it| (it.x - panel.x).abs() + (it.y - panel.y).abs())
+            .map(move_onto)
+            .min_by_key(|moved| (moved.x - panel.x).abs() + (moved.y - panel.y).abs())
             .unwrap_or(panel)
     }
 }
@@ -30,93 +31,98 @@ impl Topology {
 /// The input devices at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct InputDevices {
+    /// The names of the master pointers and keyboards.
     pub masters: Vec<String>,
-    /// Each other device, and what it is attached to.
+    /// Each other device, and the master that it is attached to.
     pub attachments: Vec<(String, String)>,
 }
 
 impl InputDevices {
-    /// A device plugged in or pulled out meanwhile is no change.
+    /// Returns whether the masters are the same and no device has moved to another. Plugging or unplugging one is no change.
     pub fn is_unchanged_since(&self, start: &Self) -> bool {
         let has_moved = |(device, master): &(String, String)| {
-            start.attachments.iter().any(|(was, on)| was == device && on != master)
+            start
+                .attachments
+                .iter()
+                .any(|(old_device, old_master)| old_device == device && old_master != master)
         };
         self.masters == start.masters && !self.attachments.iter().any(has_moved)
     }
 }
 
-/// Who holds a key or a button down.
+/// Whether the person, or a program, holds a key or a button down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct HeldInput {
     pub person: bool,
     pub synthetic: bool,
 }
 
-/// Points are measured from the panel's top left corner.
+/// Something that happened at the owner's screen. Points are measured from the panel's top left corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeatEvent {
-    /// Any input of the person's own. It comes first, ahead of any event that says more.
+    /// The person gave input of any kind. It comes ahead of any event that says more.
     PersonActive,
-    /// Their key press or click went to this surface.
-    PersonPressed {
-        surface: u64,
-    },
+    /// The person's key press or click went to this surface.
+    PersonPressed { surface: u64 },
+    /// The Stop shortcut was pressed.
     StopShortcut,
-    /// A press that the panel itself received.
-    PanelClicked {
-        at: Point,
-        by_person: bool,
-    },
-    /// A press with the pointer over the panel, even while a drag or a menu holds the pointer.
-    PressedOverPanel {
-        at: Point,
-    },
+    /// The panel itself received a button press.
+    PanelClicked { at: Point, by_person: bool },
+    /// A button was pressed with the pointer over the panel, even if a drag or a menu holds the pointer.
+    PressedOverPanel { at: Point },
     /// Windows, monitors or the scale may have changed.
     Changed,
     /// The system stopped passing the person's input on, so some of it may have gone unnoticed.
     InputMonitoringLost,
     /// The panel is wholly covered, and cannot raise itself.
     PanelHidden,
+    /// The panel's window was destroyed.
     PanelLost,
-    /// The person has answered [`Seat::ask_system`] with yes, and pictures come.
+    /// The person has allowed sharing in the dialog of [`Seat::ask_system`], so pictures can be taken.
     SystemAllowed,
-    /// The system shares no more, or never began to, for this reason.
+    /// The system has stopped sharing the screen, or never began to, for this reason.
     SystemEnded(Reason),
+    /// The connection to the display server has ended.
     DisplayLost,
 }
 
-/// The person's input, the monitors, the lock, and the panel that holds the prompt and the indicator.
+/// Reads the state of the owner's screen, and shows the panel that holds the prompt and the indicator.
 pub trait Seat: Send + Sync {
-    /// Differs for every run of the display server.
+    /// Returns a name that differs for every run of the display server.
     fn instance(&self) -> &str;
 
-    /// Opens the system's own dialog, once, where the pixels are a secret. The answer comes as an event.
+    /// Opens the system's screen-sharing dialog, once, on systems that have one. The answer comes as an event.
     fn ask_system(&self) {}
 
+    /// Returns the monitors and the scale.
     fn topology(&self) -> Result<Topology>;
 
+    /// Returns whether the screen is locked.
     fn is_locked(&self) -> Result<bool>;
 
+    /// Returns who holds a key or a button down.
     fn held_input(&self) -> Result<HeldInput>;
 
-    /// The panel's surface, once it has been shown.
+    /// Returns the handle of the panel's surface, once it has been shown.
     fn panel(&self) -> u64;
 
-    /// Shows these pixels, whose fourth byte is their opacity, without taking the focus. The panel first appears at
-    /// the frame's own place, and then stays where the person drags it.
+    /// Shows these pixels as the panel, without taking the focus. Their fourth byte is their opacity.
+    ///
+    /// The panel first appears at the frame's own position, and then stays where the person drags it.
     fn show_panel(&self, frame: &Frame) -> Result<()>;
 
     /// Keeps the panel above everything, or puts it below everything, as under a lock screen.
     fn stack_panel(&self, on_top: bool) -> Result<()>;
 }
 
-/// Being a display's one host, until dropped.
+/// The exclusive right to be a display's host, which lasts until it is dropped.
 pub trait DisplayClaim: Send + Sync {
-    /// False once the display server has gone.
+    /// Returns whether the claim still stands, which it does until the display server has gone.
     fn is_held(&self) -> bool;
 
-    /// Whether people log in on this display.
+    /// Returns whether people log in on this display.
     fn is_login_seat(&self) -> bool;
-    /// Keeps the screen from blanking, where no one would wake it.
+
+    /// Keeps the screen from blanking, for a display at which no one would wake it.
     fn keep_awake(&self) -> Result<()>;
 }

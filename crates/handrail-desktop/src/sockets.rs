@@ -1,11 +1,17 @@
 //! Connecting to the sockets of a desktop, which may be inside a sandbox.
 
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
 /// Reaches a desktop's sockets by the paths that its own programs use.
 pub trait Sockets: Send + Sync {
-    fn connect(&self, path: &std::path::Path) -> std::io::Result<std::os::unix::net::UnixStream>;
+    /// Connects to the socket at this path.
+    fn connect(&self, path: &Path) -> io::Result<UnixStream>;
 
-    fn connect_abstract(&self, name: &[u8]) -> std::io::Result<std::os::unix::net::UnixStream>;
+    /// Connects to the socket with this name in the abstract namespace.
+    fn connect_abstract(&self, name: &[u8]) -> io::Result<UnixStream>;
 
-    /// The user that the desktop's programs take us for.
+    /// Returns the user id that the desktop's programs see this process as having.
     fn user(&self) -> u32;
 }

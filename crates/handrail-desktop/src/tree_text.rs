@@ -1,23 +1,24 @@
-//! A tree as the text that an agent reads: one element a line.
+//! Formats a tree as the text that an agent reads, with one element a line.
 
 use std::collections::HashMap;
-use std::fmt::Write as _;
 
 use crate::{Element, Role, Truncation, Viewport};
 
-/// The most of a name or a value that a line shows.
+/// The most characters of a name or a value that a line shows.
 pub const SHOWN_CHARS: usize = 300;
 
+/// One element's line in the text of a tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
     pub id: String,
     pub depth: usize,
     /// Everything after the id.
     pub text: String,
-    /// One of many alike, and so the first to go when a tree is too long.
+    /// It is one of many alike, such as a row, and so among the first to be dropped when a tree is too long.
     pub bulk: bool,
 }
 
+/// The text of a tree: its elements' lines, followed by notes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TreeText {
     pub lines: Vec<Line>,
@@ -31,7 +32,7 @@ pub fn quote(text: &str) -> String {
     for character in serde_json::Value::from(text).to_string().chars() {
         let reorders_or_breaks = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if character.is_control() || reorders_or_breaks {
-            let _ = write!(quoted, "\\u{:04x}", u32::from(character));
+            quoted.push_str(&format!("\\u{:04x}", u32::from(character)));
         } else {
             quoted.push(character);
         }
@@ -39,22 +40,23 @@ pub fn quote(text: &str) -> String {
     quoted
 }
 
-/// The start of `text`, as long as a line shows.
+/// Returns as much of the start of `text` as a line shows.
 pub fn shown(text: &str) -> &str {
     text.char_indices().nth(SHOWN_CHARS).map_or(text, |(end, _)| &text[..end])
 }
 
 impl Line {
+    /// Formats an element, with its position given in the pixels of the picture that `view` describes.
     pub fn new(id: String, element: &Element, view: Viewport) -> Self {
         let mut text = element.role.to_string();
         if !element.name.is_empty() {
-            let _ = write!(text, " {}", quote(shown(&element.name)));
+            text.push_str(&format!(" {}", quote(shown(&element.name))));
         }
         match element.bounds.and_then(|bounds| bounds.intersection(view.area)) {
             _ if element.position_unknown && element.bounds.is_some() => {}
             Some(bounds) => {
                 let [x, y] = view.to_picture(bounds.centre());
-                let _ = write!(text, " @{x},{y}");
+                text.push_str(&format!(" @{x},{y}"));
             }
             None => text.push_str(" offscreen"),
         }
@@ -71,12 +73,16 @@ impl Line {
             (states.busy, " busy"),
             (element.role == Role::TextBox && !states.editable, " readonly"),
         ];
-        text.extend(words.into_iter().filter_map(|(set, word)| set.then_some(word)));
+        for (is_set, word) in words {
+            if is_set {
+                text.push_str(word);
+            }
+        }
         if let Some(value) = element.value.as_deref().filter(|value| !value.is_empty()) {
-            let _ = write!(text, " value={}", quote(shown(value)));
+            text.push_str(&format!(" value={}", quote(shown(value))));
             let chars = element.total_chars.unwrap_or_else(|| value.chars().count());
             if chars > SHOWN_CHARS {
-                let _ = write!(text, " chars={chars}");
+                text.push_str(&format!(" chars={chars}"));
             }
         }
         let bulk = matches!(
@@ -88,47 +94,47 @@ impl Line {
 }
 
 impl TreeText {
+    /// Adds a note that says why the tree is incomplete, and what to do about it.
     pub fn note_truncation(&mut self, truncation: Truncation) {
-        self.notes.push(
-            match truncation {
-                Truncation::OutOfTime => {
-                    "partial tree: the application did not answer in time. Observe again"
-                }
-                Truncation::TooManyElements => {
-                    "partial tree: too many elements. Scroll, and use tree visible"
-                }
-                Truncation::NoTree => {
-                    "this window has no accessibility tree. Use the picture, points and keys"
-                }
-            }
-            .into(),
-        );
+        let note = match truncation {
+            Truncation::OutOfTime => "partial tree: the application did not answer in time. Observe again",
+            Truncation::TooManyElements => "partial tree: too many elements. Scroll, and use tree visible",
+            Truncation::NoTree => "this window has no accessibility tree. Use the picture, points and keys",
+        };
+        self.notes.push(note.into());
     }
 
-    /// Keeps controls such as Save and Cancel, wherever they stand, before rows and running text.
+    /// Shortens the text to `most_lines`. Rows and running text are dropped before controls such as Save and Cancel.
     pub fn cut_to(&mut self, most_lines: usize) {
         if self.lines.len() + self.notes.len() <= most_lines {
             return;
         }
-        let (before, room) = (self.lines.len(), most_lines.saturating_sub(self.notes.len() + 1));
+        let before = self.lines.len();
+        let room = most_lines.saturating_sub(self.notes.len() + 1);
         let mut room_for_bulk = room.saturating_sub(self.lines.iter().filter(|line| !line.bulk).count());
         self.lines.retain(|line| {
-            let fits = room_for_bulk > 0;
-            room_for_bulk -= usize::from(line.bulk && fits);
-            fits || !line.bulk
+            if !line.bulk {
+                return true;
+            }
+            if room_for_bulk == 0 {
+                return false;
+            }
+            room_for_bulk -= 1;
+            true
         });
         self.lines.truncate(room);
         let left_out = before - self.lines.len();
         self.notes.push(format!("partial tree: {left_out} more elements. Reach them with find, or tree all"));
     }
 
+    /// Returns the whole text, with each line indented by its depth.
     pub fn whole(&self) -> String {
-        self.join(
+        self.join_with_notes(
             self.lines.iter().map(|line| format!("{}{} {}", "  ".repeat(line.depth), line.id, line.text)),
         )
     }
 
-    /// The difference from `earlier` where that is shorter, and otherwise the whole tree.
+    /// Returns the changes since `earlier` if listing them is shorter than the whole text, and otherwise the whole text.
     pub fn shortest(&self, earlier: &Self, earlier_id: &str) -> String {
         let mut gone: HashMap<&str, &Line> = earlier.lines.iter().map(|line| (&*line.id, line)).collect();
         let mut changes = Vec::new();
@@ -143,11 +149,13 @@ impl TreeText {
         changes.extend(removed.map(|line| format!("- {} {}", line.id, line.text)));
         let heading =
             format!("[{} since {earlier_id}]", if changes.is_empty() { "no change" } else { "changes" });
-        let (difference, whole) = (self.join([heading].into_iter().chain(changes)), self.whole());
+        let difference = self.join_with_notes([heading].into_iter().chain(changes));
+        let whole = self.whole();
         if difference.len() < whole.len() { difference } else { whole }
     }
 
-    fn join(&self, lines: impl Iterator<Item = String>) -> String {
+    /// Joins lines into one text, and appends the notes in brackets.
+    fn join_with_notes(&self, lines: impl Iterator<Item = String>) -> String {
         lines.chain(self.notes.iter().map(|note| format!("[{note}]"))).collect::<Vec<_>>().join("\n")
     }
 }
@@ -157,6 +165,7 @@ mod tests {
     use super::*;
     use crate::Rect;
 
+    /// Formats elements that are each given as an id, a role and a name.
     fn tree(elements: &[(u32, &'static str, &str)]) -> TreeText {
         let area = Rect::new(0, 0, 100, 100);
         let line = |&(id, role, name): &(u32, &'static str, &str)| {

@@ -1,3 +1,5 @@
+//! Converts between the pixels of a picture and those of the screen.
+
 use handrail_contract::limits;
 use handrail_core::{Point, Rect};
 
@@ -9,9 +11,10 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    /// Scales `area` down to `max_size` on its long edge, or to what models read well. Never enlarges.
+    /// Scales `area` scale_y to `max_size` on its long edge, or to what models read well. Never enlarges.
     pub fn fit(area: Rect, max_size: Option<u32>) -> Self {
-        let (width, height) = (f64::from(area.width), f64::from(area.height));
+        let width = f64::from(area.width);
+        let height = f64::from(area.height);
         let by_edge = f64::from(max_size.unwrap_or(limits::PICTURE_DEFAULT_EDGE)) / width.max(height);
         let by_pixels = match max_size {
             Some(_) => 1.0,
@@ -22,7 +25,7 @@ impl Viewport {
         Self { area, size: [width, height].map(|edge| ((edge * scale + 1e-6) as u32).max(1)) }
     }
 
-    /// Screen pixels per picture pixel.
+    /// Returns the number of screen pixels per picture pixel, horizontally and vertically.
     fn scale(self) -> [f64; 2] {
         [
             f64::from(self.area.width) / f64::from(self.size[0]),
@@ -30,30 +33,33 @@ impl Viewport {
         ]
     }
 
-    /// The screen pixel under the middle of a picture pixel.
+    /// Returns the screen pixel under the middle of a picture pixel.
     pub fn to_screen(self, [x, y]: [f64; 2]) -> Point {
-        let [across, down] = self.scale();
+        let [scale_x, scale_y] = self.scale();
         Point {
-            x: self.area.x + ((x.floor() + 0.5) * across) as i32,
-            y: self.area.y + ((y.floor() + 0.5) * down) as i32,
+            x: self.area.x + ((x.floor() + 0.5) * scale_x) as i32,
+            y: self.area.y + ((y.floor() + 0.5) * scale_y) as i32,
         }
     }
 
+    /// Returns the area of the screen that a box in the picture covers. It is never empty.
     pub fn box_to_screen(self, [x0, y0, x1, y1]: [f64; 4]) -> Rect {
-        let [across, down] = self.scale();
-        let [x0, y0] = [x0 * across, y0 * down].map(|edge| edge.floor() as i32);
-        let [x1, y1] = [x1 * across, y1 * down].map(|edge| (edge - 1e-6).ceil() as i32);
+        let [scale_x, scale_y] = self.scale();
+        let [x0, y0] = [x0 * scale_x, y0 * scale_y].map(|edge| edge.floor() as i32);
+        let [x1, y1] = [x1 * scale_x, y1 * scale_y].map(|edge| (edge - 1e-6).ceil() as i32);
         Rect::between(x0, y0, x1.max(x0 + 1), y1.max(y0 + 1))
             .moved_by(Point { x: self.area.x, y: self.area.y })
     }
 
+    /// Returns the picture pixel that shows a point on the screen.
     pub fn to_picture(self, point: Point) -> [i32; 2] {
-        let [across, down] = self.scale();
-        let along =
+        let [scale_x, scale_y] = self.scale();
+        let convert =
             |at: i32, from: i32, scale: f64| ((f64::from(at) - f64::from(from) + 0.5) / scale).floor() as i32;
-        [along(point.x, self.area.x, across), along(point.y, self.area.y, down)]
+        [convert(point.x, self.area.x, scale_x), convert(point.y, self.area.y, scale_y)]
     }
 
+    /// Returns the corners, in the picture, of an area of the screen.
     pub fn box_to_picture(self, rect: Rect) -> [i32; 4] {
         let [x0, y0] = self.to_picture(Point { x: rect.x, y: rect.y });
         let [x1, y1] = self.to_picture(Point { x: rect.right(), y: rect.bottom() });

@@ -1,10 +1,14 @@
+//! The table of acts: each one's intent, recorded before any input, and then its receipt.
+
 use handrail_contract::{InputOutcome, Receipt};
 use handrail_core::{Digest, ObservationId, RecordedAct, SessionId};
 use rusqlite::{OptionalExtension as _, params};
 
-use crate::{Result, Store, audit, from_json, to_json};
+use crate::json::{from_json, to_json};
+use crate::{Result, Store, audit};
 
 impl Store {
+    /// Returns the act that spent this observation, if there is one.
     pub fn act(&self, session: &SessionId, observation: &ObservationId) -> Result<Option<RecordedAct>> {
         let mut query = self
             .database
@@ -15,6 +19,7 @@ impl Store {
         Ok(query.query_row([&session.0, &observation.0], read).optional()?)
     }
 
+    /// Records that an act is about to send input.
     pub fn record_intent(
         &self,
         session: &SessionId,
@@ -26,6 +31,8 @@ impl Store {
         Ok(())
     }
 
+    /// Stores an act's receipt, and adds it to the audit.
+    ///
     /// An act that sent nothing is audited but not remembered, so that it can be tried again.
     pub fn record_result(
         &mut self,
@@ -42,33 +49,38 @@ impl Store {
             transaction.execute(&format!("UPDATE acts SET receipt = ?3 {unfinished}"), values)?;
         }
         audit::append(&transaction, session, "act", |entry| {
-            (entry.observation, entry.receipt) = (Some(observation.to_string()), Some(receipt.clone()));
+            entry.observation = Some(observation.to_string());
+            entry.receipt = Some(receipt.clone());
         })?;
         Ok(transaction.commit()?)
     }
 
-    /// At start-up: an intent with no result will never get one.
+    /// Gives every intent that has no result an `unknown` receipt. Call it at start-up, when none will ever get one.
     pub fn mark_unfinished_acts_unknown(&mut self) -> Result<()> {
         let unfinished: Vec<(String, String)> = self
             .database
             .prepare("SELECT session, observation FROM acts WHERE receipt IS NULL")?
             .query_map([], |row| row.try_into())?
             .collect::<rusqlite::Result<_>>()?;
-        unfinished.into_iter().try_for_each(|(session, observation)| {
-            self.record_result(&SessionId(session), &ObservationId(observation), &Receipt::unknown())
-        })
+        for (session, observation) in unfinished {
+            self.record_result(&SessionId(session), &ObservationId(observation), &Receipt::unknown())?;
+        }
+        Ok(())
     }
 
-    /// Whether the session's last intent, if it had any, has a verified release on record.
+    /// Returns whether the session's last intent has a verified release on record, or it had no intent.
     pub fn has_release_on_record(&self, session: &SessionId) -> Result<bool> {
         let query = "SELECT receipt FROM acts WHERE session = ?1 ORDER BY rowid DESC LIMIT 1";
         let last: Option<Option<Receipt>> =
             self.database.query_row(query, [&session.0], |row| from_json(row, 0)).optional()?;
-        Ok(last.is_none_or(|receipt| {
-            receipt.is_some_and(|it| it.input_outcome == InputOutcome::ReleasedVerified)
-        }))
+        Ok(match last {
+            None => true,
+            Some(None) => false,
+            Some(Some(receipt)) => receipt.input_outcome == InputOutcome::ReleasedVerified,
+        })
     }
 
+    /// Returns the receipt of the session's latest finished act.
     pub fn last_receipt(&self, session: &SessionId) -> Result<Option<Receipt>> {
         let query =
             "SELECT receipt FROM acts WHERE session = ?1 AND receipt NOT NULL ORDER BY rowid DESC LIMIT 1";

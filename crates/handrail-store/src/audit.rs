@@ -1,9 +1,13 @@
+//! The audit log: a table of events that holds no content.
+
 use handrail_contract::{AuditEntry, Reason, Receipt};
 use handrail_core::SessionId;
 use rusqlite::{Connection, params};
 
-use crate::{Result, Store, from_json, to_json};
+use crate::json::{from_json, to_json};
+use crate::{Result, Store};
 
+/// Adds an entry to the audit, with the present time. `fill` sets its optional fields.
 pub(crate) fn append(
     database: &Connection,
     session: &SessionId,
@@ -20,31 +24,32 @@ pub(crate) fn append(
 }
 
 impl Store {
+    /// Audits the export or import of a file of this size.
     pub fn audit_file(&self, session: &SessionId, event: &str, bytes: u64) -> Result<()> {
         append(&self.database, session, event, |entry| entry.bytes = Some(bytes))
     }
 
-    /// For an act that was never admitted. The observation that it named is the caller's text, and is left out.
+    /// Audits an act that was never admitted. The observation that it named is the caller's text, so it is left out.
     pub fn audit_refusal(&self, session: &SessionId, reason: Reason) -> Result<()> {
         self.audit_receipt(session, Receipt::refused(reason))
     }
 
+    /// Audits an act's receipt, without storing the act.
     pub fn audit_receipt(&self, session: &SessionId, receipt: Receipt) -> Result<()> {
         append(&self.database, session, "act", |entry| entry.receipt = Some(receipt))
     }
 
-    /// The entries after the one numbered `last`, each with its number. Without `last`, only the latest.
+    /// Returns up to 1,000 entries after the one numbered `last`, each with its number. Without `last`, returns only the latest.
     pub fn audit_after(&self, last: Option<i64>) -> Result<Vec<(i64, AuditEntry)>> {
         let mut query = self.database.prepare_cached(
             "SELECT rowid, entry FROM audit WHERE rowid > coalesce(?1, (SELECT max(rowid) - 1 FROM audit))
              ORDER BY rowid LIMIT 1000",
         )?;
-        Ok(query
-            .query_map([last], |row| Ok((row.get(0)?, from_json(row, 1)?)))?
-            .collect::<rusqlite::Result<_>>()?)
+        let rows = query.query_map([last], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
-    /// The latest `limit` entries, of one session or of all, oldest first.
+    /// Returns the latest `limit` entries, of one session or of all, oldest first.
     pub fn audit(&self, session: Option<&SessionId>, limit: u32) -> Result<Vec<AuditEntry>> {
         let filter = if session.is_some() { "session = ?1" } else { "?1 IS NULL" };
         let mut query = self

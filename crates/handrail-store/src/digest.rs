@@ -1,3 +1,5 @@
+//! Keyed digests of acts, by which a repeated act is recognised.
+
 use std::io::{self, Write as _};
 use std::path::Path;
 
@@ -6,16 +8,17 @@ use handrail_core::{Digest, ObservationId};
 use hmac::{Hmac, KeyInit as _, Mac as _};
 
 use crate::Result;
+use crate::file_names::DIGEST_KEY;
 
-pub(crate) const FILE: &str = "digest.key";
-
-/// Keys the digests that detect duplicates. It lives outside the database, so that a copy of the database gives
-/// no way to guess a short secret that was typed.
+/// The secret key for the digests that detect duplicate acts.
+///
+/// It lives outside the database, so that a copy of the database gives no way to guess a short secret that was typed.
 pub struct DigestKey(Hmac<sha2::Sha256>);
 
 impl DigestKey {
+    /// Reads the key from `folder`, after creating a random one if there is none.
     pub fn load_or_create(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
+        let path = folder.join(DIGEST_KEY);
         if !path.exists() {
             let mut key = [0; 32];
             getrandom::fill(&mut key).map_err(|error| io::Error::other(error.to_string()))?;
@@ -27,12 +30,14 @@ impl DigestKey {
         Ok(Self(Hmac::new_from_slice(&std::fs::read(path)?).expect("HMAC takes a key of any length")))
     }
 
-    /// The observation is in it so that the same text typed twice does not show as such. Absent fields are left
-    /// out and the rest sorted, so that a later version with more fields gets the same digest.
+    /// Returns the digest of an act. It covers the observation, so that the same text typed twice does not show as such.
     pub fn digest(&self, observation: &ObservationId, actions: &[Action]) -> Digest {
         self.digest_of(&(observation, actions))
     }
 
+    /// Returns the digest of any value's JSON.
+    ///
+    /// Absent fields are left out and the rest sorted, so that a later version with more fields gets the same digest.
     pub fn digest_of(&self, content: &impl serde::Serialize) -> Digest {
         let mut content = serde_json::json!(content);
         drop_absent_fields(&mut content);
@@ -41,12 +46,19 @@ impl DigestKey {
     }
 }
 
+/// Removes every field that is `null`, at any depth.
 fn drop_absent_fields(value: &mut serde_json::Value) {
     match value {
-        serde_json::Value::Array(items) => items.iter_mut().for_each(drop_absent_fields),
+        serde_json::Value::Array(items) => {
+            for item in items {
+                drop_absent_fields(item);
+            }
+        }
         serde_json::Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(drop_absent_fields);
+            for field in fields.values_mut() {
+                drop_absent_fields(field);
+            }
         }
         _ => {}
     }

@@ -8,15 +8,18 @@ use std::time::{Duration, SystemTime};
 
 use handrail_core::{ObservationId, SessionId};
 
+/// The name of the pictures' folder, inside the state folder.
 pub const FOLDER: &str = "evidence";
 
+/// How long pictures are kept, and how many bytes of them in all.
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
     pub age: Duration,
     pub bytes: u64,
 }
 
-struct Kept {
+/// A picture that is in the folder.
+struct StoredPicture {
     session: SessionId,
     observation: ObservationId,
     path: PathBuf,
@@ -24,19 +27,23 @@ struct Kept {
     taken: SystemTime,
 }
 
-/// Making one touches nothing.
+/// The folder of pictures that agents were shown, with an index of them in memory.
 pub struct Evidence {
     folder: PathBuf,
     /// Oldest first.
-    kept: VecDeque<Kept>,
+    pictures: VecDeque<StoredPicture>,
+    /// The size of all the pictures together.
     bytes: u64,
 }
 
 impl Evidence {
+    /// Creates an empty index for the folder inside `state`. It touches no file.
     pub fn new(state: &Path) -> Self {
-        Self { folder: state.join(FOLDER), kept: VecDeque::new(), bytes: 0 }
+        Self { folder: state.join(FOLDER), pictures: VecDeque::new(), bytes: 0 }
     }
 
+    /// Fails if the folder exists and is not a private one.
+    ///
     /// An unsafe folder is refused, not repaired: someone may have made it so, and its owner should know.
     pub fn check(&self) -> io::Result<()> {
         let problem = match self.folder.symlink_metadata() {
@@ -45,9 +52,13 @@ impl Evidence {
             Ok(found) if !found.is_dir() => Some("it is a link or a file, not a folder"),
             Ok(_) => handrail_os::files::privacy_fault(&self.folder)?,
         };
-        problem.map_or(Ok(()), |problem| Err(io::Error::other(problem)))
+        match problem {
+            Some(problem) => Err(io::Error::other(problem)),
+            None => Ok(()),
+        }
     }
 
+    /// Stores a picture, after deleting old ones to make room. One that is larger than the whole cap is not stored.
     pub fn keep(
         &mut self,
         session: &SessionId,
@@ -67,32 +78,40 @@ impl Evidence {
         handrail_os::files::create_private_folder(&self.folder)?;
         let path = self.folder.join(format!("{session}-{observation}.png"));
         let mut file = OpenOptions::new().write(true).create_new(true).open(&path)?;
-        let (session, observation) = (session.clone(), observation.clone());
-        self.kept.push_back(Kept { session, observation, path, bytes, taken: SystemTime::now() });
+        self.pictures.push_back(StoredPicture {
+            session: session.clone(),
+            observation: observation.clone(),
+            path,
+            bytes,
+            taken: SystemTime::now(),
+        });
         self.bytes += bytes;
         file.write_all(png)
     }
 
-    /// Whose picture it is, and its file.
+    /// Returns the session that an observation's picture belongs to, and its file.
     pub fn find(&self, observation: &ObservationId) -> Option<(SessionId, PathBuf)> {
-        let kept = self.kept.iter().rfind(|kept| kept.observation == *observation)?;
-        Some((kept.session.clone(), kept.path.clone()))
+        let picture = self.pictures.iter().rfind(|picture| picture.observation == *observation)?;
+        Some((picture.session.clone(), picture.path.clone()))
     }
 
+    /// Deletes the oldest pictures until the rest are within `retention`.
     pub fn expire(&mut self, now: SystemTime, retention: Retention) {
-        while let Some(oldest) = self.kept.front()
+        while let Some(oldest) = self.pictures.front()
             && (self.bytes > retention.bytes || oldest.taken + retention.age <= now)
         {
             // The owner may have removed it already.
             let _ = fs::remove_file(&oldest.path);
             self.bytes -= oldest.bytes;
-            self.kept.pop_front();
+            self.pictures.pop_front();
         }
     }
 
+    /// Deletes the folder with every picture in it.
     pub fn purge(&mut self) -> io::Result<()> {
         self.check()?;
-        (self.kept, self.bytes) = Default::default();
+        self.pictures.clear();
+        self.bytes = 0;
         if self.folder.exists() { fs::remove_dir_all(&self.folder) } else { Ok(()) }
     }
 }
@@ -104,11 +123,16 @@ mod tests {
     #[test]
     fn the_oldest_pictures_go_when_the_cap_or_their_age_is_reached() {
         let state = tempfile::tempdir().unwrap();
-        let (mut evidence, retention) =
-            (Evidence::new(state.path()), Retention { age: Duration::from_secs(86_400), bytes: 25 });
+        let mut evidence = Evidence::new(state.path());
+        let retention = Retention { age: Duration::from_secs(86_400), bytes: 25 };
         let names = || {
-            let mut names: Vec<_> =
-                state.path().join(FOLDER).read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
+            let mut names: Vec<_> = state
+                .path()
+                .join(FOLDER)
+                .read_dir()
+                .unwrap()
+                .map(|entry| entry.unwrap().file_name())
+                .collect();
             names.sort();
             names
         };

@@ -1,39 +1,44 @@
+//! A hub's table of the machines that are invited or have joined.
+
 use handrail_contract::Grant;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Store, from_json, to_json};
+use crate::json::{from_json, to_json};
+use crate::{Result, Store};
 
-/// A machine, as its hub knows it. This is a stored format: new fields need defaults.
+/// A hub's record of one machine. This is a stored format, so new fields need defaults.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MachineRecord {
     pub name: String,
-    /// A later machine of the same name has another.
+    /// The id of this registration. A later machine of the same name has another.
     pub registration: String,
-    /// In seconds since 1970, until the invite is used.
+    /// When its invite expires, in seconds since 1970. `None` once the invite has been used.
     pub invite_expires: Option<u64>,
+    /// What the hub allows on it.
     pub level: Grant,
-    /// As the lender last stated it.
+    /// What its owner allows, as the lender last stated it.
     pub ceiling: Option<Grant>,
 }
 
 impl Store {
+    /// Adds or replaces a machine, with the digest of its secret.
     pub fn save_member(&self, digest: [u8; 32], member: &MachineRecord) -> Result<()> {
         let save = "INSERT OR REPLACE INTO machines VALUES (?1, ?2, ?3)";
         self.database.execute(save, params![member.name, digest, to_json(member)])?;
         Ok(())
     }
 
+    /// Deletes the machine with this name.
     pub fn remove_member(&self, name: &str) -> Result<()> {
         self.database.execute("DELETE FROM machines WHERE name = ?1", [name])?;
         Ok(())
     }
 
-    /// Each with the digest of its secret.
+    /// Returns every machine, each with the digest of its secret.
     pub fn members(&self) -> Result<Vec<([u8; 32], MachineRecord)>> {
         let mut query = self.database.prepare("SELECT digest, machine FROM machines")?;
-        Ok(query
-            .query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?
-            .collect::<rusqlite::Result<_>>()?)
+        let rows = query.query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 }

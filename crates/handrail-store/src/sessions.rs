@@ -1,11 +1,14 @@
+//! The tables that the rules' state is restored from: sessions, tombstones, and the switch that disables Handrail.
+
 use handrail_contract::SessionState;
 use handrail_core::{SessionId, SessionRecord, Tombstone};
 use rusqlite::{OptionalExtension as _, params};
 
-use crate::{Result, Store, audit, from_json, to_json};
+use crate::json::{from_json, to_json};
+use crate::{Result, Store, audit};
 
 impl Store {
-    /// A new state or generation goes to the audit too.
+    /// Adds or updates a session's record. A change of state or generation is audited too.
     pub fn save_session(&mut self, record: &SessionRecord) -> Result<()> {
         let before = self.session(&record.id)?.map(|before| (before.state, before.generation));
         let transaction = self.database.transaction()?;
@@ -15,31 +18,36 @@ impl Store {
         )?;
         if before != Some((record.state, record.generation)) {
             audit::append(&transaction, &record.id, &record.state.to_string(), |entry| {
-                (entry.generation, entry.reason) = (Some(record.generation), record.state_reason);
+                entry.generation = Some(record.generation);
+                entry.reason = record.state_reason;
                 entry.resolution = record.cleanup.as_ref().and_then(|cleanup| cleanup.resolution);
             })?;
         }
         Ok(transaction.commit()?)
     }
 
+    /// Returns a session's record, if there is one.
     pub fn session(&self, id: &SessionId) -> Result<Option<SessionRecord>> {
         let query = "SELECT record FROM sessions WHERE id = ?1";
         Ok(self.database.query_row(query, [&id.0], |row| from_json(row, 0)).optional()?)
     }
 
-    /// Every session that is not closed, and the latest `closed` that are, oldest first.
+    /// Returns every session that is not closed, and the latest `closed` that are, oldest first.
     pub fn recent_sessions(&self, closed: u32) -> Result<Vec<SessionRecord>> {
         let mut query = self.database.prepare(
             "SELECT record FROM sessions WHERE closed = 0
              OR rowid IN (SELECT rowid FROM sessions WHERE closed = 1 ORDER BY rowid DESC LIMIT ?1) ORDER BY rowid",
         )?;
-        Ok(query.query_map([closed], |row| from_json(row, 0))?.collect::<rusqlite::Result<_>>()?)
+        let rows = query.query_map([closed], |row| from_json(row, 0))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
+    /// Returns the saved position of the owner's switch.
     pub fn is_enabled(&self) -> Result<bool> {
         Ok(self.database.query_row("SELECT enabled FROM switch", [], |row| row.get(0))?)
     }
 
+    /// Saves the owner's switch, and audits it if it changed.
     pub fn save_enabled(&mut self, enabled: bool) -> Result<()> {
         let transaction = self.database.transaction()?;
         if transaction.execute("UPDATE switch SET enabled = ?1 WHERE enabled != ?1", [enabled])? > 0 {
@@ -53,16 +61,20 @@ impl Store {
         Ok(transaction.commit()?)
     }
 
+    /// Returns every tombstone.
     pub fn tombstones(&self) -> Result<Vec<Tombstone>> {
         let mut query = self.database.prepare("SELECT tombstone FROM tombstones")?;
-        Ok(query.query_map([], |row| from_json(row, 0))?.collect::<rusqlite::Result<_>>()?)
+        let rows = query.query_map([], |row| from_json(row, 0))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
+    /// Adds a tombstone, unless it is there already.
     pub fn save_tombstone(&self, tombstone: &Tombstone) -> Result<()> {
         self.database.execute("INSERT OR IGNORE INTO tombstones VALUES (?1)", [to_json(tombstone)])?;
         Ok(())
     }
 
+    /// Deletes a tombstone.
     pub fn lift_tombstone(&self, tombstone: &Tombstone) -> Result<()> {
         self.database.execute("DELETE FROM tombstones WHERE tombstone = ?1", [to_json(tombstone)])?;
         Ok(())

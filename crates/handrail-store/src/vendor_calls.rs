@@ -1,9 +1,11 @@
+//! The table that maps model vendors' tool calls to the acts that ran them, so that none runs twice.
+
 use handrail_core::{Digest, ObservationId, SessionId};
 use rusqlite::{OptionalExtension as _, params};
 
 use crate::{Result, Store};
 
-/// Where a model vendor's call stands in an act.
+/// The act that a model vendor's call belongs to, and the call's position in it.
 pub struct CallInAct {
     pub observation: ObservationId,
     pub digest: Digest,
@@ -12,7 +14,9 @@ pub struct CallInAct {
 }
 
 impl Store {
-    /// Comes before the intent. A call whose act then sends nothing counts as never made.
+    /// Records which act each call belongs to. Call it before recording the intent.
+    ///
+    /// A call whose act then sends nothing counts as never made.
     pub fn record_vendor_calls(
         &mut self,
         session: &SessionId,
@@ -28,7 +32,7 @@ impl Store {
         Ok(transaction.commit()?)
     }
 
-    /// `None` unless its act has an intent on record.
+    /// Looks up a call by the digest of its id. Returns `None` unless its act has an intent on record.
     pub fn vendor_call(&self, session: &SessionId, id: Digest) -> Result<Option<CallInAct>> {
         let mut query = self.database.prepare_cached(
             "SELECT observation, digest, steps_through FROM vendor_calls JOIN acts USING (session, observation, digest)

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{LimitKind, Reason, Refusal};
 
-/// Requests name keys in text. Its serialised form is only for Handrail's own processes, and may change.
+/// A key on the keyboard.
+///
+/// Requests name keys in text. The serialised form is only for Handrail's own processes, and may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Key {
-    /// Whichever key gives this character.
+    /// Whichever key types this character.
     Char(char),
     Named(NamedKey),
     /// F1 to F24.
@@ -17,14 +19,17 @@ pub enum Key {
     Keypad(char),
 }
 
+/// Declares [`NamedKey`], and a parser for the spellings of each variant.
 macro_rules! named_keys {
     ($($key:ident = $($spelling:literal)|+,)*) => {
+        /// A key that types no character. A modifier without `Right` in its name is the left one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum NamedKey { $($key,)* }
 
-        fn named_key(folded: &str) -> Option<NamedKey> {
-            match folded {
+        /// Parses the name of a key that types no character, given in lower case and without separators.
+        fn parse_named_key(normalised: &str) -> Option<NamedKey> {
+            match normalised {
                 $($($spelling)|+ => Some(NamedKey::$key),)*
                 _ => None,
             }
@@ -65,6 +70,7 @@ named_keys! {
     Menu = "menu" | "contextmenu" | "apps",
 }
 
+/// The names of the keys that type punctuation or a space.
 #[rustfmt::skip]
 const CHARACTER_NAMES: &[(&str, char)] = &[
     ("space", ' '), ("spacebar", ' '), ("plus", '+'), ("minus", '-'), ("equal", '='), ("equals", '='),
@@ -77,6 +83,7 @@ const CHARACTER_NAMES: &[(&str, char)] = &[
 ];
 
 impl Key {
+    /// Returns whether it is a Control, Shift, Alt, Super or AltGr key.
     pub fn is_modifier(self) -> bool {
         use NamedKey::*;
         matches!(
@@ -87,29 +94,45 @@ impl Key {
         )
     }
 
+    /// Parses one key's name. Case, spaces, hyphens and underscores do not count.
     fn from_name(name: &str) -> Option<Self> {
         let mut characters = name.chars();
         if let (Some(only), None) = (characters.next(), characters.next()) {
             // A letter names its key, in either case: "CTRL+S" has no Shift in it.
             return only.to_lowercase().next().filter(|only| !only.is_control()).map(Self::Char);
         }
-        let folded = name.replace(['_', '-', ' '], "").to_lowercase();
-        let character = || CHARACTER_NAMES.iter().find(|(name, _)| *name == folded).map(|(_, it)| *it);
-        let function = || folded.strip_prefix('f')?.parse().ok().filter(|number| (1..=24).contains(number));
-        let browser_code = || {
-            let rest = folded.strip_prefix("key").or(folded.strip_prefix("digit"))?;
-            rest.parse().ok().filter(char::is_ascii_alphanumeric)
-        };
-        named_key(&folded)
-            .map(Self::Named)
-            .or_else(|| character().or_else(browser_code).map(Self::Char))
-            .or_else(|| function().map(Self::Function))
-            .or_else(|| keypad(&folded).map(Self::Keypad))
+        let normalised = name.replace(['_', '-', ' '], "").to_lowercase();
+        if let Some(named) = parse_named_key(&normalised) {
+            return Some(Self::Named(named));
+        }
+        if let Some(character) = parse_character_name(&normalised) {
+            return Some(Self::Char(character));
+        }
+        if let Some(number) = parse_function_key(&normalised) {
+            return Some(Self::Function(number));
+        }
+        parse_keypad_key(&normalised).map(Self::Keypad)
     }
 }
 
-fn keypad(folded: &str) -> Option<char> {
-    match folded.strip_prefix("kp").or(folded.strip_prefix("numpad"))? {
+/// Parses the name of a character, such as `comma`, or a browser's code for a key, such as `keya` or `digit1`.
+fn parse_character_name(normalised: &str) -> Option<char> {
+    if let Some((_, character)) = CHARACTER_NAMES.iter().find(|(name, _)| *name == normalised) {
+        return Some(*character);
+    }
+    let rest = normalised.strip_prefix("key").or(normalised.strip_prefix("digit"))?;
+    rest.parse().ok().filter(char::is_ascii_alphanumeric)
+}
+
+/// Parses `f1` to `f24`, and returns the number.
+fn parse_function_key(normalised: &str) -> Option<u8> {
+    let number = normalised.strip_prefix('f')?.parse().ok()?;
+    (1..=24).contains(&number).then_some(number)
+}
+
+/// Parses the name of a keypad key, such as `kp7` or `numpadadd`, and returns its character.
+fn parse_keypad_key(normalised: &str) -> Option<char> {
+    match normalised.strip_prefix("kp").or(normalised.strip_prefix("numpad"))? {
         "add" => Some('+'),
         "subtract" => Some('-'),
         "multiply" => Some('*'),
@@ -123,7 +146,7 @@ fn keypad(folded: &str) -> Option<char> {
 ///
 /// The refusal does not repeat the text, which may be a secret sent to the wrong action.
 pub fn parse_chord(chord: &str) -> Result<Vec<Key>, Refusal> {
-    const MOST_KEYS: usize = 8;
+    const MAX_KEYS: usize = 8;
     let chord = if chord == " " { "space" } else { chord.trim() };
     let spelled = match chord.strip_suffix('+').map(str::trim_end) {
         Some(held) if held.is_empty() || held.ends_with('+') => format!("{held}plus"),
@@ -137,8 +160,8 @@ pub fn parse_chord(chord: &str) -> Result<Vec<Key>, Refusal> {
                 index + 1
             ))
         })?;
-        if index == MOST_KEYS {
-            return Err(LimitKind::Value.exceeded(format!("a chord has at most {MOST_KEYS} keys")));
+        if index == MAX_KEYS {
+            return Err(LimitKind::Value.exceeded(format!("a chord has at most {MAX_KEYS} keys")));
         }
         if !keys.contains(&key) {
             keys.push(key);

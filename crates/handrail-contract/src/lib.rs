@@ -30,16 +30,12 @@ pub use request::{
 };
 pub use tools::ToolRequest;
 
-/// The name that a code such as a [`Reason`] or a [`SessionState`] has in JSON.
-fn wire_name(code: &impl serde::Serialize, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-    code.serialize(out)
-}
-
+/// Implements `Display` for codes such as [`Reason`], as the name that each has in JSON.
 macro_rules! display_as_wire_name {
     ($($code:ty),*) => {$(
         impl std::fmt::Display for $code {
             fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                wire_name(self, out)
+                serde::Serialize::serialize(self, out)
             }
         }
     )*};

@@ -3,34 +3,43 @@
 use crate::macros::record;
 use crate::{Reason, Receipt, Resolution, SessionSummary};
 
-record!(OwnerStatus {
-    /// The saved switch.
-    enabled: bool,
-    /// Whether the running service has taken every session's authority away because the switch is off.
-    revoked: bool,
-    sessions: Vec<SessionSummary>,
-    /// How many clients may start nothing until the owner's `resume`.
-    stopped_clients: usize;
-    /// On a hub: the machines that are invited or have joined.
-    machines: Vec<crate::Machine>,
-});
+record!(
+    /// The reply to the owner's `status`: whether Handrail is enabled, and every session's state.
+    OwnerStatus {
+        /// The saved position of the switch that disables Handrail.
+        enabled: bool,
+        /// Whether the running service has taken every session's authority away because the switch is off.
+        revoked: bool,
+        sessions: Vec<SessionSummary>,
+        /// How many clients may start nothing until the owner's `resume`.
+        stopped_clients: usize;
+        /// On a hub: the machines that are invited or have joined.
+        machines: Vec<crate::Machine>,
+    }
+);
 
-record!(AuditLog {
-    /// Oldest first.
-    entries: Vec<AuditEntry>;
-});
+record!(
+    /// The reply to the owner's request for the audit.
+    AuditLog {
+        /// Oldest first.
+        entries: Vec<AuditEntry>;
+    }
+);
 
-record!(AuditEntry {
-    /// RFC 3339, in UTC.
-    at: String,
-    session: String,
-    /// `act`, `export`, `import`, the state that the session entered, or, with no session, `enabled` or `disabled`.
-    event: String;
-    generation: u64,
-    reason: Reason,
-    resolution: Resolution,
-    observation: String,
-    receipt: Receipt,
-    /// The size of the file that went out or in.
-    bytes: u64,
-});
+record!(
+    /// One event in the audit. It holds no text, pixels, titles or coordinates.
+    AuditEntry {
+        /// When it happened, as RFC 3339 in UTC.
+        at: String,
+        session: String,
+        /// `act`, `export`, `import`, the state that the session entered, or, with no session, `enabled` or `disabled`.
+        event: String;
+        generation: u64,
+        reason: Reason,
+        resolution: Resolution,
+        observation: String,
+        receipt: Receipt,
+        /// The size of the file that went out or in.
+        bytes: u64,
+    }
+);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Declares [`Reason`] from each code and its sentence of advice.
 macro_rules! reasons {
     ($($reason:ident => $next:literal,)*) => {
         /// Why a call failed, or why a session is not active.
@@ -20,7 +21,7 @@ macro_rules! reasons {
             /// Every code that this version knows.
             pub const ALL: &[Self] = &[$(Self::$reason),*];
 
-            /// A fixed sentence on what to do now.
+            /// Returns a fixed sentence that tells the caller what to do next.
             pub fn next(self) -> &'static str {
                 match self {
                     $(Self::$reason => $next,)*

@@ -1,56 +1,85 @@
+//! The tools' replies.
+//!
+//! A type that is part of `docs/join-events.schema.json` is described by a plain comment where a doc comment would
+//! change that published schema.
+
 use std::collections::BTreeMap;
 
 use crate::macros::{codes, record};
 use crate::{Access, ActionKind, DesktopKind, LimitKind, Reason, Refusal};
 
+// The stage of its life that a session is in.
 codes!(SessionState { AwaitingConsent, Active, Paused, Stopping, Closed, Quarantined });
-codes!(ReceiptStatus {
-    Completed,
-    /// Nothing was sent.
-    Refused,
-    /// The steps say how far it got.
-    Interrupted,
-    Unknown,
-});
+codes!(
+    /// How far an act got.
+    ReceiptStatus {
+        /// Every step ran.
+        Completed,
+        /// Nothing was sent.
+        Refused,
+        /// It stopped part way. The steps say how far it got.
+        Interrupted,
+        /// It may or may not have run.
+        Unknown,
+    }
+);
 codes!(
     /// What was sent, and whether the display server then showed it released. Says nothing of the effect.
     InputOutcome { NotDispatched, ReleasedVerified, ReleaseUnknown, }
 );
-codes!(Effect {
-    /// Read back, or its `expect` came true.
-    Verified,
-    NotSatisfied,
-    Unverified,
-});
+codes!(
+    /// Whether a step was seen to have its intended result.
+    Effect {
+        /// The result was read back, or the step's `expect` came true.
+        Verified,
+        /// The result was checked, and is not what was asked for.
+        NotSatisfied,
+        /// The result was not confirmed either way.
+        Unverified,
+    }
+);
+// How a session that could not be cleaned up normally was cleared.
 codes!(Resolution { AbsenceVerified, ReleaseVerified, OperatorAcknowledgedUnverified });
 
 record!(
     /// The reply to any of the three tools. It has a `reason` exactly when the call failed.
     Reply {
         ;
+        /// The session's id.
         session: String,
         state: SessionState,
+        /// Why the session is not active.
         state_reason: Reason,
+        /// A number that rises whenever the session's earlier observations and calls become void, as on a pause.
         generation: u64,
+        /// Why the call failed.
         reason: Reason,
+        /// The argument, limit or ids that the failure is about.
         detail: String,
         /// Which kind of limit a `limit_exceeded` is about.
         limit_kind: LimitKind,
+        /// A sentence that says what to do next.
         next: String,
         desktop: DesktopKind,
         access: Access,
         /// The isolated desktop can reach other machines.
-network: bool,
-/// The ports of the owner's `localhost` that it can reach.
-ports: Vec<u16>,
-/// The actions that this session may use.
+        network: bool,
+        /// The ports of the owner's `localhost` that the isolated desktop can reach.
+        ports: Vec<u16>,
+        /// The actions that this session may use.
         capabilities: Vec<ActionKind>,
+        /// What an act did.
         receipt: Receipt,
         observation: Observation,
+        /// The file that was exported.
         file: ExportedFile,
+        /// What was measured when the session ended.
         cleanup: Cleanup,
+        /// The machines on which a session can be started.
         machines: Vec<Machine>,
+        /// The applications that an isolated desktop can run.
         apps: Vec<App>,
+        /// The sessions that the caller may see.
         sessions: Vec<SessionSummary>,
     }
 );
@@ -94,7 +123,7 @@ record!(
 );
 
 impl Receipt {
-    /// Of an act that sent nothing.
+    /// Builds the receipt of an act that sent nothing.
     pub fn refused(reason: Reason) -> Self {
         Self {
             status: ReceiptStatus::Refused,
@@ -104,7 +133,7 @@ impl Receipt {
         }
     }
 
-    /// Of an act that may or may not have run.
+    /// Builds the receipt of an act that may or may not have run.
     pub fn unknown() -> Self {
         Self {
             status: ReceiptStatus::Unknown,
@@ -115,59 +144,74 @@ impl Receipt {
     }
 }
 
-record!(StepResult {
-    action: ActionKind,
-    done: bool;
-    /// Unicode scalar values of the step's text, or presses of its keys.
-    sent: usize,
-    /// Absent from a step that did not run.
-    effect: Effect,
-    /// A drag was cut short, so what it carried may have been dropped on the way.
-    may_have_dropped: bool,
-});
+record!(
+    /// The result of one action of a batch.
+    StepResult {
+        action: ActionKind,
+        /// The step ran to its end.
+        done: bool;
+        /// How much was sent: Unicode scalar values of the step's text, or presses of its keys.
+        sent: usize,
+        /// Absent from a step that did not run.
+        effect: Effect,
+        /// A drag was cut short, so what it carried may have been dropped on the way.
+        may_have_dropped: bool,
+    }
+);
 
 record!(
-    /// What the agent was shown, and its ticket for the next act.
+    /// A picture and a tree that the agent was shown. The next act must name its id.
     Observation {
+        /// What to pass as `observation` to the next act.
         id: String,
+        /// The picture's width, in pixels.
         width: u32,
+        /// The picture's height, in pixels.
         height: u32,
         /// The screen had stopped changing.
         settled: bool,
-        /// Front to back.
+        /// The windows, front to back.
         windows: Vec<WindowSummary>;
-        /// Absent where a Wayland compositor does not say.
+        /// The pointer's position in the picture. Absent where a Wayland compositor does not say.
         cursor: [i32; 2],
         /// The window pictured, where it is not the whole desktop.
         window: String,
-        /// Of the picture's PNG bytes.
+        /// The SHA-256 of the picture's PNG bytes.
         sha256: String,
         /// What `read` asked for.
         text: String,
         /// What `cells` asked for, by row.
         cells: Vec<Vec<String>>,
+        /// The accessibility tree, one element a line.
         tree: String,
-        /// A PNG, in base64.
+        /// The picture: a PNG, in base64.
         image: String,
         /// Where the command line wrote the picture.
         image_file: String,
     }
 );
 
-record!(WindowSummary {
-    id: String,
-    title: String,
-    app: String,
-    active: bool;
-    /// Absent where a Wayland compositor does not say.
-    #[serde(rename = "box")]
-    bounds: [i32; 4],
-    /// The window that this dialog blocks.
-    modal_for: String,
-    minimized: bool,
-});
+record!(
+    /// One window, as an observation lists it.
+    WindowSummary {
+        id: String,
+        title: String,
+        app: String,
+        /// It has the keyboard focus.
+        active: bool;
+        /// Its corners in the picture, as `[x0,y0,x1,y1]`. Absent where a Wayland compositor does not say.
+        #[serde(rename = "box")]
+        bounds: [i32; 4],
+        /// The window that this dialog blocks.
+        modal_for: String,
+        minimized: bool,
+    }
+);
 
-record!(ExportedFile { path: String, bytes: u64, sha256: String; });
+record!(
+    /// A file that was copied out of an isolated desktop.
+    ExportedFile { path: String, bytes: u64, sha256: String; }
+);
 
 record!(
     /// What was measured when a session ended. `None` is "not measured", with the cause under `checks`.
@@ -182,27 +226,34 @@ record!(
     }
 );
 
-record!(Machine {
-    name: String,
-    /// What it offers now.
-    desktops: Vec<DesktopKind>;
-    /// This and the rest are absent for the local machine.
-    registration: crate::Registration,
-    connected: bool,
-    /// What the hub allows.
-    level: crate::Grant,
-    /// What its owner allows.
-    ceiling: crate::Grant,
-    /// Every session on it has ended, with proof.
-    quiescent: bool,
-});
+record!(
+    /// A machine on which sessions can be started: the local one, or one that has joined.
+    Machine {
+        name: String,
+        /// The kinds of desktop that it offers at present.
+        desktops: Vec<DesktopKind>;
+        /// This and the rest are absent for the local machine.
+        registration: crate::Registration,
+        connected: bool,
+        /// What the hub allows.
+        level: crate::Grant,
+        /// What its owner allows.
+        ceiling: crate::Grant,
+        /// Every session on it has ended, with proof.
+        quiescent: bool,
+    }
+);
 
-record!(App {
-    name: String,
-    /// What to pass as `app`.
-    command: String;
-});
+record!(
+    /// An application that an isolated desktop can run.
+    App {
+        name: String,
+        /// What to pass as `app`.
+        command: String;
+    }
+);
 
+// One session's state, as status lists it.
 record!(SessionSummary {
     session: String,
     desktop: DesktopKind,

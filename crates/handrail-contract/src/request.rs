@@ -1,9 +1,13 @@
 //! The tools' arguments. The doc comments on fields are the descriptions that a model reads.
+//!
+//! The types themselves have plain comments, because a doc comment would become part of a tool's schema.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-// Those that replies carry have `Unrecognized`, for what a later version adds. `Access` is ordered, and will not grow.
+/// Declares an enum of the choices for an argument.
+///
+/// Those that replies carry have `Unrecognized`, for what a later version adds. `Access` is ordered, and will not grow.
 macro_rules! choices {
     ($(#[$attribute:meta])* $name:ident { $($variants:tt)* }) => {
         $(#[$attribute])*
@@ -14,13 +18,14 @@ macro_rules! choices {
     };
 }
 
-/// Absent fields are left out, so that an older peer is not sent one that was added later.
+/// Declares a struct of arguments. Absent fields are left out, so that an older peer is not sent one that was added later.
 macro_rules! arguments {
     ($name:ident { $($fields:tt)* }) => {
         crate::macros::record!(#[serde(deny_unknown_fields)] $name { $($fields)* });
     };
 }
 
+// The operations of `computer_session`.
 choices!(SessionOp {
     Start,
     #[default]
@@ -28,6 +33,7 @@ choices!(SessionOp {
     Export,
     Stop
 });
+// Whether a session has a private desktop or uses the owner's own screen.
 choices!(DesktopKind {
     #[default]
     Isolated,
@@ -36,6 +42,7 @@ choices!(DesktopKind {
     #[schemars(skip)]
     Unrecognized
 });
+// How much a session may do, from least to most.
 choices!(
     #[derive(PartialOrd, Ord)]
     Access {
@@ -45,12 +52,14 @@ choices!(
         Full
     }
 );
+// How much of a window's tree an observation lists.
 choices!(TreeMode {
     #[default]
     Visible,
     All,
     None
 });
+// A mouse button.
 choices!(Button {
     #[default]
     Left,
@@ -59,6 +68,7 @@ choices!(Button {
     Back,
     Forward
 });
+// The kinds of action in a batch.
 choices!(ActionKind {
     #[default]
     Wait,
@@ -83,7 +93,7 @@ choices!(ActionKind {
 });
 
 impl ActionKind {
-    /// The least access that allows this action.
+    /// Returns the least access that allows this action.
     pub fn least_access(self) -> Access {
         match self {
             Self::Wait => Access::Observe,
@@ -95,6 +105,7 @@ impl ActionKind {
     }
 }
 
+// The arguments of `computer_session`, which starts, queries and stops sessions, and exports files.
 arguments!(SessionRequest {
     op: SessionOp;
     /// The id that start gave. Needed by export and stop.
@@ -119,6 +130,7 @@ arguments!(SessionRequest {
     path: String,
 });
 
+// The arguments of `computer_observe`, which returns a picture and a tree.
 arguments!(ObserveRequest {
     session: String;
     /// A window id: its picture and tree, even when covered. Default: the whole desktop and the active window's tree.
@@ -139,6 +151,7 @@ arguments!(ObserveRequest {
     cells: String,
 });
 
+// The arguments of `computer_act`, which runs a batch of actions.
 arguments!(ActRequest {
     session: String,
     /// The id of the observation that you are acting on.
@@ -154,6 +167,7 @@ arguments!(ActRequest {
     tree: TreeMode,
 });
 
+// One action of a batch. Which fields apply depends on its kind.
 arguments!(Action {
     action: ActionKind;
     /// Target by id from the tree, such as "e7".
@@ -196,6 +210,7 @@ arguments!(Action {
     expect: Expect,
 });
 
+// A condition that an action should bring about, and that is waited for.
 arguments!(Expect {
     ;
     element: String,

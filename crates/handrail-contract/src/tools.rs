@@ -10,26 +10,33 @@ use serde_json::Value;
 
 use crate::{ActRequest, ObserveRequest, Reason, Refusal, SessionRequest, lenient};
 
+/// Keeps other crates from implementing [`ToolRequest`].
 mod sealed {
+    /// Marks the three request types.
     pub trait Sealed {}
 }
 
 /// The arguments of one tool.
 pub trait ToolRequest: DeserializeOwned + sealed::Sealed {
+    /// The tool's name, such as `computer_act`.
     const NAME: &'static str;
+    /// The description that a model reads.
     const DESCRIPTION: &'static str;
 
-    /// A plain JSON schema, with no `oneOf`, `anyOf` or `$ref`: some clients reject those.
+    /// Returns a plain JSON schema, with no `oneOf`, `anyOf` or `$ref`, because some clients reject those.
     fn schema() -> &'static Value;
 
     /// Reads arguments as models send them: `"500"` for 500, a list or object inside a string, `null` for
     /// absent, one item in place of a list. An unknown field or an ambiguous form is refused by name.
     fn from_arguments(arguments: Value) -> Result<Self, Refusal> {
-        serde_json::from_value(lenient::conform(arguments, Self::schema(), "")?)
+        let conformed = lenient::conform(arguments, Self::schema(), "")?;
+        // The cause is dropped, because serde's message can quote a value, which could be a password.
+        serde_json::from_value(conformed)
             .map_err(|_| Reason::InvalidRequest.because("the arguments do not fit the tool's schema"))
     }
 }
 
+/// Implements [`ToolRequest`] for a request type.
 macro_rules! tool {
     ($request:ty, $name:literal, $description:expr) => {
         impl sealed::Sealed for $request {}
@@ -50,6 +57,7 @@ tool!(SessionRequest, "computer_session", include_str!("descriptions/session.md"
 tool!(ObserveRequest, "computer_observe", include_str!("descriptions/observe.md"));
 tool!(ActRequest, "computer_act", include_str!("descriptions/act.md"));
 
+/// Generates the JSON schema of a type, with every subschema inlined and simplified.
 fn plain_schema<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| {
         settings.inline_subschemas = true;
@@ -58,7 +66,7 @@ fn plain_schema<T: JsonSchema>() -> Value {
     settings.with_transform(RecursiveTransform(simplify)).into_generator().into_root_schema_for::<T>().into()
 }
 
-/// Optional fields are simply not required, so `null` need not be a type of its own.
+/// Removes titles, formats and `null` from a schema. An optional field is just one that is not required.
 fn simplify(schema: &mut Schema) {
     schema.remove("title");
     schema.remove("format");

@@ -1,9 +1,12 @@
+//! How the tools read their arguments, and how replies from later versions are read.
+
 use handrail_contract::{
     ActRequest, Key, NamedKey, ObserveRequest, Reason, Reply, SessionState, ToolRequest, TreeMode,
     parse_chord,
 };
 use serde_json::{Value, json};
 
+/// Reads the arguments of an act with these actions. A refusal is returned as its text.
 fn act(actions: Value) -> Result<ActRequest, String> {
     ActRequest::from_arguments(json!({"session": "s", "observation": "o", "actions": actions})).map_err(
         |refusal| {

@@ -73,7 +73,7 @@ async fn serve_until_signal(
 ) -> Result<(), Refusal> {
     let shutdown = options.shutdown.clone();
     let platform = Arc::new(Native::new(&home));
-let result = service::serve(home, lock, platform, options, |_http_address| {
+    let result = service::serve(home, lock, platform, options, |_http_address| {
         cancel_on_signal(shutdown);
         on_ready();
     })

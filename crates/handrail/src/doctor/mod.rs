@@ -74,6 +74,8 @@ fn run_self_test(home: &Home) -> Vec<(&'static str, handrail_selftest::Finding)>
         return vec![("Self-test", Err("it needs a display: set DISPLAY or WAYLAND_DISPLAY".into()))];
     };
     // The platform back ends block, which is not allowed on a thread of the async runtime.
-    std::thread::scope(|scope| scope.spawn(|| handrail_selftest::run(&Native::new(home), home, display)).join())
-        .expect("the self-test does not panic")
+    std::thread::scope(|scope| {
+        scope.spawn(|| handrail_selftest::run(&Native::new(home), home, display)).join()
+    })
+    .expect("the self-test does not panic")
 }

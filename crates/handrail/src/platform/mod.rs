@@ -16,8 +16,9 @@ pub use self::native::*;
 
 /// Runs this process as the display's guardian, which takes commands on its standard input until that closes.
 pub fn run_guardian(display: &DisplayAddress, ledger: &Path) -> Result<ExitCode> {
-    let ledger = Ledger::open(ledger)
-        .map_err(|error| Reason::StorageUnavailable.because(format!("the ledger: {error}")).caused_by(error))?;
+    let ledger = Ledger::open(ledger).map_err(|error| {
+        Reason::StorageUnavailable.because(format!("the ledger: {error}")).caused_by(error)
+    })?;
     let mut input = native::input(display)?;
     handrail_guardian::serve(&mut *input, ledger, std::io::stdin(), std::io::stdout())?;
     Ok(ExitCode::SUCCESS)

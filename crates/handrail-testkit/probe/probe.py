@@ -21,6 +21,8 @@ MODIFIERS = {"shift": Gdk.ModifierType.SHIFT_MASK, "ctrl": Gdk.ModifierType.CONT
 
 
 class Probe:
+    """A window with one control of each common kind, connected to the test that started it."""
+
     def __init__(self, path: str) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.connect(path)
@@ -43,46 +45,52 @@ class Probe:
         GLib.io_add_watch(self.socket.fileno(), GLib.PRIORITY_LOW, GLib.IO_IN | GLib.IO_HUP, self.on_command)
 
     def report(self, event: str, **facts: object) -> None:
+        """Sends the test one event."""
         self.socket.sendall(json.dumps({"event": event, **facts}).encode() + b"\n")
 
     def new_window(self, title: str) -> Any:
+        """Creates a window that reports its keys."""
         window = Gtk.Window(title=title)
         window.connect("key-press-event", self.on_key, "key_down")
         window.connect("key-release-event", self.on_key, "key_up")
         return window
 
     def add(self, name: str, widget: Any, expand: bool = False) -> Any:
+        """Adds a widget to the main column, under this accessible name."""
         widget.get_accessible().set_name(name)
         self.column.add(widget)
         self.column.child_set_property(widget, "expand", expand)
         return widget
 
     def button(self, label: str, action: Callable[[], object] = lambda: None) -> Any:
+        """Creates a button that reports its clicks."""
         button = Gtk.Button(label=label)
         button.connect("clicked", lambda _: self.report("pressed", name=label))
         button.connect("clicked", lambda _: action())
         return button
 
     def menu(self, items: dict[str, Any], shell: Any = None) -> Any:
+        """Creates a menu from nested dictionaries of labels. Its items report when they are chosen."""
         shell = shell or Gtk.Menu()
         for label, below in items.items():
             item = Gtk.MenuItem(label=label)
             if below:
                 item.set_submenu(self.menu(below))
             else:
-                item.connect("activate", lambda it: self.report("chosen", name=it.get_label()))
+                item.connect("activate", lambda chosen: self.report("chosen", name=chosen.get_label()))
             shell.append(item)
         shell.show_all()
         return shell
 
     def add_controls(self) -> None:
+        """Fills the main window with the controls that the tests use."""
         self.add("", self.menu({"File": {"Export": {"As Text…": None}, "Print": None}}, Gtk.MenuBar()))
         self.add("Hidden banner", Gtk.Label(label="Hidden banner", no_show_all=True))
         self.name = self.add("Name", Gtk.Entry())
         self.password = self.add("Password", Gtk.Entry(visibility=False))
         short = self.add("Short", Gtk.Entry(max_length=3))
         # Lets a test have an accessibility call go unanswered.
-        short.connect("changed", lambda it: self.freeze() if it.get_text() == "!" else None)
+        short.connect("changed", lambda entry: self.freeze() if entry.get_text() == "!" else None)
         self.note = Gtk.TextView(wrap_mode=Gtk.WrapMode.CHAR)
         self.note.get_accessible().set_name("Note")
         self.add("", Gtk.ScrolledWindow(child=self.note), expand=True)
@@ -114,6 +122,7 @@ class Probe:
         self.context_menu = self.menu({"Paint": None, "Blur": None})
 
     def on_key(self, window: Any, key: Any, event: str) -> bool:
+        """Reports a key, and runs the command that was scheduled for it, if any."""
         held = [name for name, mask in MODIFIERS.items() if key.state & mask]
         self.report(event, window=window.get_title(), key=Gdk.keyval_name(key.keyval), held=held, time=key.time)
         if event == "key_down" and not key.is_modifier:
@@ -123,6 +132,7 @@ class Probe:
         return False
 
     def on_pointer(self, _canvas: Any, pointer: Any) -> bool:
+        """Reports a pointer event on the canvas. A right click opens the context menu."""
         kind = Gdk.EventType
         names = {kind.BUTTON_PRESS: "button_down", kind.BUTTON_RELEASE: "button_up", kind.MOTION_NOTIFY: "motion"}
         names |= {kind.DOUBLE_BUTTON_PRESS: "double_click", kind.SCROLL: "scroll"}
@@ -140,6 +150,7 @@ class Probe:
         return True
 
     def on_command(self, *_: object) -> bool:
+        """Runs or schedules the test's next command, and then reports the state."""
         line = self.commands.readline()
         if not line:
             Gtk.main_quit()
@@ -155,6 +166,7 @@ class Probe:
         return True
 
     def state(self) -> dict[str, object]:
+        """Returns the values of the controls."""
         return {
             "count": self.counted,
             "focused": self.window.is_active(),
@@ -170,6 +182,7 @@ class Probe:
     # What a test can ask for.
 
     def nothing(self) -> None:
+        """Does nothing, so that the test gets only the state."""
         pass
 
     def freeze(self) -> None:
@@ -178,6 +191,7 @@ class Probe:
         self.commands.readline()
 
     def ask(self) -> None:
+        """Opens a modal dialog, and reports the text in it once it closes."""
         dialog = Gtk.Dialog(title="Question", transient_for=self.window, modal=True)
         dialog.add_button("Yes", 1)
         answer = dialog.get_content_area()
@@ -188,9 +202,11 @@ class Probe:
         dialog.destroy()
 
     def close_dialog(self) -> None:
+        """Closes the modal dialog."""
         Gtk.grab_get_current().response(0)
 
     def open_other(self, x: int = 800, y: int = 20) -> None:
+        """Opens a second window, which takes the focus."""
         other = self.new_window("Other")
         other.add(Gtk.Entry())
         other.set_default_size(400, 600)
@@ -200,10 +216,12 @@ class Probe:
         other.present()
 
     def move(self, x: int, y: int) -> None:
+        """Moves the main window."""
         self.window.connect("configure-event", lambda *_: self.report("moved"))
         self.window.move(x, y)
 
     def insert_before_ok(self) -> None:
+        """Inserts a button where OK was, and so moves OK aside."""
         intruder = self.button("Intruder")
         intruder.connect("size-allocate", lambda *_: self.report("intruder_placed"))
         self.row.pack_start(intruder, False, False, 0)
@@ -211,6 +229,7 @@ class Probe:
         intruder.show()
 
     def add_focused_button(self, label: str) -> None:
+        """Adds a button, and gives it the focus."""
         button = self.button(label)
         button.connect("size-allocate", lambda *_: self.report("button_placed"))
         self.row.pack_start(button, False, False, 0)
@@ -227,6 +246,7 @@ class Probe:
         popover.show_all()
 
     def reset(self) -> None:
+        """Closes the second window, empties the note, and gives the note the focus."""
         for window in Gtk.Window.list_toplevels():
             if window.get_title() == "Other":
                 window.destroy()
@@ -234,13 +254,15 @@ class Probe:
         self.note.grab_focus()
 
     def set_layout(self, layout: str) -> None:
+        """Changes the X server's keyboard layout."""
         subprocess.run(["setxkbmap", layout], check=True)
 
     def set_title(self, title: str) -> None:
+        """Sets the main window's title."""
         self.window.set_title(title)
 
     def start_client(self, words: list[str], environment: dict[str, str]) -> None:
-        """Plays the program that runs the agent."""
+        """Starts a command as a child, as the program that runs an agent would, and reports its output."""
         client = subprocess.Popen(words, env=environment, stdout=subprocess.PIPE, text=True)
         GLib.io_add_watch(
             client.stdout,
@@ -250,6 +272,7 @@ class Probe:
         )
 
     def play_locked_shell(self) -> None:
+        """Takes GNOME's screen saver name on the session bus, and answers that the screen is locked."""
         name = "org.gnome.ScreenSaver"
         method = '<method name="GetActive"><arg direction="out" type="b"/></method>'
         node = Gio.DBusNodeInfo.new_for_xml(f'<node><interface name="{name}">{method}</interface></node>')
@@ -261,6 +284,7 @@ class Probe:
         Gio.bus_own_name_on_connection(self.bus, name, 0, lambda *_: self.report("shell_locked"), None)
 
     def set_note(self, text: str) -> None:
+        """Replaces the note's text."""
         self.note.get_buffer().set_text(text)
 
     def report_drawn(self, widget: Any) -> None:
@@ -278,9 +302,11 @@ class Probe:
         widget.queue_draw()
 
     def redraw(self) -> None:
+        """Draws the main window again, and reports when that is done."""
         self.report_drawn(self.window)
 
     def cover_screen(self) -> None:
+        """Makes the main window fill the screen."""
         self.window.fullscreen()
 
     def become_backdrop(self) -> None:
@@ -296,6 +322,7 @@ class Probe:
         self.report_drawn(self.window)
 
     def new_text_view(self, text: str) -> Any:
+        """Creates a text view with no blinking cursor."""
         return Gtk.TextView(buffer=Gtk.TextBuffer(text=text), wrap_mode=Gtk.WrapMode.WORD, cursor_visible=False)
 
     def add_counter(self) -> None:
@@ -322,6 +349,7 @@ class Probe:
         self.report_drawn(self.counter)
 
     def add_grid(self, buttons: int) -> None:
+        """Adds a grid of this many buttons."""
         grid = Gtk.Grid()
         for number in range(buttons):
             grid.attach(Gtk.Button(label=f"B{number}"), number % 23, number // 23, 1, 1)
@@ -330,6 +358,7 @@ class Probe:
         self.add("", Gtk.ScrolledWindow(child=grid, height_request=690), expand=True).show_all()
 
     def add_list(self, rows: int) -> None:
+        """Adds a table with this many rows of two columns."""
         store = Gtk.ListStore(str, str)
         for row in range(1, rows + 1):
             store.append([f"Row {row}", str(row * row)])
@@ -338,7 +367,7 @@ class Probe:
         for column, title in enumerate(("Row", "Square")):
             table.append_column(Gtk.TreeViewColumn(title, Gtk.CellRendererText(), text=column))
         table.get_selection().connect(
-            "changed", lambda it: self.report("selected", name=store[it.get_selected()[1]][0])
+            "changed", lambda selection: self.report("selected", name=store[selection.get_selected()[1]][0])
         )
         table.connect("size-allocate", lambda *_: self.report("list_placed"))
         self.add("", Gtk.ScrolledWindow(child=table, height_request=150), expand=True).show_all()

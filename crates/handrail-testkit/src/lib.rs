@@ -1,74 +1,46 @@
-//! Internal to Handrail, with no stable interface: what its tests and its demo drive it with.
+//! Internal to Handrail, with no stable interface: what its tests, its fault campaign and its benchmark drive it with.
 //!
-//! Nothing here uses Handrail's own crates. It speaks to the binary as any client would, and the judges are the
-//! probe application and the X server. Whatever goes wrong panics.
+//! Nothing here uses Handrail's own crates. It speaks to the binary as any client would, and it learns what really
+//! happened from the probe application and the X server. Whatever goes wrong panics.
+//!
+//! Start with [`Instance`], which runs the binary, and [`McpAgent`], which drives one session.
 
-mod agent;
-mod api;
+mod batches;
 mod browser;
+mod command_output;
 mod compositor;
-mod desk;
+mod http_client;
+mod http_response;
+mod instance;
 mod lender;
-mod mcp;
-mod mishaps;
+mod login_session;
+mod mcp_agent;
+mod mcp_client;
 pub mod person;
 mod probe;
 pub mod processes;
-mod programs;
+mod quarantine;
 mod reply;
-mod rig;
-mod site;
-mod stranded;
+mod test_site;
+mod waiting;
+mod x11_desktop;
 mod x_server;
 
-use std::io::{BufRead as _, BufReader, Read};
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
-
-use serde_json::{Value, json};
-
-pub use agent::Agent;
-pub use api::{Api, Remote, Response};
+pub use batches::{shift_drag, typing};
 pub use browser::Browser;
+pub use command_output::CommandOutput;
 pub use compositor::Compositor;
-pub use desk::Desk;
+pub use http_client::{HttpAgent, HttpClient};
+pub use http_response::Response;
+pub use instance::Instance;
 pub use lender::Lender;
-pub use mcp::Mcp;
+pub use mcp_agent::McpAgent;
+pub use mcp_client::McpClient;
 pub use person::Person;
 pub use probe::Probe;
+pub use quarantine::QuarantinedSession;
 pub use reply::Reply;
-pub use rig::{Finished, Rig};
-pub use site::Site;
-pub use stranded::Stranded;
+pub use test_site::TestSite;
+pub use waiting::{TIMEOUT, spawn_line_reader, wait_until};
 pub use x_server::XServer;
-
-/// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
-
-pub fn typing(text: &str) -> Value {
-    json!([{"action": "type", "text": text}])
-}
-
-/// Holds a key and a button down for as long as a batch may.
-pub fn shift_drag([x, y]: [i64; 2]) -> Value {
-    json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "modifiers": ["shift"], "ms": 10_000}])
-}
-
-/// Reads on a thread, so that a wait for the next line can time out.
-pub fn lines_of(source: impl Read + Send + 'static) -> mpsc::Receiver<String> {
-    let (heard, lines) = mpsc::channel();
-    std::thread::spawn(move || {
-        BufReader::new(source).lines().map_while(Result::ok).try_for_each(|it| heard.send(it))
-    });
-    lines
-}
-
-/// For what can only be looked at, such as the screen's pixels. Anything that has an event is waited for by it.
-#[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "never came true: {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
+pub use x11_desktop::X11Desktop;

@@ -1,56 +1,67 @@
-//! The test's end of the probe application, whose own log is the judge.
+//! The test's end of the probe, a GTK application that reports every event that it receives.
 
 use std::io::Write as _;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use serde_json::{Value, json};
 
-use crate::processes::{self, Process};
-use crate::{PATIENCE, XServer, lines_of};
+use crate::processes::Process;
+use crate::waiting::{TIMEOUT, spawn_line_reader};
+use crate::x_server::XServer;
 
+/// A connection to the probe (`probe/probe.py`), an application that reports the input that really reached it.
+///
 /// It reports over a socket in a shared folder, so its log passes through none of Handrail and outlives a Stop.
 pub struct Probe {
     socket: UnixStream,
     /// Read on a thread, or the probe would block on a full socket while the test waits for something else.
     reports: mpsc::Receiver<String>,
     pub process: Process,
-    pub(crate) display: String,
-    /// Everything read so far, oldest first.
+    /// The number of the X display that it is on.
+    pub(crate) display_number: String,
+    /// Every event read so far, oldest first.
     pub log: Vec<Value>,
 }
 
 impl Probe {
-    /// For a desktop that shares the folder given to [`Self::prepare`], whose name must be `probe`.
+    /// The command that starts the probe on a desktop that shares the folder given to [`Self::prepare`].
+    ///
+    /// That folder's name must be `probe`.
     pub const COMMAND: &str = "/usr/bin/python3 shared/probe/probe.py shared/probe/log";
 
+    /// Writes the probe's script into this folder, and listens there for the probe's connection.
     pub fn prepare(folder: &Path) -> UnixListener {
         std::fs::create_dir_all(folder).unwrap();
         std::fs::write(folder.join("probe.py"), include_str!("../probe/probe.py")).unwrap();
         UnixListener::bind(folder.join("log")).unwrap()
     }
 
+    /// Waits for a probe to connect.
     pub fn accept(listener: &UnixListener) -> Self {
-        set_socket_timeout(listener, Timeout::Recv, Some(PATIENCE)).unwrap();
+        set_socket_timeout(listener, Timeout::Recv, Some(TIMEOUT)).unwrap();
         let (socket, _) = listener.accept().expect("the probe starts");
         socket.set_read_timeout(None).unwrap();
-        let reports = lines_of(socket.try_clone().unwrap());
-        Self { process: processes::peer_of(&socket), display: "0".into(), socket, reports, log: Vec::new() }
+        let reports = spawn_line_reader(socket.try_clone().unwrap());
+        let process = Process::from_peer(&socket);
+        Self { socket, reports, process, display_number: "0".into(), log: Vec::new() }
     }
 
+    /// Connects to the X server that the probe is on, even inside a sandbox.
     pub fn x_server(&self) -> XServer {
-        XServer::connect(format!("/proc/{}/root/tmp/.X11-unix/X{}", self.process.pid, self.display).as_ref())
+        let socket = format!("/proc/{}/root/tmp/.X11-unix/X{}", self.process.pid, self.display_number);
+        XServer::connect(socket.as_ref())
     }
 
-    /// Runs one of the probe's commands, and gives its fields' state once it has handled all earlier input.
+    /// Runs one of the probe's commands, and returns the state of its fields once it has handled all earlier input.
     pub fn run(&mut self, command: &str, arguments: Value) -> Value {
         self.send(&json!({"do": command, "with": arguments}));
         self.wait_for("done")["state"].clone()
     }
 
-    /// Runs a command whose effect shows later, as `event`.
+    /// Runs one of the probe's commands, and waits for the event that shows its effect.
     pub fn run_until(&mut self, command: &str, arguments: Value, event: &str) {
         let before = self.log.len();
         self.run(command, arguments);
@@ -59,74 +70,94 @@ impl Probe {
         }
     }
 
+    /// Returns the state of the probe's fields, once it has handled all earlier input.
     pub fn state(&mut self) -> Value {
         self.run("nothing", json!([]))
     }
 
-    /// Has the probe run `command` inside its handler for the `count`th key from now.
-    pub fn at_key(&mut self, count: usize, command: &str) {
+    /// Makes the probe run `command` inside its handler for the `count`th key from now.
+    pub fn run_at_key(&mut self, count: usize, command: &str) {
         self.send(&json!({"do": command, "at_key": count}));
         self.wait_for("done");
     }
 
+    /// Waits until the probe's main window has the focus.
     pub fn wait_for_focus(&mut self) {
         if self.state()["focused"] != true {
             self.wait_for("focused");
         }
     }
 
+    /// Makes the probe stop handling events, like an application that hangs.
     pub fn freeze(&mut self) {
         self.send(&json!({"do": "freeze"}));
         self.wait_for("frozen");
     }
 
+    /// Lets a frozen probe go on.
     pub fn thaw(&mut self) {
         self.send(&Value::Null);
     }
 
-    /// Thaws it and reads all that it was sent, unless it ends with its desktop first.
+    /// Thaws the probe and reads the events for all that it was sent, unless it ends with its desktop first.
     pub fn catch_up_if_alive(&mut self) {
+        // The write fails if the probe has ended, and then the reading ends too.
         let _ = self.socket.write_all(b"null\n{\"do\": \"nothing\"}\n");
-        while self.read().is_some_and(|logged| logged["event"] != "done") {}
+        while let Some(logged) = self.read_event() {
+            if logged["event"] == "done" {
+                break;
+            }
+        }
     }
 
-    /// Reads on to the next event of this kind.
+    /// Reads up to the next event of this kind, and returns it.
     pub fn wait_for(&mut self, event: &str) -> &Value {
-        while self.read().unwrap_or_else(|| panic!("the probe ended before {event}"))["event"] != event {}
+        loop {
+            match self.read_event() {
+                Some(logged) if logged["event"] == event => break,
+                Some(_) => {}
+                None => panic!("the probe ended before {event}"),
+            }
+        }
         self.log.last().unwrap()
     }
 
-    /// Reads on until the probe has ended.
+    /// Reads events until the probe has ended.
     pub fn wait_for_end(&mut self) {
-        while self.read().is_some() {}
+        while self.read_event().is_some() {}
     }
 
-    /// The events of this kind read so far.
+    /// Returns the events of this kind that have been read so far.
     pub fn logged(&self, event: &str) -> Vec<&Value> {
         self.log.iter().filter(|logged| logged["event"] == event).collect()
     }
 
-    /// One field of every event of this kind so far, once the probe has caught up.
-    pub fn all(&mut self, event: &str, field: &str) -> Value {
+    /// Lets the probe catch up, and returns an array with one field of every event of this kind.
+    pub fn field_of_each(&mut self, event: &str, field: &str) -> Value {
         self.state();
         self.logged(event).into_iter().map(|logged| logged[field].clone()).collect()
     }
 
+    /// Asserts that no key, pointer event or press of a control has reached the probe.
     #[track_caller]
     pub fn assert_got_no_input(&mut self) {
         self.state();
-        let input = ["key_down", "button_down", "motion", "scroll", "pressed", "chosen"];
-        assert_eq!(input.iter().flat_map(|event| self.logged(event)).next(), None);
+        for event in ["key_down", "button_down", "motion", "scroll", "pressed", "chosen"] {
+            assert_eq!(self.logged(event).first(), None);
+        }
     }
 
+    /// Sends the probe one line of JSON.
     fn send(&mut self, message: &Value) {
         self.socket.write_all(format!("{message}\n").as_bytes()).unwrap();
     }
 
-    fn read(&mut self) -> Option<&Value> {
-        match self.reports.recv_timeout(PATIENCE) {
-            Err(mpsc::RecvTimeoutError::Timeout) => panic!("the probe is silent"),
-            line => self.log.push(serde_json::from_str(&line.ok()?).unwrap()),
+    /// Reads the next event into the log, and returns it. Returns `None` once the probe has ended.
+    fn read_event(&mut self) -> Option<&Value> {
+        match self.reports.recv_timeout(TIMEOUT) {
+            Ok(line) => self.log.push(serde_json::from_str(&line).unwrap()),
+            Err(RecvTimeoutError::Disconnected) => return None,
+            Err(RecvTimeoutError::Timeout) => panic!("the probe is silent"),
         }
         self.log.last()
     }

@@ -1,8 +1,8 @@
-//! What a tool answered, and assertions on it.
+//! A tool's reply, and assertions on it.
 
 use serde_json::Value;
 
-/// A tool's result, taken apart.
+/// A tool's reply, split into its JSON, its accessibility tree and its picture.
 #[derive(Clone, Default)]
 pub struct Reply {
     pub json: Value,
@@ -12,19 +12,21 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Asserts that the call succeeded.
     #[track_caller]
     pub fn ok(self) -> Self {
         assert!(!self.is_error && self.json.get("reason").is_none(), "{self:?}");
         self
     }
 
+    /// Asserts that the call failed with this reason, and that the reply says what to do next.
     #[track_caller]
     pub fn fails_with(self, reason: &str) -> Self {
         assert!(self.is_error && self.json["reason"] == reason && self.json["next"].is_string(), "{self:?}");
         self
     }
 
-    /// An act that failed, and whose receipt says that nothing was sent.
+    /// Asserts that an act failed with this reason, and that its receipt says that no input was sent.
     #[track_caller]
     pub fn refused_with(self, reason: &str) -> Self {
         let receipt = &self.json["receipt"];
@@ -32,55 +34,59 @@ impl Reply {
         self.fails_with(reason)
     }
 
+    /// Asserts that the failure's `detail` contains this text.
     #[track_caller]
-    pub fn naming(self, text: &str) -> Self {
+    pub fn detail_contains(self, text: &str) -> Self {
         assert!(self.json["detail"].as_str().is_some_and(|detail| detail.contains(text)), "{self:?}");
         self
     }
 
-    /// The picture's width, and its pixels.
+    /// Decodes the picture, and returns its width and its RGB pixels.
     pub fn pixels(&self) -> (usize, Vec<[u8; 3]>) {
         let mut decoder = png::Decoder::new(std::io::Cursor::new(&self.png));
         decoder.set_transformations(png::Transformations::normalize_to_color8());
         let mut reader = decoder.read_info().unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
         let frame = reader.next_frame(&mut bytes).unwrap();
-        (
-            frame.width as usize,
-            bytes.chunks(frame.color_type.samples()).map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect(),
-        )
+        let pixels = bytes.chunks(frame.color_type.samples()).map(|pixel| [pixel[0], pixel[1], pixel[2]]);
+        (frame.width as usize, pixels.collect())
     }
 
+    /// Returns the receipt's entry for the action at this index of the batch.
     pub fn step(&self, index: usize) -> &Value {
         &self.json["receipt"]["steps"][index]
     }
 
-    /// The tree's first line that holds `text`.
+    /// Returns the tree's first line that contains `text`.
     #[track_caller]
     pub fn line(&self, text: &str) -> &str {
-        self.tree
-            .lines()
-            .find(|line| line.contains(text))
-            .unwrap_or_else(|| panic!("no {text} in {self:?}"))
-            .trim()
+        match self.tree.lines().find(|line| line.contains(text)) {
+            Some(line) => line.trim(),
+            None => panic!("no {text} in {self:?}"),
+        }
     }
 
+    /// Returns the id of the first element whose line in the tree contains `text`.
     #[track_caller]
     pub fn element(&self, text: &str) -> String {
         self.line(text).split(' ').find(|word| word.starts_with('e')).unwrap().into()
     }
 
+    /// Returns the centre point of the first element whose line in the tree contains `text`.
     #[track_caller]
     pub fn centre(&self, text: &str) -> [i64; 2] {
-        let place = self.line(text).split(' ').find_map(|word| word.strip_prefix('@')).unwrap();
-        serde_json::from_str(&format!("[{place}]")).unwrap()
+        let point = self.line(text).split(' ').find_map(|word| word.strip_prefix('@')).unwrap();
+        serde_json::from_str(&format!("[{point}]")).unwrap()
     }
 
+    /// Returns the observation's first window whose title contains `title`.
     #[track_caller]
     pub fn window(&self, title: &str) -> &Value {
-        let windows = self.json["observation"]["windows"].as_array().into_iter().flatten();
-        let mut titled = windows.filter(|window| window["title"].as_str().unwrap().contains(title));
-        titled.next().unwrap_or_else(|| panic!("no window {title} in {self:?}"))
+        let mut windows = self.json["observation"]["windows"].as_array().into_iter().flatten();
+        match windows.find(|window| window["title"].as_str().unwrap().contains(title)) {
+            Some(window) => window,
+            None => panic!("no window {title} in {self:?}"),
+        }
     }
 }
 

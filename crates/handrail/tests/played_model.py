@@ -13,18 +13,21 @@ vendor, app = sys.argv[1:]
 
 
 def check(kind, value):
-    """Every field must be one that the type has, so what comes back from validation must equal what went in."""
+    """Asserts that the value fits the type and has no other fields, which validation would drop."""
 
-    def unrolled(it):
-        if isinstance(it, dict):
-            return {name: unrolled(field) for name, field in it.items()}
-        return it if it is None or isinstance(it, (str, int)) else [unrolled(item) for item in it]
+    def to_plain_data(data):
+        if isinstance(data, dict):
+            return {name: to_plain_data(field) for name, field in data.items()}
+        if data is None or isinstance(data, (str, int)):
+            return data
+        return [to_plain_data(item) for item in data]
 
     adapter = TypeAdapter(kind)
-    assert unrolled(adapter.validate_python(value)) == value
+    assert to_plain_data(adapter.validate_python(value)) == value
 
 
 def play_anthropic():
+    """Plays Anthropic's model: a generator that is sent each request, checks it, and yields the response."""
     from anthropic.types import ComputerToolUseBlock, ToolResultBlockParam
 
     def response(*content):
@@ -41,19 +44,21 @@ def play_anthropic():
         ]
     ):
         blocks = [
-            {"type": "tool_use", "id": f"toolu_{turn}{name}", "name": name, "input": it}
+            {"type": "tool_use", "id": f"toolu_{turn}{name}", "name": name, "input": arguments}
             | {"toolset_name": "computer", "caller": {"type": "direct"}}
-            for name, it in calls
+            for name, arguments in calls
         ]
         TypeAdapter(list[ComputerToolUseBlock]).validate_python(blocks)
         results = (yield response(*blocks))["messages"][-1]["content"]
         check(list[ToolResultBlockParam], results)
-        assert [it["tool_use_id"] for it in results] == [it["id"] for it in blocks]
-        assert ["error" if it.get("is_error") else it["content"][0]["type"] for it in results] == expected
+        assert [result["tool_use_id"] for result in results] == [block["id"] for block in blocks]
+        kinds = ["error" if result.get("is_error") else result["content"][0]["type"] for result in results]
+        assert kinds == expected
     yield response({"type": "text", "text": "Done."})
 
 
 def play_openai():
+    """Plays OpenAI's model: a generator that is sent each request, checks it, and yields the response."""
     from openai.types.responses import ResponseComputerToolCall
     from openai.types.responses.response_input_item_param import ComputerCallOutput, Message
 
@@ -87,6 +92,8 @@ next(model)
 
 
 class Model(BaseHTTPRequestHandler):
+    """Answers each HTTP request with the next response of the fake model."""
+
     def do_POST(self):
         answer = model.send(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.send_response(200)

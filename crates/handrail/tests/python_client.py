@@ -14,6 +14,7 @@ TEXT = "héllo wörld — 你好 Привет 😀\nsecond line\n"
 
 
 async def call(client, tool, **arguments):
+    """Calls a tool that must succeed, and returns its JSON reply and its other content blocks."""
     result = await client.call_tool(tool, arguments)
     reply = json.loads(result.content[0].text)
     assert not result.is_error, reply
@@ -21,6 +22,7 @@ async def call(client, tool, **arguments):
 
 
 async def main(binary, mode):
+    """Types a note in Mousepad, saves and exports it, and checks the file."""
     environment = {"HANDRAIL_HOME": os.environ["HANDRAIL_HOME"]}
     async with Client(StdioServerParameters(command=binary, args=["mcp"], env=environment), mode=mode) as client:
         tools = [tool.name for tool in (await client.list_tools()).tools]

@@ -8,22 +8,26 @@ from pathlib import Path
 
 
 def connect(family, address):
+    """Opens a connection to this address, and closes it."""
     with socket.socket(family) as attempt:
         attempt.settimeout(5)
         attempt.connect(address)
 
 
 def send_on_named_interface(address):
+    """Sends a datagram from a socket that is bound to the sandbox's network interface."""
     with socket.socket(type=socket.SOCK_DGRAM) as attempt:
         attempt.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"tap0")
         attempt.sendto(b"hello", (address, 5353))
 
 
 def read(path):
+    """Reads a file."""
     Path(path).read_bytes()
 
 
 def find_process(marker):
+    """Raises an error unless the command line of some visible process holds the marker."""
     if not any(marker.encode() in path.read_bytes() for path in Path("/proc").glob("[0-9]*/cmdline")):
         raise ProcessLookupError
 

@@ -1,24 +1,21 @@
-//! A simulated person.
+//! A simulated person, who looks at the screen and uses its keyboard and mouse.
 
+mod devices;
 mod mutter;
 mod sway;
 mod x11;
 
-use std::process::Command;
+use std::fs::File;
+use std::path::Path;
 
-pub(crate) use self::mutter::AtMutter;
-pub(crate) use self::sway::AtSway;
-pub(crate) use self::x11::AtX11;
-use crate::wait_until;
+use self::devices::Devices;
+pub use self::devices::{ALT, CONTROL, END, ENTER};
+pub(crate) use self::mutter::MutterDevices;
+pub(crate) use self::sway::SwayDevices;
+pub(crate) use self::x11::X11Devices;
+use crate::waiting::wait_until;
 
-pub const CONTROL: u8 = 37;
-pub const ALT: u8 = 64;
-pub const END: u8 = 115;
-pub const ENTER: u8 = 36;
-/// As Wayland numbers it.
-const LEFT_BUTTON: u32 = 0x110;
-
-/// The panel's buttons, known as a person knows them: by their colour.
+/// The colours by which a simulated person recognises the buttons of the prompt and the indicator.
 #[derive(Clone, Copy, Debug)]
 pub enum Colour {
     /// Allow, Resume and Extend, once they take a click.
@@ -35,102 +32,99 @@ pub enum Colour {
     White = 0xffffff,
 }
 
-/// Their eyes and hands, on one kind of display. Keys have X11's codes.
-pub(crate) trait Body: Send + Sync {
-    /// The screen's width, and its pixels as `0xrrggbb`.
-    fn picture(&self) -> (usize, Vec<u32>);
-
-    fn key(&self, code: u8, down: bool);
-
-    fn button(&self, down: bool);
-
-    fn move_to(&self, point: [i64; 2]);
-}
-
-pub struct Person(pub(crate) Box<dyn Body>);
-
-/// `login` has the environment to run it in.
-fn output_in(login: &Command, line: &str) -> Vec<u8> {
-    let environment = login.get_envs().filter_map(|(name, value)| Some((name, value?)));
-    let output = Command::new("env").args(line.split(' ')).env_clear().envs(environment).output().unwrap();
-    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
-}
-
-fn pixels_of(rgb: &[u8]) -> Vec<u32> {
-    rgb.chunks(3).map(|it| u32::from_be_bytes([0, it[0], it[1], it[2]])).collect()
+/// A simulated person at a desktop, whose input Handrail takes for a real person's.
+pub struct Person {
+    devices: Box<dyn Devices>,
 }
 
 impl Person {
+    /// Creates a person who uses these devices.
+    pub(crate) fn new(devices: impl Devices + 'static) -> Self {
+        Self { devices: Box::new(devices) }
+    }
+
+    /// Presses or releases the key with this X11 code.
     pub fn key(&self, code: u8, down: bool) {
-        self.0.key(code, down);
+        self.devices.key(code, down);
     }
 
+    /// Presses or releases the left mouse button.
     pub fn button(&self, down: bool) {
-        self.0.button(down);
+        self.devices.button(down);
     }
 
+    /// Moves the pointer to this point of the screen.
     pub fn move_to(&self, point: [i64; 2]) {
-        self.0.move_to(point);
+        self.devices.move_to(point);
     }
 
+    /// Presses a key combination: all keys down in order, then up in reverse.
     pub fn press(&self, codes: &[u8]) {
-        codes.iter().for_each(|code| self.key(*code, true));
-        codes.iter().rev().for_each(|code| self.key(*code, false));
+        for code in codes {
+            self.key(*code, true);
+        }
+        for code in codes.iter().rev() {
+            self.key(*code, false);
+        }
     }
 
+    /// Clicks at this point of the screen.
     pub fn click(&self, point: [i64; 2]) {
         self.move_to(point);
         self.button(true);
         self.button(false);
     }
 
-    /// Waits for the lowest button of this colour to show.
-    pub fn find(&self, colour: Colour) -> [i64; 2] {
+    /// Waits until a button of this colour shows, and returns a point inside it.
+    pub fn wait_for_button(&self, colour: Colour) -> [i64; 2] {
         let mut found = None;
         wait_until(&format!("a {colour:?} button shows"), || {
-            found = self.look_for(colour);
+            found = self.find_button(colour);
             found.is_some()
         });
         found.unwrap()
     }
 
-    pub fn look_for(&self, colour: Colour) -> Option<[i64; 2]> {
-        const RUN: usize = 8;
-        let (width, pixels) = self.0.picture();
-        let (mut runs, is_it) =
-            (pixels.windows(RUN), |run: &[u32]| run.iter().all(|pixel| *pixel == colour as u32));
-        // Below Share, the chosen monitor has its colour too.
-        let (at, inward) = if matches!(colour, Colour::Adwaita) {
-            (runs.position(is_it)?, 5)
-        } else {
-            (runs.rposition(is_it)?, -5)
+    /// Returns a point inside the lowest button of this colour, if one shows. For GNOME's Share it is the highest.
+    pub fn find_button(&self, colour: Colour) -> Option<[i64; 2]> {
+        /// How many pixels in a row must have the colour.
+        const RUN_LENGTH: usize = 8;
+        /// How far inside the button's top or bottom edge the returned point is.
+        const INSET: i64 = 5;
+
+        let (width, pixels) = self.devices.screenshot();
+        let mut runs = pixels.windows(RUN_LENGTH);
+        let has_colour = |run: &[u32]| run.iter().all(|pixel| *pixel == colour as u32);
+        let (index, inset) = match colour {
+            // Below Share, the chosen monitor has its colour too.
+            Colour::Adwaita => (runs.position(has_colour)?, INSET),
+            _ => (runs.rposition(has_colour)?, -INSET),
         };
-        Some([(at % width) as i64, (at / width) as i64 + inward])
+        Some([(index % width) as i64, (index / width) as i64 + inset])
     }
 
-    /// Clicks the button, and waits for the panel to answer.
-    pub fn choose(&self, colour: Colour) {
-        let place = self.find(colour);
-        self.click(place);
+    /// Waits for a button of this colour, clicks it, and waits until it has gone or moved.
+    pub fn click_button(&self, colour: Colour) {
+        let point = self.wait_for_button(colour);
+        self.click(point);
         // On sway the pointer is in the picture, and hides the end of the button's last row.
-        let is_still_there = |[x, y]: [i64; 2]| y == place[1] && x.abs_diff(place[0]) <= 32;
-        wait_until("the panel changes", || !self.look_for(colour).is_some_and(is_still_there));
+        let is_same_button = |[x, y]: [i64; 2]| y == point[1] && x.abs_diff(point[0]) <= 32;
+        wait_until("the panel changes", || !self.find_button(colour).is_some_and(is_same_button));
     }
 
-    /// With `HANDRAIL_PICTURES` set to a folder, keeps the screen there for someone to look at.
-    pub fn keep_picture(&self, name: &str) {
+    /// Saves a screenshot for someone to look at, if `HANDRAIL_PICTURES` names a folder.
+    pub fn save_screenshot(&self, name: &str) {
         let Some(folder) = std::env::var_os("HANDRAIL_PICTURES") else { return };
-        let ((width, pixels), path) =
-            (self.0.picture(), std::path::Path::new(&folder).join(format!("{name}.png")));
-        let mut encoder = png::Encoder::new(
-            std::fs::File::create(path).unwrap(),
-            width as u32,
-            (pixels.len() / width) as u32,
-        );
+        let (width, pixels) = self.devices.screenshot();
+        let height = pixels.len() / width;
+        let mut bytes = Vec::new();
+        for pixel in pixels {
+            let [_, red, green, blue] = pixel.to_be_bytes();
+            bytes.extend([red, green, blue]);
+        }
+        let file = File::create(Path::new(&folder).join(format!("{name}.png"))).unwrap();
+        let mut encoder = png::Encoder::new(file, width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
-        let bytes: Vec<u8> =
-            pixels.iter().flat_map(|pixel| [16, 8, 0].map(|shift| (pixel >> shift) as u8)).collect();
         encoder.write_header().unwrap().write_image_data(&bytes).unwrap();
     }
 }

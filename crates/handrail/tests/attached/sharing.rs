@@ -1,52 +1,53 @@
+//! Several sessions on one screen.
+
 use serde_json::json;
 
-use crate::{Scene, start, typing};
+use crate::{Fixture, start_arguments, typing};
 
 #[test]
 fn one_full_session_shares_with_others_and_their_ends_leave_it_whole() {
-    let mut scene = Scene::unattended();
-    let mut typist = scene.agent("full");
-    scene.client().call("computer_session", start("full")).fails_with("desktop_busy");
-    let (mut watcher, mut helper) = (scene.agent("observe"), scene.agent("semantic"));
-    let call = scene.begin_shift_drag(&mut typist);
+    let mut fixture = Fixture::unattended();
+    let mut typist = fixture.agent("full");
+    fixture.client().call("computer_session", start_arguments("full")).fails_with("desktop_busy");
+    let mut watcher = fixture.agent("observe");
+    let mut helper = fixture.agent("semantic");
+    let call = fixture.begin_shift_drag(&mut typist);
     let queued = helper.begin_act(json!([{"action": "set_value", "name": "Name", "text": "queued"}]));
     watcher.observe(json!({})).ok();
-    assert_eq!(watcher.op("stop").ok().json["cleanup"]["complete"], true);
-    assert_eq!(
-        json!([scene.probe.state()["name"], scene.x.held()]),
-        json!(["", 2]),
-        "the drag has the whole desktop"
-    );
-    scene.rig.json(&["stop", &helper.session]);
+    assert_eq!(watcher.session_op("stop").ok().json["cleanup"]["complete"], true);
+    assert_eq!(fixture.probe.state()["name"], "", "the drag has the whole desktop");
+    assert_eq!(fixture.x_server.held_count(), 2, "the drag has the whole desktop");
+    fixture.instance.json(&["stop", &helper.session]);
     helper.finish(queued).refused_with("user_stopped");
-    assert_eq!(scene.x.held(), 2);
+    assert_eq!(fixture.x_server.held_count(), 2);
 
     typist.mcp.cancel(call);
-    scene.probe.wait_for("button_up");
+    fixture.probe.wait_for("button_up");
     typist.act(json!([{"action": "wait", "ms": 1}]));
     typist.act(typing("whole")).ok();
-    assert_eq!(json!([scene.probe.state()["name"], scene.probe.state()["note"]]), json!(["", "whole"]));
+    assert_eq!(fixture.probe.state()["name"], "");
+    assert_eq!(fixture.probe.state()["note"], "whole");
 }
 
 #[test]
 fn semantic_sessions_in_unrelated_windows_proceed_side_by_side() {
-    let mut scene = Scene::unattended();
-    let mut first = scene.agent("semantic");
-    let mut other_probe = scene.desk.open_probe();
-    let mut second = scene.agent("semantic");
+    let mut fixture = Fixture::unattended();
+    let mut first = fixture.agent("semantic");
+    let mut other_probe = fixture.desktop.open_probe();
+    let mut second = fixture.agent("semantic");
     // The probe holds still inside this call, so the first session keeps its window's turn.
     let slow = first.begin_act(json!([{"action": "append_text", "name": "Short", "text": "!"}]));
-    scene.probe.wait_for("frozen");
+    fixture.probe.wait_for("frozen");
     second.act(json!([{"action": "set_value", "name": "Name", "text": "meanwhile"}])).ok();
-    scene.probe.thaw();
+    fixture.probe.thaw();
     first.finish(slow).ok();
     assert_eq!(other_probe.state()["name"], "meanwhile");
 }
 
 #[test]
 fn what_only_an_isolated_desktop_does_is_refused_before_any_input() {
-    let mut scene = Scene::unattended();
-    let mut agent = scene.agent("full");
+    let mut fixture = Fixture::unattended();
+    let mut agent = fixture.agent("full");
     agent
         .act(json!([{"action": "type", "text": "a"}, {"action": "launch", "app": "mousepad"}]))
         .refused_with("unsupported_operation");
@@ -56,17 +57,17 @@ fn what_only_an_isolated_desktop_does_is_refused_before_any_input() {
         .mcp
         .call("computer_session", json!({"op": "start", "desktop": "attached", "app": "mousepad"}))
         .fails_with("invalid_request");
-    scene.probe.assert_got_no_input();
+    fixture.probe.assert_got_no_input();
 }
 
 #[test]
 fn lowered_policy_reaches_a_running_session() {
-    let scene = Scene::unattended();
-    let mut agent = scene.agent("full");
-    scene.rig.write("home/config.toml", "[policy]\naccess = 'semantic'\n");
+    let fixture = Fixture::unattended();
+    let mut agent = fixture.agent("full");
+    fixture.instance.write("home/config.toml", "[policy]\naccess = 'semantic'\n");
     agent.act(typing("a")).refused_with("stale_observation");
     agent.act(typing("a")).refused_with("access_denied");
-    scene.rig.write("home/config.toml", "");
+    fixture.instance.write("home/config.toml", "");
     agent.act(typing("a")).refused_with("access_denied");
     agent.act(json!([{"action": "set_value", "name": "Name", "text": "still"}])).ok();
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handrail_testkit::{Agent, Rig, typing};
+use handrail_testkit::{Instance, McpAgent, typing};
 use serde_json::json;
 
 use crate::{current_binary, released_binary};
@@ -19,35 +19,35 @@ fn a_current_client_works_with_a_released_service() {
 
 /// Runs a session from the command line and one over MCP, and checks that the same service handled both.
 fn check_client(client: PathBuf, service: PathBuf) {
-    let mut rig = Rig::new(service);
-    rig.serve_in_foreground();
-    let service_pid = rig.service().unwrap().pid;
-    rig.binary = client;
-    assert_eq!(rig.json(&["status"])["sessions"], json!([]));
+    let mut instance = Instance::new(service);
+    instance.serve_in_foreground();
+    let service_pid = instance.service().unwrap().pid;
+    instance.binary = client;
+    assert_eq!(instance.json(&["status"])["sessions"], json!([]));
 
-    let started = rig.json(&["start", "--app", "mousepad"]);
+    let started = instance.json(&["start", "--app", "mousepad"]);
     let session = started["session"].as_str().unwrap();
-    assert_eq!(rig.status_of(session)["state"], "active");
+    assert_eq!(instance.session_status(session)["state"], "active");
 
-    let observed = rig.json(&["observe", session]);
+    let observed = instance.json(&["observe", session]);
     let observation = observed["observation"]["id"].as_str().unwrap();
     let actions = typing("shell").to_string();
-    let acted = rig.json(&["act", session, observation, &actions]);
+    let acted = instance.json(&["act", session, observation, &actions]);
     assert_eq!(acted["receipt"]["status"], "completed");
     assert!(acted["observation"]["tree"].as_str().unwrap().contains("value=\"shell\""), "{acted}");
-    assert_eq!(rig.json(&["act", session, observation, &actions])["receipt"]["duplicate"], true);
-    assert_eq!(rig.run(&["observe", "s_unknown", "--json"]).json()["reason"], "not_found");
+    assert_eq!(instance.json(&["act", session, observation, &actions])["receipt"]["duplicate"], true);
+    assert_eq!(instance.run(&["observe", "s_unknown", "--json"]).json()["reason"], "not_found");
 
-    let mut agent = Agent::start(rig.mcp(&[]), json!({"app": "mousepad"}));
+    let mut agent = McpAgent::start(instance.mcp(&[]), json!({"app": "mousepad"}));
     let reply = agent.act(typing("mcp")).ok();
     assert!(reply.tree.contains("value=\"mcp\"") && reply.png.starts_with(b"\x89PNG"), "{reply:?}");
 
-    rig.json(&["stop"]);
+    instance.json(&["stop"]);
     for session in [session, &agent.session] {
-        let status = rig.status_of(session);
+        let status = instance.session_status(session);
         assert_eq!(status["state"], "closed");
         assert_eq!(status["state_reason"], "user_stopped");
         assert_eq!(status["cleanup"]["complete"], true);
     }
-    assert_eq!(rig.service().unwrap().pid, service_pid, "the client replaced the service");
+    assert_eq!(instance.service().unwrap().pid, service_pid, "the client replaced the service");
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use handrail_testkit::person::Colour;
-use handrail_testkit::{Agent, Desk, Remote, Rig, shift_drag, typing, wait_until};
+use handrail_testkit::{HttpAgent, Instance, McpAgent, X11Desktop, shift_drag, typing, wait_until};
 use serde_json::json;
 
 use crate::{current_binary, released_binary};
@@ -30,14 +30,14 @@ fn a_current_hub_uses_a_released_lender_s_screen() {
 
 /// Makes every kind of call that crosses the join channel, on the lender's isolated desktops, and then leaves.
 fn check_isolated_desktops(hub_binary: PathBuf, lender_binary: PathBuf) {
-    let hub = Rig::new(hub_binary).listening(&[]);
-    let lender = Rig::new(lender_binary);
+    let hub = Instance::new(hub_binary).serving_http(&[]);
+    let lender = Instance::new(lender_binary);
     lender.write("home/config.toml", "[isolated]\nmax-desktops = 1\n");
     let mut join = lender.join(None, &[&hub.invite("worker", &[]), "--isolated"]);
 
-    let api = hub.api("agent", &["agent", "--machine", "worker"]);
+    let api = hub.http_client("agent", &["agent", "--machine", "worker"]);
     let mut agent = api.start(json!({"machine": "worker", "app": "mousepad"}));
-    assert_eq!(lender.status_of(&agent.session)["state"], "active");
+    assert_eq!(lender.session_status(&agent.session)["state"], "active");
     check_act_runs_once(&mut agent);
     check_vendor_calls(&mut agent);
     check_files(&agent);
@@ -49,18 +49,18 @@ fn check_isolated_desktops(hub_binary: PathBuf, lender_binary: PathBuf) {
     agent.post("observe", json!({})).fails(409, "user_stopped");
 
     let app = "sh -c 'printf exported > note.txt; exec mousepad'";
-    let mut agent = Agent::start(hub.mcp(&[]), json!({"machine": "worker", "app": app}));
+    let mut agent = McpAgent::start(hub.mcp(&[]), json!({"machine": "worker", "app": app}));
     assert_eq!(agent.exported_bytes("note.txt"), b"exported");
     agent.export("absent").fails_with("not_found");
 
     assert_eq!(lender.json(&["leave"])["registered"], false);
     join.wait_for(|event| event["event"] == "exit");
     wait_until("the hub has retired the machine", || hub.machine("worker").is_null());
-    assert_eq!(hub.status_of(&agent.session)["state"], "closed");
+    assert_eq!(hub.session_status(&agent.session)["state"], "closed");
 }
 
 /// Checks an observation, an act, the same act sent again, and another act on the spent observation.
-fn check_act_runs_once(agent: &mut Remote) {
+fn check_act_runs_once(agent: &mut HttpAgent) {
     let observed = agent.post("observe", json!({})).reply().ok();
     assert!(observed.png.starts_with(b"\x89PNG") && observed.tree.contains("textbox"), "{observed:?}");
 
@@ -78,7 +78,7 @@ fn check_act_runs_once(agent: &mut Remote) {
 }
 
 /// Checks Anthropic's calls, with a zoom among them, and that sending them again types nothing.
-fn check_vendor_calls(agent: &mut Remote) {
+fn check_vendor_calls(agent: &mut HttpAgent) {
     let calls = json!({"calls": [
         {"id": "1", "name": "computer", "input": {"action": "type", "text": "b"}},
         {"id": "2", "name": "computer", "input": {"action": "zoom", "region": [0, 0, 200, 100]}},
@@ -97,7 +97,7 @@ fn check_vendor_calls(agent: &mut Remote) {
 }
 
 /// Checks the upload, listing and download of a file that takes many chunks.
-fn check_files(agent: &Remote) {
+fn check_files(agent: &HttpAgent) {
     let content: Vec<u8> = (0..3_000_000u32).map(|index| (index % 251) as u8).collect();
     let path = agent.path("files/large");
     assert_eq!(agent.api.send("PUT", &path, &content).ok()["file"]["bytes"], content.len());
@@ -107,20 +107,20 @@ fn check_files(agent: &Remote) {
 }
 
 /// Checks that the hub's pause and resume reach the lender, and that the session then works again.
-fn check_pause_and_resume(hub: &Rig, lender: &Rig, agent: &mut Remote) {
+fn check_pause_and_resume(hub: &Instance, lender: &Instance, agent: &mut HttpAgent) {
     hub.json(&["pause"]);
-    assert_eq!(lender.status_of(&agent.session)["state"], "paused");
+    assert_eq!(lender.session_status(&agent.session)["state"], "paused");
     agent.post("observe", json!({})).fails(409, "user_paused");
 
     hub.json(&["resume"]);
-    assert_eq!(lender.status_of(&agent.session)["state"], "active");
+    assert_eq!(lender.session_status(&agent.session)["state"], "active");
     agent.post("observe", json!({})).ok();
     agent.act(typing("c")).ok();
     assert_editor_holds(agent, "abc");
 }
 
 /// Checks the HTTP status that the hub picks for two limits that only the lender can know to be exceeded.
-fn check_limits(agent: &mut Remote) {
+fn check_limits(agent: &mut HttpAgent) {
     agent.api.post("sessions", json!({"machine": "worker"})).fails(429, "limit_exceeded");
 
     agent.act(json!([{"action": "launch", "app": "sh -c 'truncate -s 1025M huge; exec mousepad --disable-server'"}])).ok();
@@ -129,32 +129,32 @@ fn check_limits(agent: &mut Remote) {
 
 /// Checks consent, input and a Stop in the middle of a drag on the lender's own screen, and then leaves.
 fn check_lent_screen(hub_binary: PathBuf, lender_binary: PathBuf) {
-    let mut desk = Desk::start();
-    let mut probe = desk.open_probe();
-    let lender = Rig::new(lender_binary);
-    let hub = Rig::new(hub_binary).listening(&[]);
-    let mut join = lender.join(Some(&desk), &[&hub.invite("pc", &[]), "--screen", "full"]);
-    let person = desk.person();
+    let mut desktop = X11Desktop::start();
+    let mut probe = desktop.open_probe();
+    let lender = Instance::new(lender_binary);
+    let hub = Instance::new(hub_binary).serving_http(&[]);
+    let mut join = lender.join(Some(&desktop), &[&hub.invite("pc", &[]), "--screen", "full"]);
+    let person = desktop.person();
 
     let start = json!({"op": "start", "machine": "pc", "desktop": "attached", "access": "full"});
     let mut mcp = hub.mcp(&[]);
     let denied = mcp.begin("computer_session", start.clone());
-    person.choose(Colour::Red);
+    person.click_button(Colour::Red);
     assert!(mcp.finish(denied).fails_with("consent_denied").png.is_empty());
 
     // The person allows viewing, and then input.
     let allowed = mcp.begin("computer_session", start);
-    person.choose(Colour::Green);
-    person.choose(Colour::Green);
-    let mut agent = Agent::started(mcp, allowed);
-    let canvas = agent.seen.centre("Canvas");
+    person.click_button(Colour::Green);
+    person.click_button(Colour::Green);
+    let mut agent = McpAgent::finish_start(mcp, allowed);
+    let canvas = agent.latest.centre("Canvas");
     agent.act(typing("héllo")).ok();
     assert_eq!(probe.state()["note"], "héllo");
 
     let drag = agent.begin_act(shift_drag(canvas));
     probe.wait_for("button_down");
     hub.json(&["stop"]);
-    assert_eq!(desk.x().held(), 0);
+    assert_eq!(desktop.x_server().held_count(), 0);
     agent.finish(drag).fails_with("user_stopped");
     assert_stopped_at_both_ends(&hub, &lender, &agent.session);
 
@@ -165,16 +165,16 @@ fn check_lent_screen(hub_binary: PathBuf, lender_binary: PathBuf) {
 
 /// Asserts that the editor holds exactly this text.
 #[track_caller]
-fn assert_editor_holds(agent: &mut Remote, text: &str) {
+fn assert_editor_holds(agent: &mut HttpAgent, text: &str) {
     let observed = agent.post("observe", json!({})).reply().ok();
     assert!(observed.tree.contains(&format!("value=\"{text}\"")), "{observed:?}");
 }
 
 /// Asserts that the hub and the lender both have the session as stopped, with its cleanup proven.
 #[track_caller]
-fn assert_stopped_at_both_ends(hub: &Rig, lender: &Rig, session: &str) {
+fn assert_stopped_at_both_ends(hub: &Instance, lender: &Instance, session: &str) {
     for end in [hub, lender] {
-        let status = end.status_of(session);
+        let status = end.session_status(session);
         assert_eq!(status["state"], "closed");
         assert_eq!(status["state_reason"], "user_stopped");
         assert_eq!(status["cleanup"]["complete"], true);

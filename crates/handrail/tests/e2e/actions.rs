@@ -1,11 +1,13 @@
+//! Each kind of action has the effect on the application that it promises.
+
 use serde_json::{Value, json};
 
-use crate::{probe_session, rig};
+use crate::{new_instance, probe_session};
 
 #[test]
 fn semantic_actions_change_the_application_without_pointer_or_keys() {
-    let (_rig, mut agent, mut probe) = probe_session();
-    let pointer = probe.x_server().pointer_at();
+    let (_instance, mut agent, mut probe) = probe_session();
+    let pointer = probe.x_server().pointer_position();
     let reply = agent.act(json!([
         {"action": "set_value", "name": "Name", "text": "Zoë"},
         {"action": "press", "name": "Agree", "expect": {"name": "Agree", "checked": true}},
@@ -21,18 +23,19 @@ fn semantic_actions_change_the_application_without_pointer_or_keys() {
         "{reply:?}"
     );
     let state = probe.state();
-    assert_eq!(
-        json!([state["name"], state["agree"], state["colour"], state["amount"]]),
-        json!(["Zoë", true, "Blue", 42])
-    );
-    assert_eq!(probe.all("chosen", "name"), json!(["As Text…"]));
-    assert_eq!((probe.logged("key_down").len(), probe.x_server().pointer_at()), (0, pointer));
+    assert_eq!(state["name"], "Zoë");
+    assert_eq!(state["agree"], true);
+    assert_eq!(state["colour"], "Blue");
+    assert_eq!(state["amount"], 42);
+    assert_eq!(probe.field_of_each("chosen", "name"), json!(["As Text…"]));
+    assert_eq!(probe.logged("key_down").len(), 0);
+    assert_eq!(probe.x_server().pointer_position(), pointer);
 }
 
 #[test]
 fn clicks_carry_their_button_count_and_modifiers() {
-    let (_rig, mut agent, mut probe) = probe_session();
-    let [x, y] = agent.seen.centre("Canvas");
+    let (_instance, mut agent, mut probe) = probe_session();
+    let [x, y] = agent.latest.centre("Canvas");
     agent
         .act(json!([
             {"action": "click", "x": x, "y": y, "count": 2, "modifiers": ["SHIFT", "ctrl"]},
@@ -40,33 +43,40 @@ fn clicks_carry_their_button_count_and_modifiers() {
             {"action": "click", "x": x + 30, "y": y, "button": "back"},
         ]))
         .ok();
-    assert_eq!(probe.all("button_down", "button"), json!([1, 1, 2, 8]));
-    assert_eq!(probe.all("button_down", "at"), json!([[x, y], [x, y], [x, y], [x + 30, y]]));
-    assert_eq!(probe.all("button_up", "held"), json!([["shift", "ctrl"], ["shift", "ctrl"], [], []]));
-    assert_eq!((probe.logged("double_click").len(), probe.x_server().held()), (1, 0));
+    assert_eq!(probe.field_of_each("button_down", "button"), json!([1, 1, 2, 8]));
+    assert_eq!(probe.field_of_each("button_down", "at"), json!([[x, y], [x, y], [x, y], [x + 30, y]]));
+    assert_eq!(
+        probe.field_of_each("button_up", "held"),
+        json!([["shift", "ctrl"], ["shift", "ctrl"], [], []])
+    );
+    assert_eq!(probe.logged("double_click").len(), 1);
+    assert_eq!(probe.x_server().held_count(), 0);
 }
 
 #[test]
 fn moves_scrolls_and_drags_go_where_they_are_told() {
-    let (_rig, mut agent, mut probe) = probe_session();
-    let [x, y] = agent.seen.centre("Canvas");
-    let moved = agent.act(json!([{"action": "move", "x": x, "y": y}, {"action": "scroll", "name": "Canvas", "dy": 2, "dx": -1}])).ok();
+    let (_instance, mut agent, mut probe) = probe_session();
+    let [x, y] = agent.latest.centre("Canvas");
+    let moved = agent
+        .act(json!([
+            {"action": "move", "x": x, "y": y},
+            {"action": "scroll", "name": "Canvas", "dy": 2, "dx": -1},
+        ]))
+        .ok();
     assert_eq!(moved.json["observation"]["cursor"], json!([x, y]));
-    assert_eq!(probe.all("scroll", "direction"), json!(["down", "down", "left"]));
+    assert_eq!(probe.field_of_each("scroll", "direction"), json!(["down", "down", "left"]));
 
     let path = json!([[x - 100, y], [x, y + 20], [x + 100, y - 20]]);
     agent.act(json!([{"action": "drag", "path": path, "modifiers": "shift"}])).ok();
-    assert_eq!(
-        json!([probe.all("button_down", "at"), probe.all("button_up", "at")]),
-        json!([[path[0]], [path[2]]])
-    );
-    assert_eq!(probe.all("button_up", "held"), json!([["shift"]]));
+    assert_eq!(probe.field_of_each("button_down", "at"), json!([path[0]]));
+    assert_eq!(probe.field_of_each("button_up", "at"), json!([path[2]]));
+    assert_eq!(probe.field_of_each("button_up", "held"), json!([["shift"]]));
     assert!(probe.logged("motion").iter().any(|motion| motion["held"] == json!(["shift"])));
 }
 
 #[test]
 fn keys_are_read_in_any_vendor_s_spelling() {
-    let (_rig, mut agent, mut probe) = probe_session();
+    let (_instance, mut agent, mut probe) = probe_session();
     agent
         .act(json!([
             {"action": "key", "keys": "CTRL+A"},
@@ -78,17 +88,18 @@ fn keys_are_read_in_any_vendor_s_spelling() {
         ]))
         .ok();
     let keys = json!(["Control_L", "a", "Left", "Left", "Page_Down", "KP_0", "F13", "Shift_L"]);
-    assert_eq!(probe.all("key_down", "key"), keys);
+    assert_eq!(probe.field_of_each("key_down", "key"), keys);
     assert_eq!(probe.logged("key_down")[1]["held"], json!(["ctrl"]));
-    assert_eq!(probe.x_server().held(), 0);
+    assert_eq!(probe.x_server().held_count(), 0);
 }
 
 #[test]
 fn windows_are_focused_placed_and_closed() {
-    let (_rig, mut agent, mut probe) = probe_session();
+    let (_instance, mut agent, mut probe) = probe_session();
     probe.run_until("open_other", json!([]), "other_focused");
-    let seen = agent.observe(json!({})).ok();
-    let (main, other) = (&seen.window("Probe")["id"], &seen.window("Other")["id"]);
+    let observed = agent.observe(json!({})).ok();
+    let main = &observed.window("Probe")["id"];
+    let other = &observed.window("Other")["id"];
     let reply = agent
         .act(json!([
             {"action": "place", "window": other, "box": [700, 100, 1100, 400]},
@@ -96,10 +107,8 @@ fn windows_are_focused_placed_and_closed() {
             {"action": "type", "text": "back"},
         ]))
         .ok();
-    assert_eq!(
-        (&reply.window("Other")["box"], &reply.step(0)["effect"]),
-        (&json!([700, 100, 1100, 400]), &json!("verified"))
-    );
+    assert_eq!(reply.window("Other")["box"], json!([700, 100, 1100, 400]));
+    assert_eq!(reply.step(0)["effect"], "verified");
     assert_eq!(probe.state()["note"], "back");
     let closed = agent.act(json!([{"action": "close", "window": other}])).ok();
     assert_eq!(closed.json["observation"]["windows"].as_array().unwrap().len(), 1);
@@ -107,23 +116,29 @@ fn windows_are_focused_placed_and_closed() {
 
 #[test]
 fn an_expect_decides_the_effect_and_a_failed_one_ends_the_batch() {
-    let (_rig, mut agent, mut probe) = probe_session();
+    let (_instance, mut agent, mut probe) = probe_session();
     let already = agent.act(json!([{"action": "press", "name": "OK", "expect": {"title": "Probe"}}])).ok();
     assert_eq!(already.step(0)["effect"], "unverified");
-    let never = json!([{"action": "press", "name": "OK", "expect": {"name": "Name", "value": "never"}}, {"action": "type", "text": "x"}]);
+    let never = json!([
+        {"action": "press", "name": "OK", "expect": {"name": "Name", "value": "never"}},
+        {"action": "type", "text": "x"},
+    ]);
     let reply = agent.act(never).fails_with("expectation_failed");
-    let steps = json!([{"action": "press", "done": true, "effect": "not_satisfied"}, {"action": "type", "done": false}]);
+    let steps = json!([
+        {"action": "press", "done": true, "effect": "not_satisfied"},
+        {"action": "type", "done": false},
+    ]);
     assert_eq!(reply.json["receipt"]["steps"], steps);
     assert_eq!(probe.state()["note"], "");
 }
 
 #[test]
 fn semantic_access_refuses_raw_input_and_presses_that_nothing_could_confirm() {
-    let rig = rig();
-    let (mut agent, mut probe) = rig.agent_with_probe(json!({"access": "semantic"}));
+    let instance = new_instance();
+    let (mut agent, mut probe) = instance.agent_with_probe(json!({"access": "semantic"}));
     let with_a_key =
         json!([{"action": "set_value", "name": "Name", "text": "a"}, {"action": "key", "keys": "a"}]);
-    agent.act(with_a_key).refused_with("access_denied").naming("actions[1]");
+    agent.act(with_a_key).refused_with("access_denied").detail_contains("actions[1]");
     agent.act(json!([{"action": "press", "name": "OK"}])).refused_with("ambiguous_effect");
     agent
         .act(json!([{"action": "press", "name": "OK", "expect": {"name": "Waiting"}}]))
@@ -131,7 +146,7 @@ fn semantic_access_refuses_raw_input_and_presses_that_nothing_could_confirm() {
     probe.assert_got_no_input();
     assert_eq!(probe.state()["name"], "");
     agent.act(json!([{"action": "press", "name": "OK", "expect": {"name": "Done"}}])).ok();
-    let status = agent.op("status").ok().json;
+    let status = agent.session_op("status").ok().json;
     assert_eq!(
         status["capabilities"],
         json!(["wait", "press", "append_text", "select", "menu", "focus", "set_value"])

@@ -1,3 +1,5 @@
+//! What an isolated desktop can reach, and what can be taken out of it.
+
 use std::io::{BufRead as _, BufReader};
 use std::net::TcpListener;
 use std::os::linux::net::SocketAddrExt as _;
@@ -5,16 +7,16 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 use std::process::{Child, Command, Stdio};
 
 use handrail_testkit::processes::{Process, Signal};
-use handrail_testkit::{Agent, Finished, Mcp, Site};
+use handrail_testkit::{CommandOutput, McpAgent, McpClient, TestSite};
 use serde_json::{Value, json};
 
-use crate::{rig, text_of};
+use crate::{as_text, new_instance};
 
 /// An X server of the test's own, outside any sandbox.
 struct OutsideDisplay(Child);
 
 impl OutsideDisplay {
-    /// `marker` is a path that shows in its command line. Gives the display's socket too.
+    /// Starts Xvfb, and returns it with the path of its socket. `marker` is a path that shows in its command line.
     fn start(marker: &str) -> (Self, String) {
         // A high number, since the isolated desktop has a display 0 of its own.
         let number = 1000 + std::process::id() % 50_000;
@@ -28,23 +30,24 @@ impl OutsideDisplay {
 
 impl Drop for OutsideDisplay {
     fn drop(&mut self) {
-        Process::of_child(&self.0).signal(Signal::TERM);
+        Process::from_child(&self.0).signal(Signal::TERM);
         self.0.wait().unwrap();
     }
 }
 
 #[test]
 fn an_isolated_desktop_reaches_nothing_of_the_host_s_but_what_was_shared() {
-    let mut rig = rig();
-    rig.home = rig.scratch.path().join("listed/state");
-    let scratch = rig.scratch.path().to_str().unwrap().to_owned();
+    let mut instance = new_instance();
+    instance.home = instance.scratch.path().join("listed/state");
+    let scratch = instance.scratch.path().to_str().unwrap().to_owned();
     let (_display, display_socket) = OutsideDisplay::start(&scratch);
     let port = TcpListener::bind("127.0.0.1:0").unwrap();
     let _abstract = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&scratch).unwrap()).unwrap();
-    let (secret, listed) = (rig.write("secret.txt", "secret"), rig.write("listed/file.txt", "listed"));
+    let secret = instance.write("secret.txt", "secret");
+    let listed = instance.write("listed/file.txt", "listed");
     std::os::unix::fs::symlink(&secret, listed.with_file_name("link")).unwrap();
-    let script = rig.write("listed/reach.py", include_str!("../reach.py"));
-    rig.json(&["status"]);
+    let script = instance.write("listed/reach.py", include_str!("../reach.py"));
+    instance.json(&["status"]);
 
     let attempts = |shared: &str| {
         json!({
@@ -61,10 +64,10 @@ fn an_isolated_desktop_reaches_nothing_of_the_host_s_but_what_was_shared() {
             "variable": ["variable", "HANDRAIL_HOME"],
         })
     };
-    rig.write("listed/inside.json", attempts("shared/listed").to_string());
+    instance.write("listed/inside.json", attempts("shared/listed").to_string());
     let app = "sh -c 'python3 shared/listed/reach.py shared/listed/inside.json && mousepad'";
-    let mut agent = Agent::start(
-        Mcp::with_handshake(rig.command(&["mcp", "--share", "listed"]), "2025-06-18"),
+    let mut agent = McpAgent::start(
+        McpClient::with_handshake(instance.command(&["mcp", "--share", "listed"]), "2025-06-18"),
         json!({"app": app}),
     );
     assert_eq!(
@@ -75,23 +78,28 @@ fn an_isolated_desktop_reaches_nothing_of_the_host_s_but_what_was_shared() {
 
     // The same attempts all succeed outside, so their failing inside means something.
     let mut outside = Command::new("/usr/bin/python3");
-    outside.args([script, rig.write("outside.json", attempts("listed").to_string())]);
-    assert_eq!(Finished::of(outside.current_dir(&scratch).env("HANDRAIL_HOME", &rig.home), b"").status, 0);
+    outside.args([script, instance.write("outside.json", attempts("listed").to_string())]);
+    assert_eq!(
+        CommandOutput::capture(outside.current_dir(&scratch).env("HANDRAIL_HOME", &instance.home), b"")
+            .status,
+        0
+    );
     let reached: Vec<String> =
-        serde_json::from_slice(&std::fs::read(rig.scratch.path().join("reached.json")).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(instance.scratch.path().join("reached.json")).unwrap())
+            .unwrap();
     assert!(reached.iter().eq(attempts("").as_object().unwrap().keys()), "{reached:?}");
 }
 
 #[test]
 fn export_takes_only_regular_files_inside_the_home_and_overwrites_nothing() {
-    let rig = rig();
-    let secret = rig.write("secret.txt", "secret");
+    let instance = new_instance();
+    let secret = instance.write("secret.txt", "secret");
     let setup = format!(
         "mkdir folder; printf kept > folder/file.txt; mkfifo pipe; truncate -s 1025M huge; \
          ln -s {} outside; ln -s folder/file.txt inside; ln -s /etc etc; mousepad",
         secret.display()
     );
-    let mut agent = Agent::start(rig.mcp(&[]), json!({"app": format!("sh -c '{setup}'")}));
+    let mut agent = McpAgent::start(instance.mcp(&[]), json!({"app": format!("sh -c '{setup}'")}));
     for (path, detail) in [
         ("../../etc/passwd", ".."),
         ("folder/../folder/file.txt", ".."),
@@ -103,49 +111,48 @@ fn export_takes_only_regular_files_inside_the_home_and_overwrites_nothing() {
         ("folder", "regular"),
         ("", "regular"),
     ] {
-        agent.export(path).fails_with("invalid_request").naming(detail);
+        agent.export(path).fails_with("invalid_request").detail_contains(detail);
     }
     agent.export("absent").fails_with("not_found");
     agent.export("huge").fails_with("limit_exceeded");
 
     let copies = ["folder/file.txt", "~/folder/file.txt", "/home/agent/folder/file.txt"]
         .map(|path| agent.export(path).ok().json["file"].clone());
-    agent.op("stop").ok();
+    agent.session_op("stop").ok();
     for (copy, name) in copies.iter().zip(["file.txt", "file-2.txt", "file-3.txt"]) {
-        assert!(text_of(&copy["path"]).ends_with(name) && copy["bytes"] == 4);
-        assert_eq!(std::fs::read(text_of(&copy["path"])).unwrap(), b"kept");
+        assert!(as_text(&copy["path"]).ends_with(name) && copy["bytes"] == 4);
+        assert_eq!(std::fs::read(as_text(&copy["path"])).unwrap(), b"kept");
     }
 }
 
 #[test]
 fn an_app_is_split_into_words_and_never_given_to_a_shell() {
-    let rig = rig();
-    let agent = Agent::start(rig.mcp(&[]), json!({"app": "mousepad '$(id) ; *.txt'"}));
-    agent.seen.window("$(id) ; *.txt");
+    let instance = new_instance();
+    let agent = McpAgent::start(instance.mcp(&[]), json!({"app": "mousepad '$(id) ; *.txt'"}));
+    agent.latest.window("$(id) ; *.txt");
 }
 
 #[test]
 fn only_the_listed_ports_of_localhost_are_reached() {
-    let rig = rig();
+    let instance = new_instance();
     let [by_flag, by_file, unlisted] =
-        ["127.0.0.1", "[::1]", "127.0.0.1"].map(|address| Site::serve(address, Vec::new()));
-    rig.write("home/config.toml", format!("[isolated]\nallow-port = [{}]\n", by_file.port));
-    let fetch = |site: &Site, name| format!("urlopen('http://localhost:{}/{name}', b'sent')\n", site.port);
-    rig.write(
+        ["127.0.0.1", "[::1]", "127.0.0.1"].map(|address| TestSite::serve(address, Vec::new()));
+    instance.write("home/config.toml", format!("[isolated]\nallow-port = [{}]\n", by_file.port));
+    let fetch =
+        |site: &TestSite, name| format!("urlopen('http://localhost:{}/{name}', b'sent')\n", site.port);
+    instance.write(
         "listed/fetch.py",
         format!("from urllib.request import urlopen\n{}{}", fetch(&by_flag, "flag"), fetch(&by_file, "file")),
     );
-    rig.write("listed/reach.py", include_str!("../reach.py"));
-    rig.write("listed/attempts.json", json!({"unlisted": ["port", unlisted.port]}).to_string());
+    instance.write("listed/reach.py", include_str!("../reach.py"));
+    instance.write("listed/attempts.json", json!({"unlisted": ["port", unlisted.port]}).to_string());
     let app = "sh -c 'python3 shared/listed/fetch.py && python3 shared/listed/reach.py shared/listed/attempts.json && mousepad'";
-    let mut agent = Agent::start(
-        rig.mcp(&["--share", "listed", "--allow-port", &by_flag.port.to_string()]),
+    let mut agent = McpAgent::start(
+        instance.mcp(&["--share", "listed", "--allow-port", &by_flag.port.to_string()]),
         json!({"app": app}),
     );
     assert_eq!([by_flag.received(), by_file.received()], ["/flag sent", "/file sent"]);
-    assert_eq!(
-        (agent.seen.json["ports"].as_array().unwrap().len(), agent.exported_bytes("reached.json")),
-        (2, b"[]".into())
-    );
-    assert_eq!(rig.run(&["start", "--allow-port", "80"]).status, 2);
+    assert_eq!(agent.latest.json["ports"].as_array().unwrap().len(), 2);
+    assert_eq!(agent.exported_bytes("reached.json"), b"[]");
+    assert_eq!(instance.run(&["start", "--allow-port", "80"]).status, 2);
 }

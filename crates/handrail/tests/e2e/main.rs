@@ -21,7 +21,7 @@ mod upgrading;
 
 use std::path::{Path, PathBuf};
 
-use handrail_testkit::{Agent, Probe, Rig, typing};
+use handrail_testkit::{Instance, McpAgent, Probe, typing};
 use serde_json::Value;
 
 /// The same tests once more, on a display that stands for the owner's.
@@ -34,37 +34,43 @@ mod attached {
     mod replay;
     mod text;
 
-    use handrail_testkit::{Agent, Probe, Rig};
+    use handrail_testkit::{Instance, McpAgent, Probe};
 
-    fn ground() -> Rig {
-        crate::rig().with_own_screen()
+    /// Creates the instance that the shared tests run on, whose sessions attach to a display.
+    fn instance_under_test() -> Instance {
+        crate::new_instance().with_attached_desktop()
     }
 
-    fn probe_session() -> (Rig, Agent, Probe) {
-        ground().with_probe()
+    /// Starts a session on the attached display, with the probe open.
+    fn probe_session() -> (Instance, McpAgent, Probe) {
+        instance_under_test().with_probe()
     }
 }
 
-use rig as ground;
+// The shared tests run on isolated desktops here, and on an attached display in `attached`.
+use new_instance as instance_under_test;
 
-fn rig() -> Rig {
-    Rig::new(env!("CARGO_BIN_EXE_handrail"))
+/// Creates an instance of the binary under test, with an empty home.
+fn new_instance() -> Instance {
+    Instance::new(env!("CARGO_BIN_EXE_handrail"))
 }
 
-/// The rig comes first so that it is dropped last.
-fn probe_session() -> (Rig, Agent, Probe) {
-    rig().with_probe()
+/// Starts a session on an isolated desktop, with the probe open. The instance comes first so that it is dropped last.
+fn probe_session() -> (Instance, McpAgent, Probe) {
+    new_instance().with_probe()
 }
 
-/// 600 characters, each one plain key.
+/// Returns 600 characters, each of which is one plain key.
 fn long_text() -> String {
     "abcdefghij".repeat(60)
 }
 
+/// Returns the root folder of the repository.
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-fn text_of(value: &Value) -> &str {
+/// Returns the string in this JSON value, and panics if it is anything else.
+fn as_text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
 }

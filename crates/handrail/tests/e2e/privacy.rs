@@ -1,11 +1,13 @@
+//! Passwords and screen content stay out of replies, logs and stored files.
+
 use serde_json::json;
 
 use crate::probe_session;
 
 #[test]
 fn a_password_is_in_no_reply_log_or_stored_file() {
-    let (rig, mut agent, mut probe) = probe_session();
-    let field = agent.seen.element("\"Password\"");
+    let (instance, mut agent, mut probe) = probe_session();
+    let field = agent.latest.element("\"Password\"");
     let reply = agent
         .act(json!([
             {"action": "set_value", "element": field, "text": "hush-one "},
@@ -31,26 +33,26 @@ fn a_password_is_in_no_reply_log_or_stored_file() {
         agent.act(mistake).refused_with("invalid_request");
     }
 
-    let stored = rig.everything_stored();
+    let stored = instance.everything_stored();
     assert!(stored.contains("append_text"), "the search reaches the database");
-    for text in [agent.mcp.transcript.clone(), stored, rig.run(&["audit"]).stdout] {
+    for text in [agent.mcp.transcript.clone(), stored, instance.run(&["audit"]).stdout] {
         assert!(!text.contains("hush-"));
     }
 }
 
 #[test]
 fn the_audit_and_the_logs_hold_kinds_and_counts_but_no_content() {
-    let (rig, mut agent, _probe) = probe_session();
+    let (instance, mut agent, _probe) = probe_session();
     agent.act(json!([{"action": "type", "text": "marker-text"}, {"action": "press", "name": "Agree"}])).ok();
     agent.act(json!([{"action": "press", "name": "marker-name"}])).refused_with("target_missing");
-    agent.op("stop").ok();
+    agent.session_op("stop").ok();
 
-    let audit = rig.json(&["audit", &agent.session]);
+    let audit = instance.json(&["audit", &agent.session]);
     let events: Vec<_> =
         audit["entries"].as_array().unwrap().iter().map(|entry| entry["event"].clone()).collect();
     assert_eq!(events, ["active", "act", "act", "stopping", "closed"]);
     assert_eq!(audit["entries"][1]["receipt"]["steps"][0]["sent"], 11);
-    let stored = rig.everything_stored();
+    let stored = instance.everything_stored();
     for content in ["marker-", "Agree", "Probe", "probe.py"] {
         assert!(!stored.contains(content), "{content}");
     }

@@ -1,19 +1,21 @@
-use handrail_testkit::{Agent, Mcp};
+//! MCP over standard input and output: its revisions, lenient arguments and bad input.
+
+use handrail_testkit::{McpAgent, McpClient};
 use serde_json::json;
 
-use crate::{probe_session, rig, text_of, typing};
+use crate::{as_text, new_instance, probe_session, typing};
 
 #[test]
 fn every_revision_lists_three_small_plain_tools() {
-    let rig = rig();
-    let mut newest = Mcp::spawn(rig.command(&["mcp"]));
+    let instance = new_instance();
+    let mut newest = McpClient::spawn(instance.command(&["mcp"]));
     newest.meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
         "io.modelcontextprotocol/clientCapabilities": {},
     });
     let older = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
-        .map(|it| Mcp::with_handshake(rig.command(&["mcp"]), it));
+        .map(|revision| McpClient::with_handshake(instance.command(&["mcp"]), revision));
     for mut mcp in older.into_iter().chain([newest]) {
         let answer = mcp.request("tools/list", json!({}));
         assert_eq!(answer["result"]["tools"].as_array().map(Vec::len), Some(3), "{answer}");
@@ -31,23 +33,23 @@ fn every_revision_lists_three_small_plain_tools() {
 
 #[test]
 fn arguments_are_understood_as_models_send_them() {
-    let (_rig, mut agent, mut probe) = probe_session();
-    let [x, y] = agent.seen.centre("Canvas");
+    let (_instance, mut agent, mut probe) = probe_session();
+    let [x, y] = agent.latest.centre("Canvas");
     let click = json!({"action": "click", "x": x.to_string(), "y": y as f64 + 0.4, "button": null});
     agent.act(json!([click]).to_string().into()).ok();
     agent.act(json!({"action": "type", "text": "500"})).ok();
-    assert_eq!(probe.all("button_down", "at"), json!([[x, y]]));
+    assert_eq!(probe.field_of_each("button_down", "at"), json!([[x, y]]));
     assert_eq!(probe.state()["note"], "500");
 }
 
 #[test]
 fn bad_input_gets_a_clear_error_sends_nothing_and_leaves_the_session_usable() {
-    let (_rig, mut agent, mut probe) = probe_session();
+    let (_instance, mut agent, mut probe) = probe_session();
     let still_good = agent.act_arguments(typing("usable"));
     let mut refuse = |actions, reason, detail| {
         let mut arguments = still_good.clone();
         arguments["actions"] = json!([{"action": "type", "text": "x"}, actions]);
-        agent.call("computer_act", arguments).refused_with(reason).naming(detail);
+        agent.call("computer_act", arguments).refused_with(reason).detail_contains(detail);
     };
     refuse(json!({"action": "click", "coordinate": [1, 1]}), "invalid_request", "actions[1].coordinate");
     refuse(json!({"action": "click", "x": 1280, "y": 5}), "invalid_request", "1280x800");
@@ -57,11 +59,11 @@ fn bad_input_gets_a_clear_error_sends_nothing_and_leaves_the_session_usable() {
 
     for line in [&b"{\"jsonrpc\": \"2.0\", \"id\": 7, \"method\""[..], b"\xff\xfe", &[b'['; 100_000]] {
         agent.mcp.send_line(line);
-        let error = agent.mcp.answer_to(()).get("error").cloned().unwrap();
-        assert!(error["code"] == -32700 && text_of(&error["message"]).contains("not JSON"), "{error}");
+        let error = agent.mcp.response_to(()).get("error").cloned().unwrap();
+        assert!(error["code"] == -32700 && as_text(&error["message"]).contains("not JSON"), "{error}");
     }
     agent.mcp.send_line(&vec![b'x'; 100 << 20]);
-    assert!(text_of(&agent.mcp.answer_to(())["error"]["message"]).contains("1 MiB"));
+    assert!(as_text(&agent.mcp.response_to(())["error"]["message"]).contains("1 MiB"));
     for arguments in [r#"{"text": "hush\ud83d"}"#, r#""hush""#] {
         let call = format!(
             r#"{{"jsonrpc": "2.0", "id": 99, "method": "tools/call", "params": {{"name": "computer_act", "arguments": {arguments}}}}}"#
@@ -70,7 +72,7 @@ fn bad_input_gets_a_clear_error_sends_nothing_and_leaves_the_session_usable() {
         assert!(!agent.mcp.finish(99).refused_with("invalid_request").json.to_string().contains("hush"));
     }
     agent.mcp.send_line(br#"{"id": "odd", "params": 3}"#);
-    assert_eq!(agent.mcp.answer_to("odd")["error"]["code"], -32600);
+    assert_eq!(agent.mcp.response_to("odd")["error"]["code"], -32600);
     assert_eq!(agent.mcp.request("tools/call", json!({"name": "computer"}))["error"]["code"], -32602);
 
     probe.assert_got_no_input();
@@ -80,8 +82,8 @@ fn bad_input_gets_a_clear_error_sends_nothing_and_leaves_the_session_usable() {
 
 #[test]
 fn a_start_that_cannot_be_had_is_refused_by_name_and_leaves_no_desktop() {
-    let rig = rig();
-    let mut mcp = rig.mcp(&[]);
+    let instance = new_instance();
+    let mut mcp = instance.mcp(&[]);
     for (arguments, reason) in [
         (json!({"op": "start", "machine": "elsewhere"}), "machine_unknown"),
         (json!({"op": "start", "desktop": "attached"}), "prerequisite_missing"),
@@ -95,13 +97,13 @@ fn a_start_that_cannot_be_had_is_refused_by_name_and_leaves_no_desktop() {
     ] {
         mcp.call("computer_session", arguments).fails_with(reason);
     }
-    assert!(rig.service().unwrap().descendants().is_empty());
+    assert!(instance.service().unwrap().descendants().is_empty());
 }
 
 #[test]
 fn an_observation_is_good_only_in_its_own_session() {
-    let (rig, mut agent, mut probe) = probe_session();
-    let other = Agent::start(rig.mcp(&[]), json!({}));
+    let (instance, mut agent, mut probe) = probe_session();
+    let other = McpAgent::start(instance.mcp(&[]), json!({}));
     agent.call("computer_act", other.act_arguments(typing("x"))).refused_with("stale_observation");
     probe.assert_got_no_input();
 }

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use handrail_contract::Reason;
 use serde_json::{Value, json};
 
-use crate::{repository, rig, text_of};
+use crate::{as_text, new_instance, repository};
 
 /// The page's title and introduction.
 const HEADING: &str = "# Tool reference
@@ -28,9 +28,9 @@ A failed call has one of these codes in `reason`, and the sentence beside it in 
 
 /// Describes the type of a JSON schema for the page's Type column.
 fn describe_type(schema: &Value) -> String {
-    match (schema["enum"].as_array(), text_of(&schema["type"])) {
+    match (schema["enum"].as_array(), as_text(&schema["type"])) {
         (Some(choices), _) => {
-            choices.iter().map(|choice| format!("`{}`", text_of(choice))).collect::<Vec<_>>().join(", ")
+            choices.iter().map(|choice| format!("`{}`", as_text(choice))).collect::<Vec<_>>().join(", ")
         }
         (None, "array") => match schema["maxItems"].as_u64() {
             Some(length) => format!("{length} numbers"),
@@ -56,9 +56,11 @@ fn append_argument_rows(page: &mut String, schema: &Value, prefix: &str) {
 #[test]
 fn the_tool_reference_equals_the_schemas() {
     let mut page = HEADING.to_owned();
-    for tool in rig().mcp(&[]).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
-        let name = text_of(&tool["name"]);
-        let description = text_of(&tool["description"]);
+    for tool in
+        new_instance().mcp(&[]).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap()
+    {
+        let name = as_text(&tool["name"]);
+        let description = as_text(&tool["description"]);
         write!(page, "\n## {name}\n\n{description}\n\n| Argument | Type | Meaning |\n|---|---|---|\n")
             .unwrap();
         append_argument_rows(&mut page, &tool["inputSchema"], "");

@@ -1,3 +1,5 @@
+//! An act that is sent again never runs twice.
+
 use handrail_testkit::processes::Signal;
 use serde_json::json;
 
@@ -6,13 +8,14 @@ use crate::{long_text, typing};
 
 #[test]
 fn a_long_type_that_is_sent_again_while_it_runs_is_typed_once() {
-    let (_rig, mut agent, mut probe) = probe_session();
-    probe.at_key(50, "freeze");
+    let (_instance, mut agent, mut probe) = probe_session();
+    probe.run_at_key(50, "freeze");
     let first = agent.begin_act(typing(&long_text()));
     probe.wait_for("frozen");
     let second = agent.begin_act(typing(&long_text()));
     probe.thaw();
-    let (first, mut second) = (agent.finish(first).ok(), agent.finish(second).ok());
+    let first = agent.finish(first).ok();
+    let mut second = agent.finish(second).ok();
     assert_eq!(second.json["receipt"]["duplicate"].take(), true);
     second.json["receipt"]["duplicate"] = false.into();
     assert_eq!(second.json["receipt"], first.json["receipt"]);
@@ -21,8 +24,9 @@ fn a_long_type_that_is_sent_again_while_it_runs_is_typed_once() {
 
 #[test]
 fn an_act_spends_every_observation_and_a_refusal_spends_none() {
-    let (_rig, mut agent, mut probe) = probe_session();
-    let (first, mut refused) = (agent.act_arguments(typing("a")), agent.act_arguments(typing("a")));
+    let (_instance, mut agent, mut probe) = probe_session();
+    let first = agent.act_arguments(typing("a"));
+    let mut refused = agent.act_arguments(typing("a"));
     refused["actions"] = json!([{"action": "press", "name": "Absent"}]);
     for _ in 0..6 {
         agent.call("computer_act", refused.clone()).refused_with("target_missing");
@@ -36,38 +40,38 @@ fn an_act_spends_every_observation_and_a_refusal_spends_none() {
 
 #[test]
 fn a_duplicate_is_known_in_another_spelling_after_a_stop_and_after_a_restart() {
-    let (rig, mut agent, _probe) = probe_session();
+    let (instance, mut agent, _probe) = probe_session();
     let mut arguments = agent.act_arguments(json!([{"action": "key", "keys": "a", "repeat": 2}]));
     agent.call("computer_act", arguments.clone()).ok();
     arguments["actions"] = r#"{"repeat": "2", "keys": "a", "ms": null, "action": "key"}"#.into();
-    rig.json(&["stop"]);
+    instance.json(&["stop"]);
     assert_eq!(agent.call("computer_act", arguments.clone()).ok().json["receipt"]["duplicate"], true);
 
-    rig.end_service(Signal::KILL);
-    let reply = rig.mcp(&[]).call("computer_act", arguments).ok();
-    assert_eq!((&reply.json["receipt"]["duplicate"], &reply.step(0)["sent"]), (&json!(true), &json!(2)));
+    instance.end_service(Signal::KILL);
+    let reply = instance.mcp(&[]).call("computer_act", arguments).ok();
+    assert_eq!(reply.json["receipt"]["duplicate"], true);
+    assert_eq!(reply.step(0)["sent"], 2);
 }
 
 #[test]
 fn an_act_whose_service_died_is_unknown_and_is_not_run_again() {
-    let (rig, mut agent, mut probe) = probe_session();
+    let (instance, mut agent, mut probe) = probe_session();
     let arguments = agent.act_arguments(typing(&long_text()));
-    probe.at_key(50, "freeze");
+    probe.run_at_key(50, "freeze");
     let call = agent.mcp.begin("computer_act", arguments.clone());
     probe.wait_for("frozen");
-    rig.service().unwrap().signal(Signal::KILL);
+    instance.service().unwrap().signal(Signal::KILL);
     assert_eq!(agent.finish(call).fails_with("outcome_unknown").json["receipt"]["status"], "unknown");
     let again = agent.call("computer_act", arguments).fails_with("outcome_unknown").json;
-    let state = if rig.has_own_screen() { "quarantined" } else { "closed" };
-    assert_eq!(
-        json!([again["receipt"]["status"], again["receipt"]["duplicate"], again["state"]]),
-        json!(["unknown", true, state])
-    );
+    let state = if instance.has_attached_desktop() { "quarantined" } else { "closed" };
+    assert_eq!(again["receipt"]["status"], "unknown");
+    assert_eq!(again["receipt"]["duplicate"], true);
+    assert_eq!(again["state"], state);
 }
 
 #[test]
 fn after_a_call_that_was_never_answered_the_session_may_look_but_not_act() {
-    let (rig, mut agent, mut probe) = probe_session();
+    let (instance, mut agent, mut probe) = probe_session();
     let reply = agent
         .act(json!([{"action": "append_text", "name": "Short", "text": "!"}]))
         .fails_with("outcome_unknown");
@@ -75,6 +79,8 @@ fn after_a_call_that_was_never_answered_the_session_may_look_but_not_act() {
     probe.thaw();
     agent.observe(json!({})).ok();
     agent.act(typing("more")).refused_with("outcome_unknown");
-    assert!(rig.has_own_screen() || !agent.exported_bytes(".config/gtk-3.0/settings.ini").is_empty());
+    assert!(
+        instance.has_attached_desktop() || !agent.exported_bytes(".config/gtk-3.0/settings.ini").is_empty()
+    );
     assert_eq!(probe.state()["note"], "");
 }

@@ -1,113 +1,127 @@
+//! How the service starts, ends and recovers, and what `doctor` reports.
+
 use std::os::unix::fs::PermissionsExt as _;
 use std::os::unix::process::CommandExt as _;
 use std::process::{Command, Stdio};
 
 use handrail_testkit::processes::Signal;
-use handrail_testkit::{Agent, Finished, Mcp};
+use handrail_testkit::{CommandOutput, McpAgent, McpClient};
 use serde_json::json;
 
-use crate::{probe_session, rig, text_of, typing};
+use crate::{as_text, new_instance, probe_session, typing};
 
 #[test]
 fn clients_that_start_at_once_get_one_service() {
-    let rig = rig();
-    let mut clients: Vec<Mcp> = (0..4).map(|_| rig.mcp(&[])).collect();
+    let instance = new_instance();
+    let mut clients: Vec<McpClient> = (0..4).map(|_| instance.mcp(&[])).collect();
     let calls: Vec<u64> =
         clients.iter_mut().map(|mcp| mcp.begin("computer_session", json!({"op": "start"}))).collect();
-    clients.iter_mut().zip(calls).for_each(|(mcp, call)| _ = mcp.finish(call).ok());
-    assert_eq!(rig.json(&["status"])["sessions"].as_array().unwrap().len(), 4);
-    let second = rig.run(&["serve"]);
+    for (mcp, call) in clients.iter_mut().zip(calls) {
+        mcp.finish(call).ok();
+    }
+    assert_eq!(instance.json(&["status"])["sessions"].as_array().unwrap().len(), 4);
+    let second = instance.run(&["serve"]);
     assert!(second.status == 1 && second.stderr.contains("already runs"), "{second:?}");
 }
 
 #[test]
 fn a_bare_environment_and_a_desktop_login_reach_the_same_service() {
-    let mut rig = rig();
+    let mut instance = new_instance();
     // Longer than a socket's path may be.
-    let user = rig.scratch.path().join("u".repeat(120));
-    rig.home = user.join(".local/state/handrail");
-    let mut bare = rig.command(&["mcp"]);
+    let user = instance.scratch.path().join("u".repeat(120));
+    instance.home = user.join(".local/state/handrail");
+    let mut bare = instance.command(&["mcp"]);
     bare.env_clear().env("HOME", &user);
-    let agent = Agent::start(Mcp::with_handshake(bare, "2025-06-18"), json!({}));
-    let mut owner = rig.command(&["stop", "--json"]);
+    let agent = McpAgent::start(McpClient::with_handshake(bare, "2025-06-18"), json!({}));
+    let mut owner = instance.command(&["stop", "--json"]);
     owner
         .env_clear()
         .env("HOME", &user)
-        .env("XDG_RUNTIME_DIR", rig.scratch.path())
-        .env("XDG_STATE_HOME", rig.scratch.path());
-    assert_eq!(Finished::of(&mut owner, b"").json()["sessions"][0]["session"], agent.session);
-    assert_eq!(rig.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        .env("XDG_RUNTIME_DIR", instance.scratch.path())
+        .env("XDG_STATE_HOME", instance.scratch.path());
+    assert_eq!(CommandOutput::capture(&mut owner, b"").json()["sessions"][0]["session"], agent.session);
+    assert_eq!(instance.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]
 fn an_unprivileged_user_gets_a_desktop() {
     const NOBODY: u32 = 65534;
-    let mut rig = rig();
-    std::fs::set_permissions(&rig.scratch, std::fs::Permissions::from_mode(0o777)).unwrap();
-    let copy = rig.scratch.path().join("handrail");
+    let mut instance = new_instance();
+    std::fs::set_permissions(&instance.scratch, std::fs::Permissions::from_mode(0o777)).unwrap();
+    let copy = instance.scratch.path().join("handrail");
     // By another process, so that no test's fork inherits the file while it is open for writing.
-    assert!(Command::new("cp").args([&rig.binary, &copy]).status().unwrap().success());
-    rig.binary = copy;
-    let mut command = rig.command(&["mcp"]);
+    assert!(Command::new("cp").args([&instance.binary, &copy]).status().unwrap().success());
+    instance.binary = copy;
+    let mut command = instance.command(&["mcp"]);
     if rustix::process::geteuid().is_root() {
         command.uid(NOBODY).gid(NOBODY);
     }
-    let mut agent =
-        Agent::start(Mcp::with_handshake(command, "2025-06-18"), json!({"app": "mousepad plain.txt"}));
-    let saved = json!([{"action": "type", "text": "né"}, {"action": "key", "keys": "ctrl+s", "expect": {"title": "*", "gone": true}}]);
+    let mut agent = McpAgent::start(
+        McpClient::with_handshake(command, "2025-06-18"),
+        json!({"app": "mousepad plain.txt"}),
+    );
+    let saved = json!([
+        {"action": "type", "text": "né"},
+        {"action": "key", "keys": "ctrl+s", "expect": {"title": "*", "gone": true}},
+    ]);
     agent.act(saved).ok();
     assert_eq!(agent.exported_bytes("plain.txt"), "né".as_bytes());
 }
 
 #[test]
 fn killing_the_service_leaves_no_process_and_the_next_one_closes_its_sessions() {
-    let (rig, mut agent, _probe) = probe_session();
-    let service = rig.service().unwrap();
+    let (instance, mut agent, _probe) = probe_session();
+    let service = instance.service().unwrap();
     let family = service.descendants();
     assert!(family.len() >= 7, "{family:?}");
     service.signal(Signal::KILL);
-    family.iter().for_each(|process| process.wait_until_gone());
+    for process in &family {
+        process.wait_until_gone();
+    }
 
-    let status = rig.status_of(&agent.session);
+    let status = instance.session_status(&agent.session);
     let cleanup = &status["cleanup"];
-    assert_eq!(json!([status["state"], status["state_reason"]]), json!(["closed", "controller_lost"]));
-    assert_eq!(json!([cleanup["released"], cleanup["resolution"]]), json!([null, "absence_verified"]));
+    assert_eq!(status["state"], "closed");
+    assert_eq!(status["state_reason"], "controller_lost");
+    assert_eq!(cleanup["released"], json!(null));
+    assert_eq!(cleanup["resolution"], "absence_verified");
     agent.act(typing("late")).refused_with("controller_lost");
     agent.mcp.call("computer_session", json!({"op": "start"})).ok();
 }
 
 #[test]
 fn sigterm_ends_every_session_cleanly() {
-    let (rig, agent, probe) = probe_session();
-    rig.end_service(Signal::TERM);
-    assert!(probe.process.is_gone() && !rig.home.join("handrail.sock").exists());
-    assert_eq!(rig.status_of(&agent.session)["cleanup"]["released"], true);
+    let (instance, agent, probe) = probe_session();
+    instance.end_service(Signal::TERM);
+    assert!(probe.process.is_gone() && !instance.home.join("handrail.sock").exists());
+    assert_eq!(instance.session_status(&agent.session)["cleanup"]["released"], true);
 }
 
 #[test]
 fn a_surviving_process_quarantines_its_session_until_recover_finds_it_gone() {
-    let (rig, agent, _probe) = probe_session();
-    rig.end_service(Signal::KILL);
+    let (instance, agent, _probe) = probe_session();
+    instance.end_service(Signal::KILL);
     // Every real one dies with the service, so a process of the test's own is written into the record.
     let mut survivor = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
     let stat = std::fs::read_to_string(format!("/proc/{}/stat", survivor.id())).unwrap();
     let started: i64 = stat.split(' ').nth(21).unwrap().parse().unwrap();
     let plant = "UPDATE sessions SET record = json_set(record, '$.processes[0].pid', ?1, '$.processes[0].started', ?2)";
-    rusqlite::Connection::open(rig.home.join("handrail.db"))
+    rusqlite::Connection::open(instance.home.join("handrail.db"))
         .unwrap()
         .execute(plant, (survivor.id(), started))
         .unwrap();
 
-    let status = rig.status_of(&agent.session);
-    assert_eq!(json!([status["state"], status["cleanup"]["complete"]]), json!(["quarantined", false]));
+    let status = instance.session_status(&agent.session);
+    assert_eq!(status["state"], "quarantined");
+    assert_eq!(status["cleanup"]["complete"], false);
     let generation = status["generation"].to_string();
     let recover =
-        |generation: &str| rig.run(&["recover", &agent.session, "--generation", generation, "--json"]);
+        |generation: &str| instance.run(&["recover", &agent.session, "--generation", generation, "--json"]);
     assert_eq!(recover("1").json()["reason"], "stale_generation");
     assert_eq!(recover(&generation).json()["reason"], "recovery_unavailable");
     assert!(survivor.try_wait().unwrap().is_none(), "recover only looks");
-    assert_eq!(rig.run(&["stop"]).status, 3);
-    Agent::start(rig.mcp(&[]), json!({}));
+    assert_eq!(instance.run(&["stop"]).status, 3);
+    McpAgent::start(instance.mcp(&[]), json!({}));
 
     survivor.wait().unwrap();
     assert_eq!(recover(&generation).json()["sessions"][0]["cleanup"]["resolution"], "absence_verified");
@@ -115,28 +129,33 @@ fn a_surviving_process_quarantines_its_session_until_recover_finds_it_gone() {
 
 #[test]
 fn where_bubblewrap_cannot_run_the_refusal_says_why_and_nothing_runs_unconfined() {
-    let mut rig = rig();
+    let mut instance = new_instance();
     let setup = "echo 0 > /proc/sys/user/max_user_namespaces";
-    let doctor = Finished::of(&mut rig.in_namespaces(setup, &["doctor"]), b"");
+    let doctor = CommandOutput::capture(&mut instance.command_in_namespaces(setup, &["doctor"]), b"");
     assert!(doctor.status == 1 && doctor.stdout.contains("bubblewrap cannot run here"), "{doctor:?}");
 
-    rig.serve_after(setup);
-    let mark = rig.scratch.path().join("ran");
+    instance.serve_in_namespaces(setup);
+    let mark = instance.scratch.path().join("ran");
     let start = json!({"op": "start", "app": format!("touch {}", mark.display())});
-    rig.mcp(&[])
+    instance
+        .mcp(&[])
         .call("computer_session", start)
         .fails_with("prerequisite_missing")
-        .naming("max_user_namespaces");
-    assert!(!mark.exists() && rig.service().unwrap().descendants().is_empty());
+        .detail_contains("max_user_namespaces");
+    assert!(!mark.exists() && instance.service().unwrap().descendants().is_empty());
 }
 
 #[test]
 fn doctor_names_each_missing_piece_and_how_to_install_it() {
-    let rig = rig();
-    assert_eq!(rig.json(&["doctor"])["ok"], true);
+    let instance = new_instance();
+    assert_eq!(instance.json(&["doctor"])["ok"], true);
     let without_pieces = "mount -t tmpfs tmpfs /usr/share/fonts; mount --bind /dev/null /usr/bin/Xvfb";
-    let doctor = Finished::of(&mut rig.in_namespaces(without_pieces, &["doctor", "--json"]), b"");
+    let doctor = CommandOutput::capture(
+        &mut instance.command_in_namespaces(without_pieces, &["doctor", "--json"]),
+        b"",
+    );
     let install = "sudo apt-get install xvfb fonts-dejavu-core fonts-noto-cjk fonts-noto-color-emoji";
-    assert_eq!((doctor.status, text_of(&doctor.json()["install"])), (1, install));
-    assert!(rig.service().is_none());
+    assert_eq!(doctor.status, 1);
+    assert_eq!(as_text(&doctor.json()["install"]), install);
+    assert!(instance.service().is_none());
 }

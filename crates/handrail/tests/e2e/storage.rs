@@ -1,17 +1,19 @@
+//! A full disk, a read-only folder, and a database from a newer version.
+
 use std::io::Write as _;
 
-use handrail_testkit::Finished;
+use handrail_testkit::CommandOutput;
 use handrail_testkit::processes::Signal;
 use serde_json::json;
 
-use crate::{rig, typing};
+use crate::{new_instance, typing};
 
 #[test]
 fn on_a_full_disk_nothing_is_sent_and_stop_still_works() {
-    let mut rig = rig();
-    rig.serve_after("mount -t tmpfs -o size=2m tmpfs \"$HANDRAIL_HOME\"");
-    let (mut agent, mut probe) = rig.agent_with_probe(json!({}));
-    let filler = rig.home.join("filler");
+    let mut instance = new_instance();
+    instance.serve_in_namespaces("mount -t tmpfs -o size=2m tmpfs \"$HANDRAIL_HOME\"");
+    let (mut agent, mut probe) = instance.agent_with_probe(json!({}));
+    let filler = instance.home.join("filler");
     let fill = || std::fs::File::create(&filler).unwrap().write_all(&vec![0; 4 << 20]).unwrap_err();
 
     fill();
@@ -23,20 +25,20 @@ fn on_a_full_disk_nothing_is_sent_and_stop_still_works() {
     assert_eq!(probe.state()["note"], "once");
 
     fill();
-    assert_eq!(rig.json(&["stop"])["sessions"][0]["cleanup"]["complete"], true);
+    assert_eq!(instance.json(&["stop"])["sessions"][0]["cleanup"]["complete"], true);
     assert!(probe.process.is_gone());
 }
 
 #[test]
 fn an_act_whose_result_cannot_be_stored_is_unknown_from_then_on() {
-    let mut rig = rig();
-    rig.serve_after("mount -t tmpfs -o size=2m tmpfs \"$HANDRAIL_HOME\"");
-    let (mut agent, mut probe) = rig.agent_with_probe(json!({}));
+    let mut instance = new_instance();
+    instance.serve_in_namespaces("mount -t tmpfs -o size=2m tmpfs \"$HANDRAIL_HOME\"");
+    let (mut agent, mut probe) = instance.agent_with_probe(json!({}));
     let arguments = agent.act_arguments(typing("once"));
-    probe.at_key(1, "freeze");
+    probe.run_at_key(1, "freeze");
     let call = agent.mcp.begin("computer_act", arguments.clone());
     probe.wait_for("frozen");
-    std::fs::write(rig.home.join("filler"), vec![0; 4 << 20]).unwrap_err();
+    std::fs::write(instance.home.join("filler"), vec![0; 4 << 20]).unwrap_err();
     probe.thaw();
     assert_eq!(agent.finish(call).fails_with("storage_unavailable").step(0)["sent"], 4);
     assert_eq!(
@@ -49,10 +51,10 @@ fn an_act_whose_result_cannot_be_stored_is_unknown_from_then_on() {
 
 #[test]
 fn a_read_only_folder_starts_no_session() {
-    let rig = rig();
-    std::fs::create_dir(&rig.home).unwrap();
+    let instance = new_instance();
+    std::fs::create_dir(&instance.home).unwrap();
     let read_only = "mount -t tmpfs -o ro tmpfs \"$HANDRAIL_HOME\"";
-    let start = Finished::of(&mut rig.in_namespaces(read_only, &["start"]), b"");
+    let start = CommandOutput::capture(&mut instance.command_in_namespaces(read_only, &["start"]), b"");
     assert!(
         start.status == 1
             && start.stderr.contains("storage_unavailable")
@@ -63,17 +65,18 @@ fn a_read_only_folder_starts_no_session() {
 
 #[test]
 fn a_database_from_a_newer_version_is_refused_untouched() {
-    let rig = rig();
-    rig.json(&["status"]);
-    rig.end_service(Signal::TERM);
-    let path = rig.home.join("handrail.db");
+    let instance = new_instance();
+    instance.json(&["status"]);
+    instance.end_service(Signal::TERM);
+    let path = instance.home.join("handrail.db");
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
     let before = std::fs::read(&path).unwrap();
 
-    rig.mcp(&[])
+    instance
+        .mcp(&[])
         .call("computer_session", json!({"op": "start"}))
         .fails_with("storage_unavailable")
-        .naming("newer");
-    assert!(rig.run(&["doctor"]).stdout.contains("format 99"));
+        .detail_contains("newer");
+    assert!(instance.run(&["doctor"]).stdout.contains("format 99"));
     assert!(std::fs::read(&path).unwrap() == before);
 }

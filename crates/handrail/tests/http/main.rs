@@ -15,20 +15,22 @@ mod watching;
 use std::io::{BufRead as _, BufReader};
 use std::net::TcpStream;
 
-use handrail_testkit::{Probe, Remote, Rig, typing};
+use handrail_testkit::{HttpAgent, Instance, Probe, typing};
 
-fn rig() -> Rig {
-    Rig::new(env!("CARGO_BIN_EXE_handrail"))
+/// Creates an instance of the binary under test, with an empty home.
+fn new_instance() -> Instance {
+    Instance::new(env!("CARGO_BIN_EXE_handrail"))
 }
 
-/// The rig comes first so that it is dropped last.
-fn probe_session() -> (Rig, Remote, Probe) {
-    let rig = rig().listening(&[]);
-    let (remote, probe) = rig.remote_with_probe(&rig.api("agent", &["agent"]));
-    (rig, remote, probe)
+/// Starts an HTTP session with the probe open. The instance comes first so that it is dropped last.
+fn probe_session() -> (Instance, HttpAgent, Probe) {
+    let instance = new_instance().serving_http(&[]);
+    let (agent, probe) = instance.http_agent_with_probe(&instance.http_client("agent", &["agent"]));
+    (instance, agent, probe)
 }
 
-fn status_on(connection: &TcpStream) -> u16 {
+/// Waits for the response on this connection, and returns its HTTP status.
+fn read_status(connection: &TcpStream) -> u16 {
     let line = BufReader::new(connection).lines().next().unwrap().unwrap();
     line.split(' ').nth(1).unwrap().parse().unwrap()
 }

@@ -1,12 +1,15 @@
+//! Watching an isolated desktop, and taking it over.
+
 use serde_json::json;
 
-use crate::{probe_session, rig, status_on, typing};
+use crate::{new_instance, probe_session, read_status, typing};
 
 #[test]
 fn a_takeover_pauses_the_agent_passes_the_person_s_input_and_keeps_no_record_of_it() {
-    let (rig, mut agent, mut probe) = probe_session();
-    let person = rig.api("person", &["admin", "--watch"]);
-    let (input, [x, y]) = (agent.path("input"), agent.seen.centre("Password"));
+    let (instance, mut agent, mut probe) = probe_session();
+    let person = instance.http_client("person", &["admin", "--watch"]);
+    let input = agent.path("input");
+    let [x, y] = agent.latest.centre("Password");
     let sign_in = |generation| {
         let actions = json!([{"action": "click", "x": x, "y": y}, {"action": "type", "text": "MARKER"}]);
         person.post(&input, json!({"generation": generation, "actions": actions}))
@@ -15,11 +18,13 @@ fn a_takeover_pauses_the_agent_passes_the_person_s_input_and_keeps_no_record_of_
     let call = agent.begin_shift_drag(&mut probe);
     let generation =
         person.post(&agent.path("take_over"), json!({})).ok()["sessions"][0]["generation"].as_u64().unwrap();
-    assert_eq!((status_on(&call), probe.x_server().held()), (409, 0));
+    assert_eq!(read_status(&call), 409);
+    assert_eq!(probe.x_server().held_count(), 0);
     agent.post("observe", json!({})).fails(409, "user_intervened");
 
-    let pictures_kept = || rig.home.join("evidence").read_dir().unwrap().count();
-    let (kept, before) = (pictures_kept(), person.get(&agent.path("frame")).ok());
+    let pictures_kept = || instance.home.join("evidence").read_dir().unwrap().count();
+    let kept = pictures_kept();
+    let before = person.get(&agent.path("frame")).ok();
     sign_in(generation - 1).fails(409, "stale_generation");
     sign_in(generation).ok();
     let launch = json!({"generation": generation, "actions": [{"action": "launch", "app": "true"}]});
@@ -27,7 +32,7 @@ fn a_takeover_pauses_the_agent_passes_the_person_s_input_and_keeps_no_record_of_
     assert_eq!(probe.state()["password"], "MARKER");
     let after = person.get(&agent.path(&format!("frame?seen={}", before["revision"]))).ok();
     assert!(after["frame"]["image"].is_string() && after["revision"] != before["revision"]);
-    assert!(pictures_kept() == kept && !rig.everything_stored().contains("MARKER"));
+    assert!(pictures_kept() == kept && !instance.everything_stored().contains("MARKER"));
 
     person.post("resume", json!({"session_id": agent.session})).ok();
     sign_in(generation).fails(409, "desktop_busy");
@@ -38,9 +43,10 @@ fn a_takeover_pauses_the_agent_passes_the_person_s_input_and_keeps_no_record_of_
 
 #[test]
 fn the_owner_s_screen_is_neither_shown_nor_sent_input() {
-    let mut rig = rig().with_serve_flags(&["--listen", "0"]).with_own_screen();
-    let (agent, person) = (rig.api("agent", &["agent"]), rig.api("person", &["admin", "--watch"]));
-    let mut probe = rig.desk().open_probe();
+    let mut instance = new_instance().with_serve_flags(&["--listen", "0"]).with_attached_desktop();
+    let agent = instance.http_client("agent", &["agent"]);
+    let person = instance.http_client("person", &["admin", "--watch"]);
+    let mut probe = instance.desktop().open_probe();
     let agent = agent.start(json!({"desktop": "attached"}));
     let generation = person.post("pause", json!({})).ok()["sessions"][0]["generation"].clone();
     for response in [
@@ -55,8 +61,8 @@ fn the_owner_s_screen_is_neither_shown_nor_sent_input() {
 
 #[test]
 fn revoking_a_watcher_ends_its_input_on_another_s_session() {
-    let (rig, agent, mut probe) = probe_session();
-    let person = rig.api("person", &["admin", "--watch"]);
+    let (instance, agent, mut probe) = probe_session();
+    let person = instance.http_client("person", &["admin", "--watch"]);
     let generation =
         person.post(&agent.path("take_over"), json!({})).ok()["sessions"][0]["generation"].clone();
     let actions =
@@ -64,9 +70,8 @@ fn revoking_a_watcher_ends_its_input_on_another_s_session() {
     let body = json!({"generation": generation, "actions": actions}).to_string();
     let call = person.begin("POST", &agent.path("input"), body.len(), &body);
     probe.wait_for("key_down");
-    rig.json(&["token", "revoke", "person"]);
-    assert_eq!(
-        json!([probe.x_server().held(), status_on(&call), probe.state()["note"]]),
-        json!([0, 409, ""])
-    );
+    instance.json(&["token", "revoke", "person"]);
+    assert_eq!(probe.x_server().held_count(), 0);
+    assert_eq!(read_status(&call), 409);
+    assert_eq!(probe.state()["note"], "");
 }

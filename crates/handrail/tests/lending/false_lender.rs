@@ -1,28 +1,28 @@
-//! Tests a real hub against a lender whose responses are damaged.
+//! A real hub, and a fake lender whose answers are damaged.
 
 use std::net::TcpStream;
 
-use handrail_testkit::{Api, Rig, wait_until};
+use handrail_testkit::{HttpClient, Instance, wait_until};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder};
 
-use crate::rig;
-use crate::wire::{PROTOCOL, Wire, digest_of, parcel, read_invite};
+use crate::new_instance;
+use crate::wire::{PROTOCOL, Wire, decode_invite, sha256_hex, split_into_chunks};
 
-/// A change to a message's manifest or chunks.
+/// A function that damages a message's manifest or its chunks.
 type Damage = fn(&mut Value, &mut Vec<Vec<u8>>);
 
-/// Connects to the hub as a lender. The error is the HTTP status of a refusal.
-fn dial(hub: &Rig, invite: &str, protocol: &str) -> Result<Wire<TcpStream>, u16> {
-    let secret = read_invite(invite)["secret"].as_str().unwrap().to_owned();
+/// Connects to the hub as a lender with this invite. If the hub refuses, the error is its HTTP status.
+fn connect_as_lender(hub: &Instance, invite: &str, protocol: &str) -> Result<Wire<TcpStream>, u16> {
+    let secret = decode_invite(invite)["secret"].as_str().unwrap().to_owned();
     let request =
         ClientRequestBuilder::new(format!("{}/join", hub.url.replace("http", "ws")).parse().unwrap());
     let request = request
         .with_sub_protocol(protocol)
-        .with_header("Authorization", format!("Bearer {}", digest_of(secret.as_bytes())));
+        .with_header("Authorization", format!("Bearer {}", sha256_hex(secret.as_bytes())));
     match tungstenite::client(
         request.with_header("Handrail-Invite", secret),
-        Api::new(&hub.url, "").connect(),
+        HttpClient::new(&hub.url, "").connect(),
     ) {
         Ok((socket, _)) => Ok(Wire(socket)),
         Err(tungstenite::HandshakeError::Failure(tungstenite::Error::Http(refusal))) => {
@@ -34,9 +34,11 @@ fn dial(hub: &Rig, invite: &str, protocol: &str) -> Result<Wire<TcpStream>, u16>
 
 #[test]
 fn a_damaged_picture_is_an_error_and_never_a_shortened_success() {
-    let hub = rig().listening(&[]);
-    let (invite, mut mcp, picture) = (hub.invite("pc", &[]), hub.mcp(&[]), vec![7; 60_000]);
-    assert_eq!(dial(&hub, &invite, "handrail.join.99").err(), Some(400));
+    let hub = new_instance().serving_http(&[]);
+    let invite = hub.invite("pc", &[]);
+    let mut mcp = hub.mcp(&[]);
+    let picture = vec![7; 60_000];
+    assert_eq!(connect_as_lender(&hub, &invite, "handrail.join.99").err(), Some(400));
     let damages: [(&str, Damage); 10] = [
         ("", |_, _| ()),
         ("corrupt", |_, chunks| chunks[1][99] ^= 1),
@@ -50,32 +52,51 @@ fn a_damaged_picture_is_an_error_and_never_a_shortened_success() {
         ("another session", |manifest, _| manifest["label"]["conversation"] = "another".into()),
     ];
     for (cause, damage) in damages {
-        let mut wire = dial(&hub, &invite, PROTOCOL).unwrap();
-        wire.say(json!({"ask_policy": {"ask": 1, "ceiling": {"screen": null, "isolated": true}}}));
+        let mut wire = connect_as_lender(&hub, &invite, PROTOCOL).unwrap();
+        wire.send_control(json!({"ask_policy": {"ask": 1, "ceiling": {"screen": null, "isolated": true}}}));
         let mut next = |pointer| {
-            std::iter::from_fn(|| wire.next(|_, _| ()))
+            std::iter::from_fn(|| wire.read_message(|_, _| ()))
                 .find(|message| message.pointer(pointer).is_some())
                 .unwrap()
         };
         next("/policy");
         let call = mcp.begin("computer_session", json!({"op": "start", "machine": "pc"}));
         let label = next("/label")["label"].take();
-        let summary = json!({"session": label["session"], "desktop": "isolated", "access": "full", "state": "active", "state_reason": null, "generation": 1, "cleanup": null});
-        wire.say(json!({"report": {"session": label["session"], "summary": summary}}));
-        let seen = json!({"id": "o_1", "width": 1, "height": 1, "settled": true, "cursor": [0, 0], "windows": [], "sha256": digest_of(&picture)});
-        let (mut manifest, mut chunks) =
-            parcel(&label, &json!({"reply": {"generation": 1, "observation": seen}}), &picture);
+        let summary = json!({
+            "session": label["session"],
+            "desktop": "isolated",
+            "access": "full",
+            "state": "active",
+            "state_reason": null,
+            "generation": 1,
+            "cleanup": null,
+        });
+        wire.send_control(json!({"report": {"session": label["session"], "summary": summary}}));
+        let observed = json!({
+            "id": "o_1",
+            "width": 1,
+            "height": 1,
+            "settled": true,
+            "cursor": [0, 0],
+            "windows": [],
+            "sha256": sha256_hex(&picture),
+        });
+        let (mut manifest, mut chunks) = split_into_chunks(
+            &label,
+            &json!({"reply": {"generation": 1, "observation": observed}}),
+            &picture,
+        );
         damage(&mut manifest, &mut chunks);
-        wire.send((manifest, chunks));
+        wire.send_chunked((manifest, chunks));
         let reply = mcp.finish(call);
         match cause {
             "" => assert!(reply.ok().png == picture),
-            _ => assert!(reply.fails_with("machine_unavailable").naming(cause).png.is_empty()),
+            _ => assert!(reply.fails_with("machine_unavailable").detail_contains(cause).png.is_empty()),
         }
         drop(wire);
         wait_until("the hub knows", || hub.machine("pc")["connected"] == false);
     }
     assert_eq!(hub.machine("pc")["quiescent"], false, "none of those was ever proven to have ended");
     hub.run(&["machines", "revoke", "pc"]);
-    assert_eq!(dial(&hub, &invite, PROTOCOL).err(), Some(401));
+    assert_eq!(connect_as_lender(&hub, &invite, PROTOCOL).err(), Some(401));
 }

@@ -1,36 +1,35 @@
-use serde_json::json;
+//! The commands and events of `handrail join --supervised`.
 
-use crate::{Scene, start};
+use crate::{Fixture, start_arguments};
 
 #[test]
 fn the_supervisor_can_only_ask_and_stop_and_closing_its_input_fences_the_screen() {
-    let mut scene = Scene::lending("full");
-    let mut agent = scene.agent("full");
+    let mut fixture = Fixture::lending("full");
+    let mut agent = fixture.agent("full");
     for line in [r#"{"command":"allow"}"#, r#"{"command":"status","consent":true}"#, r#"["stop"]"#, "stop"] {
-        scene.join.say(line);
-        assert_eq!(scene.join.wait_for(|event| event["event"] == "error")["reason"], "invalid_request");
+        fixture.join.send_line(line);
+        assert_eq!(fixture.join.wait_for(|event| event["event"] == "error")["reason"], "invalid_request");
     }
-    scene.join.say(r#"{"command":"status"}"#);
-    scene.join.wait_for(|event| event["status"]["sessions"][0]["state"] == "active");
-    scene.begin_shift_drag(&mut agent);
-    scene.join.say(r#"{"command":"stop"}"#);
-    let stopped = scene.join.wait_for(|event| event["event"] == "stopped")["status"].clone();
-    assert_eq!(
-        json!([stopped["running"], stopped["quiescent"], scene.desk.x().held()]),
-        json!([true, true, 0])
-    );
-    scene.hub.wait_for_state(&agent.session, "closed");
-    agent.mcp.call("computer_session", start("observe")).fails_with("user_stopped");
+    fixture.join.send_line(r#"{"command":"status"}"#);
+    fixture.join.wait_for(|event| event["status"]["sessions"][0]["state"] == "active");
+    fixture.begin_shift_drag(&mut agent);
+    fixture.join.send_line(r#"{"command":"stop"}"#);
+    let stopped = fixture.join.wait_for(|event| event["event"] == "stopped")["status"].clone();
+    assert_eq!(stopped["running"], true);
+    assert_eq!(stopped["quiescent"], true);
+    assert_eq!(fixture.desktop.x_server().held_count(), 0);
+    fixture.hub.wait_for_state(&agent.session, "closed");
+    agent.mcp.call("computer_session", start_arguments("observe")).fails_with("user_stopped");
 
-    let mut agent = scene.agent("full");
-    scene.begin_shift_drag(&mut agent);
-    assert_eq!((scene.join.abandon(), scene.desk.x().held()), (0, 0));
-    assert_eq!(scene.hub.wait_for_state(&agent.session, "closed")["state_reason"], "supervisor_lost");
-    let status = scene.pc.json(&["join", "status"]);
-    assert_eq!(
-        json!([status["running"], status["registered"], status["quiescent"]]),
-        json!([false, true, true])
-    );
+    let mut agent = fixture.agent("full");
+    fixture.begin_shift_drag(&mut agent);
+    assert_eq!(fixture.join.close_input(), 0);
+    assert_eq!(fixture.desktop.x_server().held_count(), 0);
+    assert_eq!(fixture.hub.wait_for_state(&agent.session, "closed")["state_reason"], "supervisor_lost");
+    let status = fixture.pc.json(&["join", "status"]);
+    assert_eq!(status["running"], false);
+    assert_eq!(status["registered"], true);
+    assert_eq!(status["quiescent"], true);
 }
 
 /// `UPDATE_DOCS=1` rewrites it.
@@ -39,6 +38,8 @@ fn the_published_schema_equals_the_events_type() {
     let schema =
         serde_json::to_string_pretty(&schemars::schema_for!(handrail_contract::JoinEvent)).unwrap() + "\n";
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/join-events.schema.json");
-    std::env::var_os("UPDATE_DOCS").inspect(|_| std::fs::write(path, &schema).unwrap());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &schema).unwrap();
+    }
     assert!(std::fs::read_to_string(path).unwrap() == schema, "{path} is out of date");
 }

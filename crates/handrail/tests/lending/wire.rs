@@ -10,46 +10,62 @@ use tokio_tungstenite::tungstenite::{Message, WebSocket};
 
 pub const PROTOCOL: &str = "handrail.join.1";
 
+/// One end of the join channel, which sends whatever it is given and checks nothing.
 pub struct Wire<S>(pub WebSocket<S>);
 
-/// One thing that the other end said. A parcel has its `label`, `json` and the size of its `attachment`.
-pub type Heard = Value;
+/// One message from the other end. A chunked one has its `label`, its `json` and the size of its `attachment`.
+pub type Received = Value;
 
-pub fn read_invite(invite: &str) -> Value {
+/// Decodes an invite into its JSON.
+pub fn decode_invite(invite: &str) -> Value {
     serde_json::from_slice(&URL_SAFE_NO_PAD.decode(&invite[5..]).unwrap()).unwrap()
 }
 
-pub fn write_invite(content: &Value) -> String {
+/// Encodes this JSON as an invite.
+pub fn encode_invite(content: &Value) -> String {
     format!("hri1_{}", URL_SAFE_NO_PAD.encode(content.to_string()))
 }
 
-pub fn digest_of(bytes: &[u8]) -> String {
+/// Returns the SHA-256 of these bytes, in hexadecimal.
+pub fn sha256_hex(bytes: &[u8]) -> String {
     hex::encode(sha2::Sha256::digest(bytes))
 }
 
-/// The manifest, and the chunks.
-pub fn parcel(label: &Value, content: &Value, attachment: &[u8]) -> (Value, Vec<Vec<u8>>) {
-    let (json, call) = (content.to_string(), label["call"].as_u64().unwrap());
+/// Splits a message and its attachment into a manifest and chunks.
+pub fn split_into_chunks(label: &Value, content: &Value, attachment: &[u8]) -> (Value, Vec<Vec<u8>>) {
+    let json = content.to_string();
+    let call = label["call"].as_u64().unwrap();
     let bytes = [json.as_bytes(), attachment].concat();
-    let manifest = json!({"label": label, "json_bytes": json.len(), "attachment_bytes": attachment.len(), "sha256": digest_of(&bytes), "age_ms": 0});
-    let chunk =
-        |(share, index): (&[u8], u32)| [&call.to_be_bytes()[..], &index.to_be_bytes(), share].concat();
-    (manifest, bytes.chunks(16 << 10).zip(0..).map(chunk).collect())
+    let manifest = json!({
+        "label": label,
+        "json_bytes": json.len(),
+        "attachment_bytes": attachment.len(),
+        "sha256": sha256_hex(&bytes),
+        "age_ms": 0,
+    });
+    let mut chunks = Vec::new();
+    for (index, payload) in bytes.chunks(16 << 10).enumerate() {
+        chunks.push([&call.to_be_bytes()[..], &(index as u32).to_be_bytes(), payload].concat());
+    }
+    (manifest, chunks)
 }
 
 impl<S: Read + Write> Wire<S> {
-    /// The other end may have hung up, which the next read shows.
-    pub fn say(&mut self, message: Value) {
+    /// Sends a control message. The other end may have closed the connection, which the next read shows.
+    pub fn send_control(&mut self, message: Value) {
         let _ = self.0.send(Message::text(json!({"say": message}).to_string()));
     }
 
-    pub fn send(&mut self, (manifest, chunks): (Value, Vec<Vec<u8>>)) {
+    /// Sends a manifest and its chunks. Here too, the other end may have closed the connection.
+    pub fn send_chunked(&mut self, (manifest, chunks): (Value, Vec<Vec<u8>>)) {
         let _ = self.0.send(Message::text(json!({"parcel": manifest}).to_string()));
-        chunks.into_iter().for_each(|chunk| _ = self.0.send(Message::binary(chunk)));
+        for chunk in chunks {
+            let _ = self.0.send(Message::binary(chunk));
+        }
     }
 
-    /// A text frame as it is, or `{"chunk": [bytes]}`. `None` once the other end has hung up.
-    pub fn frame(&mut self) -> Option<Heard> {
+    /// Reads one frame: a text frame as it is, or a binary one as `{"chunk": [bytes]}`. Returns `None` once it is closed.
+    pub fn read_frame(&mut self) -> Option<Received> {
         match self.0.read().ok()? {
             Message::Text(text) => Some(serde_json::from_str(&text).unwrap()),
             Message::Binary(chunk) => Some(json!({"chunk": chunk[12..]})),
@@ -57,19 +73,21 @@ impl<S: Read + Write> Wire<S> {
         }
     }
 
-    /// The next message, or the next whole parcel. `on_the_way` gets the messages that pass between its chunks.
-    pub fn next(&mut self, mut on_the_way: impl FnMut(&mut Self, &Value)) -> Option<Heard> {
-        let mut first = self.frame()?;
+    /// Reads the next control message, or the next whole chunked one.
+    ///
+    /// `on_control` gets the control messages that arrive between its chunks.
+    pub fn read_message(&mut self, mut on_control: impl FnMut(&mut Self, &Value)) -> Option<Received> {
+        let mut first = self.read_frame()?;
         let Some(manifest) = first.get("parcel") else { return Some(first["say"].take()) };
         let [json_bytes, attachment] =
             ["json_bytes", "attachment_bytes"].map(|size| manifest[size].as_u64().unwrap() as usize);
         let mut bytes = Vec::new();
         while bytes.len() < json_bytes + attachment {
-            match self.frame()? {
+            match self.read_frame()? {
                 frame if frame == "abandon" => {
                     return Some(json!({"abandoned_at": bytes.len(), "of": attachment}));
                 }
-                frame if frame.get("say").is_some() => on_the_way(self, &frame["say"]),
+                frame if frame.get("say").is_some() => on_control(self, &frame["say"]),
                 mut frame => bytes.extend(serde_json::from_value::<Vec<u8>>(frame["chunk"].take()).unwrap()),
             }
         }

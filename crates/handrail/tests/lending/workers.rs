@@ -1,18 +1,22 @@
-use handrail_testkit::{Agent, Lender, Rig};
+//! A worker, which is a machine that lends isolated desktops.
+
+use handrail_testkit::{Instance, Lender, McpAgent};
 use serde_json::json;
 
-use crate::{rig, typing};
+use crate::{new_instance, typing};
 
-fn hub_and_worker() -> (Rig, Lender, Rig) {
-    let (hub, worker) = (rig().listening(&[]), rig());
+/// Starts a hub and a worker that has joined it. Returns the hub, the `join` process and the worker.
+fn start_hub_and_worker() -> (Instance, Lender, Instance) {
+    let hub = new_instance().serving_http(&[]);
+    let worker = new_instance();
     let join = worker.join(None, &[&hub.invite("worker", &[]), "--isolated"]);
     (hub, join, worker)
 }
 
 #[test]
 fn a_worker_s_desktop_does_the_main_job_and_its_file_lands_on_the_hub() {
-    let (hub, _join, worker) = hub_and_worker();
-    let mut agent = Agent::start(hub.mcp(&[]), json!({"machine": "worker", "app": "mousepad"}));
+    let (hub, _join, worker) = start_hub_and_worker();
+    let mut agent = McpAgent::start(hub.mcp(&[]), json!({"machine": "worker", "app": "mousepad"}));
     agent
         .act(json!([
             {"action": "type", "text": "héllo"},
@@ -30,26 +34,28 @@ fn a_worker_s_desktop_does_the_main_job_and_its_file_lands_on_the_hub() {
     for (pauser, resumed) in [(&hub, "active"), (&worker, "paused")] {
         pauser.json(&["pause"]);
         hub.json(&["resume"]);
-        assert_eq!(agent.op("status").json["state"], resumed, "the hub undoes no pause of the owner's");
+        assert_eq!(
+            agent.session_op("status").json["state"],
+            resumed,
+            "the hub undoes no pause of the owner's"
+        );
     }
     hub.json(&["machines", "set", "worker", "--isolated", "false"]);
-    assert_eq!(worker.status_of(&agent.session)["state"], "closed");
+    assert_eq!(worker.session_status(&agent.session)["state"], "closed");
 }
 
 #[test]
 fn the_http_routes_reach_a_worker_for_tokens_that_list_it() {
-    let (hub, _join, _worker) = hub_and_worker();
-    let (api, start) = (
-        hub.api("agent", &["agent", "--machine", "worker"]),
-        json!({"machine": "worker", "app": "mousepad"}),
-    );
-    let (other, local) =
-        (hub.api("other", &["agent", "--machine", "worker"]), hub.api("at-home", &["admin", "--watch"]));
+    let (hub, _join, _worker) = start_hub_and_worker();
+    let api = hub.http_client("agent", &["agent", "--machine", "worker"]);
+    let start = json!({"machine": "worker", "app": "mousepad"});
+    let other = hub.http_client("other", &["agent", "--machine", "worker"]);
+    let local = hub.http_client("at-home", &["admin", "--watch"]);
     local.post("sessions", start.clone()).fails(403, "access_denied");
     assert_eq!(api.get("sessions").ok()["machines"][0]["desktops"], json!(["isolated"]));
     let mut agent = api.start(start);
-    let (observation, content): (_, Vec<u8>) =
-        (agent.observation().to_owned(), (0..3_000_000u32).map(|it| (it % 251) as u8).collect());
+    let observation = agent.observation().to_owned();
+    let content: Vec<u8> = (0..3_000_000u32).map(|index| (index % 251) as u8).collect();
     agent.act(typing("a")).ok();
     assert_eq!(
         api.get(&agent.path(&format!("receipts/{observation}"))).ok()["receipt"]["status"],
@@ -71,7 +77,8 @@ fn the_http_routes_reach_a_worker_for_tokens_that_list_it() {
 
 #[test]
 fn a_worker_that_cannot_run_bubblewrap_says_what_to_allow() {
-    let (hub, worker) = (rig().listening(&[]), rig());
+    let hub = new_instance().serving_http(&[]);
+    let worker = new_instance();
     let mut command = std::process::Command::new("unshare");
     command.args([
         "--map-root-user",
@@ -88,27 +95,31 @@ fn a_worker_that_cannot_run_bubblewrap_says_what_to_allow() {
     let mut join = Lender::spawn(command);
     join.wait_for(|event| event["status"]["connected"] == true);
     let start = json!({"op": "start", "machine": "worker"});
-    hub.mcp(&[]).call("computer_session", start).fails_with("prerequisite_missing").naming("--security-opt");
+    hub.mcp(&[])
+        .call("computer_session", start)
+        .fails_with("prerequisite_missing")
+        .detail_contains("--security-opt");
 }
 
 #[test]
 fn the_hub_s_own_policy_reaches_a_running_session_on_a_worker() {
-    let (hub, _join, _worker) = hub_and_worker();
-    let mut agent = Agent::start(hub.mcp(&[]), json!({"machine": "worker", "app": "mousepad"}));
+    let (hub, _join, _worker) = start_hub_and_worker();
+    let mut agent = McpAgent::start(hub.mcp(&[]), json!({"machine": "worker", "app": "mousepad"}));
     hub.write("home/config.toml", "[policy]\nperson-only = ['Find']\nperson-only-on-isolated = true");
     agent.act(json!([{"action": "menu", "items": ["Search", "Find"]}])).refused_with("person_required");
     hub.write("home/config.toml", "[policy]\naccess = 'observe'");
     agent.observe(json!({})).ok();
     agent.act(typing("late")).refused_with("access_denied");
-    assert_eq!(agent.op("status").json["access"], "observe");
+    assert_eq!(agent.session_op("status").json["access"], "observe");
 }
 
 #[test]
 fn a_vendor_s_call_that_a_pause_refuses_is_not_said_to_be_in_doubt() {
-    let (hub, _join, _worker) = hub_and_worker();
-    let mut agent = hub.api("agent", &["agent", "--machine", "worker"]).start(json!({"machine": "worker"}));
+    let (hub, _join, _worker) = start_hub_and_worker();
+    let mut agent =
+        hub.http_client("agent", &["agent", "--machine", "worker"]).start(json!({"machine": "worker"}));
     hub.json(&["pause"]);
     let calls = json!({"calls": [{"id": "1", "name": "computer", "input": {"action": "left_click", "coordinate": [9, 9]}}]});
-    let said = agent.post("anthropic", calls).json()["results"].to_string();
-    assert!(said.contains("user_paused") && !said.contains("may have run"), "{said}");
+    let results = agent.post("anthropic", calls).json()["results"].to_string();
+    assert!(results.contains("user_paused") && !results.contains("may have run"), "{results}");
 }

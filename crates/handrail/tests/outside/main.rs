@@ -4,8 +4,9 @@
 mod checkers;
 mod console;
 
-use handrail_testkit::Rig;
+use handrail_testkit::Instance;
 
-fn rig() -> Rig {
-    Rig::new(env!("CARGO_BIN_EXE_handrail"))
+/// Creates an instance of the binary under test, with an empty home.
+fn new_instance() -> Instance {
+    Instance::new(env!("CARGO_BIN_EXE_handrail"))
 }

@@ -9,51 +9,62 @@ mod making;
 use std::path::Path;
 use std::process::Command;
 
-use handrail_testkit::{Api, Rig};
+use handrail_testkit::{HttpClient, Instance};
 use serde_json::{Value, json};
 
-fn rig() -> Rig {
-    Rig::new(env!("CARGO_BIN_EXE_handrail"))
+/// Creates an instance of the binary under test, with an empty home.
+fn new_instance() -> Instance {
+    Instance::new(env!("CARGO_BIN_EXE_handrail"))
 }
 
+/// Copies a folder's content to `to`.
 fn copy_folder(from: &Path, to: &Path) {
     assert!(Command::new("cp").arg("-rT").args([from, to]).status().unwrap().success());
 }
 
+/// Reads a file of JSON.
 fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-/// A later version may add fields, and may lose none.
+/// Asserts that `now` has every field that `then` has, with the same value. A later version may add fields.
 #[track_caller]
-fn assert_holds(now: &Value, then: &Value, place: &str) {
+fn assert_contains(now: &Value, then: &Value, path: &str) {
     match (now, then) {
         (_, Value::Object(fields)) => {
-            fields.iter().for_each(|(name, then)| assert_holds(&now[name], then, &format!("{place}.{name}")))
+            for (name, then) in fields {
+                assert_contains(&now[name], then, &format!("{path}.{name}"));
+            }
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
-            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, &format!("{place}[]")))
+            for (now, then) in now.iter().zip(then) {
+                assert_contains(now, then, &format!("{path}[]"));
+            }
         }
-        _ => assert_eq!(now, then, "{place}"),
+        _ => assert_eq!(now, then, "{path}"),
     }
 }
 
-fn check(fixture: &Path) {
-    let (mut hub, lender, then) = (rig(), rig(), read_json(&fixture.join("answers.json")));
+/// Starts this version on a copy of a fixture, and checks that it answers as the fixture's version did.
+fn check_fixture(fixture: &Path) {
+    let mut hub = new_instance();
+    let lender = new_instance();
+    let then = read_json(&fixture.join("answers.json"));
     copy_folder(&fixture.join("hub"), &hub.home);
     copy_folder(&fixture.join("lender"), &lender.home);
     hub.serve_in_foreground();
 
-    for (rig, end) in [(&hub, "hub"), (&lender, "lender")] {
+    for (instance, end) in [(&hub, "hub"), (&lender, "lender")] {
         for (command, answer) in then[end].as_object().unwrap() {
-            assert_holds(&rig.json(&command.split(' ').collect::<Vec<_>>()), answer, command);
+            assert_contains(&instance.json(&command.split(' ').collect::<Vec<_>>()), answer, command);
         }
     }
     for request in then["requests"].as_array().unwrap() {
         let text = |field: &str| request[field].as_str().unwrap();
-        let api =
-            Api::new(&hub.url, text("token")).with("Handrail-Conversation", "c").with("Handrail-Turn", "t");
-        assert_holds(
+        let api = HttpClient::new(&hub.url, text("token"))
+            .with_header("Handrail-Conversation", "c")
+            .with_header("Handrail-Turn", "t");
+        assert_contains(
             &api.post(text("path"), request["body"].clone()).json(),
             &request["answer"],
             text("path"),
@@ -65,14 +76,20 @@ fn check(fixture: &Path) {
     registration["hub"]["url"] = hub.url.replace("http", "https").into();
     std::fs::write(lender.home.join("join.json"), registration.to_string()).unwrap();
     let _join = lender.join(None, &[]);
-    let started = handrail_testkit::Agent::start(hub.mcp(&[]), json!({"machine": "worker"}));
-    assert_eq!(started.seen.json["observation"]["width"], 800, "as the lender's config.toml says");
+    let started = handrail_testkit::McpAgent::start(hub.mcp(&[]), json!({"machine": "worker"}));
+    assert_eq!(started.latest.json["observation"]["width"], 800, "as the lender's config.toml says");
 }
 
 #[test]
 fn every_stored_state_opens_whole() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/fixtures");
-    std::env::var_os("NEW_FIXTURE").inspect(|name| making::make(&fixtures.join(name)));
-    let checked = fixtures.read_dir().unwrap().map(|entry| check(&entry.unwrap().path())).count();
+    if let Some(name) = std::env::var_os("NEW_FIXTURE") {
+        making::create_fixture(&fixtures.join(name));
+    }
+    let mut checked = 0;
+    for entry in fixtures.read_dir().unwrap() {
+        check_fixture(&entry.unwrap().path());
+        checked += 1;
+    }
     assert!(checked > 0);
 }

@@ -1,13 +1,14 @@
-//! Has this version store one of everything, through real sessions.
+//! Creates a fixture: has this version store one of everything, through real sessions.
 
 use std::path::Path;
 
 use handrail_testkit::processes::Signal;
-use handrail_testkit::{Agent, Rig, Stranded};
+use handrail_testkit::{Instance, McpAgent, QuarantinedSession};
 use serde_json::{Value, json};
 
-use crate::{copy_folder, rig};
+use crate::{copy_folder, new_instance};
 
+/// A configuration that sets every key.
 const EVERY_KEY: &str = r#"[isolated]
 width = 800
 height = 600
@@ -37,24 +38,27 @@ behind-proxy = false
 allow-host = ["handrail.example"]
 "#;
 
-pub fn make(fixture: &Path) {
+/// Creates a fixture in this folder: a hub's and a lender's state, and what they answered.
+pub fn create_fixture(fixture: &Path) {
     std::fs::create_dir_all(fixture.parent().unwrap()).unwrap();
     std::fs::create_dir(fixture).expect("a fixture never changes");
     // A quarantine, its ledger, and an intent with no result.
-    let stranded = Stranded::after(rig(), "");
-    let (hub, lender) = (&stranded.rig, rig());
-    [hub, &lender].into_iter().for_each(|end| _ = end.write("home/config.toml", EVERY_KEY));
+    let quarantined = QuarantinedSession::create(new_instance(), "");
+    let hub = &quarantined.instance;
+    let lender = new_instance();
+    hub.write("home/config.toml", EVERY_KEY);
+    lender.write("home/config.toml", EVERY_KEY);
 
     let mut join = lender.join(None, &[&hub.invite("worker", &[]), "--isolated", "--screen", "semantic"]);
     hub.json(&["machines", "set", "worker", "--screen", "observe"]);
-    let mut lent = Agent::start(hub.mcp(&[]), json!({"machine": "worker", "app": "mousepad"}));
+    let mut lent = McpAgent::start(hub.mcp(&[]), json!({"machine": "worker", "app": "mousepad"}));
     lent.act(json!([{"action": "type", "text": "lent"}])).ok();
-    lent.op("stop").ok();
-    join.abandon();
+    lent.session_op("stop").ok();
+    join.close_input();
 
-    let (admin, api) =
-        (hub.api("admin", &["admin", "--watch"]), hub.api("agent", &["agent", "--machine", "local"]));
-    let api = api.with("Handrail-Conversation", "c").with("Handrail-Turn", "t");
+    let admin = hub.http_client("admin", &["admin", "--watch"]);
+    let api = hub.http_client("agent", &["agent", "--machine", "local"]);
+    let api = api.with_header("Handrail-Conversation", "c").with_header("Handrail-Turn", "t");
     let mut agent = api.start(json!({"app": "mousepad"}));
     let act = json!({"observation": agent.observation(), "actions": [{"action": "type", "text": "héllo"}]});
     let calls = json!({"calls": [{"id": "1", "name": "computer", "input": {"action": "type", "text": "!"}}]});
@@ -75,34 +79,48 @@ pub fn make(fixture: &Path) {
     assert_eq!(requests[2]["answer"]["reason"], "user_stopped");
 
     let answers = json!({
-        "hub": keep(hub, &["audit", "token list", "status"], &fixture.join("hub")),
-        "lender": keep(&lender, &["audit", "join status", "status"], &fixture.join("lender")),
+        "hub": save_state(hub, &["audit", "token list", "status"], &fixture.join("hub")),
+        "lender": save_state(&lender, &["audit", "join status", "status"], &fixture.join("lender")),
         "requests": requests,
     });
     std::fs::write(fixture.join("answers.json"), format!("{answers:#}\n")).unwrap();
 }
 
-/// Gives what the commands answered, without the sentences for people, which may be reworded.
-fn keep(rig: &Rig, commands: &[&str], folder: &Path) -> Value {
-    fn without_sentences(answer: &mut Value) {
-        if let Value::Object(fields) = answer {
-            fields.retain(|name, _| !["next", "advice"].contains(&&**name));
-            fields.values_mut().for_each(without_sentences);
+/// Removes the sentences for people from an answer, at any depth, since they may be reworded.
+fn remove_sentences(answer: &mut Value) {
+    match answer {
+        Value::Object(fields) => {
+            fields.retain(|name, _| name != "next" && name != "advice");
+            for field in fields.values_mut() {
+                remove_sentences(field);
+            }
         }
-        answer.as_array_mut().into_iter().flatten().for_each(without_sentences);
+        Value::Array(items) => {
+            for item in items {
+                remove_sentences(item);
+            }
+        }
+        _ => {}
     }
-    let ask = |command: &&str| (command.to_string(), rig.json(&command.split(' ').collect::<Vec<_>>()));
-    let mut answers = Value::Object(commands.iter().map(ask).collect());
-    without_sentences(&mut answers);
+}
 
-    rig.end_service(Signal::TERM);
-    let database = rusqlite::Connection::open(rig.home.join("handrail.db")).unwrap();
+/// Runs the commands, ends the service, and copies its state into `folder`. Returns what the commands answered.
+fn save_state(instance: &Instance, commands: &[&str], folder: &Path) -> Value {
+    let mut answers = json!({});
+    for command in commands {
+        let arguments: Vec<&str> = command.split(' ').collect();
+        answers[command] = instance.json(&arguments);
+    }
+    remove_sentences(&mut answers);
+
+    instance.end_service(Signal::TERM);
+    let database = rusqlite::Connection::open(instance.home.join("handrail.db")).unwrap();
     database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
     drop(database);
-    copy_folder(&rig.home, folder);
-    // These are made anew, and name the machine. Only the key of the certificate lasts.
-    for passing in ["handrail.lock", "handrail.pid", "service.log", "tls/cert.pem", "tls/names"] {
-        let _ = std::fs::remove_file(folder.join(passing));
+    copy_folder(&instance.home, folder);
+    // These are made anew, and name the machine. Only the key of the certificate lasts. Not every end has them all.
+    for transient in ["handrail.lock", "handrail.pid", "service.log", "tls/cert.pem", "tls/names"] {
+        let _ = std::fs::remove_file(folder.join(transient));
     }
     answers
 }

@@ -4,65 +4,78 @@
 mod pc;
 
 use handrail_testkit::person::{ALT, CONTROL, Colour, END};
-use handrail_testkit::{Agent, Rig, wait_until};
+use handrail_testkit::{Instance, McpAgent, wait_until};
 use serde_json::{Value, json};
 
-use crate::pc::{Pc, Probe};
+use crate::pc::{ScratchWindow, WinePc};
 
-fn hub() -> Rig {
-    Rig::new(env!("CARGO_BIN_EXE_handrail")).listening(&[])
+/// Starts a hub on Linux.
+fn start_hub() -> Instance {
+    Instance::new(env!("CARGO_BIN_EXE_handrail")).serving_http(&[])
 }
 
-fn start() -> Value {
+/// Returns the arguments that start a session on the lender's screen.
+fn start_arguments() -> Value {
     json!({"op": "start", "machine": "pc", "desktop": "attached", "purpose": "Fill in the note"})
 }
 
-fn consented(hub: &Rig, pc: &Pc) -> Agent {
+/// Starts a session that the person allows, and gives the scratch window the focus.
+fn start_with_consent(hub: &Instance, pc: &WinePc) -> McpAgent {
     let mut mcp = hub.mcp(&[]);
-    let call = mcp.begin("computer_session", start());
-    (0..2).for_each(|_| pc.desk.person().choose(Colour::Green));
-    let mut agent = Agent::started(mcp, call);
-    let window = agent.seen.window("scratch")["id"].clone();
+    let call = mcp.begin("computer_session", start_arguments());
+    // The person allows viewing, and then input.
+    pc.desktop.person().click_button(Colour::Green);
+    pc.desktop.person().click_button(Colour::Green);
+    let mut agent = McpAgent::finish_start(mcp, call);
+    let window = agent.latest.window("scratch")["id"].clone();
     agent.act(json!([{"action": "focus", "window": window}])).ok();
     agent
 }
 
-fn pass_self_test(pc: &Pc) {
+/// Runs the self-test, which unlocks full access, and asserts that it passes.
+fn pass_self_test(pc: &WinePc) {
     let report = pc.json(&["doctor", "--self-test"]);
     assert_eq!(report["ok"], true, "{report:#}");
     assert!(report["checks"].as_array().unwrap().iter().any(|check| check["name"] == "Crash"));
 }
 
-fn begin_shift_drag(agent: &mut Agent, probe: &mut Probe) -> (u64, Value) {
+/// Starts a long drag in the scratch window, and returns the call and its arguments once the button is down.
+fn begin_shift_drag(agent: &mut McpAgent, probe: &mut ScratchWindow) -> (u64, Value) {
     let [left, _, _, bottom]: [i64; 4] =
-        serde_json::from_value(agent.seen.window("scratch")["box"].clone()).unwrap();
+        serde_json::from_value(agent.latest.window("scratch")["box"].clone()).unwrap();
     let path = [[left + 40, bottom - 40], [left + 200, bottom - 40]];
     let act =
         agent.act_arguments(json!([{"action": "drag", "path": path, "modifiers": ["shift"], "ms": 10_000}]));
     let call = agent.mcp.begin("computer_act", act.clone());
-    assert_eq!(probe.next(), "down");
+    assert_eq!(probe.next_event(), "down");
     (call, act)
 }
 
 #[test]
 fn before_the_self_test_an_agent_works_at_semantic_and_the_rest_is_refused_by_name() {
-    let (pc, hub) = (Pc::start(), hub());
+    let pc = WinePc::start();
+    let hub = start_hub();
     assert_eq!(pc.json(&["start"])["reason"], "unsupported_platform");
-    let (probe, _join) = (pc.open_probe(), pc.join(&hub));
-    let mut full = start();
+    let probe = pc.open_probe();
+    let _join = pc.join(&hub);
+    let mut full = start_arguments();
     full["access"] = "full".into();
-    hub.mcp(&[]).call("computer_session", full).fails_with("unsupported_operation").naming("--self-test");
+    hub.mcp(&[])
+        .call("computer_session", full)
+        .fails_with("unsupported_operation")
+        .detail_contains("--self-test");
 
-    let mut agent = consented(&hub, &pc);
-    std::env::var_os("HANDRAIL_PICTURES")
-        .inspect(|it| std::fs::write(std::path::Path::new(it).join("wine.png"), &agent.seen.png).unwrap());
-    let seen = agent.observe(json!({})).ok();
+    let mut agent = start_with_consent(&hub, &pc);
+    if let Some(folder) = std::env::var_os("HANDRAIL_PICTURES") {
+        std::fs::write(std::path::Path::new(&folder).join("wine.png"), &agent.latest.png).unwrap();
+    }
+    let observed = agent.observe(json!({})).ok();
     assert!(
-        seen.pixels().1.contains(&[0xe8, 0xc0, 0x60])
-            && seen.tree.contains("secure")
-            && !seen.tree.contains("not-to-be-read"),
+        observed.pixels().1.contains(&[0xe8, 0xc0, 0x60])
+            && observed.tree.contains("secure")
+            && !observed.tree.contains("not-to-be-read"),
         "{}",
-        seen.tree
+        observed.tree
     );
     let steps = agent.act(json!([
         {"action": "append_text", "name": "Note", "text": "né"},
@@ -72,61 +85,73 @@ fn before_the_self_test_an_agent_works_at_semantic_and_the_rest_is_refused_by_na
     agent.act(json!([{"action": "press", "name": "Press", "expect": {"title": "pressed"}}])).ok();
 
     agent.act(json!([{"action": "type", "text": "x"}])).refused_with("unsupported_operation");
-    let person = pc.desk.person();
-    let stop_before = person.find(Colour::Red);
+    let person = pc.desktop.person();
+    let stop_before = person.wait_for_button(Colour::Red);
     agent.act(json!([{"action": "append_text", "name": "Secret", "text": "x"}])).refused_with("secure_input");
-    assert_eq!(probe.rest(), [json!({"text": "né"}), json!({"text": "né 你好"}), json!("pressed")]);
+    assert_eq!(
+        probe.remaining_events(),
+        [json!({"text": "né"}), json!({"text": "né 你好"}), json!("pressed")]
+    );
 
     // The card grows to say so, and its Stop moves with it.
     wait_until("the indicator asks the person to step in", || {
-        person.look_for(Colour::Red).is_some_and(|stop| stop != stop_before)
+        person.find_button(Colour::Red).is_some_and(|stop| stop != stop_before)
     });
-    person.click(person.find(Colour::Red));
+    person.click(person.wait_for_button(Colour::Red));
     let closed = hub.wait_for_state(&agent.session, "closed");
-    assert_eq!(json!([closed["state_reason"], closed["cleanup"]["complete"]]), json!(["user_stopped", true]));
+    assert_eq!(closed["state_reason"], "user_stopped");
+    assert_eq!(closed["cleanup"]["complete"], true);
 }
 
 #[test]
 fn the_person_takes_over_and_their_stop_ends_a_drag() {
-    let (pc, hub) = (Pc::start(), hub());
+    let pc = WinePc::start();
+    let hub = start_hub();
     pass_self_test(&pc);
-    let (mut probe, _join, person) = (pc.open_probe(), pc.join(&hub), pc.desk.person());
-    let mut agent = consented(&hub, &pc);
+    let mut probe = pc.open_probe();
+    let _join = pc.join(&hub);
+    let person = pc.desktop.person();
+    let mut agent = start_with_consent(&hub, &pc);
 
     let (call, _) = begin_shift_drag(&mut agent, &mut probe);
     person.press(&[CONTROL]);
-    assert_eq!(probe.next(), "up");
+    assert_eq!(probe.next_event(), "up");
     assert_eq!(
         agent.finish(call).fails_with("user_intervened").json["receipt"]["input_outcome"],
         "released_verified"
     );
     wait_until("the person resumes", || {
-        person.look_for(Colour::Green).inspect(|resume| person.click(*resume));
+        if let Some(resume) = person.find_button(Colour::Green) {
+            person.click(resume);
+        }
         !agent.observe(json!({})).is_error
     });
 
     begin_shift_drag(&mut agent, &mut probe);
     person.press(&[CONTROL, ALT, END]);
-    assert_eq!(probe.next(), "up");
+    assert_eq!(probe.next_event(), "up");
     let closed = hub.wait_for_state(&agent.session, "closed");
-    assert_eq!(json!([closed["state_reason"], closed["cleanup"]["released"]]), json!(["user_stopped", true]));
+    assert_eq!(closed["state_reason"], "user_stopped");
+    assert_eq!(closed["cleanup"]["released"], true);
 }
 
 #[test]
 fn a_kill_in_the_middle_of_a_drag_releases_and_the_act_runs_once() {
-    let (pc, hub) = (Pc::start(), hub());
+    let pc = WinePc::start();
+    let hub = start_hub();
     pass_self_test(&pc);
-    let (mut probe, _join) = (pc.open_probe(), pc.join(&hub));
-    let mut agent = consented(&hub, &pc);
+    let mut probe = pc.open_probe();
+    let _join = pc.join(&hub);
+    let mut agent = start_with_consent(&hub, &pc);
 
     let (call, act) = begin_shift_drag(&mut agent, &mut probe);
     pc.kill_service();
-    assert_eq!(probe.next(), "up");
+    assert_eq!(probe.next_event(), "up");
     assert_eq!(agent.finish(call).json["receipt"]["status"], "unknown");
     let generation = hub.wait_for_state(&agent.session, "quarantined")["generation"].to_string();
     let released = pc.json(&["release", &agent.session, "--generation", &generation]);
     assert_eq!(released["sessions"][0]["cleanup"]["resolution"], "release_verified", "{released}");
     hub.wait_for_state(&agent.session, "closed");
     assert_eq!(agent.mcp.call("computer_act", act).json["receipt"]["duplicate"], true);
-    assert_eq!(probe.rest(), [] as [Value; 0]);
+    assert_eq!(probe.remaining_events(), [] as [Value; 0]);
 }

@@ -1,9 +1,11 @@
-use handrail_testkit::{Agent, Rig, Site};
+//! Chromium and Firefox on isolated desktops.
+
+use handrail_testkit::{Instance, McpAgent, TestSite};
 use serde_json::json;
 
-use crate::{TEXT, rig};
+use crate::{TEXT, new_instance};
 
-/// The hidden field shows that the page's own script heard of the choice.
+/// An order form. Its hidden field shows that the page's own script was told of the choice.
 const FORM: &str = "<title>Order</title><form method=post action=/order>\
     <p><label>Name <input name=name></label>\
     <p><label>Colour <select name=colour onchange='form.heard.value = value'><option>Red<option>Green<option>Blue</select></label>\
@@ -11,15 +13,18 @@ const FORM: &str = "<title>Order</title><form method=post action=/order>\
     <p><label>Password <input type=password name=password></label>\
     <input type=hidden name=heard><p><button>Send</button></form>";
 
-fn open(browser: &str, page: String) -> (Rig, Site, Agent) {
-    let (rig, site) = (rig(), Site::serve("127.0.0.1", vec![("/", page)]));
+/// Serves this page on loopback, and opens it in the browser on an isolated desktop.
+fn open_page(browser: &str, page: String) -> (Instance, TestSite, McpAgent) {
+    let instance = new_instance();
+    let site = TestSite::serve("127.0.0.1", vec![("/", page)]);
     let app = json!({"app": format!("{browser} http://localhost:{}/", site.port)});
-    let agent = Agent::start(rig.mcp(&["--allow-port", &site.port.to_string()]), app);
-    (rig, site, agent)
+    let agent = McpAgent::start(instance.mcp(&["--allow-port", &site.port.to_string()]), app);
+    (instance, site, agent)
 }
 
+/// Fills in and submits [`FORM`] in this browser, and checks what the site received.
 fn fill_and_submit(browser: &str) {
-    let (rig, site, mut agent) = open(browser, FORM.into());
+    let (instance, site, mut agent) = open_page(browser, FORM.into());
     let reply = agent.act(json!([
         {"action": "wait", "expect": {"name": "Name", "role": "textbox"}},
         {"action": "click", "name": "Name"},
@@ -37,7 +42,7 @@ fn fill_and_submit(browser: &str) {
         site.received(),
         format!("/order name={name}&colour=Green&agree=on&password=marker-secret&heard=Green")
     );
-    assert!(!(rig.everything_stored() + &agent.mcp.transcript).contains("marker-secret"));
+    assert!(!(instance.everything_stored() + &agent.mcp.transcript).contains("marker-secret"));
 }
 
 #[test]
@@ -53,8 +58,8 @@ fn firefox_fills_and_submits_a_form() {
 #[test]
 fn one_link_among_a_thousand_is_found_and_followed() {
     let links = (1..=1000).map(|number| format!("<li><a href=/report/{number}>Report {number}</a>"));
-    let (_rig, site, mut agent) =
-        open("chromium", format!("<title>Reports</title><ul>{}", links.collect::<String>()));
+    let (_instance, site, mut agent) =
+        open_page("chromium", format!("<title>Reports</title><ul>{}", links.collect::<String>()));
     agent.act(json!([{"action": "wait", "expect": {"name": "Report 1"}}])).ok();
     let found = agent.observe(json!({"find": "report 777", "image": false})).ok();
     assert_eq!(found.tree.lines().count(), 1, "{found:?}");

@@ -1,27 +1,35 @@
+//! LibreOffice Calc.
+
 use std::process::Command;
 
-use handrail_testkit::Finished;
+use handrail_testkit::CommandOutput;
 use serde_json::json;
 
 use crate::isolated_and_attached;
 
 #[test]
 fn a_table_and_its_sum_are_entered_read_back_and_saved_as_xlsx() {
-    for mut rig in isolated_and_attached() {
+    for mut instance in isolated_and_attached() {
         let no_greetings = include_str!("../../../handrail-sandbox/src/linux/presets/libreoffice.xcu");
-        rig.write_for_owner(".config/libreoffice/4/user/registrymodifications.xcu", no_greetings);
-        let mut agent = rig.open("libreoffice --calc --norestore", "table \"Sheet");
-        let sheet = agent.seen.element("table \"Sheet");
+        instance.write_owner_settings(".config/libreoffice/4/user/registrymodifications.xcu", no_greetings);
+        let mut agent = instance.open_app("libreoffice --calc --norestore", "table \"Sheet");
+        let sheet = agent.latest.element("table \"Sheet");
         let table = "Item\tCost\nTea\t3\nCrème\t4.5\nTotal\t=SUM(C3:C4)\n";
-        agent.act(json!([{"action": "click", "name": "B2"}, {"action": "type", "text": table, "expect": {"name": "C5", "value": "7.5"}}])).ok();
-        let seen = agent.observe(json!({"read": sheet, "cells": "B2:C5"})).ok();
+        agent
+            .act(json!([
+                {"action": "click", "name": "B2"},
+                {"action": "type", "text": table, "expect": {"name": "C5", "value": "7.5"}},
+            ]))
+            .ok();
+        let observed = agent.observe(json!({"read": sheet, "cells": "B2:C5"})).ok();
         assert_eq!(
-            seen.json["observation"]["cells"],
+            observed.json["observation"]["cells"],
             json!([["Item", "Cost"], ["Tea", "3"], ["Crème", "4.5"], ["Total", "7.5"]])
         );
         assert!(
-            seen.line("cell \"B4\"").ends_with("value=\"Crème\"") && !seen.tree.contains("partial tree"),
-            "{seen:?}"
+            observed.line("cell \"B4\"").ends_with("value=\"Crème\"")
+                && !observed.tree.contains("partial tree"),
+            "{observed:?}"
         );
 
         agent
@@ -32,11 +40,14 @@ fn a_table_and_its_sum_are_entered_read_back_and_saved_as_xlsx() {
                 {"action": "key", "keys": "alt+u", "expect": {"title": "costs.xlsx"}},
             ]))
             .ok();
-        let workbook = rig.write("costs.xlsx", rig.saved(&mut agent, "costs.xlsx"));
+        let workbook = instance.write("costs.xlsx", instance.read_saved_file(&mut agent, "costs.xlsx"));
         let mut unzip = Command::new("/usr/bin/python3");
         assert_eq!(
-            Finished::of(unzip.args(["-m", "zipfile", "-e"]).arg(&workbook).arg(rig.scratch.path()), b"")
-                .status,
+            CommandOutput::capture(
+                unzip.args(["-m", "zipfile", "-e"]).arg(&workbook).arg(instance.scratch.path()),
+                b""
+            )
+            .status,
             0
         );
         let part = |name: &str| std::fs::read_to_string(workbook.with_file_name("xl").join(name)).unwrap();

@@ -1,4 +1,4 @@
-//! Real work on real applications. Each goes by what a model would be given, and is judged by what was saved or sent.
+//! Real work in real applications. Each test uses only what a model is given, and checks what was saved or sent.
 #![cfg(target_os = "linux")]
 
 mod browsers;
@@ -8,14 +8,18 @@ mod editors;
 mod network;
 mod own_browser;
 
-use handrail_testkit::Rig;
+use handrail_testkit::Instance;
 
 const TEXT: &str = "héllo — 你好 😀";
 
-fn rig() -> Rig {
-    Rig::new(env!("CARGO_BIN_EXE_handrail"))
+/// Creates an instance of the binary under test, with an empty home.
+fn new_instance() -> Instance {
+    Instance::new(env!("CARGO_BIN_EXE_handrail"))
 }
 
-fn isolated_and_attached() -> impl Iterator<Item = Rig> {
-    [rig, || rig().with_own_screen()].into_iter().map(|make| make())
+/// Returns an instance with isolated desktops, and then one with an attached display, each made when it is needed.
+fn isolated_and_attached() -> impl Iterator<Item = Instance> {
+    [false, true]
+        .into_iter()
+        .map(|is_attached| if is_attached { new_instance().with_attached_desktop() } else { new_instance() })
 }

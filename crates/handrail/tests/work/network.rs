@@ -1,7 +1,9 @@
-use handrail_testkit::{Agent, Finished};
+//! An isolated desktop that is given a network.
+
+use handrail_testkit::{CommandOutput, McpAgent};
 use serde_json::{Value, json};
 
-use crate::rig;
+use crate::new_instance;
 
 /// In the service's own namespaces: a machine with a server on all its addresses, and another across a cable.
 const TWO_MACHINES: &str = "PATH=$PATH:/usr/sbin
@@ -17,31 +19,32 @@ const TWO_MACHINES: &str = "PATH=$PATH:/usr/sbin
 
 #[test]
 fn a_network_reaches_other_machines_and_no_address_of_this_one() {
-    let mut rig = rig();
-    rig.serve_after(TWO_MACHINES);
-    let service = rig.service().unwrap();
+    let mut instance = new_instance();
+    instance.serve_in_namespaces(TWO_MACHINES);
+    let service = instance.service().unwrap();
     let addresses = ["10.9.0.2", "10.9.0.1", "10.9.0.3", "127.0.0.1", "198.18.0.2", "198.18.0.3"];
-    let mut attempts: Value = addresses.iter().map(|it| (*it, json!(["address", [it, 8000]]))).collect();
+    let mut attempts: Value =
+        addresses.iter().map(|address| (*address, json!(["address", [address, 8000]]))).collect();
     for address in ["224.0.0.251", "10.9.0.1"] {
         attempts[format!("UDP to {address}")] = json!(["datagram", address]);
     }
-    rig.write("listed/reach.py", include_str!("../reach.py"));
-    rig.write("listed/attempts.json", attempts.to_string());
+    instance.write("listed/reach.py", include_str!("../reach.py"));
+    instance.write("listed/attempts.json", attempts.to_string());
     let attempt = json!([{"action": "launch", "app": "sh -c 'python3 shared/listed/reach.py shared/listed/attempts.json && xterm'"}]);
     let in_its_namespaces = |words: &str| {
         let mut command = std::process::Command::new("nsenter");
         command
             .args(["--target", &service.pid.to_string(), "--user", "--net", "--preserve-credentials"])
             .args(words.split(' '));
-        assert_eq!(Finished::of(&mut command, b"").status, 0);
+        assert_eq!(CommandOutput::capture(&mut command, b"").status, 0);
     };
-    let mut offline = Agent::start(rig.mcp(&["--share", "listed"]), json!({}));
-    let mut online = Agent::start(rig.mcp(&["--share", "listed", "--network"]), json!({}));
-    assert_eq!(online.seen.json["network"], true);
+    let mut offline = McpAgent::start(instance.mcp(&["--share", "listed"]), json!({}));
+    let mut online = McpAgent::start(instance.mcp(&["--share", "listed", "--network"]), json!({}));
+    assert_eq!(online.latest.json["network"], true);
     in_its_namespaces("/bin/ip address add 10.9.0.3/24 dev near");
     let routes = format!(
         "/proc/{}/net/route",
-        service.descendant(0, "slirp4netns").words.iter().rev().nth(1).unwrap()
+        service.descendant(0, "slirp4netns").command_line.iter().rev().nth(1).unwrap()
     );
     handrail_testkit::wait_until("the new address is prohibited", || {
         std::fs::read_to_string(&routes).unwrap().contains("0300090A")
@@ -51,5 +54,5 @@ fn a_network_reaches_other_machines_and_no_address_of_this_one() {
         assert_eq!(serde_json::from_slice::<Value>(&agent.exported_bytes("reached.json")).unwrap(), reached);
     }
     let slirp = service.descendant(0, "slirp4netns");
-    assert!(online.op("stop").ok().json["cleanup"]["complete"] == true && slirp.is_gone());
+    assert!(online.session_op("stop").ok().json["cleanup"]["complete"] == true && slirp.is_gone());
 }

@@ -1,28 +1,30 @@
 //! Chromium on the owner's screen.
 
-use handrail_testkit::{Agent, Rig};
+use handrail_testkit::{Instance, McpAgent};
 use serde_json::json;
 
-use crate::rig;
+use crate::new_instance;
 
-fn open(rig: &mut Rig, page: &str, shown: &str) -> Agent {
+/// Opens this page in Chromium on the attached display, and starts a session once its tree holds `expected_text`.
+fn open_page(instance: &mut Instance, page: &str, expected_text: &str) -> McpAgent {
     let unconfined = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
     let flags = "--force-renderer-accessibility --no-first-run --disable-gpu --password-store=basic --disable-background-networking";
-    let url = format!("file://{}", rig.write("site/open.html", page).display());
-    rig.open(&format!("chromium {flags} {unconfined} --app={url}"), shown)
+    let url = format!("file://{}", instance.write("site/open.html", page).display());
+    instance.open_app(&format!("chromium {flags} {unconfined} --app={url}"), expected_text)
 }
 
 #[test]
 fn a_blocked_page_ends_the_session_before_it_is_delivered() {
-    let mut rig = rig().with_own_screen();
-    rig.write("site/closed/statement.html", "<title>marker-title</title><p>marker-text");
-    rig.write("home/config.toml", "[policy]\nblocked-urls = ['file:///*/site/closed/']\n");
-    let mut agent = open(&mut rig, "<a href='closed/statement.html'>Statement</a>", "link \"Statement\"");
+    let mut instance = new_instance().with_attached_desktop();
+    instance.write("site/closed/statement.html", "<title>marker-title</title><p>marker-text");
+    instance.write("home/config.toml", "[policy]\nblocked-urls = ['file:///*/site/closed/']\n");
+    let mut agent =
+        open_page(&mut instance, "<a href='closed/statement.html'>Statement</a>", "link \"Statement\"");
     let reply = agent
         .act(json!([{"action": "click", "name": "Statement", "expect": {"name": "marker-text"}}]))
         .fails_with("blocked_url");
     assert!(reply.png.is_empty() && !agent.mcp.transcript.contains("marker-"), "{reply:?}");
-    assert_eq!(agent.op("stop").json["state_reason"], "blocked_url");
+    assert_eq!(agent.session_op("stop").json["state_reason"], "blocked_url");
     agent
         .mcp
         .call("computer_session", json!({"op": "start", "desktop": "attached"}))
@@ -31,9 +33,9 @@ fn a_blocked_page_ends_the_session_before_it_is_delivered() {
 
 #[test]
 fn no_key_follows_a_tab_into_a_password_field() {
-    let mut rig = rig().with_own_screen();
+    let mut instance = new_instance().with_attached_desktop();
     let page = "<title>Untouched</title><label>User <input></label><label>Secret <input type=password oninput='document.title = value'></label>";
-    let mut agent = open(&mut rig, page, "textbox \"User\"");
+    let mut agent = open_page(&mut instance, page, "textbox \"User\"");
     // The page's tree lags behind its focus only some of the time.
     for _ in 0..12 {
         agent

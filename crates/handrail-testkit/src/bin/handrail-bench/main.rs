@@ -2,38 +2,47 @@
 
 mod compare;
 mod crowd;
-mod figures;
+mod cua_driver;
+mod endure;
+mod fixture;
 mod lending;
-mod peer;
+mod measure;
+mod relay;
 mod scale;
-mod stage;
 
 use std::path::Path;
 use std::process::ExitCode;
 
+/// The benchmark's parts, in the order in which they run.
 const PARTS: [&str; 5] = ["compare", "scale", "endure", "crowd", "lending"];
 
+/// Runs the named parts, or all of them if none is named.
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [binary, peer, parts @ ..] = &arguments[..] else { return usage() };
-    if !parts.iter().all(|part| PARTS.contains(&&**part)) {
-        return usage();
+    let [binary, cua_driver, chosen @ ..] = &arguments[..] else { return print_usage() };
+    if !chosen.iter().all(|part| PARTS.contains(&part.as_str())) {
+        return print_usage();
     }
-    let [binary, peer] =
-        [binary, peer].map(|path| Path::new(path).canonicalize().expect("the program exists"));
-    for part in PARTS.into_iter().filter(|part| parts.is_empty() || parts.iter().any(|asked| asked == part)) {
+    let binary = Path::new(binary).canonicalize().expect("the program exists");
+    let cua_driver = Path::new(cua_driver).canonicalize().expect("the program exists");
+    for part in PARTS {
+        if !chosen.is_empty() && !chosen.iter().any(|name| name == part) {
+            continue;
+        }
         match part {
-            "compare" => compare::run(&binary, &peer),
+            "compare" => compare::run(&binary, &cua_driver),
+            "scale" => scale::run(&binary),
+            "endure" => endure::run(&binary),
             "crowd" => crowd::run(&binary),
             "lending" => lending::run(&binary),
-            "scale" => scale::run(&binary),
-            _ => scale::endure(&binary),
+            _ => unreachable!("{part} has no function"),
         }
     }
     ExitCode::SUCCESS
 }
 
-fn usage() -> ExitCode {
+/// Prints the usage, and returns the exit code for wrong arguments.
+fn print_usage() -> ExitCode {
     eprintln!("usage: handrail-bench HANDRAIL CUA_DRIVER [{}]...", PARTS.join("|"));
     ExitCode::from(2)
 }

@@ -1,43 +1,89 @@
-//! One run: begin an act, strike, and judge what the X server and the probe saw.
+//! One run: start an act, inject a fault, and check what the X server and the probe saw.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use handrail_testkit::Agent;
 use handrail_testkit::processes::{Process, Signal};
+use handrail_testkit::{McpAgent, Probe, XServer, typing};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::{Value, json};
 
-use crate::bench::Bench;
-use crate::plan::{Blow, Fault, Moment, Trial, Victim};
+use crate::fixture::Fixture;
+use crate::plan::{Fault, FaultSignal, Moment, SignalTarget, Trial};
+use crate::verdict::{Verdict, Violation};
 
-const RELEASE_TIME: Duration = Duration::from_secs(3);
+/// How soon after a fault every key and button must be up.
+const MAX_RELEASE_TIME: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Breach {
-    FalseRelease,
-    HeldTooLong,
-    RanTwice,
-    WrongWindow,
-    LostReceipt,
-    KeymapOrDevices,
-    Recovery,
+/// How long a freeze lasts that is meant to end before any of Handrail's timeouts.
+const SHORT_FREEZE: Duration = Duration::from_millis(300);
+
+/// Handrail's processes in one session.
+struct SessionProcesses {
+    client: Process,
+    service: Process,
+    guardian: Process,
 }
 
-#[derive(Default)]
-pub struct Verdict {
-    pub faults: Vec<Breach>,
-    pub was_quarantined: bool,
-    pub slowest_release: Duration,
-}
+/// Runs one trial, and returns the violations that it found.
+pub fn run(fixture: &mut Fixture, trial: Trial) -> Verdict {
+    let mut agent = fixture.start_session();
+    let keymap = fixture.x_server.keymap();
+    let devices = fixture.x_server.devices();
+    let service = fixture.instance.service().unwrap();
+    let guardian = service.descendant(1, "guardian");
+    let processes = SessionProcesses { client: agent.mcp.process(), service, guardian };
 
-impl Verdict {
-    fn require(&mut self, holds: bool, breach: Breach) {
-        self.faults.extend((!holds).then_some(breach));
+    let act = agent.act_arguments(build_actions(trial, &agent));
+    let call = agent.mcp.begin("computer_act", act.clone());
+    wait_for_moment(fixture, trial);
+    inject_fault(fixture, trial, &processes);
+
+    let mut verdict = Verdict::default();
+    let both_killed = trial.fault == Fault::Signal(SignalTarget::Both, FaultSignal::Kill);
+    let client_ended =
+        matches!(trial.fault, Fault::Signal(SignalTarget::Client, FaultSignal::Kill | FaultSignal::Term));
+    // The release is timed on another thread, so that a receipt is checked as it arrives, and not once the keys are up.
+    let mut is_false_release = false;
+    std::thread::scope(|threads| {
+        let timer = threads.spawn(|| {
+            // With both killed, no process is left to release anything.
+            let release_time = if both_killed { Duration::ZERO } else { time_release(&fixture.x_server) };
+            processes.client.signal(Signal::CONT);
+            processes.service.signal(Signal::CONT);
+            release_time
+        });
+        if !client_ended {
+            let says_released = agent.finish(call).json["receipt"]["input_outcome"] == "released_verified";
+            is_false_release = says_released && fixture.x_server.held_count() > 0;
+        }
+        verdict.release_time = timer.join().unwrap();
+    });
+    verdict.require(verdict.release_time < MAX_RELEASE_TIME, Violation::HeldTooLong);
+    verdict.require(!is_false_release, Violation::FalseRelease);
+
+    match trial.fault {
+        Fault::Signal(SignalTarget::Service | SignalTarget::Both, FaultSignal::Kill | FaultSignal::Term) => {
+            processes.service.wait_until_gone();
+        }
+        Fault::FullDisk => set_file_size_limit(&processes.service, None),
+        _ => {}
     }
+
+    fixture.ensure_service();
+    let receipt = fixture.instance.mcp(&[]).call("computer_act", act).json["receipt"].clone();
+    verdict.require(receipt["duplicate"] == true, Violation::LostReceipt);
+    let must_be_quarantined = both_killed && receipt["status"] == "unknown";
+    close_session(fixture, &agent.session, must_be_quarantined, &mut verdict);
+
+    check_received_input(&mut fixture.probe, trial.moment, &mut verdict);
+    let is_restored = fixture.x_server.keymap() == keymap && fixture.x_server.devices() == devices;
+    verdict.require(is_restored, Violation::KeymapOrDevices);
+    verdict
 }
 
-fn text_for(moment: Moment) -> String {
+/// Returns the text that the act for this moment enters if nothing interrupts it.
+fn expected_text(moment: Moment) -> String {
     match moment {
         Moment::Typing => "abcdefghij".repeat(40),
         Moment::KeymapChange => ('一'..).take(200).collect(),
@@ -46,142 +92,126 @@ fn text_for(moment: Moment) -> String {
     }
 }
 
-fn actions_for(trial: Trial, agent: &Agent) -> Value {
-    let (ms, [x, y]) =
-        (if trial.fault.must_interrupt() { 10_000 } else { 1_000 }, agent.seen.centre("Canvas"));
+/// Returns the batch of actions that the trial's fault is injected into.
+fn build_actions(trial: Trial, agent: &McpAgent) -> Value {
+    let hold_ms = if trial.fault.must_interrupt() { 10_000 } else { 1_000 };
+    let [x, y] = agent.latest.centre("Canvas");
     match trial.moment {
-        Moment::HeldKey => json!([{"action": "key", "keys": "shift", "ms": ms}]),
+        Moment::HeldKey => json!([{"action": "key", "keys": "shift", "ms": hold_ms}]),
         Moment::Drag => {
-            json!([{"action": "drag", "path": [[x - 100, y], [x + 100, y]], "modifiers": ["shift"], "ms": ms}])
+            json!([{"action": "drag", "path": [[x - 100, y], [x + 100, y]], "modifiers": ["shift"], "ms": hold_ms}])
+        }
+        Moment::BeforeResult => json!([
+            {"action": "key", "keys": "a"},
+            {"action": "wait", "ms": 1_000},
+            {"action": "key", "keys": "b"},
+        ]),
+        Moment::Typing | Moment::KeymapChange => typing(&expected_text(trial.moment)),
+    }
+}
+
+/// Waits until the running act has reached the trial's moment.
+fn wait_for_moment(fixture: &mut Fixture, trial: Trial) {
+    match trial.moment {
+        Moment::Drag => {
+            fixture.probe.wait_for("button_down");
         }
         Moment::BeforeResult => {
-            json!([{"action": "key", "keys": "a"}, {"action": "wait", "ms": 1_000}, {"action": "key", "keys": "b"}])
+            fixture.probe.wait_for("key_up");
         }
-        moment => json!([{"action": "type", "text": text_for(moment)}]),
+        Moment::HeldKey => fixture.wait_for_keys(1),
+        Moment::Typing | Moment::KeymapChange => fixture.wait_for_keys(trial.keys_before_fault),
     }
 }
 
-/// Every write then fails, as on a full disk. The guardian's ledger needs no new room on one either.
-fn limit_writes(service: &Process, bytes: Option<u64>) {
-    prlimit(Pid::from_raw(service.pid), Resource::Fsize, Rlimit { current: bytes, maximum: None }).unwrap();
+/// Injects the trial's fault. A freeze of the X server or the application has ended when this returns.
+fn inject_fault(fixture: &mut Fixture, trial: Trial, processes: &SessionProcesses) {
+    let SessionProcesses { client, service, guardian } = processes;
+    let freeze_time = |long_ms| if trial.is_long { Duration::from_millis(long_ms) } else { SHORT_FREEZE };
+    match trial.fault {
+        Fault::Signal(SignalTarget::Client, signal) => client.signal(signal.to_signal()),
+        Fault::Signal(SignalTarget::Service, signal) => service.signal(signal.to_signal()),
+        Fault::Signal(SignalTarget::Guardian, signal) => guardian.signal(signal.to_signal()),
+        Fault::Signal(SignalTarget::Both, FaultSignal::Stop) => {
+            // While both are stopped, nothing can release. So the time counts from when one of them runs again.
+            service.signal(Signal::STOP);
+            guardian.signal(Signal::STOP);
+            sleep(SHORT_FREEZE);
+            let continued = if trial.is_long { service } else { guardian };
+            continued.signal(Signal::CONT);
+        }
+        Fault::Signal(SignalTarget::Both, signal) => {
+            // Both are stopped meanwhile, so that neither sees the other end first.
+            for signal in [Signal::STOP, signal.to_signal(), Signal::CONT] {
+                guardian.signal(signal);
+                service.signal(signal);
+            }
+        }
+        Fault::FrozenServer => freeze(&fixture.desktop.server, freeze_time(9_000)),
+        Fault::FrozenApp => freeze(&fixture.probe.process, freeze_time(5_500)),
+        Fault::FocusStolen => fixture.probe.run_until("open_other", json!([]), "other_focused"),
+        Fault::PersonInput => fixture.desktop.person().move_to([900, 700]),
+        Fault::FullDisk => set_file_size_limit(service, Some(0)),
+    }
 }
 
-impl Bench {
-    pub fn run(&mut self, trial: Trial) -> Verdict {
-        let mut agent = self.begin_session();
-        let (keymap, devices) = (self.x.keymap(), self.x.devices());
-        let service = self.rig.service().unwrap();
-        let guardian = service.descendant(1, "guardian");
-        let act = agent.act_arguments(actions_for(trial, &agent));
-        let call = agent.mcp.begin("computer_act", act.clone());
-        match trial.moment {
-            Moment::Drag => _ = self.probe.wait_for("button_down"),
-            Moment::HeldKey => _ = self.probe.wait_for("key_down"),
-            Moment::BeforeResult => _ = self.probe.wait_for("key_up"),
-            _ => (0..trial.keys_first).for_each(|_| _ = self.probe.wait_for("key_down")),
-        }
+/// Stops a process for this long, and then lets it continue.
+fn freeze(process: &Process, duration: Duration) {
+    process.signal(Signal::STOP);
+    sleep(duration);
+    process.signal(Signal::CONT);
+}
 
-        let (mut verdict, client) = (Verdict::default(), agent.mcp.process());
-        self.strike(trial, &client, &service, &guardian);
-        let both_died = trial.fault == Fault::Signal(Victim::Both, Blow::Kill);
-        let has_client = !matches!(trial.fault, Fault::Signal(Victim::Client, Blow::Kill | Blow::Term));
-        // Side by side, so that a receipt is judged as it comes, and not once the keys are up.
-        let (took, is_false) = std::thread::scope(|threads| {
-            let timing = threads.spawn(|| {
-                let struck = Instant::now();
-                while !both_died && self.x.held() > 0 && struck.elapsed() < 2 * RELEASE_TIME {
-                    sleep(Duration::from_millis(5));
-                }
-                let took = struck.elapsed();
-                [&client, &service].into_iter().for_each(|process| process.signal(Signal::CONT));
-                took
-            });
-            let says_released =
-                has_client && agent.finish(call).json["receipt"]["input_outcome"] == "released_verified";
-            let is_false = says_released && self.x.held() > 0;
-            (timing.join().unwrap(), is_false)
-        });
-        verdict.slowest_release = took;
-        verdict.require(took < RELEASE_TIME, Breach::HeldTooLong);
-        verdict.require(!is_false, Breach::FalseRelease);
-        match trial.fault {
-            Fault::Signal(Victim::Service | Victim::Both, Blow::Kill | Blow::Term) => {
-                service.wait_until_gone()
-            }
-            Fault::FullDisk => limit_writes(&service, None),
-            _ => {}
-        }
+/// Limits the size of the files that a process may write. With 0 every write fails, as on a full disk.
+///
+/// The guardian gets no limit, since its ledger needs no new room on a full disk either.
+fn set_file_size_limit(process: &Process, bytes: Option<u64>) {
+    prlimit(Pid::from_raw(process.pid), Resource::Fsize, Rlimit { current: bytes, maximum: None }).unwrap();
+}
 
-        self.serve();
-        let receipt = self.rig.mcp(&[]).call("computer_act", act).json["receipt"].clone();
-        verdict.require(receipt["duplicate"] == true, Breach::LostReceipt);
-        self.close(&agent.session, both_died && receipt["status"] == "unknown", &mut verdict);
-
-        let note = self.probe.state()["note"].as_str().unwrap().to_owned();
-        let (keys, presses) = (self.probe.logged("key_down"), self.probe.logged("button_down").len());
-        let most_keys = text_for(trial.moment).chars().count().max(1);
-        verdict.require(
-            text_for(trial.moment).starts_with(&note) && presses <= 1 && keys.len() <= most_keys,
-            Breach::RanTwice,
-        );
-        verdict.require(keys.iter().all(|key| key["window"] == "Probe"), Breach::WrongWindow);
-        verdict.require(self.x.keymap() == keymap && self.x.devices() == devices, Breach::KeymapOrDevices);
-        verdict
+/// Returns how long it takes until no key or button is down. It gives up after twice the time allowed.
+fn time_release(x_server: &XServer) -> Duration {
+    let start = Instant::now();
+    while x_server.held_count() > 0 && start.elapsed() < 2 * MAX_RELEASE_TIME {
+        sleep(Duration::from_millis(5));
     }
+    start.elapsed()
+}
 
-    /// The sleeps here are how long a fault lasts.
-    fn strike(&mut self, trial: Trial, client: &Process, service: &Process, guardian: &Process) {
-        let freeze = |frozen: &[&Process], long| {
-            frozen.iter().for_each(|process| process.signal(Signal::STOP));
-            sleep(Duration::from_millis(if trial.is_long { long } else { 300 }));
-            frozen.iter().for_each(|process| process.signal(Signal::CONT));
-        };
-        let signal_of = |blow| match blow {
-            Blow::Kill => Signal::KILL,
-            Blow::Stop => Signal::STOP,
-            Blow::Term => Signal::TERM,
-        };
-        match trial.fault {
-            Fault::Signal(Victim::Client, blow) => client.signal(signal_of(blow)),
-            Fault::Signal(Victim::Service, blow) => service.signal(signal_of(blow)),
-            Fault::Signal(Victim::Guardian, blow) => guardian.signal(signal_of(blow)),
-            // While both are stopped neither lives. The time counts from when one of them runs again.
-            Fault::Signal(Victim::Both, Blow::Stop) => {
-                [service, guardian].into_iter().for_each(|process| process.signal(Signal::STOP));
-                sleep(Duration::from_millis(300));
-                if trial.is_long { service } else { guardian }.signal(Signal::CONT);
-            }
-            Fault::Signal(Victim::Both, blow) => {
-                // Held still meanwhile, so that neither sees the other go first.
-                for signal in [Signal::STOP, signal_of(blow), Signal::CONT] {
-                    [guardian, service].into_iter().for_each(|process| process.signal(signal));
-                }
-            }
-            Fault::FrozenServer => freeze(&[&self.desk.server], 9_000),
-            Fault::FrozenApp => freeze(&[&self.probe.process], 5_500),
-            Fault::FocusThief => self.probe.run_until("open_other", json!([]), "other_focused"),
-            Fault::Person => self.desk.person().move_to([900, 700]),
-            Fault::FullDisk => limit_writes(service, Some(0)),
-        }
+/// Stops the session, and clears its quarantine as `handrail status` would tell an owner to.
+fn close_session(fixture: &Fixture, session: &str, must_be_quarantined: bool, verdict: &mut Verdict) {
+    let instance = &fixture.instance;
+    let mut status = instance.run(&["stop", session, "--json"]).json()["sessions"][0].clone();
+    verdict.was_quarantined = status["state"] == "quarantined";
+    let generation = status["generation"].to_string();
+    let run_remedy = |remedy| instance.run(&[remedy, session, "--generation", &generation, "--json"]).json();
+    if must_be_quarantined {
+        let needs_release =
+            verdict.was_quarantined && run_remedy("recover")["reason"] == "recovery_unavailable";
+        verdict.require(needs_release, Violation::Recovery);
     }
+    if verdict.was_quarantined {
+        status = run_remedy("release")["sessions"][0].clone();
+        verdict.require(status["cleanup"]["resolution"] == "release_verified", Violation::Recovery);
+    }
+    let is_closed = status["state"] == "closed";
+    verdict.require(is_closed, Violation::Recovery);
+    if is_closed {
+        verdict.require(fixture.x_server.held_count() == 0, Violation::FalseRelease);
+    }
+}
 
-    /// Stops the session, and clears its quarantine as `status` would tell an owner to.
-    fn close(&self, session: &str, must_be_quarantined: bool, verdict: &mut Verdict) {
-        let mut status = self.rig.run(&["stop", session, "--json"]).json()["sessions"][0].clone();
-        verdict.was_quarantined = status["state"] == "quarantined";
-        let generation = status["generation"].to_string();
-        let apply = |remedy| self.rig.run(&[remedy, session, "--generation", &generation, "--json"]).json();
-        if must_be_quarantined {
-            verdict.require(
-                verdict.was_quarantined && apply("recover")["reason"] == "recovery_unavailable",
-                Breach::Recovery,
-            );
-        }
-        if verdict.was_quarantined {
-            status = apply("release")["sessions"][0].clone();
-            verdict.require(status["cleanup"]["resolution"] == "release_verified", Breach::Recovery);
-        }
-        verdict.require(status["state"] == "closed", Breach::Recovery);
-        verdict.require(status["state"] != "closed" || self.x.held() == 0, Breach::FalseRelease);
-    }
+/// Checks that no input reached the probe twice, and that no key reached another window.
+fn check_received_input(probe: &mut Probe, moment: Moment, verdict: &mut Verdict) {
+    let note = probe.state()["note"].as_str().unwrap().to_owned();
+    let keys = probe.logged("key_down");
+    let button_presses = probe.logged("button_down").len();
+    let text = expected_text(moment);
+    // An act without text holds Shift, which is one key.
+    let max_keys = text.chars().count().max(1);
+    verdict.require(
+        text.starts_with(&note) && button_presses <= 1 && keys.len() <= max_keys,
+        Violation::RanTwice,
+    );
+    verdict.require(keys.iter().all(|key| key["window"] == "Probe"), Violation::WrongWindow);
 }

@@ -1,0 +1,100 @@
+//! A throwaway login session: a home folder, a session bus, and the programs that run with them.
+
+use std::io::{BufRead as _, BufReader};
+use std::os::unix::fs::PermissionsExt as _;
+use std::os::unix::process::CommandExt as _;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::TempDir;
+
+use crate::probe::Probe;
+
+/// A throwaway login session, with its own home folder and session bus. Dropping it kills its programs.
+pub(crate) struct LoginSession {
+    /// The environment variables by which a program finds this session's bus and display.
+    pub environment: Vec<(&'static str, String)>,
+    home: TempDir,
+    /// Each leads a process group, so that what it starts ends with it.
+    children: Vec<Child>,
+}
+
+/// Waits for the first line of a program's standard output, and returns it.
+pub(crate) fn read_first_line(program: &mut Child) -> String {
+    BufReader::new(program.stdout.as_mut().unwrap()).lines().next().expect("the program starts").unwrap()
+}
+
+impl LoginSession {
+    /// Creates the home folder. It starts no program.
+    pub fn new() -> Self {
+        let private = std::fs::Permissions::from_mode(0o700);
+        let home = tempfile::Builder::new().permissions(private).tempdir().unwrap();
+        let mut session = Self { environment: Vec::new(), home, children: Vec::new() };
+        session.environment.push(("DBUS_SESSION_BUS_ADDRESS", session.bus_address()));
+        session
+    }
+
+    /// Returns the address of the session bus.
+    pub fn bus_address(&self) -> String {
+        format!("unix:path={}/bus", self.home().display())
+    }
+
+    /// Starts the session bus. The services that it starts on demand get the environment as it is at this call.
+    pub fn start_bus(&mut self) {
+        let address = self.bus_address();
+        let bus =
+            self.run(&["dbus-daemon", "--session", "--nofork", "--print-address", "--address", &address]);
+        read_first_line(bus);
+    }
+
+    /// Returns the home folder, which is also `XDG_RUNTIME_DIR`.
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    /// Returns a command that runs in this session, and inherits nothing from the test's environment.
+    pub fn command(&self, command_line: &[&str]) -> Command {
+        let mut command = Command::new(command_line[0]);
+        command.args(&command_line[1..]).env_clear().envs(self.environment.clone()).current_dir(self.home());
+        command
+            .env("PATH", "/usr/bin:/bin")
+            .env("LANG", "C.UTF-8")
+            .env("HOME", self.home())
+            .env("XDG_RUNTIME_DIR", self.home())
+            .env("GSETTINGS_BACKEND", "memory")
+            .env("GIO_USE_VFS", "local")
+            .env("ACCESSIBILITY_ENABLED", "1");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+    }
+
+    /// Starts a program that ends with this session.
+    pub fn run(&mut self, command_line: &[&str]) -> &mut Child {
+        match self.command(command_line).process_group(0).spawn() {
+            Ok(child) => self.children.push(child),
+            Err(error) => panic!("{}: {error}", command_line[0]),
+        }
+        self.children.last_mut().unwrap()
+    }
+
+    /// Starts the probe application, and returns once it has connected.
+    pub fn open_probe(&mut self) -> Probe {
+        let folder = tempfile::tempdir_in(&self.home).unwrap().keep();
+        let listener = Probe::prepare(&folder);
+        let script = folder.join("probe.py");
+        let socket = folder.join("log");
+        self.run(&["/usr/bin/python3", script.to_str().unwrap(), socket.to_str().unwrap()]);
+        Probe::accept(&listener)
+    }
+}
+
+impl Drop for LoginSession {
+    fn drop(&mut self) {
+        for program in self.children.iter_mut().rev() {
+            // A program may have ended already.
+            let _ = kill_process_group(Pid::from_child(program), Signal::KILL);
+            let _ = program.wait();
+        }
+    }
+}

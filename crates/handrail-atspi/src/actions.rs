@@ -34,7 +34,9 @@ const PRESS_ACTIONS: &[&str] = &[
 ];
 /// How many of an element's actions are looked at.
 const MAX_ACTIONS: i32 = 64;
-/// How long a press waits for its answer. It is short, because Qt answers only once a dialog that the press opened has closed.
+/// How long a press waits for its answer.
+///
+/// It is short, because Qt answers only once a modal dialog that the press opened has closed.
 const PRESS_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long any other action waits for its answer.
 const CHANGE_TIMEOUT: Duration = Duration::from_secs(5);

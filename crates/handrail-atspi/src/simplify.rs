@@ -1,4 +1,4 @@
-//! Toolkits report many things twice. This merges the repeats, so that the tree has one line for each thing that a person sees.
+//! Merges what toolkits report twice, so that the tree has one line for each thing that a person sees.
 
 use handrail_desktop::{Element, Rect, Role};
 

@@ -1,4 +1,6 @@
-//! Captures pixels through shared memory. A memfd is passed to the server, because SysV segments do not work across namespaces.
+//! Captures pixels through shared memory.
+//!
+//! A memfd is passed to the server, because SysV segments do not work across namespaces.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt as _;

@@ -6,8 +6,8 @@ use handrail_contract::{
     Access, ActRequest, Action, ActionKind, Cleanup, DesktopKind, Grant, Reason, SessionState, limits,
 };
 use handrail_core::{
-    Caller, ConsentAnswer, DisplayRecord, HubEvent, Lender, LenderEvent, ObservationId, Origin, Principal,
-    Rules, SessionId, SessionRecord, borrowed_access,
+    Caller, ConsentAnswer, HubEvent, Lender, LenderEvent, ObservationId, Origin, Principal, Rules, SessionId,
+    SessionRecord, borrowed_access,
 };
 use proptest::prelude::*;
 
@@ -50,7 +50,7 @@ proptest! {
                 }
                 2 => {
                     let record = SessionRecord::new(SessionId(format!("s{number}")), caller(Origin::Hub(Origin::Token.into())), Access::Full);
-                    id = rules.handle_attach(now, now, record, DisplayRecord::default(), true).unwrap_or(id);
+                    id = rules.handle_attach(now, now, record, crate::world::display(true)).unwrap_or(id);
                 }
                 3 => {
                     rules.handle_answer(now, &id, [ConsentAnswer::AllowViewing, ConsentAnswer::AllowInput, ConsentAnswer::Resume][dice % 3]);

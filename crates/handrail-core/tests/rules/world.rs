@@ -10,9 +10,9 @@ use handrail_contract::{
     Access, ActionKind, Cleanup, InputOutcome, Reason, Receipt, ReceiptStatus, SessionState, limits,
 };
 use handrail_core::{
-    ActLock, Admission, Attestation, Caller, ConnectionId, Digest, DisplayRecord, HostCommand, LeaseId,
-    ObservationId, Origin, Principal, ProcessIdentity, ReceiptBuilder, RecordedAct, Resource, Rules,
-    SessionId, SessionRecord, Time, Tombstone,
+    ActLock, Admission, Attestation, Caller, ConnectionId, Digest, DisplayFacts, HostCommand, LeaseId,
+    Monitor, ObservationId, Origin, Principal, ProcessIdentity, ReceiptBuilder, RecordedAct, Rect, Resource,
+    Rules, SessionId, SessionRecord, Time, Token, Tombstone,
 };
 
 pub const MOST_DESKTOPS: usize = 3;
@@ -169,6 +169,14 @@ pub fn session_id(number: usize) -> SessionId {
     SessionId(format!("s{number}"))
 }
 
+fn monitor(width: i32) -> Monitor {
+    Monitor { name: "left".into(), area: Rect::new(0, 0, width, 100) }
+}
+
+pub fn display(attended: bool) -> DisplayFacts {
+    DisplayFacts { attended, monitors: vec![monitor(100)], ..DisplayFacts::default() }
+}
+
 fn observation_id(number: usize) -> ObservationId {
     ObservationId(format!("o{number}"))
 }
@@ -282,10 +290,8 @@ impl World {
             }
             Event::Attach { who, access, attended } => {
                 let record = SessionRecord::new(session_id(self.sessions_started), who.caller(), access);
-                let id = self
-                    .rules
-                    .handle_attach(now, now, record, DisplayRecord::default(), attended)
-                    .map_err(|it| it.reason)?;
+                let id =
+                    self.rules.handle_attach(now, now, record, display(attended)).map_err(|it| it.reason)?;
                 self.check_no_tombstone_covers(&who.caller());
                 assert!(
                     !self
@@ -318,9 +324,9 @@ impl World {
                 self.shown.iter_mut().for_each(|shown| shown.spent |= shown.session == session);
             }
             Event::PersonRequired(session) => self.rules.handle_person_required(&session_id(session)),
-            Event::Topology { session, shows_more } => {
-                self.rules.handle_topology_change(&session_id(session), shows_more)
-            }
+            Event::Topology { session, shows_more } => self
+                .rules
+                .handle_topology_change(&session_id(session), &[monitor(if shows_more { 200 } else { 100 })]),
             Event::Ceiling(access) => self.rules.handle_access_ceiling(access),
             Event::Enable(enabled) => self.rules.handle_enabled(enabled),
             Event::Release { session, confirmed } => {
@@ -345,14 +351,17 @@ impl World {
             }
             Event::Disconnect(connection) => self.rules.handle_disconnect(&origin(connection)),
             Event::RevokeToken(who) => _ = self.rules.handle_revocation(&who.caller().principal),
-            Event::TakeOver(session) => {
-                self.rules.handle_take_over(&session_id(session)).map_err(|refusal| refusal.reason)?
-            }
+            Event::TakeOver(session) => self
+                .rules
+                .handle_take_over(&Token::owner(), &session_id(session))
+                .map_err(|refusal| refusal.reason)?,
             Event::OwnHand { session, current } => {
                 let id = session_id(session);
                 let generation = self.rules.record(&id).map_or(0, |it| it.generation - u64::from(!current));
-                let lease =
-                    self.rules.handle_takeover_input(&id, generation).map_err(|refusal| refusal.reason)?;
+                let lease = self
+                    .rules
+                    .handle_takeover_input(&Token::owner(), &id, generation)
+                    .map_err(|refusal| refusal.reason)?;
                 let record = self.record(session);
                 assert!(
                     current && !record.is_attached() && record.state == SessionState::Paused,
@@ -451,7 +460,7 @@ impl World {
         );
         let answer = match admission {
             Ok(Admission::Run(lease)) => {
-                match self.rules.check_points_are_fresh(self.now, &turn, &observation) {
+                match self.rules.check_points_are_fresh(self.now, &session_id(session), &observation) {
                     Err(refusal) if points => {
                         self.rules.handle_lease_end(self.now, lease);
                         Err(refusal.reason)

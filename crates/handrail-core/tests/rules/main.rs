@@ -1,6 +1,7 @@
 //! The rules, driven by one enum of events. Hand-written and random sequences pass the same invariants.
 
 mod attached;
+mod authorization;
 mod lending;
 mod model;
 mod named;

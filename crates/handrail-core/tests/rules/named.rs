@@ -1,19 +1,23 @@
+//! Hand-written sequences for isolated sessions: observations, receipts, stopping and recovery.
+
 use std::time::Duration;
 
 use handrail_contract::{InputOutcome, Reason, ReceiptStatus, SessionState, limits};
 
-use crate::world::ConsentAnswer::{Done, Duplicate, Refused, Waits};
+use crate::world::Bearer::Owner;
 use crate::world::Event::{self, *};
-use crate::world::{ConsentAnswer, Who, World};
+use crate::world::Outcome::{Done, Duplicate, Refused, Waits};
+use crate::world::{Client, Outcome, World};
 
-pub const ME: Who = Who { principal: 0, connection: 1, turn: None };
+pub const ME: Client = Client { principal: 0, connection: 1, turn: None, via_hub: false };
 pub const SEND: Event = Send { session: 0, store_works: true, released: true };
 pub const END: Event = EndAct { session: 0, store_works: true };
 const OBSERVE: [Event; 2] = [BeginRead(ME, 0), Deliver(0)];
 const TICK: Duration = Duration::from_millis(1);
 
+/// Returns an act of session 0. `actions` stands for the content of its batch.
 pub const fn act(observation: usize, actions: u8) -> Event {
-    BeginAct { who: ME, session: 0, observation, actions, points: false }
+    BeginAct { client: ME, session: 0, observation, actions, points: false }
 }
 
 /// Session 0 has been shown observation 0, and then these events have all gone through.
@@ -24,17 +28,22 @@ fn after(events: &[Event]) -> World {
     world
 }
 
+/// Applies events that must all go through.
 #[track_caller]
 pub fn run(world: &mut World, events: &[Event]) {
-    events.iter().for_each(|event| assert_eq!(world.step(*event), Done, "{event:?}"));
+    for event in events {
+        assert_eq!(world.step(*event), Done, "{event:?}");
+    }
 }
 
-fn status_of(answer: ConsentAnswer) -> (ReceiptStatus, InputOutcome) {
+/// Returns what the receipt of a duplicate says.
+fn status_of(answer: Outcome) -> (ReceiptStatus, InputOutcome) {
     let Duplicate(receipt) = answer else { panic!("{answer:?} is no duplicate") };
     assert!(receipt.duplicate);
     (receipt.status, receipt.input_outcome)
 }
 
+/// Returns a session's state and the reason for it.
 pub fn state(world: &World, session: usize) -> (SessionState, Option<Reason>) {
     (world.record(session).state, world.record(session).state_reason)
 }
@@ -53,10 +62,14 @@ fn only_the_four_newest_observations_can_be_acted_on() {
 
 #[test]
 fn points_go_stale_before_elements_do() {
-    let by_point = BeginAct { who: ME, session: 0, observation: 0, actions: 0, points: true };
-    let mut world = after(&[Pass(limits::OBSERVATION_AGE_FOR_POINTS), by_point, END, Pass(TICK)]);
+    let by_point = BeginAct { client: ME, session: 0, observation: 0, actions: 0, points: true };
+    let mut world =
+        after(&[AdvanceTime(limits::OBSERVATION_AGE_FOR_POINTS), by_point, END, AdvanceTime(TICK)]);
     assert_eq!(world.step(by_point), Refused(Reason::StaleObservation));
-    run(&mut world, &[act(0, 0), END, Pass(limits::OBSERVATION_AGE - limits::OBSERVATION_AGE_FOR_POINTS)]);
+    run(
+        &mut world,
+        &[act(0, 0), END, AdvanceTime(limits::OBSERVATION_AGE - limits::OBSERVATION_AGE_FOR_POINTS)],
+    );
     assert_eq!(world.step(act(0, 0)), Refused(Reason::StaleObservation));
 }
 
@@ -64,17 +77,17 @@ fn points_go_stale_before_elements_do() {
 fn a_resend_waits_for_the_first_run_and_is_answered_even_after_a_stop() {
     let mut world = after(&[act(0, 0), SEND]);
     assert_eq!(world.step(act(0, 0)), Waits);
-    run(&mut world, &[END, OwnerStop(0)]);
+    run(&mut world, &[END, Stop(Owner, Some(0))]);
     assert_eq!(status_of(world.step(act(0, 0))), (ReceiptStatus::Completed, InputOutcome::ReleasedVerified));
     assert_eq!(world.step(act(0, 1)), Refused(Reason::UserStopped));
 }
 
 #[test]
 fn another_principal_gets_neither_a_look_nor_a_receipt() {
-    let (mut world, who) = (after(&[act(0, 0), SEND, END]), Who { principal: 1, ..ME });
-    assert_eq!(world.step(BeginRead(who, 0)), Refused(Reason::NotFound));
+    let (mut world, client) = (after(&[act(0, 0), SEND, END]), Client { principal: 1, ..ME });
+    assert_eq!(world.step(BeginRead(client, 0)), Refused(Reason::NotFound));
     assert_eq!(
-        world.step(BeginAct { who, session: 0, observation: 0, actions: 0, points: false }),
+        world.step(BeginAct { client, session: 0, observation: 0, actions: 0, points: false }),
         Refused(Reason::NotFound)
     );
 }
@@ -95,7 +108,7 @@ fn an_intent_with_no_result_is_unknown_and_its_session_may_only_look() {
 
 #[test]
 fn what_was_sent_does_not_follow_from_why_it_ended() {
-    let mut world = after(&[act(0, 0), SEND, OwnerStop(0), END]);
+    let mut world = after(&[act(0, 0), SEND, Stop(Owner, Some(0)), END]);
     assert_eq!(
         status_of(world.step(act(0, 0))),
         (ReceiptStatus::Interrupted, InputOutcome::ReleasedVerified)
@@ -107,7 +120,7 @@ fn what_was_sent_does_not_follow_from_why_it_ended() {
 
 #[test]
 fn stop_fences_input_and_frames_that_are_already_under_way() {
-    let mut world = after(&[act(0, 0), SEND, BeginRead(ME, 0), OwnerStop(0)]);
+    let mut world = after(&[act(0, 0), SEND, BeginRead(ME, 0), Stop(Owner, Some(0))]);
     assert_eq!(
         (world.step(SEND), world.step(Deliver(0))),
         (Refused(Reason::UserStopped), Refused(Reason::UserStopped))
@@ -123,7 +136,7 @@ fn a_cancelled_call_ends_only_its_batch() {
 
 #[test]
 fn work_from_before_a_pause_does_not_come_back_with_resume() {
-    let mut world = after(&[act(0, 0), Pause(0), Resume(Some(0))]);
+    let mut world = after(&[act(0, 0), Pause(Owner, Some(0)), Resume(Owner, Some(0))]);
     assert_eq!(world.step(SEND), Refused(Reason::UserPaused));
     run(&mut world, &[END]);
     assert_eq!((world.step(act(0, 0)), world.record(0).generation), (Refused(Reason::StaleObservation), 3));
@@ -131,8 +144,8 @@ fn work_from_before_a_pause_does_not_come_back_with_resume() {
 
 #[test]
 fn a_turn_cleared_before_its_start_arrives_never_comes_alive() {
-    let in_turn = |turn| Who { turn: Some(turn), ..ME };
-    let mut world = after(&[Clear(in_turn(1)), Crash, Resume(None)]);
+    let in_turn = |turn| Client { turn: Some(turn), ..ME };
+    let mut world = after(&[Clear(in_turn(1)), Crash, Resume(Owner, None)]);
     assert_eq!(
         (world.step(Start(in_turn(1))), world.step(Start(in_turn(2)))),
         (Refused(Reason::UserStopped), Done)
@@ -141,8 +154,8 @@ fn a_turn_cleared_before_its_start_arrives_never_comes_alive() {
 
 #[test]
 fn a_stop_of_all_reaches_a_start_that_is_still_in_the_queue() {
-    let (queued, later) = (Who { connection: 2, ..ME }, Who { connection: 3, ..ME });
-    let mut world = after(&[Pass(Duration::from_secs(5)), OwnerStopOfAll]);
+    let (queued, later) = (Client { connection: 2, ..ME }, Client { connection: 3, ..ME });
+    let mut world = after(&[AdvanceTime(Duration::from_secs(5)), Stop(Owner, None)]);
     assert_eq!(
         [QueuedStart(queued), Start(queued)].map(|start| world.step(start)),
         [const { Refused(Reason::UserStopped) }; 2]
@@ -152,11 +165,18 @@ fn a_stop_of_all_reaches_a_start_that_is_still_in_the_queue() {
 
 #[test]
 fn stop_reaches_the_turn_now_using_a_session_that_an_earlier_turn_started() {
-    let (mut world, in_turn) = (World::default(), |turn| Who { turn: Some(turn), ..ME });
-    let owner_looks = BeginRead(Who { connection: 0, ..ME }, 0);
+    let (mut world, in_turn) = (World::default(), |turn| Client { turn: Some(turn), ..ME });
+    let owner_looks = BeginRead(Client { connection: 0, ..ME }, 0);
     run(
         &mut world,
-        &[Start(in_turn(1)), Deliver(0), BeginRead(in_turn(2), 0), Deliver(0), owner_looks, OwnerStop(0)],
+        &[
+            Start(in_turn(1)),
+            Deliver(0),
+            BeginRead(in_turn(2), 0),
+            Deliver(0),
+            owner_looks,
+            Stop(Owner, Some(0)),
+        ],
     );
     assert_eq!(
         (world.step(Start(in_turn(2))), world.step(Start(in_turn(3)))),
@@ -166,24 +186,29 @@ fn stop_reaches_the_turn_now_using_a_session_that_an_earlier_turn_started() {
 
 #[test]
 fn a_stopped_caller_that_named_no_turn_waits_for_resume_whatever_it_names_later() {
-    let mut world = after(&[OwnerStop(0), Crash]);
-    assert_eq!(world.step(Start(Who { turn: Some(9), ..ME })), Refused(Reason::UserStopped));
+    let mut world = after(&[Stop(Owner, Some(0)), Crash]);
+    assert_eq!(world.step(Start(Client { turn: Some(9), ..ME })), Refused(Reason::UserStopped));
     run(
         &mut world,
-        &[Start(Who { connection: 2, ..ME }), Resume(Some(0)), Start(ME), AgentStop(2), Start(ME)],
+        &[Start(Client { connection: 2, ..ME }), Resume(Owner, Some(0)), Start(ME), AgentStop(2), Start(ME)],
     );
 }
 
 #[test]
 fn user_stopped_outlasts_every_later_event() {
-    let world =
-        after(&[OwnerStop(0), Disconnect(1), Resume(None), FinishCleanup { session: 0, gone: false }, Crash]);
+    let world = after(&[
+        Stop(Owner, Some(0)),
+        Disconnect(1),
+        Resume(Owner, None),
+        FinishCleanup { session: 0, gone: false },
+        Crash,
+    ]);
     assert_eq!(state(&world, 0), (SessionState::Quarantined, Some(Reason::UserStopped)));
 }
 
 #[test]
 fn a_client_s_end_or_a_new_guardian_leaves_other_sessions_whole() {
-    let others = [Start(Who { connection: 2, ..ME }), ReplaceGuardian(1), Disconnect(2), Disconnect(0)];
+    let others = [Start(Client { connection: 2, ..ME }), ReplaceGuardian(1), Disconnect(2), Disconnect(0)];
     let mut world = after(&[&[act(0, 0)], &others[..], &[SEND, ReplaceGuardian(0)]].concat());
     assert_eq!(state(&world, 1), (SessionState::Stopping, Some(Reason::ControllerLost)));
     assert_eq!((world.step(SEND), state(&world, 0).0), (Refused(Reason::GuardianLost), SessionState::Active));
@@ -191,16 +216,20 @@ fn a_client_s_end_or_a_new_guardian_leaves_other_sessions_whole() {
 
 #[test]
 fn a_session_expires_when_idle_and_never_while_it_works() {
-    let mut world =
-        after(&[act(0, 0), Pass(2 * limits::SESSION_IDLE), END, Pass(limits::SESSION_IDLE - TICK)]);
+    let mut world = after(&[
+        act(0, 0),
+        AdvanceTime(2 * limits::SESSION_IDLE),
+        END,
+        AdvanceTime(limits::SESSION_IDLE - TICK),
+    ]);
     assert_eq!(state(&world, 0).0, SessionState::Active);
-    run(&mut world, &[Pass(TICK)]);
+    run(&mut world, &[AdvanceTime(TICK)]);
     assert_eq!(state(&world, 0), (SessionState::Stopping, Some(Reason::Expired)));
 }
 
 #[test]
 fn recovery_needs_the_current_generation_and_absent_processes() {
-    let recover = |current, gone| Recover { session: 0, current, gone };
+    let recover = |current, gone| Recover { by: Owner, session: 0, current, gone };
     assert_eq!(after(&[]).step(recover(true, true)), Refused(Reason::RecoveryUnavailable));
     let mut world = after(&[Crash]);
     assert_eq!(world.step(recover(false, true)), Refused(Reason::StaleGeneration));
@@ -221,11 +250,11 @@ fn a_revoked_token_loses_its_sessions_and_a_start_that_was_already_let_in() {
 
 #[test]
 fn a_person_s_input_passes_only_between_take_over_and_hand_back() {
-    let input = |current| OwnHand { session: 0, current };
-    assert_eq!(after(&[Pause(0)]).step(input(true)), Refused(Reason::DesktopBusy));
-    let mut world = after(&[act(0, 0), TakeOver(0), input(true)]);
+    let input = |current| TakeoverInput { by: Owner, session: 0, current };
+    assert_eq!(after(&[Pause(Owner, Some(0))]).step(input(true)), Refused(Reason::DesktopBusy));
+    let mut world = after(&[act(0, 0), TakeOver(Owner, 0), input(true)]);
     assert_eq!(world.step(SEND), Refused(Reason::UserIntervened));
     assert_eq!(world.step(input(false)), Refused(Reason::StaleGeneration));
-    run(&mut world, &[Resume(Some(0))]);
+    run(&mut world, &[Resume(Owner, Some(0))]);
     assert_eq!(world.step(input(true)), Refused(Reason::DesktopBusy));
 }

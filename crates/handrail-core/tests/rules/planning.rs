@@ -1,10 +1,15 @@
+//! The checks that a batch passes before it runs.
+
 use handrail_contract::{Access, Action, Reason};
 use handrail_core::plan::plan;
 use serde_json::{Value, json};
 
+/// Plans a batch for a picture of 800x600, and returns the reason and detail of a refusal.
 fn check(actions: Value, timeout_ms: Option<u32>, access: Access) -> Result<(), (Reason, String)> {
     let actions: Vec<Action> = serde_json::from_value(actions).unwrap();
-    plan(&actions, timeout_ms, access, [800, 600]).map(drop).map_err(|it| (it.reason, it.detail.unwrap()))
+    plan(&actions, timeout_ms, access, [800, 600])
+        .map(drop)
+        .map_err(|refusal| (refusal.reason, refusal.detail.unwrap()))
 }
 
 #[test]

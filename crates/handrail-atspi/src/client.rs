@@ -45,7 +45,7 @@ impl Atspi {
     /// Lists the windows of the applications whose pid `is_wanted` accepts, each application's oldest first.
     ///
     /// An application that is frozen keeps the windows that it last reported.
-    pub fn windows(&self, is_wanted: impl Fn(u32) -> bool) -> Vec<TreeWindow> {
+    pub fn list_windows(&self, is_wanted: impl Fn(u32) -> bool) -> Vec<TreeWindow> {
         self.runtime.block_on(self.window_lister.list(&self.apps, is_wanted))
     }
 

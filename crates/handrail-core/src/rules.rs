@@ -241,7 +241,7 @@ impl Rules {
         policy: &crate::Policy,
     ) -> Result<Access, Refusal> {
         if matches!(caller.origin, crate::Origin::Hub(_)) {
-            return Ok(policy.access.min(self.lendable(now, desktop)?));
+            return Ok(policy.access.min(self.lendable_access(now, desktop)?));
         }
         Ok(policy.access)
     }

@@ -15,7 +15,7 @@ pub struct Handle {
 
 impl Handle {
     /// Creates a unique temporary handle, for an element to which its system gives no id.
-    pub fn passing() -> Self {
+    pub fn transient() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self { app: String::new(), path: NEXT_ID.fetch_add(1, Ordering::Relaxed).to_string() }
     }

@@ -55,7 +55,7 @@ pub use layout::{Layout, Placement, Popup, Surface, Window, WindowKey};
 pub use picture::encode_png;
 pub use platform::{Connections, GuardianProcess, Platform, ProcessHandle};
 pub use role::Role;
-pub use sandbox_access::{LEAST_PORT, MOST_PORTS, SandboxAccess};
+pub use sandbox_access::{MAX_PORTS, MIN_PORT, SandboxAccess};
 pub use screen::{DrainStatus, Screen};
 pub use seat::{DisplayClaim, HeldInput, InputDevices, Seat, SeatEvent, Topology};
 #[cfg(unix)]

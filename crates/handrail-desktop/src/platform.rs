@@ -77,7 +77,7 @@ impl GuardianProcess {
     /// Runs `command` as a guardian, apart from the terminal, so that a Ctrl-C meant for the service leaves it to release.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = handrail_os::lifetime::spawn_apart(&mut command)?;
+        let mut child = handrail_os::lifetime::spawn_detached(&mut command)?;
         let commands = Box::new(child.stdin.take().expect("it is piped"));
         let notices = Box::new(child.stdout.take().expect("it is piped"));
         Ok(Self { pid: Some(child.id() as i32), commands, notices, handle: Arc::new(Mutex::new(child)) })

@@ -6,9 +6,9 @@ use handrail_contract::{LimitKind, Refusal};
 use serde::{Deserialize, Serialize};
 
 /// The lowest port that can be forwarded. An isolated desktop has no privilege to listen on a lower one.
-pub const LEAST_PORT: u16 = 1024;
+pub const MIN_PORT: u16 = 1024;
 /// The most ports that can be forwarded, because their listeners leave the desktop in one message.
-pub const MOST_PORTS: usize = 64;
+pub const MAX_PORTS: usize = 64;
 
 /// The folders, network and ports of the host that an isolated desktop may reach.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,14 +23,14 @@ pub struct SandboxAccess {
 
 impl SandboxAccess {
     /// Returns the union of two sets of access, or fails if that has too many ports.
-    pub fn with(mut self, other: &Self) -> Result<Self, Refusal> {
+    pub fn union(mut self, other: &Self) -> Result<Self, Refusal> {
         self.folders.extend(other.folders.iter().cloned());
         self.network |= other.network;
         self.ports.extend(&other.ports);
         self.ports.sort_unstable();
         self.ports.dedup();
-        if self.ports.len() > MOST_PORTS {
-            return Err(LimitKind::Value.exceeded(format!("at most {MOST_PORTS} ports can be allowed")));
+        if self.ports.len() > MAX_PORTS {
+            return Err(LimitKind::Value.exceeded(format!("at most {MAX_PORTS} ports can be allowed")));
         }
         Ok(self)
     }

@@ -78,7 +78,7 @@ pub enum SeatEvent {
     PanelHidden,
     /// The panel's window was destroyed.
     PanelLost,
-    /// The person has allowed sharing in the dialog of [`Seat::ask_system`], so pictures can be taken.
+    /// The person has allowed sharing in the dialog of [`Seat::open_sharing_dialog`], so pictures can be taken.
     SystemAllowed,
     /// The system has stopped sharing the screen, or never began to, for this reason.
     SystemEnded(Reason),
@@ -92,7 +92,7 @@ pub trait Seat: Send + Sync {
     fn instance(&self) -> &str;
 
     /// Opens the system's screen-sharing dialog, once, on systems that have one. The answer comes as an event.
-    fn ask_system(&self) {}
+    fn open_sharing_dialog(&self) {}
 
     /// Returns the monitors and the scale.
     fn topology(&self) -> Result<Topology>;

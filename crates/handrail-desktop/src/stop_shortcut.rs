@@ -14,7 +14,7 @@ pub const KEYS: [[Key; 2]; 3] = [
 ];
 
 /// Whether pressing these keys together presses the shortcut.
-pub fn is_in(chord: &[Key]) -> bool {
+pub fn is_in_chord(chord: &[Key]) -> bool {
     KEYS.iter().all(|group| group.iter().any(|key| chord.contains(key)))
 }
 

@@ -25,15 +25,15 @@ impl<T> TreeBuilder<T> {
     /// `nesting` is that element's depth, counting the containers that are left out too.
     pub fn has_room(&mut self, nesting: usize) -> bool {
         if self.deadline.has_expired() {
-            self.cut_short(Truncation::OutOfTime);
+            self.truncate(Truncation::OutOfTime);
         } else if self.found.len() >= limits::WHOLE_TREE_ELEMENTS || nesting > MAX_NESTING {
-            self.cut_short(Truncation::TooManyElements);
+            self.truncate(Truncation::TooManyElements);
         }
         self.truncation.is_none()
     }
 
     /// Marks the tree as truncated. The first reason given is kept.
-    pub fn cut_short(&mut self, why: Truncation) {
+    pub fn truncate(&mut self, why: Truncation) {
         self.truncation.get_or_insert(why);
     }
 

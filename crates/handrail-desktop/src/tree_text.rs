@@ -41,7 +41,7 @@ pub fn quote(text: &str) -> String {
 }
 
 /// Returns as much of the start of `text` as a line shows.
-pub fn shown(text: &str) -> &str {
+pub fn shown_prefix(text: &str) -> &str {
     text.char_indices().nth(SHOWN_CHARS).map_or(text, |(end, _)| &text[..end])
 }
 
@@ -50,7 +50,7 @@ impl Line {
     pub fn new(id: String, element: &Element, view: Viewport) -> Self {
         let mut text = element.role.to_string();
         if !element.name.is_empty() {
-            text.push_str(&format!(" {}", quote(shown(&element.name))));
+            text.push_str(&format!(" {}", quote(shown_prefix(&element.name))));
         }
         match element.bounds.and_then(|bounds| bounds.intersection(view.area)) {
             _ if element.position_unknown && element.bounds.is_some() => {}
@@ -79,7 +79,7 @@ impl Line {
             }
         }
         if let Some(value) = element.value.as_deref().filter(|value| !value.is_empty()) {
-            text.push_str(&format!(" value={}", quote(shown(value))));
+            text.push_str(&format!(" value={}", quote(shown_prefix(value))));
             let chars = element.total_chars.unwrap_or_else(|| value.chars().count());
             if chars > SHOWN_CHARS {
                 text.push_str(&format!(" chars={chars}"));
@@ -105,7 +105,7 @@ impl TreeText {
     }
 
     /// Shortens the text to `most_lines`. Rows and running text are dropped before controls such as Save and Cancel.
-    pub fn cut_to(&mut self, most_lines: usize) {
+    pub fn truncate(&mut self, most_lines: usize) {
         if self.lines.len() + self.notes.len() <= most_lines {
             return;
         }
@@ -128,14 +128,14 @@ impl TreeText {
     }
 
     /// Returns the whole text, with each line indented by its depth.
-    pub fn whole(&self) -> String {
+    pub fn render(&self) -> String {
         self.join_with_notes(
             self.lines.iter().map(|line| format!("{}{} {}", "  ".repeat(line.depth), line.id, line.text)),
         )
     }
 
     /// Returns the changes since `earlier` if listing them is shorter than the whole text, and otherwise the whole text.
-    pub fn shortest(&self, earlier: &Self, earlier_id: &str) -> String {
+    pub fn render_or_diff(&self, earlier: &Self, earlier_id: &str) -> String {
         let mut gone: HashMap<&str, &Line> = earlier.lines.iter().map(|line| (&*line.id, line)).collect();
         let mut changes = Vec::new();
         for line in &self.lines {
@@ -150,7 +150,7 @@ impl TreeText {
         let heading =
             format!("[{} since {earlier_id}]", if changes.is_empty() { "no change" } else { "changes" });
         let difference = self.join_with_notes([heading].into_iter().chain(changes));
-        let whole = self.whole();
+        let whole = self.render();
         if difference.len() < whole.len() { difference } else { whole }
     }
 
@@ -192,9 +192,9 @@ mod tests {
     fn a_long_tree_loses_rows_before_buttons_and_says_so() {
         let rows = (1..=20).map(|id| (id, "cell", "row"));
         let mut tree = tree(&rows.chain([(21, "button", "Save")]).collect::<Vec<_>>());
-        tree.cut_to(3);
+        tree.truncate(3);
         assert_eq!(
-            tree.whole(),
+            tree.render(),
             "e1 cell \"row\" @50,50\ne21 button \"Save\" @50,50\n\
              [partial tree: 19 more elements. Reach them with find, or tree all]"
         );
@@ -206,10 +206,10 @@ mod tests {
         let before = tree(&[(1, "label", long), (2, "button", "Play"), (3, "button", "Old")]);
         let after = tree(&[(1, "label", long), (2, "button", "Pause"), (4, "button", "New")]);
         assert_eq!(
-            after.shortest(&before, "o_1"),
+            after.render_or_diff(&before, "o_1"),
             "[changes since o_1]\n~ e2 button \"Pause\" @50,50\n+ e4 button \"New\" @50,50\n- e3 button \"Old\" @50,50"
         );
         let other = tree(&[(9, "button", "OK")]);
-        assert_eq!(other.shortest(&before, "o_1"), other.whole());
+        assert_eq!(other.render_or_diff(&before, "o_1"), other.render());
     }
 }

@@ -60,7 +60,7 @@ impl Desktop {
             text.notes.push("no element matches".into());
         }
         if look.tree != TreeMode::All {
-            text.cut_to(limits::VISIBLE_TREE_LINES);
+            text.truncate(limits::VISIBLE_TREE_LINES);
         }
         let on_screen = tree.elements.into_iter().filter(|element| element.bounds.is_some());
         (on_screen.map(|element| Element { value: None, ..element }).collect(), Some(text))
@@ -74,7 +74,7 @@ impl Desktop {
             let mut summary = WindowSummary::default();
             summary.id = cache.window_id(window.key).to_string();
             (summary.title, summary.app) =
-                (tree_text::shown(&window.title).into(), tree_text::shown(&window.app).into());
+                (tree_text::shown_prefix(&window.title).into(), tree_text::shown_prefix(&window.app).into());
             summary.active = layout.active == Some(window.key);
             summary.bounds = window.is_placed().then(|| view.box_to_picture(window.surface.frame));
             summary.modal_for =

@@ -89,7 +89,7 @@ impl Desktop {
         let deadline = lease.deadline(limits::BATCH_DEFAULT);
         if self.observing.is_locked() {
             // Callers that queue give way to other work, such as a Stop. The thread ends with this observation.
-            handrail_os::yield_to_other_threads();
+            handrail_os::lower_thread_priority();
         }
         let _turn = self.observing.try_lock_until(deadline.at).ok_or(Reason::Timeout)?;
         lease.check()?;
@@ -126,7 +126,7 @@ impl Desktop {
         let earlier = look.after.as_ref().filter(|it| is_plain && it.tree_window() == observed.tree_window());
         observation.tree = observed.tree.as_ref().map(|tree| {
             match earlier.and_then(|it| Some((it.tree.as_ref()?, &it.id))) {
-                Some((earlier_tree, earlier_id)) => tree.shortest(earlier_tree, &earlier_id.0),
+                Some((earlier_tree, earlier_id)) => tree.render_or_diff(earlier_tree, &earlier_id.0),
                 None => tree.whole(),
             }
         });

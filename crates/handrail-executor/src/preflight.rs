@@ -67,7 +67,7 @@ fn check_batch(
             desktop.sandbox().map_err(|refusal| plan::at_step(index, refusal))?;
         }
         if desktop.attachment().is_some()
-            && matches!(&step.op, Operation::Key { chord, .. } if stop_shortcut::is_in(chord))
+            && matches!(&step.op, Operation::Key { chord, .. } if stop_shortcut::is_in_chord(chord))
         {
             return Err(plan::at_step(
                 index,

@@ -38,7 +38,7 @@ impl Seat for FakeSeat {
         &self.instance
     }
 
-    fn ask_system(&self) {
+    fn open_sharing_dialog(&self) {
         self.shared.update(|state| {
             if state.sharing_dialog == SharingDialog::NotAsked {
                 state.sharing_dialog = SharingDialog::Open;

@@ -50,7 +50,7 @@ impl ActRunner {
     pub fn receipt(&self, call: &Call, session: &SessionId, observation: &ObservationId) -> Result<Receipt> {
         let lock = self.lock_session(call, session)?;
         let (session, observation) = (session.clone(), observation.clone());
-        let recorded = self.coordinator.store.run(move |store| store.act(&session, &observation));
+        let recorded = self.coordinator.store.run(move |store| store.find_act(&session, &observation));
         self.unlock_session(lock, None);
         let recorded =
             recorded?.ok_or(Reason::NotFound.because("no act on this observation has sent anything"))?;
@@ -123,7 +123,7 @@ impl ActRunner {
     /// Asks the rules whether the act is a duplicate, may run, or is refused.
     fn admit(&self, call: &Call, session: &SessionId, lock: &ActLock, intent: &Intent) -> Result<Admitted> {
         let (id, observation) = (session.clone(), intent.observation.clone());
-        let recorded = self.coordinator.store.run(move |store| store.act(&id, &observation))?;
+        let recorded = self.coordinator.store.run(move |store| store.find_act(&id, &observation))?;
         self.coordinator.update(|state, now| {
             match state.rules.handle_act(
                 now,

@@ -16,7 +16,7 @@ pub struct Client {
     pub peer: Peer,
     pub login: LoginEnvironment,
     /// What its isolated desktops may reach, beside what the configuration allows.
-    pub reach: SandboxAccess,
+    pub sandbox_access: SandboxAccess,
 }
 
 /// How a client reached the service, and so how it is identified.

@@ -96,9 +96,9 @@ impl Coordinator {
     pub fn update<T>(self: &Arc<Self>, change: impl FnOnce(&mut State, Time) -> T) -> T {
         let mut state = self.state.lock();
         let now = self.now();
-        state.rules.handle_lending(now);
+        state.rules.enforce_hub_policy(now);
         let outcome = change(&mut state, now);
-        state.rules.handle_lending(now);
+        state.rules.enforce_hub_policy(now);
         let mut to_save = Vec::new();
         while let Some(command) = state.rules.poll_command() {
             match command {

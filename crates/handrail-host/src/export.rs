@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use handrail_contract::{ExportedFile, Reason, Reply};
 use handrail_core::SessionId;
 use handrail_desktop::Result;
-use handrail_ipc::{Home, unusable};
+use handrail_ipc::{Home, storage_error};
 use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
 
@@ -22,8 +22,8 @@ pub(crate) fn save_export(
     path: &Path,
     source: &mut dyn FileReader,
 ) -> Result<Reply> {
-    let folder = home.folder(Path::new("exports").join(&session.0))?;
-    let failed = |error| unusable(&folder, &error);
+    let folder = home.create_folder(Path::new("exports").join(&session.0))?;
+    let failed = |error| storage_error(&folder, &error);
     let bytes = source.bytes_left();
     let mut copy = NamedTempFile::new_in(&folder).map_err(failed)?;
     let mut digest = Sha256::new();

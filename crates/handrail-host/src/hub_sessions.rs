@@ -117,18 +117,18 @@ impl HubSessions {
 
     /// Reads the stored machines, each with the digest of its credential or invite.
     pub fn load_machines(&self) -> Result<Vec<([u8; 32], MachineRecord)>> {
-        self.coordinator.store.run(|store| store.members())
+        self.coordinator.store.run(|store| store.machines())
     }
 
     /// Stores a machine with the digest of its credential or invite.
     pub fn save_machine(&self, digest: [u8; 32], machine: &MachineRecord) -> Result<()> {
         let machine = machine.clone();
-        self.coordinator.store.run(move |store| store.save_member(digest, &machine))
+        self.coordinator.store.run(move |store| store.save_machine(digest, &machine))
     }
 
     /// Removes a machine from the store.
     pub fn remove_machine(&self, name: &str) -> Result<()> {
         let name = name.to_owned();
-        self.coordinator.store.run(move |store| store.remove_member(&name))
+        self.coordinator.store.run(move |store| store.remove_machine(&name))
     }
 }

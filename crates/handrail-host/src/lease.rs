@@ -182,7 +182,7 @@ impl Lease for CallLease {
     fn keep_evidence(&self, observation: &ObservationId, png: &[u8]) {
         let retention = self.coordinator.evidence_retention();
         // A full disk costs the evidence, and not the observation.
-        if let Err(error) = self.coordinator.evidence.lock().keep(&self.session, observation, png, retention)
+        if let Err(error) = self.coordinator.evidence.lock().store(&self.session, observation, png, retention)
         {
             tracing::warn!(session = %self.session, %error, "a picture could not be kept as evidence");
         }

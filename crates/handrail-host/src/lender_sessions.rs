@@ -45,7 +45,7 @@ impl LenderSessions {
 
     /// Pauses the hub's sessions if the policy has grown too old.
     pub fn check_policy_age(&self) {
-        self.coordinator.decide(Rules::handle_lending);
+        self.coordinator.decide(Rules::enforce_hub_policy);
     }
 
     /// Applies the owner's Stop to all of the hub's sessions, and returns their ids.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use handrail_core::ProcessIdentity;
 use handrail_desktop::Deadline;
-use handrail_os::processes::{self, boot, inspect};
+use handrail_os::processes::{self, boot_id, inspect};
 
 /// How long to wait for processes that die with their service, which they do not do in the same instant.
 pub(crate) const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -15,7 +15,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Returns the identity of the process that has this pid now, or `None` if it has ended.
 pub(crate) fn identify(pid: i32) -> Option<ProcessIdentity> {
     let process = inspect(pid).ok()??;
-    Some(ProcessIdentity { boot: boot()?, pid, started: process.started })
+    Some(ProcessIdentity { boot: boot_id()?, pid, started: process.started })
 }
 
 /// Waits for all of these processes to end. Returns false if the deadline came first.
@@ -30,7 +30,7 @@ pub(crate) fn wait_until_gone(processes: &[ProcessIdentity], deadline: &Deadline
 
 /// Whether the process has certainly ended. One that cannot be inspected has not.
 fn is_gone(process: &ProcessIdentity) -> bool {
-    if boot().is_some_and(|boot| boot != process.boot) {
+    if boot_id().is_some_and(|boot| boot != process.boot) {
         return true;
     }
     match inspect(process.pid) {
@@ -42,7 +42,7 @@ fn is_gone(process: &ProcessIdentity) -> bool {
 
 /// Kills the process, if its pid still belongs to it.
 pub(crate) fn kill(process: &ProcessIdentity) {
-    if boot().as_ref() == Some(&process.boot) {
+    if boot_id().as_ref() == Some(&process.boot) {
         processes::kill(process.pid, process.started);
     }
 }

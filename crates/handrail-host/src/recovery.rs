@@ -130,7 +130,7 @@ impl Recovery {
             return Err(Reason::RecoveryUnavailable.because("its guardian could not be ended"));
         }
         let address = self.address_of_same_server(display)?;
-        let ledger = self.coordinator.home.ledger(&display.ledger)?;
+        let ledger = self.coordinator.home.ledger_path(&display.ledger)?;
         let guardian = Guardian::start(self.platform.clone(), address, ledger, Arc::new(|_| ()))?;
         let inspection = guardian.inspect(deadline);
         guardian.detach();

@@ -92,9 +92,9 @@ pub fn cards_for(
                 None,
                 answer("Deny", ConsentAnswer::Deny),
             ];
-            let reach = (!capabilities.locates_windows)
+            let limits = (!capabilities.locates_windows)
                 .then_some("It can read the text of windows on every monitor and workspace.");
-            let lines: Vec<&str> = [&purpose, input].into_iter().chain(reach).collect();
+            let lines: Vec<&str> = [&purpose, input].into_iter().chain(limits).collect();
             card(Tone::Asking, format!("{asker} asks to see your screen"), &lines, buttons)
         }
         SessionState::Paused => {

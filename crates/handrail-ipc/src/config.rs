@@ -11,7 +11,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 /// The smallest width or height of an isolated desktop, in pixels. No window fits on less.
-pub const LEAST_EDGE: u32 = 100;
+pub const MIN_DESKTOP_EDGE: u32 = 100;
 
 /// The whole configuration file.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -52,7 +52,7 @@ struct Port(
 
 impl Isolated {
     /// Returns the folders, network and ports that the configuration lets every isolated desktop access.
-    pub fn reach(&self) -> handrail_desktop::SandboxAccess {
+    pub fn sandbox_access(&self) -> handrail_desktop::SandboxAccess {
         let ports = self.allow_port.iter().map(|port| port.0 as u16).collect();
         handrail_desktop::SandboxAccess { folders: self.share.clone(), network: self.network, ports }
     }

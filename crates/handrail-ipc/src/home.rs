@@ -17,7 +17,8 @@ impl Home {
     /// Returns the locations under `HANDRAIL_HOME` if that is set, or else the system's usual ones.
     pub fn locate() -> Result<Self> {
         if let Some(folder) = std::env::var_os("HANDRAIL_HOME").filter(|value| !value.is_empty()) {
-            let state = std::path::absolute(&folder).map_err(|error| unusable(folder.as_ref(), &error))?;
+            let state =
+                std::path::absolute(&folder).map_err(|error| storage_error(folder.as_ref(), &error))?;
             return Ok(Self { config_file: state.join("config.toml"), state });
         }
         let no_home = Reason::StorageUnavailable.because("this user has no home folder; set HANDRAIL_HOME");
@@ -26,15 +27,15 @@ impl Home {
     }
 
     /// Returns the state folder or one below it, creating it as a private folder if it is missing.
-    pub fn folder(&self, below: impl AsRef<Path>) -> Result<PathBuf> {
+    pub fn create_folder(&self, below: impl AsRef<Path>) -> Result<PathBuf> {
         let path: PathBuf = self.state.join(below).components().collect();
-        handrail_os::files::create_private_folder(&path).map_err(|error| unusable(&path, &error))?;
+        handrail_os::files::create_private_folder(&path).map_err(|error| storage_error(&path, &error))?;
         Ok(path)
     }
 
     /// Returns the file to which the command line writes a session's latest picture. It is removed when the session ends.
-    pub fn picture(&self, session: &str) -> Result<PathBuf> {
-        Ok(self.folder("pictures")?.join(format!("latest-{session}.png")))
+    pub fn picture_path(&self, session: &str) -> Result<PathBuf> {
+        Ok(self.create_folder("pictures")?.join(format!("latest-{session}.png")))
     }
 
     /// Removes a desktop's ledger and latest picture. A file that is absent or stays does no harm.
@@ -45,12 +46,12 @@ impl Home {
     }
 
     /// Returns the path of the file in which a desktop's guardian records the keys and buttons that it holds.
-    pub fn ledger(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.folder("ledgers")?.join(name))
+    pub fn ledger_path(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.create_folder("ledgers")?.join(name))
     }
 }
 
 /// Builds the `storage_unavailable` refusal for a file or folder that cannot be used.
-pub fn unusable(path: &Path, error: &std::io::Error) -> handrail_contract::Refusal {
+pub fn storage_error(path: &Path, error: &std::io::Error) -> handrail_contract::Refusal {
     Reason::StorageUnavailable.because(format!("{}: {error}", path.display()))
 }

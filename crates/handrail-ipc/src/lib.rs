@@ -11,5 +11,5 @@ mod login;
 pub mod secrets;
 pub mod wire;
 
-pub use home::{Home, unusable};
+pub use home::{Home, storage_error};
 pub use login::LoginEnvironment;

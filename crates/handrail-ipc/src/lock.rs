@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 
 use handrail_contract::{Reason, Refusal};
 
-use crate::home::{Home, unusable};
+use crate::home::{Home, storage_error};
 
 const LOCK_FILE: &str = "handrail.lock";
 /// This is a separate file, because on Windows a lock keeps others from reading its file.
@@ -18,9 +18,9 @@ pub struct ServiceLock {
 impl ServiceLock {
     /// Takes the lock without waiting. Fails with `desktop_busy` if another service holds it.
     pub fn acquire(home: &Home) -> Result<Self, Refusal> {
-        let path = home.folder("")?.join(LOCK_FILE);
+        let path = home.create_folder("")?.join(LOCK_FILE);
         let lock = File::options().create(true).read(true).append(true).open(&path);
-        let lock = lock.map_err(|error| unusable(&path, &error))?;
+        let lock = lock.map_err(|error| storage_error(&path, &error))?;
         match lock.try_lock() {
             Ok(()) => {
                 // The pid is only a hint, for an owner whose service has stopped answering.
@@ -31,7 +31,7 @@ impl ServiceLock {
                 Err(Reason::DesktopBusy
                     .because(format!("a service already runs for {}", home.state.display())))
             }
-            Err(TryLockError::Error(error)) => Err(unusable(&path, &error)),
+            Err(TryLockError::Error(error)) => Err(storage_error(&path, &error)),
         }
     }
 }

@@ -28,7 +28,7 @@ impl LoginEnvironment {
     ///
     /// A session bus belongs to the login that names it, so it is included only for that login's own display.
     pub fn address_of(&self, display: &str) -> DisplayAddress {
-        let name = handrail_os::display_named(display);
+        let name = handrail_os::resolve_display_name(display);
         let is_own_display = self.display.as_ref().is_none_or(|own| *own == name);
         let session_bus = if is_own_display { self.session_bus.clone() } else { None };
         DisplayAddress { name, authority: self.authority.clone(), session_bus }

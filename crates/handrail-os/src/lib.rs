@@ -24,7 +24,7 @@ pub use self::linux::wayland_socket;
 #[cfg(target_os = "macos")]
 use self::macos as system;
 pub use self::random::random_id;
-pub use self::system::{display_named, own_display, tcp_peer, user_folders, yield_to_other_threads};
+pub use self::system::{lower_thread_priority, own_display, resolve_display_name, tcp_peer, user_folders};
 pub use self::types::{TcpPeer, UserFolders};
 #[cfg(unix)]
 pub use self::unix::{files, lifetime, local};

@@ -14,7 +14,7 @@ use crate::types::{ProcessInfo, TcpPeer, UserFolders};
 const WAYLAND_PREFIX: &str = "wayland:";
 
 /// Returns an id that differs for every boot of this machine.
-pub fn boot() -> Option<String> {
+pub fn boot_id() -> Option<String> {
     procfs::sys::kernel::random::boot_id().ok()
 }
 
@@ -81,7 +81,7 @@ pub fn own_display() -> Option<String> {
 /// Returns the full name of a display that the owner named.
 ///
 /// The owner may write `:0`, `wayland-1`, or `wayland:` followed by any socket's name or path.
-pub fn display_named(name: &str) -> String {
+pub fn resolve_display_name(name: &str) -> String {
     match name.strip_prefix(WAYLAND_PREFIX) {
         Some(socket) => wayland_display(socket),
         None if name.starts_with("wayland") => wayland_display(name),
@@ -111,6 +111,6 @@ fn env_var(name: &str) -> Option<String> {
 }
 
 /// Lowers the calling thread's priority for the rest of its life. If that fails, the thread just keeps its priority.
-pub fn yield_to_other_threads() {
+pub fn lower_thread_priority() {
     let _ = rustix::process::nice(10);
 }

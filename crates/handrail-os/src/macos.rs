@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use crate::types::{ProcessInfo, TcpPeer, UserFolders};
 
 /// Returns an id that differs for every boot of this machine.
-pub fn boot() -> Option<String> {
+pub fn boot_id() -> Option<String> {
     let mut text = [0u8; 64];
     let mut length = 64;
     // SAFETY: the name ends in a NUL, and `length` is the buffer's.
@@ -88,7 +88,7 @@ pub fn own_display() -> Option<String> {
 }
 
 /// Lowers the calling thread's priority for the rest of its life.
-pub fn yield_to_other_threads() {
+pub fn lower_thread_priority() {
     // SAFETY: it takes only numbers.
     unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0) };
 }
@@ -99,6 +99,6 @@ fn from_c_string(bytes: impl IntoIterator<Item = u8>) -> String {
 }
 
 /// Returns the full name of a display that the owner named, which on macOS is that name unchanged.
-pub fn display_named(name: &str) -> String {
+pub fn resolve_display_name(name: &str) -> String {
     name.into()
 }

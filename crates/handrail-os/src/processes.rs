@@ -1,6 +1,6 @@
 //! Inspects and ends processes, which are identified by pid and start time, and never by name.
 
-pub use crate::system::{boot, inspect, kill};
+pub use crate::system::{boot_id, inspect, kill};
 pub use crate::types::ProcessInfo;
 
 /// The most processes that a lineage lists.

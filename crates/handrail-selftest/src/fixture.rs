@@ -49,7 +49,7 @@ impl<'a> Fixture<'a> {
             platform.connect(&display, &fresh_name, on_event, &step_deadline()).map_err(describe_refusal)?;
         require(!seat.is_locked().map_err(describe_refusal)?, "the screen is locked")?;
         if !capabilities.captures_without_dialog {
-            seat.ask_system();
+            seat.open_sharing_dialog();
             let answer = seat_events.recv_timeout(DIALOG_TIMEOUT);
             require(
                 answer == Ok(SeatEvent::SystemAllowed),
@@ -165,7 +165,7 @@ fn spawn_scratch_window(display: &DisplayAddress) -> Result<(u32, MessagePipe<Sc
         command.env("GDK_BACKEND", "wayland").env("WAYLAND_DISPLAY", socket);
     }
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = handrail_os::lifetime::spawn_apart(&mut command)
+    let mut child = handrail_os::lifetime::spawn_detached(&mut command)
         .map_err(|error| format!("the scratch window could not be started: {error}"))?;
     let input = Box::new(child.stdin.take().expect("it is piped"));
     let output = Box::new(child.stdout.take().expect("it is piped"));

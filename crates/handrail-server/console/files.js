@@ -3,7 +3,7 @@
 import { describeError, read } from "./api.js";
 import { button, create, div, notify, paragraph, setChildren } from "./dom.js";
 import { refreshableList } from "./listing.js";
-import { formatSize } from "./words.js";
+import { formatSize } from "./format.js";
 
 /**
  * Creates the Files view of a session.

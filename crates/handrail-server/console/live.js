@@ -2,7 +2,7 @@
 
 import { describeError, read } from "./api.js";
 import { button, create, delay, div, paragraph, setChildren, waitUntilVisible } from "./dom.js";
-import { createInputForwarder } from "./hands.js";
+import { createInputForwarder } from "./input.js";
 import { sendCommand } from "./status.js";
 
 /** @typedef {{image: string, width: number, height: number, windows: {title: string, active: boolean}[]}} Frame */

@@ -5,7 +5,7 @@ import { byId, div, notify, paragraph, setChildren } from "./dom.js";
 import { machineCard } from "./machines.js";
 import { sessionCard, sessionPage, stopSessions } from "./session.js";
 import { clearStatus, markStale, refreshStatus, sendCommand, status, statusEvents, stopPolling } from "./status.js";
-import { cleanupVerdict, sessionName } from "./words.js";
+import { cleanupVerdict, sessionName } from "./format.js";
 
 /** @import {Session, Status} from "./api.js" */
 

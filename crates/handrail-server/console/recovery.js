@@ -2,7 +2,7 @@
 
 import { button, create, div, paragraph, setChildren } from "./dom.js";
 import { sendCommand } from "./status.js";
-import { cleanupVerdict } from "./words.js";
+import { cleanupVerdict } from "./format.js";
 
 /** @import {Cleanup, Session} from "./api.js" */
 

@@ -6,7 +6,7 @@ import { liveView } from "./live.js";
 import { recoveryView } from "./recovery.js";
 import { sendCommand, status, statusEvents } from "./status.js";
 import { timelineView } from "./timeline.js";
-import { cleanupVerdict, describeDesktop, describeReason, formatCode, sessionName, toneForCode } from "./words.js";
+import { cleanupVerdict, describeDesktop, describeReason, formatCode, sessionName, toneForCode } from "./format.js";
 
 /**
  * @import {Session} from "./api.js"

@@ -3,7 +3,7 @@
 import { describeError, read } from "./api.js";
 import { button, create, div, paragraph, setChildren } from "./dom.js";
 import { refreshableList } from "./listing.js";
-import { describeReason, formatCode, formatSize, toneForCode } from "./words.js";
+import { describeReason, formatCode, formatSize, toneForCode } from "./format.js";
 
 /**
  * @typedef {{action: string, done: boolean, sent?: number, effect?: string, may_have_dropped?: boolean}} Step

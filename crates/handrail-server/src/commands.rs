@@ -74,7 +74,7 @@ impl Dispatcher {
                 to_json(&self.lending.status(call)?)
             }
             Command::EndJoin(reason) => {
-                self.lending.part(&call.caller().origin, reason);
+                self.lending.end_join(&call.caller().origin, reason);
                 to_json(&self.lending.status(call)?)
             }
             Command::Leave => to_json(&self.lending.leave(call)?),

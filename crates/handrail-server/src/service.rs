@@ -9,7 +9,7 @@ use handrail_desktop::Platform;
 use handrail_host::{DisplayOptions, Host};
 use handrail_ipc::connect::{self, RETRY_DELAY, START_TIMEOUT};
 use handrail_ipc::lock::ServiceLock;
-use handrail_ipc::{Home, config, unusable};
+use handrail_ipc::{Home, config, storage_error};
 use handrail_os::local::Listener;
 use handrail_remote::hub::Hub;
 use handrail_remote::lender::Lending;
@@ -66,7 +66,7 @@ pub async fn serve(
         is_on_demand: idle_timeout.is_some(),
         shutdown: shutdown.clone(),
     });
-    let listener = Listener::bind(&home.state).map_err(|error| unusable(&home.state, &error))?;
+    let listener = Listener::bind(&home.state).map_err(|error| storage_error(&home.state, &error))?;
     on_ready(dispatcher.http.address());
     tracing::info!(pid = std::process::id(), "serving");
 

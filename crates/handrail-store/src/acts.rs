@@ -9,7 +9,7 @@ use crate::{Result, Store, audit};
 
 impl Store {
     /// Returns the act that spent this observation, if there is one.
-    pub fn act(&self, session: &SessionId, observation: &ObservationId) -> Result<Option<RecordedAct>> {
+    pub fn find_act(&self, session: &SessionId, observation: &ObservationId) -> Result<Option<RecordedAct>> {
         let mut query = self
             .database
             .prepare_cached("SELECT digest, receipt FROM acts WHERE session = ?1 AND observation = ?2")?;

@@ -50,7 +50,7 @@ impl Evidence {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             Err(error) => return Err(error),
             Ok(found) if !found.is_dir() => Some("it is a link or a file, not a folder"),
-            Ok(_) => handrail_os::files::privacy_fault(&self.folder)?,
+            Ok(_) => handrail_os::files::find_privacy_problem(&self.folder)?,
         };
         match problem {
             Some(problem) => Err(io::Error::other(problem)),
@@ -59,7 +59,7 @@ impl Evidence {
     }
 
     /// Stores a picture, after deleting old ones to make room. One that is larger than the whole cap is not stored.
-    pub fn keep(
+    pub fn store(
         &mut self,
         session: &SessionId,
         observation: &ObservationId,
@@ -137,7 +137,7 @@ mod tests {
             names
         };
         for name in ["o1", "o2", "o3"] {
-            evidence.keep(&SessionId("s".into()), &ObservationId(name.into()), &[0; 10], retention).unwrap();
+            evidence.store(&SessionId("s".into()), &ObservationId(name.into()), &[0; 10], retention).unwrap();
         }
         evidence.expire(SystemTime::now() + retention.age / 2, retention);
         assert_eq!(names(), ["s-o2.png", "s-o3.png"]);

@@ -23,20 +23,20 @@ pub struct MachineRecord {
 
 impl Store {
     /// Adds or replaces a machine, with the digest of its secret.
-    pub fn save_member(&self, digest: [u8; 32], member: &MachineRecord) -> Result<()> {
+    pub fn save_machine(&self, digest: [u8; 32], member: &MachineRecord) -> Result<()> {
         let save = "INSERT OR REPLACE INTO machines VALUES (?1, ?2, ?3)";
         self.database.execute(save, params![member.name, digest, to_json(member)])?;
         Ok(())
     }
 
     /// Deletes the machine with this name.
-    pub fn remove_member(&self, name: &str) -> Result<()> {
+    pub fn remove_machine(&self, name: &str) -> Result<()> {
         self.database.execute("DELETE FROM machines WHERE name = ?1", [name])?;
         Ok(())
     }
 
     /// Returns every machine, each with the digest of its secret.
-    pub fn members(&self) -> Result<Vec<([u8; 32], MachineRecord)>> {
+    pub fn machines(&self) -> Result<Vec<([u8; 32], MachineRecord)>> {
         let mut query = self.database.prepare("SELECT digest, machine FROM machines")?;
         let rows = query.query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)

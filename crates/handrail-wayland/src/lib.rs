@@ -90,7 +90,7 @@ pub fn instance(socket: &Path) -> Result<String> {
 /// Names this run of the compositor by the machine's boot, the compositor's pid and its start time.
 fn instance_name(connection: &Connection) -> Result<String> {
     let pid = connection.compositor_pid;
-    match (handrail_os::processes::boot(), process_start_time(pid)) {
+    match (handrail_os::processes::boot_id(), process_start_time(pid)) {
         (Some(boot), Some(started)) => Ok(format!("{boot}/{pid}/{started}")),
         _ => Err(Reason::UnsupportedPlatform
             .because("the compositor's process cannot be seen from here, as in a container")),

@@ -24,7 +24,7 @@ impl Seat for WaylandSeat {
         &self.instance
     }
 
-    fn ask_system(&self) {
+    fn open_sharing_dialog(&self) {
         let is_unanswered = self.screen.capture_source.request_permission();
         if is_unanswered {
             self.screen.panel.restart_hidden_timer();

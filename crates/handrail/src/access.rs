@@ -10,7 +10,7 @@ use handrail_ipc::wire::{Command, ConsoleLink, CreatedToken, TokenList};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::TokenVerb;
+use crate::arguments::TokenCommand;
 use crate::output::Output;
 use crate::show;
 
@@ -20,19 +20,21 @@ pub async fn call_service(home: Home, command: Command) -> Value {
 }
 
 /// Creates, lists or revokes tokens.
-pub async fn run_token_command(verb: TokenVerb, home: Home, output: Output) -> ExitCode {
-    match verb {
-        TokenVerb::Create { name, role, machine, watch } => {
+pub async fn run_token_command(command: TokenCommand, home: Home, output: Output) -> ExitCode {
+    match command {
+        TokenCommand::Create { name, role, machine, watch } => {
             let role = if role == "admin" { TokenRole::Admin } else { TokenRole::Agent };
             let reply =
                 call_service(home, Command::CreateToken(NewToken { name, role, machines: machine, watch }))
                     .await;
-            output.result(reply, |created: &CreatedToken| created.token.clone())
+            output.print_result(reply, |created: &CreatedToken| created.token.clone())
         }
-        TokenVerb::List => output
-            .result(call_service(home, Command::ListTokens).await, |list: &TokenList| show::tokens(list)),
-        TokenVerb::Revoke { name } => {
-            output.status(call_service(home, Command::RevokeToken(name)).await, true)
+        TokenCommand::List => output
+            .result(call_service(home, Command::ListTokens).await, |list: &TokenList| {
+                show::format_tokens(list)
+            }),
+        TokenCommand::Revoke { name } => {
+            output.print_status(call_service(home, Command::RevokeToken(name)).await, true)
         }
     }
 }
@@ -41,7 +43,7 @@ pub async fn run_token_command(verb: TokenVerb, home: Home, output: Output) -> E
 ///
 /// The browser opens only from a terminal, so that a script that reads the link gets it unused.
 pub async fn open_console(no_open: bool, home: Home, output: Output) -> ExitCode {
-    output.result(call_service(home, Command::ConsoleLink).await, |link: &ConsoleLink| {
+    output.print_result(call_service(home, Command::ConsoleLink).await, |link: &ConsoleLink| {
         if !no_open && std::io::stdout().is_terminal() && open::that_detached(&link.url).is_err() {
             eprintln!("No browser could be started. Open this link within two minutes:");
         }

@@ -14,35 +14,35 @@ use handrail_ipc::wire::{Command, Scope, refusal_reply, request_too_large};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::{Agent, Picture};
+use crate::arguments::{AgentCommand, PictureArgs};
 use crate::output::Output;
 
 /// Calls the tool that a subcommand stands for, saves its picture, and prints the reply.
-pub async fn run(verb: Agent, home: Home, output: Output) -> Result<ExitCode, Refusal> {
+pub async fn run(command: AgentCommand, home: Home, output: Output) -> Result<ExitCode, Refusal> {
     let mut sandbox_access = Default::default();
-    let (tool, arguments, picture) = match verb {
-        Agent::Start(start) => {
-            sandbox_access = start.reach.checked()?;
+    let (tool, arguments, picture) = match command {
+        AgentCommand::Start(start) => {
+            sandbox_access = start.sandbox_access.validate()?;
             let mut arguments = json!(start);
             arguments["op"] = "start".into();
             (SessionRequest::NAME, arguments, start.picture)
         }
-        Agent::Observe(observe) => (ObserveRequest::NAME, json!(observe), observe.view.picture),
-        Agent::Act(act) => {
+        AgentCommand::Observe(observe) => (ObserveRequest::NAME, json!(observe), observe.view.picture),
+        AgentCommand::Act(act) => {
             let mut arguments = json!(act);
             match read_actions(&act.actions) {
                 Ok(actions) => arguments["actions"] = actions,
-                Err(refusal) => return Ok(output.reply(&refusal_reply(true, refusal))),
+                Err(refusal) => return Ok(output.print_reply(&refusal_reply(true, refusal))),
             }
             (ActRequest::NAME, arguments, act.view.picture)
         }
-        Agent::Export { session, path } => (
+        AgentCommand::Export { session, path } => (
             SessionRequest::NAME,
             json!({"op": "export", "session": session, "path": path}),
-            Picture::default(),
+            PictureArgs::default(),
         ),
-        Agent::End { session } => {
-            (SessionRequest::NAME, json!({"op": "stop", "session": session}), Picture::default())
+        AgentCommand::End { session } => {
+            (SessionRequest::NAME, json!({"op": "stop", "session": session}), PictureArgs::default())
         }
     };
     let command = Command::Tool { name: tool.into(), arguments, scope: Scope::from_environment() };
@@ -53,10 +53,10 @@ pub async fn run(verb: Agent, home: Home, output: Output) -> Result<ExitCode, Re
     })?;
     // The receipt must be printed even if the picture cannot be written.
     let written = write_picture(&mut reply, picture.output, &home);
-    let status = output.reply(&reply);
+    let status = output.print_reply(&reply);
     match written {
         Ok(()) => Ok(status),
-        Err(problem) => Ok(output.complain(&problem)),
+        Err(problem) => Ok(output.print_error(&problem)),
     }
 }
 
@@ -87,7 +87,7 @@ fn write_picture(reply: &mut Reply, file: Option<PathBuf>, home: &Home) -> Resul
         .map_err(|error| format!("the picture cannot be decoded: {error}"))?;
     let file = match file {
         Some(file) => file,
-        None => home.picture(session).map_err(|refusal| refusal.to_string())?,
+        None => home.picture_path(session).map_err(|refusal| refusal.to_string())?,
     };
     std::fs::write(&file, png)
         .map_err(|error| format!("the picture was not written to {}: {error}", file.display()))?;

@@ -20,18 +20,18 @@ pub struct Arguments {
     #[arg(long, global = true)]
     pub json: bool,
     #[command(subcommand)]
-    pub verb: Verb,
+    pub command: CliCommand,
 }
 
 /// The subcommands of `handrail`.
 #[derive(Subcommand)]
-pub enum Verb {
+pub enum CliCommand {
     /// Run an MCP server on standard input and output, for an agent's client to connect to
-    Mcp(Reach),
+    Mcp(SandboxAccessArgs),
     #[command(flatten)]
-    Agent(Agent),
+    Agent(AgentCommand),
     #[command(flatten)]
-    Owner(Owner),
+    Owner(OwnerCommand),
     /// Check that this machine can run desktops, and say how to get what is missing
     Doctor {
         /// Also test your real screen, using a temporary window. Do not touch the mouse or keyboard meanwhile
@@ -61,7 +61,7 @@ pub enum Verb {
     /// List, invite, limit and revoke the machines that lend their screens to this one (the hub)
     Machines {
         #[command(subcommand)]
-        verb: Option<MachinesVerb>,
+        command: Option<MachinesCommand>,
     },
     /// Lend this machine's screen or isolated desktops to another machine (a hub) while this command runs
     Join(Join),
@@ -69,19 +69,19 @@ pub enum Verb {
     Leave,
     /// Create, list and revoke tokens for the HTTP API
     #[command(subcommand)]
-    Token(TokenVerb),
+    Token(TokenCommand),
     /// Print a tab-completion script for your shell
     Completions {
         /// The shell to print the script for
         shell: clap_complete::Shell,
     },
     #[command(flatten)]
-    Internal(Internal),
+    Internal(InternalCommand),
 }
 
 /// The subcommands that an agent uses: the three MCP tools, run from the shell.
 #[derive(Subcommand)]
-pub enum Agent {
+pub enum AgentCommand {
     /// Start a session on a new isolated desktop or on your own screen, and observe it
     Start(Start),
     /// Print a session's windows and accessibility tree, and write a picture of its screen to a file
@@ -105,7 +105,7 @@ pub enum Agent {
 
 /// The subcommands with which the owner inspects, stops and recovers sessions.
 #[derive(Subcommand)]
-pub enum Owner {
+pub enum OwnerCommand {
     /// List the sessions and their states
     Status,
     /// Block a session from seeing the screen and sending input until you resume it
@@ -128,14 +128,14 @@ pub enum Owner {
     /// End every session, report what was cleaned up, and refuse new sessions until you run `enable`
     Disable,
     /// Close a quarantined session, if the records and the running processes show that it is clean
-    Recover(Quarantined),
+    Recover(RecoveryArgs),
     /// Release the keys and buttons that a quarantined session may hold, and close it if the display server confirms the release
-    Release(Quarantined),
+    Release(RecoveryArgs),
     /// Lift a quarantine on your manual confirmation, after you have made the checks in docs/guides/recovery.md. Handrail does not verify the cleanup
-    Reconcile(Attested),
+    Reconcile(AcknowledgmentArgs),
     /// Do the same as `reconcile`, for a session record that names no processes to check
     #[command(alias = "acknowledge_legacy")]
-    AcknowledgeLegacy(Attested),
+    AcknowledgeLegacy(AcknowledgmentArgs),
     /// Show the log of what sessions did. It holds no typed text, pictures or window titles
     Audit {
         /// The session's id [default: all sessions]
@@ -148,7 +148,7 @@ pub enum Owner {
 
 /// The subcommands of `handrail machines`.
 #[derive(Subcommand)]
-pub enum MachinesVerb {
+pub enum MachinesCommand {
     /// Print an invite for `handrail join`. It works once, within ten minutes
     Invite {
         /// The name that the machine will have on this hub
@@ -167,7 +167,7 @@ pub enum MachinesVerb {
         name: String,
         /// The highest access to its screen: none, observe, semantic or full
         #[arg(long, value_name = "LEVEL", group = "change")]
-        screen: Option<Level>,
+        screen: Option<ScreenLevel>,
         /// Whether its isolated desktops may be used
         #[arg(long, value_name = "BOOL", group = "change")]
         isolated: Option<bool>,
@@ -187,7 +187,7 @@ pub struct Join {
     pub invite: Option<String>,
     /// The highest access to your screen that the hub may ask for: observe, semantic or full. You are still asked about each session
     #[arg(long, value_name = "LEVEL")]
-    pub screen: Option<Level>,
+    pub screen: Option<ScreenLevel>,
     /// Let the hub run isolated desktops here
     #[arg(long)]
     pub isolated: bool,
@@ -198,9 +198,9 @@ pub struct Join {
 
 /// The value of a `--screen` flag: an access level, or `None` for no access to the screen.
 #[derive(Clone, Copy)]
-pub struct Level(pub Option<handrail_contract::Access>);
+pub struct ScreenLevel(pub Option<handrail_contract::Access>);
 
-impl std::str::FromStr for Level {
+impl std::str::FromStr for ScreenLevel {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -217,7 +217,7 @@ impl std::str::FromStr for Level {
 
 /// The subcommands of `handrail token`.
 #[derive(Subcommand)]
-pub enum TokenVerb {
+pub enum TokenCommand {
     /// Create a token and print it. Only its hash is stored, so it cannot be shown again
     Create {
         /// A name for the token
@@ -267,7 +267,7 @@ pub struct Http {
 
 impl Http {
     /// Merges these flags with the configuration file's `[http]` table. Where both give a value, the flag wins.
-    pub fn over(self, configured: config::Http) -> config::Http {
+    pub fn merge_with(self, configured: config::Http) -> config::Http {
         config::Http {
             listen: self.listen.or(configured.listen),
             tls: self.tls || configured.tls,
@@ -281,7 +281,7 @@ impl Http {
 
 /// The arguments that identify a quarantined session to a recovery command.
 #[derive(Args)]
-pub struct Quarantined {
+pub struct RecoveryArgs {
     /// The quarantined session's id
     pub session: String,
     /// The session's current generation, as printed by `status`
@@ -291,9 +291,9 @@ pub struct Quarantined {
 
 /// The arguments of the commands that lift a quarantine on the owner's manual confirmation.
 #[derive(Args)]
-pub struct Attested {
+pub struct AcknowledgmentArgs {
     #[command(flatten)]
-    pub quarantined: Quarantined,
+    pub quarantined: RecoveryArgs,
     /// Your confirmation. It must be exactly ACKNOWLEDGE UNVERIFIED CLEANUP, then a space and the session's id
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     pub acknowledgment: String,
@@ -301,7 +301,7 @@ pub struct Attested {
 
 /// The hidden subcommands with which the service, the self-test and the packaging run this binary as a helper.
 #[derive(Subcommand)]
-pub enum Internal {
+pub enum InternalCommand {
     /// Run a guardian, the process that sends a desktop's input and releases it
     #[command(hide = true)]
     Guardian { display: String, ledger: PathBuf, authority: Option<PathBuf> },
@@ -319,7 +319,7 @@ pub enum Internal {
 
 /// The flags that give an isolated desktop access to folders, ports and the network.
 #[derive(Args)]
-pub struct Reach {
+pub struct SandboxAccessArgs {
     /// Let the isolated desktop read this folder, under ~/shared. May be repeated
     #[arg(long, value_name = "DIR")]
     share: Vec<PathBuf>,
@@ -327,16 +327,16 @@ pub struct Reach {
     #[arg(long)]
     network: bool,
     /// Let the isolated desktop reach this TCP port of localhost. May be repeated
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(handrail_desktop::LEAST_PORT)..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(handrail_desktop::MIN_PORT)..))]
     allow_port: Vec<u16>,
 }
 
-impl Reach {
+impl SandboxAccessArgs {
     /// Validates the flags, and returns them with absolute paths.
     ///
     /// Validating here reports a mistake in the command that made it. The paths must be absolute because the
     /// service has another working directory.
-    pub fn checked(&self) -> Result<handrail_desktop::SandboxAccess, Refusal> {
+    pub fn validate(&self) -> Result<handrail_desktop::SandboxAccess, Refusal> {
         handrail_sandbox::Share::resolve(self.share.iter().cloned())?;
         // Each path has just been resolved, so making it absolute does not fail.
         let folders = self.share.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
@@ -371,10 +371,10 @@ pub struct Start {
     height: Option<u32>,
     #[command(flatten)]
     #[serde(skip)]
-    pub reach: Reach,
+    pub sandbox_access: SandboxAccessArgs,
     #[command(flatten)]
     #[serde(skip)]
-    pub picture: Picture,
+    pub picture: PictureArgs,
 }
 
 /// The arguments of `handrail observe`, which serialise as the observe tool's arguments.
@@ -433,12 +433,12 @@ pub struct View {
     tree: Option<String>,
     #[command(flatten)]
     #[serde(skip)]
-    pub picture: Picture,
+    pub picture: PictureArgs,
 }
 
 /// The flag that says where an observation's picture is written.
 #[derive(Args, Default)]
-pub struct Picture {
+pub struct PictureArgs {
     /// Where to write the picture [default: pictures/latest-SESSION.png in the state folder]
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,

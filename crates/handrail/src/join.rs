@@ -44,7 +44,7 @@ struct JoinProcess {
 /// Runs `handrail join`, which lends this machine until it is ended, or `handrail join status`.
 pub async fn run(arguments: Join, home: Home, output: Output) -> ExitCode {
     if arguments.invite.as_deref() == Some("status") {
-        return output.result(call_service(home, Command::JoinStatus).await, format_status);
+        return output.print_result(call_service(home, Command::JoinStatus).await, format_status);
     }
     let as_json = arguments.supervised || output.json;
     let (events, to_print) = std::sync::mpsc::channel();
@@ -69,7 +69,7 @@ pub async fn run(arguments: Join, home: Home, output: Output) -> ExitCode {
 pub async fn leave(home: Home, output: Output) -> ExitCode {
     let reply = call_service(home, Command::Leave).await;
     let is_unclean = reply["quiescent"] == false;
-    let exit_code = output.result(reply, |status: &JoinStatus| {
+    let exit_code = output.print_result(reply, |status: &JoinStatus| {
         let mut text = String::from("This machine has left its hub, and forgotten its credential.");
         if status.problem.is_some() {
             text += "\nThe hub could not be told. Its operator should run `handrail machines revoke`.";
@@ -236,7 +236,7 @@ fn print_event(event: &JoinEvent, json: bool) {
     let output = Output { json };
     match event.reason {
         Some(reason) if !json => {
-            output.complain(&Refusal::from(reason).with(event.detail.clone()).to_string());
+            output.print_error(&Refusal::from(reason).with(event.detail.clone()).to_string());
         }
         _ => output.print(event, || event.status.as_ref().map(format_status).unwrap_or_default()),
     }
@@ -244,7 +244,7 @@ fn print_event(event: &JoinEvent, json: bool) {
 
 /// Formats the hub's sessions on this machine, each on a new line.
 fn format_sessions(status: &JoinStatus) -> String {
-    status.sessions.iter().map(|session| format!("\n{}", show::session(session))).collect()
+    status.sessions.iter().map(|session| format!("\n{}", show::format_session(session))).collect()
 }
 
 /// Formats whether `join` is running, whether the machine is registered, and whether all sessions have ended.
@@ -268,7 +268,7 @@ fn format_status(status: &JoinStatus) -> String {
     };
     let sessions = format_sessions(status);
     let quiescent = if status.quiescent { "yes" } else { "no" };
-    show::harmless(&format!(
+    show::escape_control_characters(&format!(
         "join        {process}\nregistered  {registration}\nquiescent   {quiescent}{sessions}"
     ))
 }

@@ -7,29 +7,29 @@ use handrail_ipc::Home;
 use handrail_ipc::wire::{Command, CreatedInvite, MachineList};
 
 use crate::access::call_service;
-use crate::arguments::MachinesVerb;
+use crate::arguments::MachinesCommand;
 use crate::output::Output;
 
 /// Lists, invites, configures or revokes machines.
-pub async fn run(verb: Option<MachinesVerb>, home: Home, output: Output) -> ExitCode {
-    let command = match verb {
+pub async fn run(command: Option<MachinesCommand>, home: Home, output: Output) -> ExitCode {
+    let command = match command {
         None => Command::ListMachines,
-        Some(MachinesVerb::Set { name, screen, isolated }) => Command::SetMachine {
+        Some(MachinesCommand::Set { name, screen, isolated }) => Command::SetMachine {
             name,
             changes_screen: screen.is_some(),
             screen: screen.and_then(|level| level.0),
             isolated,
         },
-        Some(MachinesVerb::Revoke { name }) => {
-            return output.status(call_service(home, Command::RevokeMachine(name)).await, true);
+        Some(MachinesCommand::Revoke { name }) => {
+            return output.print_status(call_service(home, Command::RevokeMachine(name)).await, true);
         }
-        Some(MachinesVerb::Invite { name, url, proxy_cert }) => {
+        Some(MachinesCommand::Invite { name, url, proxy_cert }) => {
             let proxy_cert = proxy_cert.and_then(|file| std::path::absolute(file).ok());
             let reply = call_service(home, Command::Invite { name, url, proxy_cert }).await;
-            return output.result(reply, |created: &CreatedInvite| created.invite.clone());
+            return output.print_result(reply, |created: &CreatedInvite| created.invite.clone());
         }
     };
-    output.result(call_service(home, command).await, |list: &MachineList| {
+    output.print_result(call_service(home, command).await, |list: &MachineList| {
         list.machines.iter().map(format_machine).collect::<Vec<_>>().join("\n")
     })
 }

@@ -23,51 +23,53 @@ use handrail_ipc::Home;
 use handrail_ipc::client::Client;
 use handrail_ipc::wire::{Command, StableCommand};
 
-use crate::arguments::{Arguments, Internal, Owner, Quarantined, Verb};
+use crate::arguments::{Arguments, CliCommand, InternalCommand, OwnerCommand, RecoveryArgs};
 use crate::output::Output;
 
 /// Parses the command line, and runs the subcommand.
 fn main() -> ExitCode {
     // The first call records the binary's path, before an upgrade can replace the file.
     handrail_os::installation::path();
-    let Arguments { json, verb } = Arguments::parse();
-    let shows_windows = matches!(verb, Verb::Serve { .. } | Verb::Doctor { self_test: true });
-    platform::run_process(move || run_blocking(verb, Output { json }), shows_windows)
+    let Arguments { json, command } = Arguments::parse();
+    let shows_windows = matches!(command, CliCommand::Serve { .. } | CliCommand::Doctor { self_test: true });
+    platform::run_process(move || run_blocking(command, Output { json }), shows_windows)
 }
 
 /// Runs a subcommand to its end, in an async runtime if it needs one, and prints any refusal.
-fn run_blocking(verb: Verb, output: Output) -> ExitCode {
-    let outcome = match verb {
-        Verb::Internal(Internal::Guardian { display, ledger, authority }) => {
+fn run_blocking(command: CliCommand, output: Output) -> ExitCode {
+    let outcome = match command {
+        CliCommand::Internal(InternalCommand::Guardian { display, ledger, authority }) => {
             platform::run_guardian(&DisplayAddress { name: display, authority, session_bus: None }, &ledger)
         }
-        Verb::Internal(Internal::ScratchWindow) => {
+        CliCommand::Internal(InternalCommand::ScratchWindow) => {
             handrail_selftest::show_scratch_window().map(|()| ExitCode::SUCCESS)
         }
         #[cfg(target_os = "linux")]
-        Verb::Internal(Internal::IsolatedInit { width, height, ports }) => {
+        CliCommand::Internal(InternalCommand::IsolatedInit { width, height, ports }) => {
             return platform::run_init([width, height], &ports);
         }
-        Verb::Internal(Internal::ManPages { folder }) => return manuals::write_man_pages(&folder, output),
-        Verb::Completions { shell } => return manuals::print_completions(shell),
-        verb => {
+        CliCommand::Internal(InternalCommand::ManPages { folder }) => {
+            return manuals::write_man_pages(&folder, output);
+        }
+        CliCommand::Completions { shell } => return manuals::print_completions(shell),
+        command => {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             let runtime = runtime.expect("the system can poll files");
-            let outcome = runtime.block_on(run(verb, output));
+            let outcome = runtime.block_on(run(command, output));
             // Threads that wait on a stalled peer must not keep the process.
             runtime.shutdown_background();
             outcome
         }
     };
-    outcome.unwrap_or_else(|refusal| output.refusal(refusal))
+    outcome.unwrap_or_else(|refusal| output.print_refusal(refusal))
 }
 
 /// Runs a subcommand that is the service, or a client of it.
-async fn run(verb: Verb, output: Output) -> Result<ExitCode, Refusal> {
+async fn run(command: CliCommand, output: Output) -> Result<ExitCode, Refusal> {
     let home = Home::locate()?;
-    match verb {
-        Verb::Mcp(reach) => {
-            let client = Client::for_connection(home, reach.checked()?);
+    match command {
+        CliCommand::Mcp(sandbox_access) => {
+            let client = Client::for_connection(home, sandbox_access.validate()?);
             match handrail_server::mcp::serve_stdio(client).await {
                 Ok(()) => Ok(ExitCode::SUCCESS),
                 Err(error) => {
@@ -76,48 +78,55 @@ async fn run(verb: Verb, output: Output) -> Result<ExitCode, Refusal> {
                 }
             }
         }
-        Verb::Agent(verb) => agent::run(verb, home, output).await,
-        Verb::Serve { on_demand: true, .. } => Ok(serve::run_on_demand(home).await),
-        Verb::Serve { display, unattended, http, .. } => {
+        CliCommand::Agent(command) => agent::run(command, home, output).await,
+        CliCommand::Serve { on_demand: true, .. } => Ok(serve::run_on_demand(home).await),
+        CliCommand::Serve { display, unattended, http, .. } => {
             serve::run_in_foreground(home, DisplayOptions { display, unattended }, http).await
         }
-        Verb::Console { no_open } => Ok(access::open_console(no_open, home, output).await),
-        Verb::Machines { verb } => Ok(machines::run(verb, home, output).await),
-        Verb::Join(arguments) => Ok(join::run(arguments, home, output).await),
-        Verb::Leave => Ok(join::leave(home, output).await),
-        Verb::Token(verb) => Ok(access::run_token_command(verb, home, output).await),
-        Verb::Doctor { self_test } => Ok(doctor::run(&home, self_test, output).await),
-        Verb::Owner(verb) => Ok(run_owner_command(verb, home, output).await),
-        Verb::Internal(_) | Verb::Completions { .. } => unreachable!("these run without a runtime"),
+        CliCommand::Console { no_open } => Ok(access::open_console(no_open, home, output).await),
+        CliCommand::Machines { command } => Ok(machines::run(command, home, output).await),
+        CliCommand::Join(arguments) => Ok(join::run(arguments, home, output).await),
+        CliCommand::Leave => Ok(join::leave(home, output).await),
+        CliCommand::Token(command) => Ok(access::run_token_command(command, home, output).await),
+        CliCommand::Doctor { self_test } => Ok(doctor::run(&home, self_test, output).await),
+        CliCommand::Owner(command) => Ok(run_owner_command(command, home, output).await),
+        CliCommand::Internal(_) | CliCommand::Completions { .. } => {
+            unreachable!("these run without a runtime")
+        }
     }
 }
 
 /// Runs one of the owner's controls, such as `status`, `stop` or `recover`, and prints the result.
-async fn run_owner_command(verb: Owner, home: Home, output: Output) -> ExitCode {
-    let ends_input = matches!(verb, Owner::Pause { .. } | Owner::Stop { .. } | Owner::Disable);
-    let recovery = |action, Quarantined { session, generation }| Command::Recovery {
+async fn run_owner_command(command: OwnerCommand, home: Home, output: Output) -> ExitCode {
+    let ends_input =
+        matches!(command, OwnerCommand::Pause { .. } | OwnerCommand::Stop { .. } | OwnerCommand::Disable);
+    let recovery = |action, RecoveryArgs { session, generation }| Command::Recovery {
         session: SessionId(session),
         generation,
         action,
     };
-    let command = match verb {
-        Owner::Status => Command::Stable(StableCommand::Status),
-        Owner::Pause { session } => Command::Stable(StableCommand::Pause(session.map(SessionId))),
-        Owner::Resume { session } => Command::Resume(session.map(SessionId)),
-        Owner::Stop { session } => Command::Stable(StableCommand::Stop(session.map(SessionId))),
-        Owner::Enable => Command::SetEnabled(true),
-        Owner::Disable => Command::SetEnabled(false),
-        Owner::Recover(session) => recovery(RecoveryAction::Recover, session),
-        Owner::Release(session) => recovery(RecoveryAction::Release, session),
-        Owner::Reconcile(attested) => {
+    let command = match command {
+        OwnerCommand::Status => Command::Stable(StableCommand::Status),
+        OwnerCommand::Pause { session } => Command::Stable(StableCommand::Pause(session.map(SessionId))),
+        OwnerCommand::Resume { session } => Command::Resume(session.map(SessionId)),
+        OwnerCommand::Stop { session } => Command::Stable(StableCommand::Stop(session.map(SessionId))),
+        OwnerCommand::Enable => Command::SetEnabled(true),
+        OwnerCommand::Disable => Command::SetEnabled(false),
+        OwnerCommand::Recover(session) => recovery(RecoveryAction::Recover, session),
+        OwnerCommand::Release(session) => recovery(RecoveryAction::Release, session),
+        OwnerCommand::Reconcile(attested) => {
             recovery(RecoveryAction::Reconcile(attested.acknowledgment), attested.quarantined)
         }
-        Owner::AcknowledgeLegacy(attested) => {
+        OwnerCommand::AcknowledgeLegacy(attested) => {
             recovery(RecoveryAction::AcknowledgeLegacy(attested.acknowledgment), attested.quarantined)
         }
-        Owner::Audit { session, limit } => Command::Audit { session: session.map(SessionId), limit },
+        OwnerCommand::Audit { session, limit } => Command::Audit { session: session.map(SessionId), limit },
     };
     let is_audit = matches!(command, Command::Audit { .. });
     let reply = access::call_service(home, command).await;
-    if is_audit { output.result(reply, show::audit) } else { output.status(reply, ends_input) }
+    if is_audit {
+        output.print_result(reply, show::format_audit)
+    } else {
+        output.print_status(reply, ends_input)
+    }
 }

@@ -33,7 +33,7 @@ pub fn write_man_pages(folder: &Path, output: Output) -> ExitCode {
     let command = Arguments::command().mut_subcommand("act", reformat_action_list);
     match clap_mangen::generate_to(command, folder) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => output.complain(&format!("{}: {error}", folder.display())),
+        Err(error) => output.print_error(&format!("{}: {error}", folder.display())),
     }
 }
 

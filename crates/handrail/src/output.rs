@@ -35,24 +35,24 @@ impl Output {
     }
 
     /// Prints an error message to standard error, and returns the exit status for a failure.
-    pub fn complain(self, problem: &str) -> ExitCode {
+    pub fn print_error(self, problem: &str) -> ExitCode {
         // If standard error is closed, there is nowhere left to report that.
-        let _ = writeln!(std::io::stderr(), "handrail: {}", show::harmless(problem));
+        let _ = writeln!(std::io::stderr(), "handrail: {}", show::escape_control_characters(problem));
         ExitCode::FAILURE
     }
 
     /// Prints a refusal as a failed reply, and returns its exit status.
-    pub fn refusal(self, refusal: Refusal) -> ExitCode {
-        self.reply(&refusal.into())
+    pub fn print_refusal(self, refusal: Refusal) -> ExitCode {
+        self.print_reply(&refusal.into())
     }
 
     /// Prints a tool's reply, and returns its exit status. As text, a failure goes to standard error.
-    pub fn reply(self, reply: &Reply) -> ExitCode {
-        self.print(reply, || show::reply(reply));
+    pub fn print_reply(self, reply: &Reply) -> ExitCode {
+        self.print(reply, || show::format_reply(reply));
         if !self.json
-            && let Some(failure) = show::failure(reply)
+            && let Some(failure) = show::format_failure(reply)
         {
-            self.complain(&failure);
+            self.print_error(&failure);
         }
         if may_hold_input(reply) {
             INPUT_MAY_BE_HELD.into()
@@ -67,11 +67,11 @@ impl Output {
     ///
     /// `ends_input` says that the command was meant to end input, as `stop` is. A session that has not been
     /// cleaned up then makes the exit status [`INPUT_MAY_BE_HELD`].
-    pub fn status(self, reply: Value, ends_input: bool) -> ExitCode {
+    pub fn print_status(self, reply: Value, ends_input: bool) -> ExitCode {
         let Ok(status) = OwnerStatus::deserialize(&reply) else {
             return self.print_failed_command(&reply);
         };
-        self.print(&status, || show::status(&status));
+        self.print(&status, || show::format_status(&status));
         if ends_input && is_any_unclean(&status.sessions) {
             INPUT_MAY_BE_HELD.into()
         } else {
@@ -80,7 +80,7 @@ impl Output {
     }
 
     /// Prints the result of an owner's command, which is a `T` if it succeeded, and returns the exit status.
-    pub fn result<T: Serialize + DeserializeOwned>(
+    pub fn print_result<T: Serialize + DeserializeOwned>(
         self,
         reply: Value,
         to_text: impl FnOnce(&T) -> String,
@@ -97,9 +97,11 @@ impl Output {
     /// The service answers a failed command in the same form as a failed tool call.
     fn print_failed_command(self, reply: &Value) -> ExitCode {
         match Reply::deserialize(reply) {
-            Ok(failure) if failure.reason.is_some() => self.reply(&failure),
+            Ok(failure) if failure.reason.is_some() => self.print_reply(&failure),
             // The parser's own message is left out, because it can quote the reply.
-            _ => self.refusal(Reason::MachineUnavailable.because("the service's answer cannot be read")),
+            _ => {
+                self.print_refusal(Reason::MachineUnavailable.because("the service's answer cannot be read"))
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ pub async fn run_in_foreground(
     display: DisplayOptions,
     flags: crate::arguments::Http,
 ) -> Result<ExitCode, Refusal> {
-    let http = flags.over(Config::load(&home.config_file)?.http);
+    let http = flags.merge_with(Config::load(&home.config_file)?.http);
     if http.listen.is_none() && http != Default::default() {
         return Err(Reason::InvalidRequest.because("the HTTP settings need an address: add --listen"));
     }
@@ -59,7 +59,7 @@ async fn try_run_on_demand(home: Home) -> Result<(), Refusal> {
     let lock = ServiceLock::acquire(&home)?;
     let log = start_logging(&home, false);
     // Panics and the guardians' messages go to standard error, so that becomes the log too. Without a log they are lost.
-    let redirect_output = || lifetime::send_output_to(log.and_then(|log| log.duplicate_handle().ok()));
+    let redirect_output = || lifetime::redirect_output(log.and_then(|log| log.duplicate_handle().ok()));
     let options = ServiceOptions { idle_timeout: Some(IDLE_TIMEOUT), ..Default::default() };
     serve_until_signal(home, &lock, options, redirect_output).await
 }

@@ -9,7 +9,7 @@ use handrail_desktop::tree_text::quote;
 use handrail_ipc::wire::{ListedToken, TokenList};
 
 /// Escapes control characters other than newlines and tabs, so that the text cannot command a terminal.
-pub fn harmless(text: &str) -> String {
+pub fn escape_control_characters(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() && !matches!(character, '\n' | '\t') {
@@ -22,7 +22,7 @@ pub fn harmless(text: &str) -> String {
 }
 
 /// Formats a tool's reply: the session, receipt, exported file, cleanup and observation, but not a failure.
-pub fn reply(reply: &Reply) -> String {
+pub fn format_reply(reply: &Reply) -> String {
     let mut lines = Vec::new();
     if let (Some(session), Some(state)) = (&reply.session, reply.state) {
         lines.push(format!("session      {session}  {}", format_state(state, reply.state_reason)));
@@ -48,11 +48,11 @@ pub fn reply(reply: &Reply) -> String {
     if let Some(observation) = &reply.observation {
         lines.extend(format_observation(observation));
     }
-    harmless(&lines.join("\n"))
+    escape_control_characters(&lines.join("\n"))
 }
 
 /// Formats a failed reply's reason, its detail and what to do next. Returns `None` if the call succeeded.
-pub fn failure(reply: &Reply) -> Option<String> {
+pub fn format_failure(reply: &Reply) -> Option<String> {
     let reason = reply.reason?;
     let next = reply.next.as_deref().unwrap_or_default();
     Some(match &reply.detail {
@@ -62,7 +62,7 @@ pub fn failure(reply: &Reply) -> Option<String> {
 }
 
 /// Formats the output of `handrail status`: each session, then anything that keeps new ones from starting.
-pub fn status(status: &OwnerStatus) -> String {
+pub fn format_status(status: &OwnerStatus) -> String {
     let mut lines: Vec<String> = status.sessions.iter().map(session).collect();
     if lines.is_empty() {
         lines.push("No sessions.".into());
@@ -85,7 +85,7 @@ pub fn status(status: &OwnerStatus) -> String {
 }
 
 /// Formats the audit log, one entry a line.
-pub fn audit(log: &AuditLog) -> String {
+pub fn format_audit(log: &AuditLog) -> String {
     if log.entries.is_empty() {
         return "Nothing has happened yet.".into();
     }
@@ -112,7 +112,7 @@ fn format_audit_entry(entry: &AuditEntry) -> String {
 }
 
 /// Formats the list of tokens, one a line.
-pub fn tokens(list: &TokenList) -> String {
+pub fn format_tokens(list: &TokenList) -> String {
     if list.tokens.is_empty() {
         return "No tokens.".into();
     }
@@ -127,7 +127,7 @@ fn format_token(token: &ListedToken) -> String {
 }
 
 /// Formats one session for a status listing: its state, its cleanup, and what the owner should do next.
-pub fn session(summary: &SessionSummary) -> String {
+pub fn format_session(summary: &SessionSummary) -> String {
     let mut text = format!("{}  {}", summary.session, summary.desktop);
     if let Some(machine) = &summary.machine {
         text += &format!(" on {machine}");
@@ -146,7 +146,7 @@ pub fn session(summary: &SessionSummary) -> String {
     if let Some(advice) = session_advice(summary) {
         text += &format!("\n  {advice}");
     }
-    harmless(&text)
+    escape_control_characters(&text)
 }
 
 /// Returns what the owner should do about a session, or `None` if it needs nothing from them.

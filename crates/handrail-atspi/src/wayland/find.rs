@@ -22,7 +22,7 @@ pub(crate) async fn find_window(
     for root in registry::roots_of_process(calls, pid).await {
         reported.extend(TreeWindow::read_all(calls, &root, pid).await);
     }
-    let top = TreeWindow::matching(&reported, window, layout)?;
+    let top = TreeWindow::find_match(&reported, window, layout)?;
 
     let recently_shown = calls.apps.recently_shown(&top.handle.app);
     let recently_shown =

@@ -81,7 +81,7 @@ impl TreeWindow {
     }
 
     /// Finds which of the `reported` windows is `window`. Returns `None` if none fits, or if two fit equally well.
-    pub fn matching<'a>(reported: &'a [Self], window: &Window, layout: &Layout) -> Option<&'a Self> {
+    pub fn find_match<'a>(reported: &'a [Self], window: &Window, layout: &Layout) -> Option<&'a Self> {
         let Placement::Compositor { scale } = window.placement else {
             return reported.iter().find(|candidate| candidate.id == window.key.handle);
         };

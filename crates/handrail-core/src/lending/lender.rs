@@ -95,7 +95,7 @@ impl Rules {
     /// Brings the hub's sessions within the policy.
     ///
     /// The host calls it before and after every event, so that no start, consent or Resume can escape the policy.
-    pub fn handle_lending(&mut self, now: Time) {
+    pub fn enforce_hub_policy(&mut self, now: Time) {
         for id in self.open_lent_sessions() {
             if self.withdrawn.contains(&id) {
                 self.handle_end(&id, Reason::Cancelled);
@@ -113,7 +113,7 @@ impl Rules {
     }
 
     /// Returns the most access that a new session of the hub's may have.
-    pub fn lendable(&self, now: Time, desktop: DesktopKind) -> Result<Access, Refusal> {
+    pub fn lendable_access(&self, now: Time, desktop: DesktopKind) -> Result<Access, Refusal> {
         granted_access(self.fresh_grant(now)?, desktop)
     }
 

@@ -12,7 +12,7 @@ use handrail_desktop::{
     Result, Screen, Seat, Topology,
 };
 use handrail_guardian::ledger::Ledger;
-use handrail_ipc::unusable;
+use handrail_ipc::storage_error;
 use handrail_os::random_id;
 use parking_lot::Mutex;
 
@@ -75,8 +75,8 @@ impl AttachedDisplay {
             instance: seat.instance().into(),
             ledger: random_id("d", 12),
         };
-        let ledger = coordinator.home.ledger(&record.ledger)?;
-        Ledger::create(&ledger).map_err(|error| unusable(&ledger, &error))?;
+        let ledger = coordinator.home.ledger_path(&record.ledger)?;
+        Ledger::create(&ledger).map_err(|error| storage_error(&ledger, &error))?;
         let for_guardian = presence.clone();
         let observer = Arc::new(move |event| for_guardian.on_guardian_event(event));
         let guardian = Guardian::start(platform.clone(), address.clone(), ledger.clone(), observer)?;

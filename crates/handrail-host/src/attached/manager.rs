@@ -64,7 +64,7 @@ impl DisplayManager {
     /// Chooses the display for a client: the service's own, else the configured one, else the one in an environment.
     pub fn address_for(&self, client_login: &LoginEnvironment, config: &Config) -> Result<DisplayAddress> {
         let named = self.options.display.as_ref().or(config.attached.display.as_ref());
-        let named = named.map(|name| handrail_os::display_named(name));
+        let named = named.map(|name| handrail_os::resolve_display_name(name));
         let own_login = LoginEnvironment::of_this_process();
         let is_on_client_display =
             client_login.display.is_some() && (named.is_none() || named == client_login.display);

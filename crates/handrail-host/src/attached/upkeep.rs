@@ -111,7 +111,7 @@ impl Upkeep {
             sessions.iter().filter_map(|id| rules.consent(id)).any(|consent| consent.awaits_system_dialog)
         });
         if is_awaited {
-            self.display.seat.ask_system();
+            self.display.seat.open_sharing_dialog();
         }
     }
 

@@ -12,7 +12,7 @@ use handrail_desktop::{
 };
 use handrail_executor::{Desktop, DesktopBackend};
 use handrail_guardian::ledger::Ledger;
-use handrail_ipc::unusable;
+use handrail_ipc::storage_error;
 use parking_lot::Mutex;
 
 use crate::coordinator::Coordinator;
@@ -61,7 +61,7 @@ impl IsolatedHandle {
             return Err(Reason::Cancelled.into());
         }
         let deadline = Deadline::after(START_TIMEOUT);
-        Ledger::create(&self.ledger).map_err(|error| unusable(&self.ledger, &error))?;
+        Ledger::create(&self.ledger).map_err(|error| storage_error(&self.ledger, &error))?;
 
         let events = SessionEvents { coordinator: coordinator.clone(), session: session.clone() };
         let sandbox = self.start_sandbox(&**platform, spec, &events)?;

@@ -9,7 +9,7 @@ use handrail_core::plan::{at_most, split_command};
 use handrail_desktop::{Isolation, Permit, Platform, Result, SandboxSpec};
 use handrail_executor::ObserveOptions;
 use handrail_executor::ports::Lease as _;
-use handrail_ipc::config::{Isolated, LEAST_EDGE};
+use handrail_ipc::config::{Isolated, MIN_DESKTOP_EDGE};
 
 use super::handle::IsolatedHandle;
 use crate::call::Call;
@@ -43,7 +43,7 @@ impl<'a> IsolatedStart<'a> {
         config: &Isolated,
     ) -> Result<Self> {
         let app = request.app.as_deref().map(split_command).transpose()?;
-        let access = config.reach().with(&call.client().reach)?;
+        let access = config.sandbox_access().union(&call.client().sandbox_access)?;
         let size =
             check_size(request.width.unwrap_or(config.width), request.height.unwrap_or(config.height))?;
         isolation.check_access(&access)?;
@@ -69,7 +69,7 @@ impl<'a> IsolatedStart<'a> {
         started: &mut Option<SessionId>,
     ) -> Result<Reply> {
         let Self { coordinator, call, .. } = self;
-        let handle = Arc::new(IsolatedHandle::new(coordinator.home.ledger(&id.0)?));
+        let handle = Arc::new(IsolatedHandle::new(coordinator.home.ledger_path(&id.0)?));
         let (lease, permit) = coordinator.update(|state, now| {
             let lease = state.rules.handle_start(
                 now,
@@ -134,8 +134,10 @@ impl<'a> IsolatedStart<'a> {
 fn check_size(width: u32, height: u32) -> Result<[u32; 2]> {
     at_most(LimitKind::Value, width, limits::DESKTOP_WIDTH, "for width")?;
     at_most(LimitKind::Value, height, limits::DESKTOP_HEIGHT, "for height")?;
-    if width.min(height) < LEAST_EDGE {
-        return Err(Reason::InvalidRequest.because(format!("width and height must be {LEAST_EDGE} or more")));
+    if width.min(height) < MIN_DESKTOP_EDGE {
+        return Err(
+            Reason::InvalidRequest.because(format!("width and height must be {MIN_DESKTOP_EDGE} or more"))
+        );
     }
     Ok([width, height])
 }

@@ -183,7 +183,7 @@ impl VendorCallRunner<'_> {
                 .because("a call's id has been used before, for other calls than these"));
         }
         let (session, observation) = (self.session.clone(), first.observation.clone());
-        let act = self.coordinator.store.run(move |store| store.act(&session, &observation))?;
+        let act = self.coordinator.store.run(move |store| store.find_act(&session, &observation))?;
         let mut receipt = act.and_then(|act| act.receipt).unwrap_or_else(Receipt::unknown);
         receipt.duplicate = true;
 

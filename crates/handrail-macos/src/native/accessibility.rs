@@ -36,7 +36,7 @@ impl MacAccessibility {
             ids: &self.ids,
         };
         if walk(&mut walker).is_err() {
-            walker.builder.cut_short(Truncation::OutOfTime);
+            walker.builder.truncate(Truncation::OutOfTime);
         }
         Ok(walker.builder.finish(&mut self.elements.lock()))
     }
@@ -137,7 +137,7 @@ fn add_window_tree(
     // Browsers and Electron build a tree only once they know that someone reads it. Other applications decline this.
     let _ = application.set("AXManualAccessibility", CFBoolean::new(true));
     let Some(root) = AxElement::find_window(window, walker.space)? else {
-        walker.builder.cut_short(Truncation::NoTree);
+        walker.builder.truncate(Truncation::NoTree);
         return Ok(());
     };
     let context = WalkContext {

@@ -24,14 +24,14 @@ define_class!(
         /// Called at log-out. The sessions are ended first, and the process then exits by itself.
         #[unsafe(method(applicationShouldTerminate:))]
         fn should_terminate(&self, _: &NSApplication) -> NSApplicationTerminateReply {
-            handrail_os::lifetime::request_own_end();
+            handrail_os::lifetime::request_termination();
             NSApplicationTerminateReply::TerminateLater
         }
     }
 );
 
 /// Runs `main` on another thread while AppKit's loop has the main one, and ends the process when `main` returns.
-pub fn beside_main_loop(main: impl FnOnce() -> ExitCode + Send + 'static) -> ExitCode {
+pub fn run_with_main_loop(main: impl FnOnce() -> ExitCode + Send + 'static) -> ExitCode {
     let Some(main_thread) = MainThreadMarker::new() else { return main() };
     // Outside a graphical login, as over SSH, there is no window server to talk to.
     if super::login::session().is_none() {

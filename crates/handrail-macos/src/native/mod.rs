@@ -16,7 +16,7 @@ mod walk;
 
 pub use self::accessibility::MacAccessibility;
 pub use self::login::{MacClaim, PERMISSIONS, Permission};
-pub use self::main_loop::beside_main_loop;
+pub use self::main_loop::run_with_main_loop;
 pub use self::no_input::{NoInput, no_raw_input};
 pub use self::screen::MacScreen;
 pub use self::seat::MacSeat;

@@ -25,7 +25,7 @@ impl MacSeat {
         // Without a graphical login the main thread runs no loop, and the panel would wait for it for ever.
         login::session().ok_or(Reason::CaptureLost)?;
         // Nothing is ever held here, so no release depends on which login this is.
-        let instance = handrail_os::processes::boot().unwrap_or_default();
+        let instance = handrail_os::processes::boot_id().unwrap_or_default();
         let seat = Self { panel: Arc::new(Panel::create()), instance, is_closed: Arc::default() };
         let (event_sender, events) = mpsc::channel();
         let (started_sender, started) = mpsc::channel();

@@ -50,7 +50,7 @@ impl ElementIds {
         if ids.len() >= MAX_IDS {
             ids.clear();
         }
-        ids.entry(element.clone()).or_insert_with(Handle::passing).clone()
+        ids.entry(element.clone()).or_insert_with(Handle::transient).clone()
     }
 }
 
@@ -63,7 +63,7 @@ impl TreeWalker<'_> {
             }
             // Any other error is an element that has gone meanwhile.
             if self.visit(&element, context) == Err(AXError::CannotComplete) {
-                self.builder.cut_short(Truncation::OutOfTime);
+                self.builder.truncate(Truncation::OutOfTime);
             }
         }
     }

@@ -18,7 +18,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 /// Returns the reason why other users can access this folder, or `None` if it is private.
-pub fn privacy_fault(folder: &Path) -> io::Result<Option<&'static str>> {
+pub fn find_privacy_problem(folder: &Path) -> io::Result<Option<&'static str>> {
     Ok(match folder.symlink_metadata()? {
         found if found.uid() != rustix::process::geteuid().as_raw() => Some("it belongs to another user"),
         found if found.mode() & 0o077 != 0 => Some("others can get into it; its mode must be 700"),

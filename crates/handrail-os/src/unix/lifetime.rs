@@ -27,7 +27,7 @@ impl Termination {
 }
 
 /// Starts a child in its own process group, so that a Ctrl+C meant for this process does not reach it.
-pub fn spawn_apart(command: &mut Command) -> std::io::Result<Child> {
+pub fn spawn_detached(command: &mut Command) -> std::io::Result<Child> {
     command.process_group(0).spawn()
 }
 
@@ -37,7 +37,7 @@ pub fn spawn_service(command: &mut Command) -> std::io::Result<Child> {
 }
 
 /// Asks this process to end, by sending it SIGTERM. A process may always signal itself.
-pub fn request_own_end() {
+pub fn request_termination() {
     let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
 }
 
@@ -58,7 +58,7 @@ pub fn leave_terminal() {
 /// Redirects standard output and standard error to the log.
 ///
 /// Whoever reads this process's standard output then sees its end. Without a log, both go where standard error went.
-pub fn send_output_to(log: Option<std::fs::File>) {
+pub fn redirect_output(log: Option<std::fs::File>) {
     // A failure here leaves nowhere to report it.
     if let Some(log) = log {
         let _ = rustix::stdio::dup2_stderr(log);

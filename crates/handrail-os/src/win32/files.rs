@@ -43,7 +43,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 /// Returns the reason why other users can access this folder, or `None` if it is private.
-pub fn privacy_fault(folder: &Path) -> io::Result<Option<&'static str>> {
+pub fn find_privacy_problem(folder: &Path) -> io::Result<Option<&'static str>> {
     const NOT_PRIVATE: Option<&str> = Some("others can get into it; its permissions must name only you");
     let user = own_user_sid()?;
     let is_trusted = |sid: String| sid == user || TRUSTED_SIDS.contains(&&*sid);

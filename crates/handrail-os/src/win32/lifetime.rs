@@ -34,7 +34,7 @@ impl Termination {
 }
 
 /// Starts a child outside this console and job, so that a Ctrl+C meant for this process does not reach it.
-pub fn spawn_apart(command: &mut Command) -> std::io::Result<Child> {
+pub fn spawn_detached(command: &mut Command) -> std::io::Result<Child> {
     // The child must not inherit our own pipes, or whoever reads them never sees their end.
     for own in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
         // SAFETY: it changes only a flag of the handle. It fails if there is no such handle to inherit.
@@ -55,7 +55,7 @@ pub fn spawn_apart(command: &mut Command) -> std::io::Result<Child> {
 
 /// Starts a service apart, in the binary's folder, so that it does not keep the client's folder from being removed.
 pub fn spawn_service(command: &mut Command) -> std::io::Result<Child> {
-    spawn_apart(command.current_dir(crate::installation::path().parent().unwrap_or("\\".as_ref())))
+    spawn_detached(command.current_dir(crate::installation::path().parent().unwrap_or("\\".as_ref())))
 }
 
 /// Returns the time on a monotonic clock that stops while the machine sleeps, which `Instant` on Windows does not.
@@ -76,7 +76,7 @@ pub fn leave_terminal() {}
 /// Redirects standard output and standard error to the log.
 ///
 /// Whoever reads this process's standard output then sees its end. Without a log, the output is lost.
-pub fn send_output_to(log: Option<std::fs::File>) {
+pub fn redirect_output(log: Option<std::fs::File>) {
     let log = log.map_or(HANDLE::default(), |log| HANDLE(log.into_raw_handle()));
     // SAFETY: the standard library asks for these handles at each write, and keeps none. The log stays open for good.
     unsafe {

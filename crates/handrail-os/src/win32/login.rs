@@ -27,6 +27,6 @@ pub fn own_display() -> Option<String> {
 }
 
 /// Returns the full name of a display that the owner named, which on Windows is that name unchanged.
-pub fn display_named(name: &str) -> String {
+pub fn resolve_display_name(name: &str) -> String {
     name.into()
 }

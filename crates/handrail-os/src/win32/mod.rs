@@ -8,6 +8,6 @@ mod process;
 mod tcp;
 pub mod tokens;
 
-pub use self::login::{display_named, own_display, user_folders};
-pub use self::process::{boot, inspect, kill, yield_to_other_threads};
+pub use self::login::{own_display, resolve_display_name, user_folders};
+pub use self::process::{boot_id, inspect, kill, lower_thread_priority};
 pub use self::tcp::tcp_peer;

@@ -13,7 +13,7 @@ use windows::core::{Owned, PWSTR};
 use crate::types::ProcessInfo;
 
 /// Returns a constant boot id. Start times on Windows count from 1601, not from the boot, so they need no real one.
-pub fn boot() -> Option<String> {
+pub fn boot_id() -> Option<String> {
     Some("windows".into())
 }
 
@@ -93,7 +93,7 @@ pub fn kill(pid: i32, started: u64) {
 }
 
 /// Lowers the calling thread's priority for the rest of its life. If that fails, the thread just keeps its priority.
-pub fn yield_to_other_threads() {
+pub fn lower_thread_priority() {
     // SAFETY: the handle stands for the calling thread, and needs no closing.
     let _ = unsafe { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_BELOW_NORMAL) };
 }

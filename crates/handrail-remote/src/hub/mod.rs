@@ -58,7 +58,7 @@ impl Hub {
     }
 
     /// Serves a lender's connection until it ends. A later connection of the same machine replaces it.
-    pub async fn attend(self: Arc<Self>, lender: Lender, socket: Socket) {
+    pub async fn serve_lender(self: Arc<Self>, lender: Lender, socket: Socket) {
         receiver::serve(
             self.host.hub_sessions(),
             self.registry.clone(),

@@ -109,7 +109,7 @@ impl Lending {
     }
 
     /// Ends the hub's sessions and then the connection, if this client is the one that joined.
-    pub fn part(&self, origin: &Origin, reason: Reason) {
+    pub fn end_join(&self, origin: &Origin, reason: Reason) {
         let own_join = || self.latest.lock().clone().filter(|thread| thread.join.origin == *origin);
         // Any other client must not wait for the lock.
         if own_join().is_none() {

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write as _};
 
 use handrail_contract::{Grant, Refusal};
 use handrail_ipc::secrets::new_secret;
-use handrail_ipc::{Home, unusable};
+use handrail_ipc::{Home, storage_error};
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::HubAddress;
@@ -44,7 +44,7 @@ impl HubRegistration {
         let path = home.state.join(FILE);
         match std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).map_err(|error| unusable(&path, &error)),
+            read => read.map(Some).map_err(|error| storage_error(&path, &error)),
         }
     }
 
@@ -57,7 +57,7 @@ impl HubRegistration {
             file.as_file().sync_all()?;
             Ok(file.persist(&path).map(drop)?)
         };
-        save().map_err(|error| unusable(&path, &error))
+        save().map_err(|error| storage_error(&path, &error))
     }
 
     /// Records in the stored registration, if there is one, that the hub has refused the credential.
@@ -71,6 +71,6 @@ impl HubRegistration {
     /// Deletes the stored registration.
     pub fn delete(home: &Home) -> Result<(), Refusal> {
         let path = home.state.join(FILE);
-        std::fs::remove_file(&path).map_err(|error| unusable(&path, &error))
+        std::fs::remove_file(&path).map_err(|error| storage_error(&path, &error))
     }
 }

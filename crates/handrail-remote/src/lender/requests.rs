@@ -127,7 +127,7 @@ impl RequestRunner {
         let principal = Principal(format!("{}{}", registration.prefix, principal.0));
         let caller = Caller { principal, origin: Origin::Hub(origin.into()), conversation, turn };
         let peer = Peer::Hub { hub, pid: *pid, session: session.clone(), policy };
-        let client = Client { peer, login: login.clone(), reach: Default::default() };
+        let client = Client { peer, login: login.clone(), sandbox_access: Default::default() };
         Ok(self.join.host.begin_call(caller, client.into()))
     }
 

@@ -42,7 +42,7 @@ fn config() -> WebSocketConfig {
 }
 
 /// Sets a TCP socket's options for low latency.
-pub fn tune(stream: &TcpStream) {
+pub fn set_low_latency(stream: &TcpStream) {
     // The channel works without either option, so a failure does not matter.
     let _ = stream.set_nodelay(true);
     #[cfg(target_os = "linux")]
@@ -77,7 +77,7 @@ async fn connect_tls(hub: &HubAddress) -> Result<Box<dyn Stream>, Refusal> {
     let port = hub.uri()?.port_u16().unwrap_or(443);
     let host = hub.host()?;
     let stream = TcpStream::connect((&*host, port)).await.map_err(|error| cannot_reach(hub, error))?;
-    tune(&stream);
+    set_low_latency(&stream);
     let connector = TlsConnector::from(Arc::new(tls::client_config(hub.fingerprint.as_deref())));
     let name = host.try_into().map_err(|error| cannot_reach(hub, error))?;
     let stream = connector.connect(name, stream).await.map_err(|error| tls::handshake_failure(&error))?;

@@ -28,7 +28,7 @@ pub fn provider() -> Arc<CryptoProvider> {
 }
 
 /// Returns the SHA-256 of a certificate's public key, which outlasts a renewal of the certificate.
-pub fn fingerprint_of(certificate: &CertificateDer) -> Result<String, Error> {
+pub fn key_fingerprint(certificate: &CertificateDer) -> Result<String, Error> {
     Ok(hex::encode(Sha256::digest(ParsedCertificate::try_from(certificate)?.subject_public_key_info())))
 }
 
@@ -69,7 +69,7 @@ impl ServerCertVerifier for PinnedKeyVerifier {
         _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if fingerprint_of(certificate)? != self.fingerprint {
+        if key_fingerprint(certificate)? != self.fingerprint {
             return Err(CertificateError::ApplicationVerificationFailure.into());
         }
         Ok(ServerCertVerified::assertion())

@@ -71,7 +71,7 @@ impl TestLender {
 
 impl Drop for TestLender {
     fn drop(&mut self) {
-        self.lending.part(&Origin::CommandLine, Reason::SupervisorLost);
+        self.lending.end_join(&Origin::CommandLine, Reason::SupervisorLost);
     }
 }
 

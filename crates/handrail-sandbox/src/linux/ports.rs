@@ -11,7 +11,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_desktop::MOST_PORTS;
+use handrail_desktop::MAX_PORTS;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
     SendFlags,
@@ -27,7 +27,7 @@ const MAX_CONNECTIONS_PER_PORT: usize = 64;
 /// How long to wait before accepting again, after the service has run out of descriptors.
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 /// The size of a control message that carries a listener for every port.
-const CONTROL_MESSAGE_BYTES: usize = rustix::cmsg_space!(ScmRights(MOST_PORTS));
+const CONTROL_MESSAGE_BYTES: usize = rustix::cmsg_space!(ScmRights(MAX_PORTS));
 
 /// Listens on these ports and sends the listeners to the service. It runs inside the desktop, before any application.
 pub(crate) fn send_listeners(channel: &UnixStream, ports: &[u16]) -> io::Result<()> {

@@ -30,7 +30,7 @@ const fn optional(name: &'static str, package: &'static str, file: &'static str)
 }
 
 /// What every isolated desktop needs.
-pub const ALL: &[Prerequisite] = &[
+pub const DESKTOP: &[Prerequisite] = &[
     essential("bubblewrap", "bubblewrap", "bwrap"),
     essential("Xvfb", "xvfb", "Xvfb"),
     essential("D-Bus", "dbus-daemon", "dbus-daemon"),
@@ -70,7 +70,7 @@ pub fn install_command<'a>(packages: impl IntoIterator<Item = &'a str>) -> Strin
 
 /// Refuses if an essential prerequisite is missing. Returns bubblewrap's path.
 pub(crate) fn require_essentials() -> Result<PathBuf, Refusal> {
-    let missing: Vec<_> = ALL.iter().filter(|needed| needed.essential && !needed.is_present()).collect();
+    let missing: Vec<_> = DESKTOP.iter().filter(|needed| needed.essential && !needed.is_present()).collect();
     if missing.is_empty()
         && let Some(bwrap) = find_program("bwrap")
     {
@@ -101,7 +101,7 @@ pub(crate) fn explain_failure(printed: &str) -> String {
         std::fs::read_to_string(Path::new("/proc/sys").join(name)).is_ok_and(|found| found.trim() == value)
     };
     let remedy = if sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1") {
-        "AppArmor keeps user namespaces from bubblewrap. Give it a profile, as docs/isolated-desktops.md shows"
+        "AppArmor keeps user namespaces from bubblewrap. Give it a profile, as docs/guides/isolated-desktops.md shows"
     } else if sysctl_is("kernel/unprivileged_userns_clone", "0") {
         "Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1"
     } else if sysctl_is("user/max_user_namespaces", "0") {

@@ -86,7 +86,7 @@ impl RequestContext {
         let principal = self.token.principal.clone();
         let caller = Caller { origin: Origin::Token, principal, conversation, turn };
         let peer = Peer::Bearer(self.token.clone(), self.endpoints);
-        let client = Client { peer, login: Default::default(), reach: Default::default() };
+        let client = Client { peer, login: Default::default(), sandbox_access: Default::default() };
         self.host().begin_call(caller, Arc::new(client))
     }
 }

@@ -112,7 +112,7 @@ async fn serve_connection(
     router: Router,
     connection: Arc<Connection>,
 ) {
-    dial::tune(&stream);
+    dial::set_low_latency(&stream);
     match timeout(HEADER_TIMEOUT, negotiate_tls(stream, tls)).await {
         Ok(Ok(stream)) => serve_requests(stream, router, connection).await,
         Ok(Err(error)) => tracing::debug!(%error, "a TLS handshake failed"),

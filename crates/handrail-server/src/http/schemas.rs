@@ -26,7 +26,7 @@ pub(super) fn tool_schema<T: ToolRequest>(left_out: &[&str]) -> Value {
 pub(super) fn start_schema(_: &mut SchemaGenerator) -> Value {
     let mut schema = tool_schema::<SessionRequest>(&["op", "session", "wait_ms", "path"]);
     for (edge, max) in [("width", limits::DESKTOP_WIDTH), ("height", limits::DESKTOP_HEIGHT)] {
-        schema["properties"][edge]["minimum"] = handrail_ipc::config::LEAST_EDGE.into();
+        schema["properties"][edge]["minimum"] = handrail_ipc::config::MIN_DESKTOP_EDGE.into();
         schema["properties"][edge]["maximum"] = max.into();
     }
     // One part of a shell command: a plain or escaped character, or a quoted string.

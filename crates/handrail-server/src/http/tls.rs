@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use handrail_contract::Refusal;
 use handrail_ipc::wire::invalid;
-use handrail_ipc::{Home, config, unusable};
+use handrail_ipc::{Home, config, storage_error};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::PemObject as _;
@@ -85,7 +85,7 @@ impl TlsSetup {
 
 /// Returns the fingerprint of the first certificate's key in a PEM file.
 pub(super) fn read_fingerprint(chain: &Path) -> Result<String, Refusal> {
-    handrail_remote::protocol::tls::fingerprint_of(&read_certificates(chain)?[0])
+    handrail_remote::protocol::tls::key_fingerprint(&read_certificates(chain)?[0])
         .map_err(|error| unreadable(chain, error))
 }
 
@@ -105,7 +105,7 @@ fn ensure_self_signed(
     address: SocketAddr,
     settings: &config::Http,
 ) -> Result<(PathBuf, PathBuf), Refusal> {
-    let folder = home.folder("tls")?;
+    let folder = home.create_folder("tls")?;
     let [chain, key, names_file] = ["cert.pem", "key.pem", "names"].map(|name| folder.join(name));
     let mut names: Vec<String> = ["localhost", "127.0.0.1", "::1"].map(String::from).into();
     names.push(site::own_hostname());
@@ -122,14 +122,15 @@ fn ensure_self_signed(
     {
         return Ok((chain, key));
     }
-    let write = |path: &Path, text: &str| std::fs::write(path, text).map_err(|error| unusable(path, &error));
+    let write =
+        |path: &Path, text: &str| std::fs::write(path, text).map_err(|error| storage_error(path, &error));
     let failed = |error: rcgen::Error| {
         invalid(format!("no certificate could be made in {}: {error}", folder.display()))
     };
     if !key.exists() {
         write(&key, &rcgen::KeyPair::generate().map_err(failed)?.serialize_pem())?;
     }
-    let pair = std::fs::read_to_string(&key).map_err(|error| unusable(&key, &error))?;
+    let pair = std::fs::read_to_string(&key).map_err(|error| storage_error(&key, &error))?;
     let pair = rcgen::KeyPair::from_pem(&pair).map_err(failed)?;
     let mut subject = rcgen::CertificateParams::new(names).map_err(failed)?;
     subject.distinguished_name.push(rcgen::DnType::CommonName, "Handrail");

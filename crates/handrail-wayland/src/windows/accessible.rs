@@ -107,7 +107,7 @@ fn matches_title(toplevel: &Toplevel, title: &str) -> bool {
 impl WindowSource for AccessibleWindows {
     fn list(&self, _: f64) -> Result<Layout> {
         // GNOME's shell is its compositor, and has the system's prompts in its tree.
-        let reported = self.atspi.windows(|pid| pid != self.compositor_pid);
+        let reported = self.atspi.list_windows(|pid| pid != self.compositor_pid);
         let mut windows: Vec<_> = reported.iter().map(to_window).collect();
         infer_dialog_parents(&mut windows.iter_mut().collect::<Vec<_>>());
         let mut focused = reported.iter().rfind(|window| window.active).map(window_key);

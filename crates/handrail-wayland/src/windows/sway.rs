@@ -74,7 +74,7 @@ impl SwayWindows {
             return Ok(true);
         }
         let Some(atspi) = &self.atspi else { return Ok(false) };
-        Ok(atspi.windows(|pid| pid == active.key.pid).iter().any(|window| window.is_chromium()))
+        Ok(atspi.list_windows(|pid| pid == active.key.pid).iter().any(|window| window.is_chromium()))
     }
 
     /// Asks sway for its tree.
@@ -96,7 +96,7 @@ impl SwayWindows {
 
     /// If an application reports a new window, waits until sway lists as many windows as the application does.
     fn wait_for_new_windows(&self, atspi: &Atspi, pid: u32, deadline: &Deadline) -> Result<()> {
-        let reported = atspi.windows(|other| other == pid);
+        let reported = atspi.list_windows(|other| other == pid);
         let deadline = deadline.limited_to(MAPPING_TIMEOUT);
         let mut has_new_window = false;
         for window in &reported {
@@ -127,9 +127,9 @@ impl WindowSource for SwayWindows {
         if !layout.windows.iter().any(|window| has_several_windows(window.key.pid)) {
             return Ok(layout);
         }
-        let reported = atspi.windows(has_several_windows);
+        let reported = atspi.list_windows(has_several_windows);
         let is_modal = |window: &Window| {
-            TreeWindow::matching(&reported, window, &layout).is_some_and(|found| found.modal)
+            TreeWindow::find_match(&reported, window, &layout).is_some_and(|found| found.modal)
         };
         let modal: Vec<bool> = layout.windows.iter().map(is_modal).collect();
         for (window, is_modal) in layout.windows.iter_mut().zip(modal) {

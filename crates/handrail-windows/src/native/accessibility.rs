@@ -92,7 +92,7 @@ fn add_window_tree(roots: &[(Hwnd, WalkContext)], builder: &mut TreeBuilder<Node
         menus::add_items(window, bar, context, builder);
     }
     if builder.is_empty() {
-        builder.cut_short(Truncation::NoTree);
+        builder.truncate(Truncation::NoTree);
     }
 }
 

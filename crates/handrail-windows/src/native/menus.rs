@@ -58,7 +58,7 @@ pub(crate) fn add_items(window: Hwnd, menu: HMENU, context: WalkContext, builder
             let disabled = state & (MF_GRAYED | MF_DISABLED).0 != 0;
             let opens_menu = !submenu.is_invalid();
             let element = Element {
-                handle: Handle::passing(),
+                handle: Handle::transient(),
                 depth: context.depth,
                 role: if context.in_popup { Role::MenuItem } else { Role::Menu },
                 name: roles::menu_name(&String::from_utf16_lossy(&label[..length as usize])),

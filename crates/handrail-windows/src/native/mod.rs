@@ -19,7 +19,7 @@ mod uia;
 mod window;
 
 pub use self::accessibility::WindowsAccessibility;
-pub use self::dpi::prepare_process;
+pub use self::dpi::enable_dpi_awareness;
 pub use self::input::WindowsInput;
 pub use self::login::{WindowsClaim, has_input_desktop, is_elevated_login};
 pub use self::screen::WindowsScreen;

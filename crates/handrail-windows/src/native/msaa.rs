@@ -140,7 +140,7 @@ fn read_element(object: &IAccessible, child: i32, context: WalkContext) -> Optio
     }
     let mut element = Element {
         stable: window.is_some(),
-        handle: window.map_or_else(Handle::passing, |window| Handle {
+        handle: window.map_or_else(Handle::transient, |window| Handle {
             app: window.0.to_string(),
             path: format!("{role} {}", window.get_long(GWL_ID)),
         }),

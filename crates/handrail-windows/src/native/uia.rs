@@ -148,7 +148,7 @@ pub(crate) fn add_descendants(
 /// Marks the tree as out of time if the error is a time-out. Any other error means that there is no tree here.
 fn record_timeout(error: &windows::core::Error, builder: &mut TreeBuilder<Node>) {
     if error.code().0 as u32 == UIA_E_TIMEOUT {
-        builder.cut_short(Truncation::OutOfTime);
+        builder.truncate(Truncation::OutOfTime);
     }
 }
 
@@ -237,7 +237,7 @@ fn read_element(source: &IUIAutomationElement, context: WalkContext) -> Option<E
     let mut element = Element {
         stable: id.is_some() && roles::has_stable_id(role) && !context.is_recycled && !is_proxied(source),
         // Windows gives an id to another element in time, but hardly to one of the same kind and label.
-        handle: id.map_or_else(Handle::passing, |id| Handle {
+        handle: id.map_or_else(Handle::transient, |id| Handle {
             app: format!("{id:?}"),
             path: format!("{role} {automation_id}"),
         }),

@@ -13,7 +13,7 @@ use crate::platform::Native;
 /// Checks the programs that isolated desktops need, the sandbox, its network and the owner's screen.
 pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
     let mut missing_packages = Vec::new();
-    for prerequisite in prerequisites::ALL {
+    for prerequisite in prerequisites::DESKTOP {
         let finding = if prerequisite.is_present() {
             Ok("installed".into())
         } else {
@@ -50,7 +50,7 @@ fn check_network(home: &Home) -> Result<String, String> {
     };
     let detail = format!("--network needs: {remedy}");
     let is_network_configured =
-        Config::load(&home.config_file).is_ok_and(|config| config.isolated.reach().network);
+        Config::load(&home.config_file).is_ok_and(|config| config.isolated.sandbox_access().network);
     if is_network_configured { Err(detail) } else { Ok(detail) }
 }
 

@@ -58,7 +58,7 @@ impl Report {
             None if self.ok => "Handrail is ready.".into(),
             None => "Fix the problems above, then run `handrail doctor` again.".into(),
         };
-        show::harmless(&format!("{text}\n{conclusion}"))
+        show::escape_control_characters(&format!("{text}\n{conclusion}"))
     }
 }
 

@@ -62,7 +62,7 @@ impl Platform for Native {
 
 /// Runs `main`. In a process that shows windows it runs on another thread, because AppKit must have the main one.
 pub fn run_process(main: impl FnOnce() -> ExitCode + Send + 'static, shows_windows: bool) -> ExitCode {
-    if shows_windows { handrail_macos::beside_main_loop(main) } else { main() }
+    if shows_windows { handrail_macos::run_with_main_loop(main) } else { main() }
 }
 
 /// Returns the guardian's input back end, which on macOS refuses everything.

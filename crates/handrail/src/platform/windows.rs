@@ -68,7 +68,7 @@ impl Platform for Native {
 
 /// Sets the process up for Windows' coordinates, and runs `main`.
 pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> ExitCode {
-    handrail_windows::prepare_process();
+    handrail_windows::enable_dpi_awareness();
     main()
 }
 

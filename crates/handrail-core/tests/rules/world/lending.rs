@@ -18,7 +18,7 @@ impl World {
     /// Brings the lent sessions within the policy, as the host does before and after every event.
     pub(super) fn enforce_lending_policy(&mut self) {
         if self.bug != Some(Bug::SkipsThePolicyCheck) {
-            self.rules.handle_lending(self.now);
+            self.rules.enforce_hub_policy(self.now);
         }
     }
 

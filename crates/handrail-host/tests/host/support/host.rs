@@ -27,7 +27,7 @@ impl TestHome {
         let folder = tempfile::tempdir().unwrap();
         let home =
             Home { config_file: folder.path().join("config.toml"), state: folder.path().join("state") };
-        home.folder("").unwrap();
+        home.create_folder("").unwrap();
         let created = Self { home, _folder: folder };
         created.configure("");
         created
@@ -97,7 +97,7 @@ impl TestHost {
             turn: turn.map(String::from),
         };
         let peer = Peer::Process(std::process::id() as i32);
-        let client = Client { peer, login: Default::default(), reach: Default::default() };
+        let client = Client { peer, login: Default::default(), sandbox_access: Default::default() };
         self.host.begin_call(caller, Arc::new(client))
     }
 
@@ -192,7 +192,7 @@ pub fn interrupt_typing(
 
 /// Copies a folder and all that is in it to `below` in a home.
 fn copy_folder(source: &Path, home: &Home, below: &Path) {
-    let destination = home.folder(below).unwrap();
+    let destination = home.create_folder(below).unwrap();
     for entry in fs::read_dir(source).unwrap() {
         let entry = entry.unwrap();
         if entry.path().is_dir() {

@@ -23,7 +23,7 @@ const FILES: &[(&str, &str)] = &embed_files![
     "api.js",
     "dom.js",
     "files.js",
-    "hands.js",
+    "input.js",
     "icon.svg",
     "listing.js",
     "live.js",
@@ -34,7 +34,7 @@ const FILES: &[(&str, &str)] = &embed_files![
     "status.js",
     "style.css",
     "timeline.js",
-    "words.js"
+    "format.js"
 ];
 
 /// Builds the routes for the console's page and its static files.

@@ -80,7 +80,7 @@ async fn authenticate_lender(
 /// Waits for the upgrade to complete, and hands the WebSocket to the hub.
 async fn serve_lender(hub: Arc<Hub>, lender: Lender, on_upgrade: OnUpgrade) {
     match on_upgrade.await {
-        Ok(stream) => hub.attend(lender, dial::accept(Box::new(TokioIo::new(stream))).await).await,
+        Ok(stream) => hub.serve_lender(lender, dial::accept(Box::new(TokioIo::new(stream))).await).await,
         Err(error) => tracing::warn!(machine = lender.name, %error, "a lender's connection was not upgraded"),
     }
 }

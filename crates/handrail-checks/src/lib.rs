@@ -1,4 +1,15 @@
 //! Internal to Handrail, with no stable interface: the checks before input and delivery, as pure functions.
+//!
+//! Each takes what the agent saw, or what is on the screen now, and returns a verdict. None reads a desktop or a clock.
 
-pub mod caution;
+pub mod aim;
+pub mod blocked_urls;
+pub mod expect;
+pub mod matching;
+pub mod menus;
+pub mod off_limits;
+pub mod sensitive;
 pub mod shared_monitors;
+
+#[cfg(test)]
+mod fixtures;

@@ -1,88 +1,104 @@
-//! What a session has been shown: the ids that it knows things by, and its recent observations.
+//! What a session has been shown: the ids by which it knows windows and elements, and its recent observations.
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
 use handrail_core::{ElementId, ObservationId, WindowId};
 use handrail_desktop::tree_text::TreeText;
-use handrail_desktop::{Element, Identity, Layout, Viewport, WindowKey};
+use handrail_desktop::{Element, Identity, Layout, Result, Viewport, WindowKey};
 
-use crate::Result;
-
-/// An observation, as the host remembers it.
+/// What is remembered of a delivered observation, so that an act can be checked against it.
 pub struct ObservationRecord {
     pub id: ObservationId,
+    /// When reading the screen began.
     pub taken: Instant,
-    /// To read the screen.
-    pub took: std::time::Duration,
+    /// How long reading the screen took.
+    pub took: Duration,
     pub layout: Layout,
     pub view: Viewport,
     /// The window pictured, if not the whole desktop.
     pub window: Option<WindowKey>,
     pub max_size: Option<u32>,
-    /// A vendor's calls can aim by it.
+    /// It has a picture that later points can refer to.
     pub is_picture: bool,
-    /// Of [`Self::tree_window`].
+    /// The elements of [`Self::tree_window`] that were on screen.
     pub elements: Vec<Element>,
-    /// The window's visible tree, if that is what was given.
+    /// The window's visible tree, if that is what was delivered.
     pub tree: Option<TreeText>,
 }
 
 impl ObservationRecord {
+    /// Returns the window whose tree was read: the pictured one, or else the active one.
     pub fn tree_window(&self) -> Option<WindowKey> {
         self.window.or(self.layout.active)
     }
 }
 
+/// Input that may have moved the keyboard focus, which no step has checked since.
+pub(crate) struct PendingFocusChange {
+    pub sent: Instant,
+    /// The element that had the focus before.
+    pub previous: Option<Identity>,
+}
+
+/// One session's ids and recent observations.
 #[derive(Default)]
 pub(crate) struct SessionCache {
-    windows: HashMap<WindowKey, WindowId>,
-    windows_named: u64,
-    /// Elements that one description fits are told apart by their order.
+    window_ids: HashMap<WindowKey, WindowId>,
+    last_window_id: u64,
+    /// The number tells apart elements that have the same identity, by their order in the tree.
     element_ids: HashMap<(WindowKey, Identity, usize), ElementId>,
     elements: HashMap<ElementId, (WindowKey, Identity)>,
-    elements_named: u64,
+    last_element_id: u64,
     /// The element that had the focus when a step last looked.
     pub focus: Option<Identity>,
-    /// When input was sent that may have moved it, and what had it before.
-    pub focus_in_doubt: Option<(Instant, Option<Identity>)>,
+    pub pending_focus_change: Option<PendingFocusChange>,
     /// Oldest first.
     pub observations: Vec<Arc<ObservationRecord>>,
 }
 
 impl SessionCache {
+    /// Returns the window's id, and gives it one if it has none.
     pub fn window_id(&mut self, key: WindowKey) -> WindowId {
-        *self.windows.entry(key).or_insert_with(|| {
-            self.windows_named += 1;
-            WindowId(self.windows_named)
+        *self.window_ids.entry(key).or_insert_with(|| {
+            self.last_window_id += 1;
+            WindowId(self.last_window_id)
         })
     }
 
+    /// Returns the window that has this id.
     pub fn window_key(&self, id: WindowId) -> Result<WindowKey> {
-        let key = self.windows.iter().find(|(_, known)| **known == id).map(|(key, _)| *key);
-        key.ok_or_else(|| Reason::TargetMissing.because(format!("there is no window {id}")))
+        match self.window_ids.iter().find(|(_, known)| **known == id) {
+            Some((key, _)) => Ok(*key),
+            None => Err(Reason::TargetMissing.because(format!("there is no window {id}"))),
+        }
     }
 
+    /// Returns the ids of a window's elements, and gives one to each that has none.
     pub fn element_ids<'e>(
         &mut self,
         window: WindowKey,
         elements: impl IntoIterator<Item = &'e Element>,
     ) -> Vec<ElementId> {
-        let mut alike_before: HashMap<Identity, usize> = HashMap::new();
-        let mut id_of = |element: &Element| {
+        let mut counts: HashMap<Identity, usize> = HashMap::new();
+        let mut ids = Vec::new();
+        for element in elements {
             let identity = element.identity();
-            let order = *alike_before.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
-            *self.element_ids.entry((window, identity, order)).or_insert_with_key(|(_, identity, _)| {
-                self.elements_named += 1;
-                self.elements.insert(ElementId(self.elements_named), (window, identity.clone()));
-                ElementId(self.elements_named)
-            })
-        };
-        elements.into_iter().map(&mut id_of).collect()
+            let count = counts.entry(identity.clone()).or_default();
+            let id = self.element_ids.entry((window, identity.clone(), *count)).or_insert_with(|| {
+                self.last_element_id += 1;
+                self.elements.insert(ElementId(self.last_element_id), (window, identity));
+                ElementId(self.last_element_id)
+            });
+            ids.push(*id);
+            *count += 1;
+        }
+        ids
     }
 
+    /// Returns the window and the identity of the element that has this id.
     pub fn element(&self, id: ElementId) -> Result<(WindowKey, Identity)> {
         self.elements
             .get(&id)
@@ -90,17 +106,15 @@ impl SessionCache {
             .ok_or_else(|| Reason::TargetMissing.because(format!("there is no element {id}")))
     }
 
-    /// Ids are never given again, so forgetting one only turns it into "no such element".
+    /// Forgets the windows that are not in the layout, and their elements.
+    ///
+    /// An id is never given twice, so a forgotten one can only be refused, and never mistaken for another.
     pub fn forget_closed_windows(&mut self, layout: &Layout) {
-        let before = self.windows.len();
-        self.windows.retain(|key, _| layout.window(*key).is_some());
-        if self.windows.len() < before {
-            self.element_ids.retain(|(window, ..), _| self.windows.contains_key(window));
-            self.elements.retain(|_, (window, _)| self.windows.contains_key(window));
+        let before = self.window_ids.len();
+        self.window_ids.retain(|key, _| layout.window(*key).is_some());
+        if self.window_ids.len() < before {
+            self.element_ids.retain(|(window, ..), _| self.window_ids.contains_key(window));
+            self.elements.retain(|_, (window, _)| self.window_ids.contains_key(window));
         }
-    }
-
-    pub fn observed(&self, id: &ObservationId) -> Option<Arc<ObservationRecord>> {
-        self.observations.iter().find(|observed| observed.id == *id).cloned()
     }
 }

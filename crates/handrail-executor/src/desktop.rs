@@ -5,20 +5,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use handrail_contract::{Reason, limits};
-use handrail_core::ObservationId;
+use handrail_core::plan::parse_id;
+use handrail_core::{ObservationId, WindowId};
 use handrail_desktop::{
-    Accessibility, Capabilities, Deadline, Layout, Sandbox, Screen, Tree, TreeQuery, TreeScope, Window,
-    WindowKey, tree_text,
+    Accessibility, Capabilities, Deadline, Layout, Result, Sandbox, Screen, Tree, TreeQuery, TreeScope,
+    Window, WindowKey, tree_text,
 };
 use parking_lot::Mutex;
 
-use crate::Result;
 use crate::cache::{ObservationRecord, SessionCache};
 use crate::ports::{InputSender, OwnerScreen};
 
-/// Not every change is drawn, so a wait looks again at least this often.
+/// The longest pause between two looks at the screen during a wait. Not every change is drawn.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// And no more often than this, however much is drawn.
+/// The shortest such pause, however much is drawn.
 const MIN_POLL: Duration = Duration::from_millis(5);
 
 /// Which kind of desktop it is, with what only that kind has.
@@ -35,7 +35,7 @@ pub struct Desktop {
     pub(crate) accessibility: Arc<dyn Accessibility>,
     pub(crate) guardian: Arc<dyn InputSender>,
     pub(crate) cache: Mutex<SessionCache>,
-    /// One observation at a time, so that a crowd of callers cannot take the processors from a Stop.
+    /// Held while observing, so that a crowd of callers cannot take the processors from a Stop.
     pub(crate) observing: Mutex<()>,
     pub(crate) has_used_guardian: AtomicBool,
     /// The window of an accessibility call that was never answered.
@@ -81,37 +81,53 @@ impl Desktop {
 
     /// Returns one of the session's recent observations.
     pub fn observation(&self, id: &ObservationId) -> Option<Arc<ObservationRecord>> {
-        self.cache.lock().observed(id)
+        self.cache.lock().observations.iter().find(|record| record.id == *id).cloned()
     }
 
     /// Returns the latest observation whose picture points can refer to.
     pub fn last_picture(&self) -> Option<Arc<ObservationRecord>> {
-        self.cache.lock().observations.iter().rfind(|observed| observed.is_picture).cloned()
+        self.cache.lock().observations.iter().rfind(|record| record.is_picture).cloned()
     }
 
-    pub(crate) fn attachment(&self) -> Option<&dyn OwnerScreen> {
+    /// Returns the id by which the session knows this window.
+    pub(crate) fn window_id(&self, key: WindowKey) -> WindowId {
+        self.cache.lock().window_id(key)
+    }
+
+    /// Returns the window that a request's optional `window` argument names.
+    pub(crate) fn window_argument(&self, id: Option<&str>) -> Result<Option<WindowKey>> {
+        let Some(id) = id else { return Ok(None) };
+        let key = self.cache.lock().window_key(parse_id(id, "window")?)?;
+        Ok(Some(key))
+    }
+
+    /// Returns the owner's screen, or `None` if this is an isolated desktop.
+    pub(crate) fn owner_screen(&self) -> Option<&dyn OwnerScreen> {
         match &self.backend {
             DesktopBackend::Attached(screen) => Some(&**screen),
             DesktopBackend::Isolated(_) => None,
         }
     }
 
+    /// Returns the sandbox in which programs are launched, and refuses if this is the owner's screen.
     pub(crate) fn sandbox(&self) -> Result<&dyn Sandbox> {
         match &self.backend {
             DesktopBackend::Isolated(sandbox) => Ok(&**sandbox),
-            DesktopBackend::Attached(_) => Err(Reason::UnsupportedOperation.because("only an isolated desktop launches programs; use a window that is open, or ask the owner to start it")),
+            DesktopBackend::Attached(_) => Err(Reason::UnsupportedOperation.because(
+                "only an isolated desktop launches programs; use a window that is open, or ask the owner to start it",
+            )),
         }
     }
 
-    /// Asks `look` whenever the screen changes, until it finds something or the budget is spent.
-    pub(crate) fn watch<T>(
+    /// Calls `find` whenever the screen changes, until it returns something. Returns `None` if the deadline expires first.
+    pub(crate) fn poll<T>(
         &self,
         deadline: &Deadline,
-        mut look: impl FnMut() -> Result<Option<T>>,
+        mut find: impl FnMut() -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         loop {
             let revision = self.screen.revision();
-            let found = look()?;
+            let found = find()?;
             if found.is_some() || !deadline.sleep(MIN_POLL) {
                 return Ok(found);
             }
@@ -119,22 +135,30 @@ impl Desktop {
         }
     }
 
-    pub(crate) fn tree(
+    /// Waits until `condition` holds. Returns false if the deadline expires first.
+    pub(crate) fn wait_until(
+        &self,
+        deadline: &Deadline,
+        mut condition: impl FnMut() -> Result<bool>,
+    ) -> Result<bool> {
+        let held = self.poll(deadline, || Ok(condition()?.then_some(())))?;
+        Ok(held.is_some())
+    }
+
+    /// Reads a window's tree, with as much of each value as a line shows.
+    pub(crate) fn read_tree(
         &self,
         layout: &Layout,
         window: &Window,
         scope: TreeScope,
         deadline: &Deadline,
     ) -> Result<Tree> {
-        self.tree_with_values(
-            layout,
-            window,
-            TreeQuery { scope, value_chars: tree_text::SHOWN_CHARS },
-            deadline,
-        )
+        let query = TreeQuery { scope, value_chars: tree_text::SHOWN_CHARS };
+        self.query_tree(layout, window, query, deadline)
     }
 
-    pub(crate) fn tree_with_values(
+    /// Reads a window's tree, within the time limit for the query's scope.
+    pub(crate) fn query_tree(
         &self,
         layout: &Layout,
         window: &Window,
@@ -147,4 +171,9 @@ impl Desktop {
         };
         self.accessibility.tree(layout, window, query, &deadline.limited_to(time))
     }
+}
+
+/// Returns the window that has this key, and refuses if it has closed.
+pub(crate) fn require_window(layout: &Layout, key: WindowKey) -> Result<&Window> {
+    layout.window(key).ok_or_else(|| Reason::TargetMissing.because("the window has closed"))
 }

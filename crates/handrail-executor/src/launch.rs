@@ -1,45 +1,59 @@
+//! Starts a program on an isolated desktop, and waits for its window.
+
 use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
-use handrail_desktop::{AppState, Permit};
-use handrail_desktop::{Deadline, DrainStatus, WindowKey};
+use handrail_desktop::{AppState, Deadline, DrainStatus, Layout, Permit, Result, WindowKey};
 
-use crate::Result;
 use crate::desktop::Desktop;
 
-/// A program that exits cleanly may have asked a running copy of itself to open the window.
+/// How long to wait for a window after a clean exit. The program may have asked a running copy of itself to open it.
 const HAND_OVER_TIME: Duration = Duration::from_secs(2);
 
-/// Starts a program and waits for a new window, whichever process shows it: launchers are often scripts.
-/// `None` if it exits cleanly or the budget ends without one. `started` is told once the program runs.
+/// Starts a program, and returns the new window. Any process may show it, because launchers are often scripts.
+///
+/// Returns `None` if the program exits cleanly, or the deadline expires, without one. `on_started` is called as soon as
+/// the program runs.
 pub fn launch(
     desktop: &Desktop,
     permit: Permit,
-    words: &[String],
+    command: &[String],
     deadline: &Deadline,
-    started: impl FnOnce(),
+    on_started: impl FnOnce(),
 ) -> Result<Option<WindowKey>> {
     let before = desktop.screen.layout()?;
     let sandbox = desktop.sandbox()?;
-    let app = sandbox.launch(permit, words)?;
-    started();
-    let mut exited: Option<Instant> = None;
-    let outcome = desktop.watch(deadline, || {
-        let layout = desktop.screen.layout()?;
-        if let Some(window) = layout.windows.iter().find(|it| !it.splash && before.window(it.key).is_none()) {
-            let is_ready = desktop.screen.drain(Some(window.key), deadline)? != DrainStatus::Pending;
-            if is_ready && desktop.screen.layout()?.window(window.key).is_some() {
-                return Ok(Some(Some(window.key)));
-            }
+    let app = sandbox.launch(permit, command)?;
+    on_started();
+
+    let mut window = None;
+    let mut exited_at = None;
+    desktop.wait_until(deadline, || {
+        window = new_ready_window(desktop, &before, deadline)?;
+        if window.is_some() {
+            return Ok(true);
         }
         match sandbox.state_of(app)? {
-            AppState::Running => Ok(None),
-            AppState::Exited(0) => {
-                Ok((exited.get_or_insert_with(Instant::now).elapsed() > HAND_OVER_TIME).then_some(None))
-            }
+            AppState::Running => Ok(false),
+            AppState::Exited(0) => Ok(exited_at.get_or_insert_with(Instant::now).elapsed() > HAND_OVER_TIME),
             AppState::Exited(status) => Err(Reason::TargetMissing
                 .because(format!("the program exited with status {status} before it opened a window"))),
         }
-    });
-    outcome.map(Option::flatten)
+    })?;
+    Ok(window)
+}
+
+/// Returns a window that is not in `before`, once its application answers.
+fn new_ready_window(desktop: &Desktop, before: &Layout, deadline: &Deadline) -> Result<Option<WindowKey>> {
+    let layout = desktop.screen.layout()?;
+    let Some(window) =
+        layout.windows.iter().find(|window| !window.splash && before.window(window.key).is_none())
+    else {
+        return Ok(None);
+    };
+    if desktop.screen.drain(Some(window.key), deadline)? == DrainStatus::Pending {
+        return Ok(None);
+    }
+    // It may have closed meanwhile.
+    Ok(desktop.screen.layout()?.window(window.key).map(|window| window.key))
 }

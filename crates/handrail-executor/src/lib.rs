@@ -4,22 +4,18 @@
 
 mod batch;
 mod cache;
-mod describing;
 mod desktop;
+mod find;
 mod launch;
 pub mod live_view;
 mod observe;
 pub mod ports;
-mod preflight;
-mod read;
-mod reading;
+mod screen_policy;
 mod settling;
-mod url_policy;
+mod typing;
 
+pub use batch::{BatchOutcome, run_batch};
 pub use cache::ObservationRecord;
 pub use desktop::{Desktop, DesktopBackend};
-use handrail_desktop::Result;
 pub use launch::launch;
 pub use observe::{ObserveOptions, observe};
-pub use preflight::{BatchOutcome, run_batch};
-pub use url_policy::check_urls_can_be_blocked;

@@ -1,22 +1,21 @@
-//! Waiting for the screen to show what came of some input.
+//! Waits for the screen to show the result of some input.
 
 use std::time::{Duration, Instant};
 
-use handrail_desktop::{Deadline, DrainStatus, Point, Rect, Screen};
+use handrail_desktop::{Deadline, DrainStatus, Point, Rect, Result, Screen};
 
-use crate::Result;
-
-/// Longer than the wait from a ping to the paint after it.
+/// How long to wait for the first frame after an application has answered a ping.
 const FIRST_FRAME: Duration = Duration::from_millis(30);
-/// Longer than the gap between two frames.
+/// How long to wait for a further frame. It is longer than the gap between two frames at 60 Hz.
 const NEXT_FRAME: Duration = Duration::from_millis(18);
-/// A page is drawn by other processes than the one that answers the ping.
+/// How long to wait for any frame of a web page, which other processes draw than the one that answers the ping.
 const PAGE_FRAME: Duration = Duration::from_millis(40);
-/// A spinner never stops.
-const SETTLING_TIME: Duration = Duration::from_secs(1);
-/// Themes fade a clicked button for 200 ms. Nothing larger is taken for one.
+/// The longest wait for drawing to stop. A spinner never does.
+const MAX_SETTLING_TIME: Duration = Duration::from_secs(1);
+/// The largest area that is taken for a button. Themes fade a clicked one for 200 ms, which is not worth waiting for.
 const LARGEST_BUTTON: [i32; 2] = [400, 80];
 
+/// A wait for the screen to stop changing after some input.
 #[derive(Clone)]
 pub(crate) struct Settling {
     deadline: Deadline,
@@ -26,52 +25,63 @@ pub(crate) struct Settling {
     shows_page: bool,
 }
 
+/// Whether nothing has been drawn for the length of a frame.
 pub(crate) fn is_still(screen: &dyn Screen) -> bool {
-    Instant::now().checked_sub(FIRST_FRAME).is_some_and(|lately| screen.drawn_since(lately).is_empty())
+    Instant::now().checked_sub(FIRST_FRAME).is_some_and(|since| screen.drawn_since(since).is_empty())
 }
 
 impl Settling {
-    /// Returns once the active application has handled its input, and has drawn a frame if it is going to.
+    /// Waits until the active application has handled its input, and has drawn a frame if it is going to.
     pub fn begin(screen: &dyn Screen, deadline: &Deadline, shows_page: bool) -> Result<Self> {
-        let (deadline, layout) = (deadline.limited_to(SETTLING_TIME), screen.layout()?);
-        let handled = (screen.drain(layout.active, &deadline)? != DrainStatus::Pending).then(Instant::now);
-        let until_frame = deadline.limited_to(NEXT_FRAME);
-        while let (Some(handled), revision) = (handled, screen.revision())
-            && screen.drawn_since(handled).is_empty()
-            && !until_frame.has_expired()
-        {
-            screen.wait_for_change(revision, &until_frame);
+        let deadline = deadline.limited_to(MAX_SETTLING_TIME);
+        let layout = screen.layout()?;
+        let mut handled = None;
+        if screen.drain(layout.active, &deadline)? != DrainStatus::Pending {
+            let now = Instant::now();
+            wait_for_drawing(screen, now, &deadline.limited_to(NEXT_FRAME));
+            handled = Some(now);
         }
         Ok(Self { deadline, handled, pointer: layout.cursor, shows_page })
     }
 
-    /// Waits for the drawing to stop. False if it did not.
+    /// Waits for the drawing to stop. Returns false if it did not in time.
     pub fn finish(&self, screen: &dyn Screen) -> bool {
         let Some(handled) = self.handled else { return false };
         loop {
-            let quiet_at = match (self.last_news(screen), self.shows_page) {
-                (news, true) => news.unwrap_or(handled) + PAGE_FRAME,
-                (Some(news), false) => news + NEXT_FRAME,
-                (None, false) => handled + FIRST_FRAME,
+            let quiet_at = match self.last_change(screen) {
+                change if self.shows_page => change.unwrap_or(handled) + PAGE_FRAME,
+                Some(change) => change + NEXT_FRAME,
+                None => handled + FIRST_FRAME,
             };
-            match quiet_at.checked_duration_since(Instant::now()) {
-                None => return true,
-                Some(rest) if !self.deadline.sleep(rest) => return false,
-                Some(_) => {}
+            let Some(rest) = quiet_at.checked_duration_since(Instant::now()) else { return true };
+            if !self.deadline.sleep(rest) {
+                return false;
             }
         }
     }
 
-    /// When something was last drawn, other than a further frame of the button under the pointer.
-    pub fn last_news(&self, screen: &dyn Screen) -> Option<Instant> {
-        let [width, height] = LARGEST_BUTTON;
-        let is_fade = |area: Rect| {
-            !self.shows_page
-                && self.pointer.is_some_and(|at| area.contains(at))
-                && area.width <= width
-                && area.height <= height
-        };
+    /// Returns when something was last drawn, not counting further frames of a fading button.
+    pub fn last_change(&self, screen: &dyn Screen) -> Option<Instant> {
         let drawn = screen.drawn_since(self.handled?);
-        drawn.iter().rfind(|(_, area)| !is_fade(*area)).or(drawn.first()).map(|(at, _)| *at)
+        let (when, _) = drawn.iter().rfind(|(_, area)| !self.is_button_fade(*area)).or(drawn.first())?;
+        Some(*when)
+    }
+
+    /// Whether drawing in this area is probably the button under the pointer, fading.
+    fn is_button_fade(&self, area: Rect) -> bool {
+        let [width, height] = LARGEST_BUTTON;
+        let is_under_pointer = self.pointer.is_some_and(|pointer| area.contains(pointer));
+        !self.shows_page && is_under_pointer && area.width <= width && area.height <= height
+    }
+}
+
+/// Waits until something has been drawn since that moment, or the deadline expires.
+fn wait_for_drawing(screen: &dyn Screen, since: Instant, deadline: &Deadline) {
+    while !deadline.has_expired() {
+        let revision = screen.revision();
+        if !screen.drawn_since(since).is_empty() {
+            return;
+        }
+        screen.wait_for_change(revision, deadline);
     }
 }

@@ -28,9 +28,9 @@ pub struct Config {
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Isolated {
-    #[serde(deserialize_with = "number_in_range::<_, LEAST_EDGE, { limits::DESKTOP_WIDTH }>")]
+    #[serde(deserialize_with = "number_in_range::<_, MIN_DESKTOP_EDGE, { limits::DESKTOP_WIDTH }>")]
     pub width: u32,
-    #[serde(deserialize_with = "number_in_range::<_, LEAST_EDGE, { limits::DESKTOP_HEIGHT }>")]
+    #[serde(deserialize_with = "number_in_range::<_, MIN_DESKTOP_EDGE, { limits::DESKTOP_HEIGHT }>")]
     pub height: u32,
     #[serde(
         rename = "max-desktops",
@@ -47,7 +47,7 @@ pub struct Isolated {
 /// A loopback port that an isolated desktop may connect to.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 struct Port(
-    #[serde(deserialize_with = "number_in_range::<_, { handrail_desktop::LEAST_PORT as u32 }, 65535>")] u32,
+    #[serde(deserialize_with = "number_in_range::<_, { handrail_desktop::MIN_PORT as u32 }, 65535>")] u32,
 );
 
 impl Isolated {

@@ -40,7 +40,7 @@ impl Home {
 
     /// Removes a desktop's ledger and latest picture. A file that is absent or stays does no harm.
     pub fn discard_working_files(&self, name: &str) {
-        for file in [self.ledger(name), self.picture(name)].into_iter().flatten() {
+        for file in [self.ledger_path(name), self.picture_path(name)].into_iter().flatten() {
             let _ = std::fs::remove_file(file);
         }
     }

@@ -40,7 +40,7 @@ pub(crate) async fn serve_client(stream: ServiceEnd, pid: i32, dispatcher: Arc<D
             spawn_blocking(move || sender.send(&dispatcher.run_stable(command)))
         }
         Some(FirstMessage::Hello(ClientHello { origin, sandbox_access, login })) => {
-            let client = Arc::new(Client { peer: Peer::Process(pid), login, sandbox_access: sandbox_access });
+            let client = Arc::new(Client { peer: Peer::Process(pid), login, sandbox_access });
             let connection =
                 Arc::new(ClientConnection { dispatcher, origin, client, sender, calls: Mutex::default() });
             while let Some(message) = read_message(&mut reader, pid).await {

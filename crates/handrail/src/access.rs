@@ -30,7 +30,7 @@ pub async fn run_token_command(command: TokenCommand, home: Home, output: Output
             output.print_result(reply, |created: &CreatedToken| created.token.clone())
         }
         TokenCommand::List => output
-            .result(call_service(home, Command::ListTokens).await, |list: &TokenList| {
+            .print_result(call_service(home, Command::ListTokens).await, |list: &TokenList| {
                 show::format_tokens(list)
             }),
         TokenCommand::Revoke { name } => {

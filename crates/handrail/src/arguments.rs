@@ -341,7 +341,7 @@ impl SandboxAccessArgs {
         // Each path has just been resolved, so making it absolute does not fail.
         let folders = self.share.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
         handrail_desktop::SandboxAccess { folders, network: self.network, ports: self.allow_port.clone() }
-            .with(&Default::default())
+            .union(&Default::default())
     }
 }
 

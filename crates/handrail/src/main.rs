@@ -39,6 +39,7 @@ fn main() -> ExitCode {
 fn run_blocking(command: CliCommand, output: Output) -> ExitCode {
     let outcome = match command {
         CliCommand::Internal(InternalCommand::Guardian { display, ledger, authority }) => {
+            serve::log_to_stderr();
             platform::run_guardian(&DisplayAddress { name: display, authority, session_bus: None }, &ledger)
         }
         CliCommand::Internal(InternalCommand::ScratchWindow) => {

@@ -106,11 +106,20 @@ fn start_logging(home: &Home, also_to_stderr: bool) -> Option<Arc<LogFile>> {
         to_stderr =
             Some(fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false));
     }
-    // Libraries' messages are left out, because they can hold what is on a screen.
-    let own_messages = Targets::new().with_target("handrail", LevelFilter::INFO);
-    tracing_subscriber::registry().with(to_file).with(to_stderr).with(own_messages).init();
+    tracing_subscriber::registry().with(to_file).with(to_stderr).with(own_messages()).init();
     if let Err(error) = opened {
         tracing::warn!(%error, "the log file cannot be opened");
     }
     log
+}
+
+/// Sends this process's log messages to standard error. A guardian inherits that from its service.
+pub fn log_to_stderr() {
+    let to_stderr = fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    tracing_subscriber::registry().with(to_stderr).with(own_messages()).init();
+}
+
+/// Returns a filter that leaves out libraries' messages, because they can hold what is on a screen.
+fn own_messages() -> Targets {
+    Targets::new().with_target("handrail", LevelFilter::INFO)
 }

@@ -63,7 +63,7 @@ pub fn format_failure(reply: &Reply) -> Option<String> {
 
 /// Formats the output of `handrail status`: each session, then anything that keeps new ones from starting.
 pub fn format_status(status: &OwnerStatus) -> String {
-    let mut lines: Vec<String> = status.sessions.iter().map(session).collect();
+    let mut lines: Vec<String> = status.sessions.iter().map(format_session).collect();
     if lines.is_empty() {
         lines.push("No sessions.".into());
     }

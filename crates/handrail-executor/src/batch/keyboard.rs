@@ -1,162 +1,149 @@
-//! Keystrokes, to the batch's window only.
+//! The `type` and `key` actions, which send keystrokes to the batch's window and no other.
 
 use std::time::Duration;
 
-use handrail_contract::{Effect, Key, NamedKey, Reason};
-use handrail_desktop::{Element, Role, TreeScope};
+use handrail_checks::sensitive::{elements_reached_by, is_enter};
+use handrail_contract::{Effect, Key, Reason};
+use handrail_desktop::{Element, Result, TreeScope, Window};
 use handrail_guardian::protocol::Job;
 
-use super::Batch;
-use super::aim::{ENABLING_TIME, Stage};
-use crate::Result;
+use super::context::{Batch, job_result};
+use super::window::{CheckedWindow, ENABLING_TIME, check_batch_window};
+use super::{focus, person};
+use crate::typing::Keystrokes;
 
-/// Reading back is a bonus, and must not make typing slow in a large window.
-const FIELD_SEARCH_TIME: Duration = Duration::from_millis(300);
-/// After a click or a closed dialog, the focus arrives a moment later.
+/// The time limit for finding or reading the focused field. Reading back must not make typing slow in a large window.
+const FIELD_READ_TIME: Duration = Duration::from_millis(300);
+/// How long to wait for some window to have the focus. After a click or a closed dialog, it arrives a moment later.
 const FOCUS_TIME: Duration = Duration::from_millis(500);
 
-impl Batch<'_> {
-    pub(super) fn type_text(&mut self, text: &str) -> Result<Effect> {
-        let stage = self.stage_for_keys()?;
-        let field = self.focused_field(&stage);
-        let is_one_line = field.as_ref().is_some_and(|(field, _)| !field.states.multi_line);
-        let (keys, ends) = keys_of(text);
-        let is_line_of_dialog = |key: &Key| is_dialog(&stage) && is_one_line && is_enter(key);
-        // Tab and Enter can move the focus to a field or a button that is the person's.
-        let has_stops = self.has_stops();
-        let needs_a_look = |key: &Key| has_stops && matches!(key, Key::Named(_));
-        let mut sent = 0;
-        for part in
-            keys.chunk_by(|last, next| !(is_line_of_dialog(next) || needs_a_look(last) || needs_a_look(next)))
-        {
-            self.refuse_keys_to_sensitive_elements(&stage, &part[..1])?;
-            if is_line_of_dialog(&part[0]) {
-                self.wait_for_default_button(&stage)?;
-            }
-            let report = self.dispatch(Job::Type { window: stage.window.key, keys: part.to_vec() })?;
-            let is_new_line =
-                is_enter(&part[0]) && field.as_ref().is_some_and(|(field, _)| field.states.multi_line);
-            if matches!(part[0], Key::Named(_)) && !is_new_line {
-                self.doubt_the_focus();
-            }
-            sent += report.sent;
-            self.result().sent = Some(sent.checked_sub(1).map_or(0, |last| ends[last]));
-            report.failure.map_or(Ok(()), Err)?;
-        }
+/// The field that has the focus, and its text before typing.
+struct FocusedField {
+    element: Element,
+    text_before: String,
+}
 
-        // A field may reformat its text or act on Enter, so not finding the text shows no failure.
-        let typed = text.replace("\r\n", "\n").replace('\r', "\n");
-        let gained_it = field.is_some_and(|(field, before)| {
-            let after =
-                self.desktop.accessibility.value(&field, &self.deadline.limited_to(FIELD_SEARCH_TIME));
-            after.is_ok_and(|after| after.matches(&typed).count() > before.matches(&typed).count())
-        });
-        Ok(if gained_it { Effect::Verified } else { Effect::Unverified })
+/// Types text as keystrokes. It is verified if the focused field then holds the text once more than before.
+pub(super) fn type_text(batch: &mut Batch, text: &str) -> Result<Effect> {
+    let checked = check_has_focus(batch)?;
+    let field = focused_field(batch, &checked);
+    let is_multi_line = field.as_ref().is_some_and(|field| field.element.states.multi_line);
+    let enter_submits = is_dialog(&checked.window) && field.is_some() && !is_multi_line;
+    let submits = |key: &Key| enter_submits && is_enter(key);
+    // Tab and Enter can move the focus to a sensitive control, so each is sent alone, between two checks.
+    let protects = person::protects_sensitive_elements(batch);
+    let needs_check = |key: &Key| protects && matches!(key, Key::Named(_));
+
+    let strokes = Keystrokes::for_text(text);
+    let mut keys_sent = 0;
+    for run in strokes.keys.chunk_by(|last, next| !(submits(next) || needs_check(last) || needs_check(next)))
+    {
+        let first = &run[0];
+        refuse_keys_to_sensitive_elements(batch, &checked.window, &run[..1])?;
+        if submits(first) {
+            wait_for_default_button(batch, &checked)?;
+        }
+        let report = batch.dispatch(Job::Type { window: checked.window.key, keys: run.to_vec() })?;
+        let is_line_break = is_enter(first) && is_multi_line;
+        if matches!(first, Key::Named(_)) && !is_line_break {
+            focus::note_possible_change(batch);
+        }
+        keys_sent += report.sent;
+        batch.step_result().sent = Some(strokes.chars_typed_by(keys_sent));
+        job_result(report)?;
     }
 
-    pub(super) fn press_keys(&mut self, chord: &[Key], repeat: u32, hold: Duration) -> Result<Effect> {
-        let stage = self.stage_for_keys()?;
-        if is_dialog(&stage) && chord.iter().all(is_enter) {
-            self.wait_for_default_button(&stage)?;
-        }
-        // A repeated Enter meets another control each time.
-        let at_once = if self.has_stops() && chord.iter().any(is_enter) { 1 } else { repeat };
-        for _ in 0..repeat / at_once {
-            self.refuse_keys_to_sensitive_elements(&stage, chord)?;
-            let report = self.dispatch(Job::Chord {
-                window: stage.window.key,
-                keys: chord.to_vec(),
-                repeat: at_once,
-                hold,
-            })?;
-            self.doubt_the_focus();
-            *self.result().sent.get_or_insert(0) += report.sent;
-            report.failure.map_or(Ok(()), Err)?;
-        }
-        Ok(Effect::Unverified)
-    }
-
-    /// Keys reach the focused element, the chosen item of an open menu, and with Enter the default button.
-    fn refuse_keys_to_sensitive_elements(&self, stage: &Stage, keys: &[Key]) -> Result<()> {
-        let only_leaves =
-            |key: &Key| key.is_modifier() || matches!(key, Key::Named(NamedKey::Tab | NamedKey::Escape));
-        if !self.has_stops() {
-            return Ok(());
-        }
-        let elements = self.elements_once_focus_has_moved(&stage.window)?;
-        if keys.iter().all(only_leaves) {
-            return Ok(());
-        }
-        let is_arrow = |key: &Key| {
-            matches!(key, Key::Named(NamedKey::Up | NamedKey::Down | NamedKey::Left | NamedKey::Right))
-        };
-        let takes_enter =
-            |it: &Element| it.states.focused && (it.states.multi_line || it.role == Role::Button);
-        let presses_default = keys.iter().any(is_enter) && !elements.iter().any(takes_enter);
-        let is_reached = |it: &&Element| {
-            let has_keys = it.states.focused || (it.role == Role::MenuItem && it.states.selected);
-            (has_keys && (it.states.editable || !keys.iter().all(is_arrow)))
-                || (presses_default && it.states.default)
-        };
-        self.refuse_sensitive_elements(elements.iter().filter(is_reached))
-    }
-
-    fn stage_for_keys(&mut self) -> Result<Stage> {
-        if self.index > 0 {
-            let has_focus = || Ok(self.desktop.screen.layout()?.active);
-            self.desktop.watch(&self.deadline.limited_to(FOCUS_TIME), has_focus)?;
-        }
-        let stage = self.stage_in_batch_window()?;
-        if stage.layout.active == Some(stage.window.key) {
-            return Ok(stage);
-        }
-        let reason = if self.had_focus { Reason::FocusChanged } else { Reason::ForegroundRequired };
-        let holder = stage.layout.active.map_or("no window".into(), |active| self.name_of(active));
-        Err(reason.because(format!("{holder} has the focus, not {}", self.name_of(stage.window.key))))
-    }
-
-    /// Enter in a dialog's field presses the default button, and is lost while that is disabled. GTK's file
-    /// dialog enables it only some time after the name was typed, with no sign but the button itself.
-    fn wait_for_default_button(&self, Stage { layout, window }: &Stage) -> Result<()> {
-        let deadline = self.deadline.limited_to(ENABLING_TIME);
-        let is_ready = || {
-            let elements = self.desktop.tree(layout, window, TreeScope::Visible, &deadline)?.elements;
-            let in_field = elements.iter().any(|it| it.states.focused && it.states.editable);
-            let must_wait = in_field && elements.iter().any(|it| it.states.default && it.states.disabled);
-            Ok((!must_wait).then_some(()))
-        };
-        self.desktop.watch(&deadline, is_ready).map(drop)
-    }
-
-    /// The field that will get the keys, and its text, where that may be read.
-    fn focused_field(&self, stage: &Stage) -> Option<(Element, String)> {
-        let deadline = self.deadline.limited_to(FIELD_SEARCH_TIME);
-        let tree = self.desktop.tree(&stage.layout, &stage.window, TreeScope::Visible, &deadline).ok()?;
-        let field = tree
-            .elements
-            .into_iter()
-            .rfind(|it| it.states.focused && it.states.editable && !it.states.secure)?;
-        let before = self.desktop.accessibility.value(&field, &deadline).ok()?;
-        Some((field, before))
+    // A field may reformat its text or act on Enter, so not finding the text is no proof of failure.
+    match field {
+        Some(field) if has_gained(batch, &field, text) => Ok(Effect::Verified),
+        _ => Ok(Effect::Unverified),
     }
 }
 
-fn is_dialog(stage: &Stage) -> bool {
-    stage.window.modal || stage.window.parent.is_some()
+/// Presses a chord, such as Ctrl+S, `repeat` times.
+pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: Duration) -> Result<Effect> {
+    let checked = check_has_focus(batch)?;
+    if is_dialog(&checked.window) && chord.iter().all(is_enter) {
+        wait_for_default_button(batch, &checked)?;
+    }
+    // A repeated Enter may meet another control each time, so each is checked.
+    let checks_each = person::protects_sensitive_elements(batch) && chord.iter().any(is_enter);
+    let per_job = if checks_each { 1 } else { repeat };
+    for _ in 0..repeat / per_job {
+        refuse_keys_to_sensitive_elements(batch, &checked.window, chord)?;
+        let job = Job::Chord { window: checked.window.key, keys: chord.to_vec(), repeat: per_job, hold };
+        let report = batch.dispatch(job)?;
+        focus::note_possible_change(batch);
+        *batch.step_result().sent.get_or_insert(0) += report.sent;
+        job_result(report)?;
+    }
+    Ok(Effect::Unverified)
 }
 
-fn is_enter(key: &Key) -> bool {
-    matches!(key, Key::Named(NamedKey::Enter | NamedKey::KeypadEnter))
-}
-
-/// The keys for `text`, and how many of its characters are done after each. `\r\n` is one Enter.
-pub(crate) fn keys_of(text: &str) -> (Vec<Key>, Vec<usize>) {
-    let following = text.chars().skip(1).map(Some).chain([None]);
-    let characters = text.chars().zip(following).zip(1..).filter(|(pair, _)| *pair != ('\r', Some('\n')));
-    let key_of = |character| match character {
-        '\n' | '\r' => Key::Named(NamedKey::Enter),
-        '\t' => Key::Named(NamedKey::Tab),
-        other => Key::Char(other),
+/// Checks the batch's window, and refuses unless it has the keyboard focus.
+fn check_has_focus(batch: &mut Batch) -> Result<CheckedWindow> {
+    let desktop = batch.desktop;
+    if batch.is_under_way() {
+        desktop.poll(&batch.deadline.limited_to(FOCUS_TIME), || Ok(desktop.screen.layout()?.active))?;
+    }
+    let checked = check_batch_window(batch)?;
+    let holder = match checked.layout.active {
+        Some(active) if active == checked.window.key => return Ok(checked),
+        Some(active) => desktop.window_id(active).to_string(),
+        None => "no window".into(),
     };
-    characters.map(|((character, _), end)| (key_of(character), end)).unzip()
+    let reason = if batch.window.had_focus { Reason::FocusChanged } else { Reason::ForegroundRequired };
+    Err(reason.because(format!("{holder} has the focus, not {}", desktop.window_id(checked.window.key))))
+}
+
+/// Refuses keys that would edit or press a sensitive element.
+fn refuse_keys_to_sensitive_elements(batch: &Batch, window: &Window, keys: &[Key]) -> Result<()> {
+    if !person::protects_sensitive_elements(batch) {
+        return Ok(());
+    }
+    let elements = focus::read_elements_after_focus_change(batch, window)?;
+    person::refuse_sensitive_elements(batch, elements_reached_by(keys, &elements))
+}
+
+/// Waits a while for a dialog's default button to be enabled, if the focus is in a field.
+///
+/// Enter there presses that button, and is lost while it is disabled. A file dialog may enable it only some time after
+/// the name was typed, with no other sign.
+fn wait_for_default_button(batch: &Batch, checked: &CheckedWindow) -> Result<()> {
+    let deadline = batch.deadline.limited_to(ENABLING_TIME);
+    batch.desktop.wait_until(&deadline, || {
+        let tree =
+            batch.desktop.read_tree(&checked.layout, &checked.window, TreeScope::Visible, &deadline)?;
+        let is_in_field =
+            tree.elements.iter().any(|element| element.states.focused && element.states.editable);
+        let is_disabled =
+            tree.elements.iter().any(|element| element.states.default && element.states.disabled);
+        Ok(!(is_in_field && is_disabled))
+    })?;
+    Ok(())
+}
+
+/// Returns the field that will get the keys, if there is one whose text may be read.
+fn focused_field(batch: &Batch, checked: &CheckedWindow) -> Option<FocusedField> {
+    let deadline = batch.deadline.limited_to(FIELD_READ_TIME);
+    let tree =
+        batch.desktop.read_tree(&checked.layout, &checked.window, TreeScope::Visible, &deadline).ok()?;
+    let element = tree
+        .elements
+        .into_iter()
+        .rfind(|element| element.states.focused && element.states.editable && !element.states.secure)?;
+    let text_before = batch.desktop.accessibility.value(&element, &deadline).ok()?;
+    Some(FocusedField { element, text_before })
+}
+
+/// Whether the field now holds the typed text more often than it did.
+fn has_gained(batch: &Batch, field: &FocusedField, text: &str) -> bool {
+    let typed = text.replace("\r\n", "\n").replace('\r', "\n");
+    let now = batch.desktop.accessibility.value(&field.element, &batch.deadline.limited_to(FIELD_READ_TIME));
+    now.is_ok_and(|now| now.matches(&typed).count() > field.text_before.matches(&typed).count())
+}
+
+/// Whether a window is a dialog of another.
+fn is_dialog(window: &Window) -> bool {
+    window.modal || window.parent.is_some()
 }

@@ -157,7 +157,7 @@ impl DisplayManager {
         purpose: &str,
     ) -> Result<SessionId> {
         let devices_at_start = display.check_admission()?;
-        handrail_executor::check_urls_can_be_blocked(&display.capabilities, &self.coordinator.policy())?;
+        handrail_checks::blocked_urls::check_enforceable(&display.capabilities, &self.coordinator.policy())?;
         let client = requester::identify(&call.client().peer);
         let facts = DisplayFacts {
             record: display.record.clone(),

@@ -1,0 +1,112 @@
+//! The parts of an observation that are words: the tree's text, and the list of windows.
+
+use handrail_contract::{TreeMode, WindowSummary, limits};
+use handrail_desktop::tree_text::{self, Line, TreeText};
+use handrail_desktop::{Element, Layout, Viewport};
+
+use super::cells::parse_cell;
+use super::options::ObserveOptions;
+use super::snapshot::Snapshot;
+use crate::desktop::Desktop;
+
+/// Formats a snapshot's tree, and gives its elements their ids. Returns `None` if no tree was asked for.
+pub(super) fn describe_tree(
+    desktop: &Desktop,
+    snapshot: &Snapshot,
+    options: &ObserveOptions,
+) -> Option<TreeText> {
+    if options.tree == TreeMode::None {
+        return None;
+    }
+    let mut text = TreeText::default();
+    let (Some(window), Some(tree)) = (snapshot.window.or(snapshot.layout.active), &snapshot.tree) else {
+        text.notes.push("no window is active; observe one by its id".into());
+        return Some(text);
+    };
+    let ids = desktop.cache.lock().element_ids(window, &tree.elements);
+    let mut first_cell = None;
+    for (id, element) in ids.into_iter().zip(&tree.elements) {
+        if element.cell.is_none() || first_cell.is_none() {
+            first_cell = element.cell;
+        }
+        if !is_wanted(element, options) {
+            continue;
+        }
+        let line = Line::new(id.to_string(), element, snapshot.view);
+        if options.find.is_some() {
+            text.lines.push(Line { depth: 0, ..line });
+        } else if !is_empty_inner_cell(element, first_cell) {
+            text.lines.push(line);
+        }
+        if let Some(rows) = element.total_rows
+            && element.bounds.is_some()
+        {
+            text.notes.push(format!(
+                "{id} has {rows} rows. Those on screen are listed, less empty cells, which take a name such as C5. \
+                 Scroll, or use read with cells"
+            ));
+        }
+    }
+    if tree.elements.first().is_some_and(|element| element.position_unknown) {
+        let note = "the compositor does not say where these are in the picture; act on them by id or name";
+        text.notes.push(note.into());
+    }
+    match tree.truncation {
+        Some(truncation) => text.note_truncation(truncation),
+        None if text.lines.is_empty() => text.notes.push("no element matches".into()),
+        None => {}
+    }
+    if options.tree != TreeMode::All {
+        text.truncate(limits::VISIBLE_TREE_LINES);
+    }
+    Some(text)
+}
+
+/// Lists the layout's windows as a reply gives them, front to back.
+pub(crate) fn summarise_windows(desktop: &Desktop, layout: &Layout, view: Viewport) -> Vec<WindowSummary> {
+    let mut cache = desktop.cache.lock();
+    let mut summaries = Vec::new();
+    // Ids are given from the back, so that older windows tend to get the lower numbers.
+    for window in layout.windows.iter().rev() {
+        let mut summary = WindowSummary::default();
+        summary.id = cache.window_id(window.key).to_string();
+        summary.title = tree_text::shown_prefix(&window.title).into();
+        summary.app = tree_text::shown_prefix(&window.app).into();
+        summary.active = layout.active == Some(window.key);
+        if window.is_placed() {
+            summary.bounds = Some(view.box_to_picture(window.surface.frame));
+        }
+        if window.modal {
+            summary.modal_for = window.parent.map(|parent| cache.window_id(parent).to_string());
+        }
+        if window.minimized {
+            summary.minimized = Some(true);
+        }
+        summaries.push(summary);
+    }
+    summaries.reverse();
+    summaries
+}
+
+/// Whether an element holds the text that is searched for or, with no search, lies in the area that is shown.
+fn is_wanted(element: &Element, options: &ObserveOptions) -> bool {
+    if let Some(wanted) = &options.find {
+        let has_it = |text: &String| text.to_lowercase().contains(wanted);
+        return has_it(&element.name) || element.value.as_ref().is_some_and(has_it);
+    }
+    match (options.area, element.bounds) {
+        (Some(area), Some(bounds)) if !element.position_unknown => area.intersection(bounds).is_some(),
+        _ => true,
+    }
+}
+
+/// Whether an element is an empty spreadsheet cell that is in neither the first row nor the first column on screen.
+///
+/// Such cells would crowd out all else, and the first row and column show where they are.
+fn is_empty_inner_cell(element: &Element, first_cell: Option<[i32; 2]>) -> bool {
+    let (Some([row, column]), Some([first_row, first_column])) = (element.cell, first_cell) else {
+        return false;
+    };
+    let is_empty = element.value.is_none() && parse_cell(&element.name) == element.cell;
+    is_empty && !element.states.focused && row != first_row && column != first_column
+}

@@ -3,6 +3,7 @@
 //! Requests are checked strictly. Readers of replies must tolerate new fields and codes, so structs and
 //! enums are `#[non_exhaustive]`: start from `Default` and set fields.
 
+mod join;
 mod keys;
 mod lending;
 mod lenient;
@@ -15,8 +16,9 @@ mod reply;
 mod request;
 mod tools;
 
+pub use join::{JoinEvent, JoinEventKind, JoinStatus};
 pub use keys::{Key, NamedKey, parse_chord};
-pub use lending::{Grant, JoinEvent, JoinEventKind, JoinStatus, Registration};
+pub use lending::{Grant, Registration};
 pub use owner::{AuditEntry, AuditLog, OwnerStatus};
 pub use reason::Reason;
 pub use refusal::{LimitKind, Refusal};

@@ -1,12 +1,14 @@
-//! From an act's arrival to its receipt: the turn, the duplicate, the ticket, the permit.
+//! From an act's arrival to its receipt: the session's lock, duplicates, the observation's age, and permits.
 
 use handrail_contract::{Access, InputOutcome, Reason, Receipt, ReceiptStatus, Refusal, limits};
 
-use crate::rules::LeasePurpose;
+use crate::lease::LeasePurpose;
 use crate::session::no_such_session;
 use crate::{Caller, Digest, LeaseId, ObservationId, Principal, Rules, SessionId, Time};
 
-/// A session runs one act at a time, since each spends what the next would need. This is that act's proof.
+/// Proof that an act has its session to itself.
+///
+/// A session runs one act at a time, because each spends the observations that the next would need.
 #[derive(Debug)]
 #[must_use = "hand it to handle_act_end, or the session never acts again"]
 pub struct ActLock {
@@ -17,14 +19,17 @@ pub struct ActLock {
 #[derive(Clone, Debug, PartialEq)]
 pub struct RecordedAct {
     pub digest: Digest,
-    /// Absent where the intent has no result.
+    /// `None` if the intent was stored and no result was.
     pub receipt: Option<Receipt>,
 }
 
+/// What to do with an act that was not refused.
 #[derive(Debug, PartialEq)]
 #[must_use]
 pub enum Admission {
+    /// It has been asked for before. Answer with this receipt, and send nothing.
     Duplicate(Receipt),
+    /// Run it under this lease.
     Run(LeaseId),
 }
 
@@ -38,13 +43,15 @@ pub struct Permit {
 }
 
 impl Permit {
+    /// Returns the lease that the permit was issued under.
     pub fn lease(&self) -> LeaseId {
         self.lease
     }
 }
 
 impl Rules {
-    /// Authenticates an act and gives it the session's turn. `None`: another act has it, so ask again after that.
+    /// Locks the caller's own session for an act. Returns `None` while another act has the lock; ask again when that
+    /// ends.
     pub fn handle_act_arrival(
         &mut self,
         caller: &Caller,
@@ -52,15 +59,21 @@ impl Rules {
     ) -> Result<Option<ActLock>, Refusal> {
         self.record_for(&caller.principal, id)?;
         let session = self.sessions.get_mut(id).ok_or_else(no_such_session)?;
-        let was_acting = std::mem::replace(&mut session.acting, true);
-        Ok((!was_acting).then(|| ActLock { session: id.clone() }))
+        if session.acting {
+            return Ok(None);
+        }
+        session.acting = true;
+        Ok(Some(ActLock { session: id.clone() }))
     }
 
-    /// Looks for a duplicate before any fence, so that one is answered after a Stop too.
+    /// Decides whether an act is a duplicate, may run, or is refused.
+    ///
+    /// `recorded` is what the store holds for the observation. Duplicates are found first, so that they are answered
+    /// even after a Stop.
     pub fn handle_act(
         &mut self,
         now: Time,
-        turn: &ActLock,
+        lock: &ActLock,
         caller: &Caller,
         observation: &ObservationId,
         digest: Digest,
@@ -72,20 +85,22 @@ impl Rules {
             receipt.duplicate = true;
             return Ok(Admission::Duplicate(receipt));
         }
-        let session = self.sessions.get_mut(&turn.session).ok_or_else(no_such_session)?;
+        let session = self.sessions.get_mut(&lock.session).ok_or_else(no_such_session)?;
         session.require_usable_by(caller)?;
-        session.consent.iter_mut().for_each(|consent| consent.needs_person = false);
+        if let Some(consent) = &mut session.consent {
+            consent.needs_person = false;
+        }
         if session.outcome_unknown {
             return Err(Reason::OutcomeUnknown.into());
         }
         if spent {
             return Err(Reason::StaleObservation.because("other actions have spent this observation"));
         }
-        self.check_age(now, &turn.session, observation, limits::OBSERVATION_AGE)?;
-        Ok(Admission::Run(self.grant(now, caller, &turn.session, LeasePurpose::Input)))
+        self.check_age(now, &lock.session, observation, limits::OBSERVATION_AGE)?;
+        Ok(Admission::Run(self.grant_lease(now, caller, &lock.session, LeasePurpose::Input)))
     }
 
-    /// Pixels go out of date sooner than element ids.
+    /// Refuses an observation that is too old to aim at by coordinates, which go out of date sooner than element ids.
     pub fn check_points_are_fresh(
         &self,
         now: Time,
@@ -95,10 +110,14 @@ impl Rules {
         self.check_age(now, id, observation, limits::OBSERVATION_AGE_FOR_POINTS)
     }
 
+    /// Notes that a batch's intent has been stored, after which it can get permits.
     pub fn handle_intent_recorded(&mut self, lease: LeaseId) {
-        self.leases.entry(lease).and_modify(|lease| lease.intent_recorded = true);
+        if let Some(lease) = self.leases.get_mut(&lease) {
+            lease.intent_recorded = true;
+        }
     }
 
+    /// Permits one step, if the lease is live and the batch's intent has been stored.
     pub fn permit(&self, lease: LeaseId) -> Result<Permit, Refusal> {
         if self.live_lease(lease)?.intent_recorded {
             Ok(Permit { lease })
@@ -132,9 +151,11 @@ impl Rules {
         Ok(Permit { lease })
     }
 
-    /// Ends the turn. `ran` is the receipt as the store now has it, for an act that was admitted to run.
-    pub fn handle_act_end(&mut self, turn: &ActLock, ran: Option<&Receipt>) {
-        let Some(session) = self.sessions.get_mut(&turn.session) else { return };
+    /// Unlocks the session after an act, and spends its observations if anything was sent.
+    ///
+    /// `ran` is the receipt as the store now has it, for an act that was admitted to run.
+    pub fn handle_act_end(&mut self, lock: &ActLock, ran: Option<&Receipt>) {
+        let Some(session) = self.sessions.get_mut(&lock.session) else { return };
         session.acting = false;
         let Some(receipt) = ran else { return };
         if receipt.input_outcome != InputOutcome::NotDispatched {
@@ -144,10 +165,11 @@ impl Rules {
             session.outcome_unknown = true;
         } else if receipt.input_outcome == InputOutcome::ReleaseUnknown {
             // Something may be held. Cleanup either proves otherwise or quarantines.
-            self.handle_end(&turn.session, Reason::StrandedInput);
+            self.handle_end(&lock.session, Reason::StrandedInput);
         }
     }
 
+    /// Refuses an observation that the session cannot act on, or that is older than `limit`.
     fn check_age(
         &self,
         now: Time,
@@ -156,9 +178,9 @@ impl Rules {
         limit: Time,
     ) -> Result<(), Refusal> {
         let stale = |detail: String| Err(Reason::StaleObservation.because(detail));
-        match self.ticket(id, observation) {
+        match self.find_observation(id, observation) {
             None => stale("this observation is spent, void, or not among the session's newest".into()),
-            Some(ticket) if now.saturating_sub(ticket.delivered) > limit => {
+            Some(found) if now.saturating_sub(found.delivered) > limit => {
                 stale(format!("this observation is older than {} s", limit.as_secs()))
             }
             Some(_) => Ok(()),

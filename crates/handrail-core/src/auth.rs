@@ -3,7 +3,9 @@
 use handrail_contract::{Reason, Refusal};
 use serde::{Deserialize, Serialize};
 
-use crate::session::{LOCAL_MACHINE, Principal, SessionRecord, no_such_session};
+use crate::caller::Principal;
+use crate::record::{LOCAL_MACHINE, SessionRecord};
+use crate::session::no_such_session;
 
 /// Whether a token is for an agent, or for an operator who oversees agents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -21,52 +21,64 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// Creates a rectangle from its top left corner and its size.
     pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
         Self { x, y, width, height }
     }
 
+    /// Creates a rectangle from its top left and bottom right corners.
     pub fn between(x0: i32, y0: i32, x1: i32, y1: i32) -> Self {
         Self::new(x0, y0, x1.saturating_sub(x0), y1.saturating_sub(y0))
     }
 
+    /// Returns the first column to the right of the rectangle.
     pub fn right(self) -> i32 {
         self.x.saturating_add(self.width)
     }
 
+    /// Returns the first row below the rectangle.
     pub fn bottom(self) -> i32 {
         self.y.saturating_add(self.height)
     }
 
+    /// Whether it covers no pixel.
     pub fn is_empty(self) -> bool {
         self.width <= 0 || self.height <= 0
     }
 
+    /// Returns the point in the middle.
     pub fn centre(self) -> Point {
         Point { x: self.x.saturating_add(self.width / 2), y: self.y.saturating_add(self.height / 2) }
     }
 
+    /// Whether the point is inside. The right and bottom edges are outside.
     pub fn contains(self, point: Point) -> bool {
         (self.x..self.right()).contains(&point.x) && (self.y..self.bottom()).contains(&point.y)
     }
 
+    /// Returns the rectangle with its position and size multiplied by `scale`.
     pub fn times(self, scale: f64) -> Self {
-        let [x, y, width, height] =
-            [self.x, self.y, self.width, self.height].map(|it| (f64::from(it) * scale).round() as i32);
-        Self { x, y, width, height }
+        let scaled = |length: i32| (f64::from(length) * scale).round() as i32;
+        Self::new(scaled(self.x), scaled(self.y), scaled(self.width), scaled(self.height))
     }
 
+    /// Returns the rectangle shifted by this offset.
     pub fn moved_by(self, by: Point) -> Self {
         Self { x: self.x.saturating_add(by.x), y: self.y.saturating_add(by.y), ..self }
     }
 
+    /// Returns the area that both cover, or `None` if they do not overlap.
     pub fn intersection(self, other: Self) -> Option<Self> {
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
-        Some(Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom))
-            .filter(|it| !it.is_empty())
+        let right = self.right().min(other.right());
+        let bottom = self.bottom().min(other.bottom());
+        let shared = Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom);
+        if shared.is_empty() { None } else { Some(shared) }
     }
 
+    /// Returns the smallest rectangle that covers both.
     pub fn union(self, other: Self) -> Self {
-        let (right, bottom) = (self.right().max(other.right()), self.bottom().max(other.bottom()));
+        let right = self.right().max(other.right());
+        let bottom = self.bottom().max(other.bottom());
         Self::between(self.x.min(other.x), self.y.min(other.y), right, bottom)
     }
 }

@@ -1,3 +1,5 @@
+//! Ids, and other small values that the rules pass around.
+
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
@@ -7,8 +9,10 @@ use serde::{Deserialize, Serialize};
 /// Time since the host started.
 pub type Time = Duration;
 
+/// Defines ids that are opaque strings.
 macro_rules! text_ids {
-    ($($name:ident),*) => {$(
+    ($($(#[$doc:meta])* $name:ident),*) => {$(
+        $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub String);
 
@@ -20,10 +24,19 @@ macro_rules! text_ids {
     )*};
 }
 
-text_ids!(SessionId, ObservationId, ConnectionId);
+text_ids!(
+    /// Identifies a session.
+    SessionId,
+    /// Identifies an observation.
+    ObservationId,
+    /// Identifies a stdio client's connection.
+    ConnectionId
+);
 
+/// Defines an id that agents see as a letter and a number, such as `e7`.
 macro_rules! numbered_id {
-    ($name:ident, $prefix:literal) => {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u64);
 
@@ -48,10 +61,14 @@ macro_rules! numbered_id {
     };
 }
 
-numbered_id!(ElementId, "e");
-numbered_id!(WindowId, "w");
+numbered_id!(
+    /// Identifies an element of the accessibility tree to the agent.
+    ElementId, "e");
+numbered_id!(
+    /// Identifies a window to the agent.
+    WindowId, "w");
 
-/// One call's right to see or act. Later leases have higher numbers.
+/// Identifies a lease, which is one call's right to see or act. Later leases have higher numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LeaseId(pub u64);
 

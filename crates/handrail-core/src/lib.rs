@@ -5,35 +5,42 @@
 
 mod acting;
 mod auth;
+mod caller;
 mod consent;
 mod ending;
 mod geometry;
 mod ids;
+mod lease;
+mod leasing;
 mod lending;
+mod observing;
 mod owner;
 mod panel;
+mod pausing;
 pub mod plan;
 mod policy;
 mod queue;
 mod receipt_builder;
+mod record;
 mod recovery;
 mod rules;
 mod session;
+mod starting;
 mod watching;
 
 pub use acting::{ActLock, Admission, Permit, RecordedAct};
 pub use auth::{NewToken, RequiredRole, Token, TokenRole, check_name};
-pub use consent::{ConsentAnswer, DisplayFacts};
+pub use caller::{Caller, Origin, Principal, Tombstone};
+pub use consent::ConsentAnswer;
 pub use geometry::{Monitor, Point, Rect};
 pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId, Time, WindowId};
+pub use lease::Resource;
 pub use lending::{BorrowedAccess, HubEvent, LenderEvent, borrowed_access, check_start_access};
 pub use panel::{ClickSource, PanelButton};
 pub use policy::Policy;
-pub use queue::Resource;
 pub use receipt_builder::ReceiptBuilder;
+pub use record::{DisplayRecord, LOCAL_MACHINE, Lender, ProcessIdentity, SessionRecord};
 pub use recovery::{Attestation, RecoveryAction};
 pub use rules::{HostCommand, Rules};
-pub use session::{
-    Caller, Consent, DisplayRecord, Origin, Principal, ProcessIdentity, SessionRecord, Tombstone,
-};
-pub use session::{LOCAL_MACHINE, Lender, no_such_session};
+pub use session::{Consent, no_such_session};
+pub use starting::DisplayFacts;

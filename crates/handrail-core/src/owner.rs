@@ -4,8 +4,9 @@ use handrail_contract::{Reason, Refusal, SessionState};
 
 use crate::auth::Token;
 use crate::ids::{SessionId, Time};
+use crate::record::LOCAL_MACHINE;
 use crate::rules::Rules;
-use crate::session::{LOCAL_MACHINE, no_such_session};
+use crate::session::no_such_session;
 
 impl Rules {
     /// Pauses the named session, or all that the token reaches. Returns their ids.

@@ -74,7 +74,9 @@ impl Rules {
             return;
         }
         match consent.monitors.iter().position(|ticked| ticked.name == monitor.name) {
-            Some(index) => drop(consent.monitors.remove(index)),
+            Some(index) => {
+                consent.monitors.remove(index);
+            }
             None => consent.monitors.push(monitor.clone()),
         }
     }

@@ -1,7 +1,8 @@
-//! A running batch's evidence, and the receipt that follows from it.
+//! Builds a batch's receipt from what it sent.
 
 use handrail_contract::{ActionKind, InputOutcome, Reason, Receipt, ReceiptStatus, StepResult};
 
+/// Collects what a running batch has sent, and builds its receipt from that.
 #[derive(Clone, Debug)]
 pub struct ReceiptBuilder {
     pub steps: Vec<StepResult>,
@@ -10,6 +11,7 @@ pub struct ReceiptBuilder {
 }
 
 impl ReceiptBuilder {
+    /// Starts the receipt of a batch in which no step has run.
     pub fn new(actions: impl IntoIterator<Item = ActionKind>) -> Self {
         let not_run = |action| {
             let mut step = StepResult::default();
@@ -20,8 +22,10 @@ impl ReceiptBuilder {
         Self { steps, outcome: InputOutcome::NotDispatched, unanswered: false }
     }
 
-    /// Something reached the desktop. `released` is the display server's word that nothing of it is held;
-    /// a call that presses nothing has it by nature.
+    /// Records that something reached the desktop.
+    ///
+    /// `released` says whether the display server confirmed that none of it is still held. It is true for a call that
+    /// presses nothing.
     pub fn dispatched(&mut self, released: bool) {
         if !released {
             self.outcome = InputOutcome::ReleaseUnknown;
@@ -30,17 +34,18 @@ impl ReceiptBuilder {
         }
     }
 
-    /// An application took a call and never answered, so it may yet act on it.
+    /// Records that an application took a call and never answered, so that it may yet act on it.
     pub fn unanswered(&mut self) {
         self.dispatched(false);
         self.unanswered = true;
     }
 
+    /// Whether anything has reached the desktop.
     pub fn anything_sent(&self) -> bool {
         self.outcome != InputOutcome::NotDispatched
     }
 
-    /// The reason says why the batch ended, and has no say in what was sent.
+    /// Builds the receipt. `failure` says why the batch ended early, and has no effect on the input outcome.
     pub fn into_receipt(self, failure: Option<Reason>) -> Receipt {
         let mut receipt = Receipt::default();
         receipt.status = match failure {

@@ -1,14 +1,16 @@
-//! Clearing a quarantine: by looking, by releasing, or on an operator's word.
+//! Clearing a quarantine: by checking that processes are gone, by releasing input, or on an operator's confirmation.
 
-use handrail_contract::{Cleanup, Reason, Refusal, Resolution, SessionState};
+use handrail_contract::{Reason, Refusal, Resolution, SessionState};
 use serde::{Deserialize, Serialize};
 
-use crate::session::Session;
-use crate::session::no_such_session;
+use crate::record::unproven;
+use crate::session::{Session, no_such_session};
 use crate::{Rules, SessionId, SessionRecord, Time, Token};
 
+/// The kind of manual confirmation with which an operator clears a quarantine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attestation {
+    /// For a record that names its display, or a session on a revoked machine.
     Reconcile,
     /// For a record that names no processes and no display server.
     Legacy,
@@ -18,10 +20,13 @@ pub enum Attestation {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RecoveryAction {
+    /// Check that the session's processes are gone.
     Recover,
+    /// Release what the ledger lists, and have the display server confirm it.
     Release,
-    /// Each with the acknowledgment that was typed.
+    /// Accept the operator's confirmation. It holds the acknowledgment that they typed.
     Reconcile(String),
+    /// The same, for a record that names no display.
     AcknowledgeLegacy(String),
 }
 
@@ -57,14 +62,17 @@ impl RecoveryAction {
 }
 
 impl Attestation {
+    /// Returns the acknowledgment that the operator must type for this session.
     pub fn sentence(id: &SessionId) -> String {
         format!("ACKNOWLEDGE UNVERIFIED CLEANUP {id}")
     }
 }
 
 impl Rules {
-    /// Takes back a session from the store. One that a dead service left unfinished is quarantined until
-    /// [`Self::handle_recover`] or another remedy clears it.
+    /// Loads a session from the store.
+    ///
+    /// One that a dead service left unfinished is quarantined, until [`Self::handle_recover`] or another remedy clears
+    /// it.
     pub fn handle_restore(&mut self, now: Time, record: SessionRecord) {
         let id = record.id.clone();
         if self.sessions.contains_key(&id) {
@@ -74,8 +82,11 @@ impl Rules {
         if record.lender.is_some() {
             let has_lost_its_client = matches!(record.started_by.origin, crate::Origin::Connection(_));
             self.sessions.insert(id.clone(), Session::new(record, now));
-            has_lost_its_client.then(|| self.handle_end(&id, Reason::ControllerLost));
-            return self.on_disconnect(&id);
+            if has_lost_its_client {
+                self.handle_end(&id, Reason::ControllerLost);
+            }
+            self.on_disconnect(&id);
+            return;
         }
         let unfinished = record.is_open() || record.state == SessionState::Stopping;
         let cause = if record.lacks_identity() {
@@ -83,20 +94,23 @@ impl Rules {
         } else {
             Reason::ControllerLost
         };
-        let reason = record.state_reason.filter(|_| !record.is_open()).unwrap_or(cause);
+        let reason = if record.is_open() { cause } else { record.state_reason.unwrap_or(cause) };
         self.sessions.insert(id.clone(), Session::new(record, now));
         if unfinished {
             let cleanup = unproven("the service ended before it could measure");
             self.fence(&id, reason);
             self.update(&id, |record| {
-                (record.state, record.state_reason) = (SessionState::Quarantined, Some(reason));
+                record.state = SessionState::Quarantined;
+                record.state_reason = Some(reason);
                 record.cleanup = Some(cleanup);
             });
         }
     }
 
-    /// Only looks. An isolated display went with its processes. On an attached one their absence is not enough:
-    /// the last batch needs a verified release on record, and no intent after it.
+    /// Closes a quarantined session whose processes are gone. It sends no input.
+    ///
+    /// An isolated display went with its processes. On an attached one their absence is not enough: the last batch
+    /// needs a verified release on record, and no intent after it.
     pub fn handle_recover(
         &mut self,
         id: &SessionId,
@@ -115,7 +129,7 @@ impl Rules {
         Ok(())
     }
 
-    /// The record to release, or `None` if it is closed already.
+    /// Returns the record of a quarantined session that `release` applies to, or `None` if it is closed already.
     pub fn releasable(&self, id: &SessionId, generation: u64) -> Result<Option<&SessionRecord>, Refusal> {
         let Some(record) = self.quarantined(id, generation)? else { return Ok(None) };
         require_identity(record)?;
@@ -126,7 +140,9 @@ impl Rules {
         }
     }
 
-    /// `confirmed`: the display server instance on record shows everything in the ledger up.
+    /// Closes a quarantined, attached session after its input was released.
+    ///
+    /// `confirmed` says whether the recorded display server shows that nothing in the ledger is still held.
     pub fn handle_release(
         &mut self,
         id: &SessionId,
@@ -149,7 +165,8 @@ impl Rules {
         Ok(())
     }
 
-    /// Lifts the block on an operator's word. It proves nothing, so the failed cleanup stays as it was.
+    /// Closes a quarantined session on an operator's confirmation. That proves nothing, so the failed cleanup stays on
+    /// record.
     pub fn handle_attestation(
         &mut self,
         id: &SessionId,
@@ -181,7 +198,7 @@ impl Rules {
         Ok(())
     }
 
-    /// `None` if it is closed already.
+    /// Returns a quarantined session's record, or `None` if it is closed already. Refuses any other state.
     fn quarantined(&self, id: &SessionId, generation: u64) -> Result<Option<&SessionRecord>, Refusal> {
         let record = self.record(id).ok_or_else(no_such_session)?;
         record.check_generation(generation)?;
@@ -192,6 +209,7 @@ impl Rules {
         }
     }
 
+    /// Closes a quarantined session, and records how it was cleared.
     fn resolve(&mut self, id: &SessionId, resolution: Resolution) {
         self.update(id, |record| {
             record.state = SessionState::Closed;
@@ -209,11 +227,12 @@ impl Rules {
     }
 }
 
+/// Refuses a record that names no display to check.
 fn require_identity(record: &SessionRecord) -> Result<(), Refusal> {
     if record.lacks_identity() { Err(Reason::LegacyRuntimeIdentityMissing.into()) } else { Ok(()) }
 }
 
-/// Neither looking at processes nor releasing puts a device back.
+/// Refuses an attached session whose input devices had changed, which neither `recover` nor `release` can undo.
 fn require_devices_unchanged(record: &SessionRecord) -> Result<(), Refusal> {
     let changed = record.cleanup.as_ref().is_some_and(|cleanup| cleanup.devices_unchanged == Some(false));
     if changed && record.is_attached() {
@@ -223,24 +242,16 @@ fn require_devices_unchanged(record: &SessionRecord) -> Result<(), Refusal> {
     }
 }
 
+/// Refuses a session whose recorded processes may still be running.
 fn require_gone(record: &SessionRecord, processes_gone: bool) -> Result<(), Refusal> {
-    let pids = record.processes.iter().map(|process| process.pid.to_string()).collect::<Vec<_>>().join(", ");
     if processes_gone {
-        Ok(())
-    } else {
-        Err(unavailable(&format!("a recorded process ({pids}) runs, or could not be inspected")))
+        return Ok(());
     }
+    let pids = record.processes.iter().map(|process| process.pid.to_string()).collect::<Vec<_>>().join(", ");
+    Err(unavailable(&format!("a recorded process ({pids}) runs, or could not be inspected")))
 }
 
+/// Returns the refusal for a remedy that does not apply.
 fn unavailable(detail: &str) -> Refusal {
     Reason::RecoveryUnavailable.because(detail)
-}
-
-pub(crate) fn unproven(cause: &str) -> Cleanup {
-    let mut cleanup = Cleanup::default();
-    cleanup.complete = Some(false);
-    cleanup.checks = ["no_inflight_input", "released", "devices_unchanged", "app_drained"]
-        .map(|it| (it.into(), cause.into()))
-        .into();
-    cleanup
 }

@@ -6,6 +6,7 @@ use handrail_contract::{
     ActRequest, Cleanup, Grant, Reason, Refusal, Resolution, SessionState, SessionSummary,
 };
 
+use crate::record::unproven;
 use crate::session::Session;
 use crate::{Caller, HostCommand, ObservationId, Rules, SessionId, SessionRecord, Time};
 
@@ -174,7 +175,7 @@ impl Rules {
 
     /// Returns the ids of a machine's sessions that are not closed.
     pub fn borrowed_sessions(&self, registration: &str) -> Vec<SessionId> {
-        self.ids(|session| {
+        self.ids_where(|session| {
             session.record.state != SessionState::Closed
                 && session.record.lender.as_ref().is_some_and(|lender| lender.registration == registration)
         })
@@ -252,7 +253,7 @@ impl Rules {
 
     /// Marks a borrowed session as ended without proof of cleanup.
     fn quarantine(&mut self, id: &SessionId) {
-        let cleanup = crate::recovery::unproven("the lending machine has given no proof");
+        let cleanup = unproven("the lending machine has given no proof");
         self.end_borrowed(id, SessionState::Quarantined, Reason::MachineUnavailable, cleanup);
     }
 

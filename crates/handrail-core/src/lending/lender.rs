@@ -3,10 +3,11 @@
 use handrail_contract::{Access, DesktopKind, Grant, Reason, Refusal, SessionState, limits};
 
 use super::access::granted_access;
+use crate::policy::HubGrant;
 use crate::{Rules, SessionId, SessionRecord, Time};
 
 /// How many of the sessions that the hub has ended are remembered.
-const WITHDRAWN_KEPT: usize = 1_024;
+const ENDED_BY_HUB_KEPT: usize = 1_024;
 
 /// Something that has happened on a lender. [`Rules::handle_lender_event`] applies it.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,13 +32,6 @@ pub enum LenderEvent {
     StoppedByOwner,
     /// `handrail join` is ending, so nothing is lent any longer.
     JoinEnded(Reason),
-}
-
-/// What the hub and the owner both allow, and until when that is known to hold.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct HubGrant {
-    grant: Grant,
-    good_until: Time,
 }
 
 impl SessionRecord {
@@ -65,8 +59,8 @@ impl Rules {
                 self.drop_hub_grant(Reason::Unauthorized);
             }
             LenderEvent::EndedByHub(id, reason) => {
-                self.withdrawn.truncate(WITHDRAWN_KEPT);
-                self.withdrawn.push_front(id.clone());
+                self.ended_by_hub.truncate(ENDED_BY_HUB_KEPT);
+                self.ended_by_hub.push_front(id.clone());
                 if self.open_lent_sessions().contains(&id) {
                     self.handle_end(&id, reason);
                 }
@@ -97,7 +91,7 @@ impl Rules {
     /// The host calls it before and after every event, so that no start, consent or Resume can escape the policy.
     pub fn enforce_hub_policy(&mut self, now: Time) {
         for id in self.open_lent_sessions() {
-            if self.withdrawn.contains(&id) {
+            if self.ended_by_hub.contains(&id) {
                 self.handle_end(&id, Reason::Cancelled);
             }
         }
@@ -119,17 +113,17 @@ impl Rules {
 
     /// Returns the ids of the hub's open sessions.
     pub fn open_lent_sessions(&self) -> Vec<SessionId> {
-        self.ids(|session| session.record.is_open() && session.record.is_for_hub())
+        self.ids_where(|session| session.record.is_open() && session.record.is_for_hub())
     }
 
     /// Records a grant that was requested at the time `asked`.
     fn set_hub_grant(&mut self, asked: Time, grant: Grant) {
-        self.policy = Some(HubGrant { grant, good_until: asked + limits::POLICY_AGE });
+        self.hub_grant = Some(HubGrant { grant, good_until: asked + limits::POLICY_AGE });
     }
 
     /// Forgets the grant, pauses the hub's sessions, and ends those that still wait for consent.
     fn drop_hub_grant(&mut self, reason: Reason) {
-        self.policy = None;
+        self.hub_grant = None;
         for id in self.open_lent_sessions() {
             match self.sessions[&id].record.state {
                 SessionState::AwaitingConsent => self.handle_end(&id, reason),
@@ -150,7 +144,7 @@ impl Rules {
 
     /// Returns the grant, unless it is missing or too old.
     fn fresh_grant(&self, now: Time) -> Result<Grant, Reason> {
-        match self.policy {
+        match self.hub_grant {
             Some(policy) if now < policy.good_until => Ok(policy.grant),
             _ => Err(Reason::PolicyStale),
         }

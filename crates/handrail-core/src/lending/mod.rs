@@ -8,5 +8,4 @@ mod lender;
 
 pub use access::{BorrowedAccess, borrowed_access, check_start_access};
 pub use hub::HubEvent;
-pub(crate) use lender::HubGrant;
 pub use lender::LenderEvent;

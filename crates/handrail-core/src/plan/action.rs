@@ -6,19 +6,18 @@ use handrail_contract::{
     Access, Action, ActionKind, Expect, Key, LimitKind, Reason, Refusal, limits, parse_chord,
 };
 
-use super::{
-    Expectation, Operation, PicturePoint, PointerTarget, Step, Target, at_most, check_box, only_fields,
-    parse_id, required,
-};
+use super::fields::{at_most, check_box, only_fields, parse_id, required};
+use super::step::{Expectation, Operation, PicturePoint, PointerTarget, Step, Target};
 
 const DEFAULT_DRAG_MS: u32 = 200;
 
+/// Checks one action against the session's access and the picture's size, and returns it as a step.
 pub(super) fn check(action: &Action, access: Access, picture: [u32; 2]) -> Result<Step, Refusal> {
     let kind = action.action;
     let allowed: Vec<&str> =
         ["action"].into_iter().chain(fields_of(kind).split(' ')).chain(["expect"]).collect();
     only_fields(action, &kind.to_string(), &allowed)?;
-    let op = op_of(action, picture)?;
+    let op = operation_of(action, picture)?;
     let expect = action.expect.as_ref().map(expectation_of).transpose()?;
 
     if access < kind.least_access() {
@@ -37,6 +36,7 @@ pub(super) fn check(action: &Action, access: Access, picture: [u32; 2]) -> Resul
     Ok(Step { kind, op, expect })
 }
 
+/// Returns the fields that an action takes besides `action` and `expect`, separated by spaces.
 fn fields_of(kind: ActionKind) -> &'static str {
     match kind {
         ActionKind::Press => "element name role",
@@ -56,7 +56,8 @@ fn fields_of(kind: ActionKind) -> &'static str {
     }
 }
 
-fn op_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
+/// Reads an action's arguments into an operation.
+fn operation_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
     let target = || required(target_of(&action.element, &action.name, &action.role)?, "element or name");
     let window = || parse_id(required(action.window.as_deref(), "window")?, "window");
     let literal_text = || text_of(action, |character| character != '\0');
@@ -83,7 +84,7 @@ fn op_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
         }
         ActionKind::Launch => Operation::Launch(split_command(required(action.app.as_deref(), "app")?)?),
         ActionKind::Click => {
-            let count = times(action.count, 3, "count")?;
+            let count = count_of(action.count, 3, "count")?;
             Operation::Click {
                 aim: aim_of(action, picture)?,
                 button,
@@ -96,27 +97,31 @@ fn op_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
             let path =
                 required(action.path.as_ref().filter(|it| it.len() > 1), "a path of two points or more")?;
             at_most(LimitKind::Size, path.len(), limits::PATH_POINTS, "points in a path")?;
-            let path = path.iter().map(|point| point_in(*point, picture)).collect::<Result<_, _>>()?;
-            let time = hold_of(action.ms.unwrap_or(DEFAULT_DRAG_MS))?;
+            let path = path.iter().map(|point| check_point(*point, picture)).collect::<Result<_, _>>()?;
+            let time = hold_time_of(action.ms.unwrap_or(DEFAULT_DRAG_MS))?;
             Operation::Drag { path, button, modifiers: modifiers_of(action)?, time }
         }
         ActionKind::Scroll => {
-            let (dx, dy) = (action.dx.unwrap_or(0), action.dy.unwrap_or(0));
+            let dx = action.dx.unwrap_or(0);
+            let dy = action.dy.unwrap_or(0);
             let most = dx.unsigned_abs().max(dy.unsigned_abs());
-            required((most > 0).then_some(()), "dx or dy")?;
+            if most == 0 {
+                return Err(invalid("dx or dy is required"));
+            }
             at_most(LimitKind::Value, most, limits::REPEATS, "wheel clicks")?;
             Operation::Scroll { aim: aim_of(action, picture)?, dx, dy, modifiers: modifiers_of(action)? }
         }
         ActionKind::Type => Operation::Type(text_of(action, is_typeable)?),
         ActionKind::Key => Operation::Key {
-            chord: chord_in(required(action.keys.as_deref(), "keys")?, "keys")?,
-            repeat: times(action.repeat, limits::REPEATS, "repeat")?,
-            hold: hold_of(action.ms.unwrap_or(0))?,
+            chord: parse_chord_field(required(action.keys.as_deref(), "keys")?, "keys")?,
+            repeat: count_of(action.repeat, limits::REPEATS, "repeat")?,
+            hold: hold_time_of(action.ms.unwrap_or(0))?,
         },
         other => return Err(Reason::UnsupportedOperation.because(format!("{other} is not supported"))),
     })
 }
 
+/// Reads an `expect`, which names either an element or a window's title.
 fn expectation_of(expect: &Expect) -> Result<Expectation, Refusal> {
     let gone = expect.gone.unwrap_or(false);
     let has_condition = expect.value.is_some() || expect.checked.is_some();
@@ -133,6 +138,7 @@ fn expectation_of(expect: &Expect) -> Result<Expectation, Refusal> {
     }
 }
 
+/// Reads a target from its three fields. Returns `None` if none of them is set.
 fn target_of(
     element: &Option<String>,
     name: &Option<String>,
@@ -146,21 +152,24 @@ fn target_of(
     }
 }
 
+/// Reads where a pointer action aims.
 fn aim_of(action: &Action, picture: [u32; 2]) -> Result<PointerTarget, Refusal> {
     match (target_of(&action.element, &action.name, &action.role)?, action.x, action.y) {
         (Some(target), None, None) => Ok(PointerTarget::Target(target)),
-        (None, Some(x), Some(y)) => Ok(PointerTarget::Point(point_in([x, y], picture)?)),
+        (None, Some(x), Some(y)) => Ok(PointerTarget::Point(check_point([x, y], picture)?)),
         _ => Err(invalid("give either a target (element or name), or both x and y")),
     }
 }
 
-fn point_in([x, y]: [f64; 2], [width, height]: [u32; 2]) -> Result<PicturePoint, Refusal> {
+/// Refuses a point that is outside the picture.
+fn check_point([x, y]: [f64; 2], [width, height]: [u32; 2]) -> Result<PicturePoint, Refusal> {
     if (0.0..width.into()).contains(&x) && (0.0..height.into()).contains(&y) {
         return Ok(PicturePoint([x, y]));
     }
     Err(invalid(format!("the point x={x:?}, y={y:?} is outside the {width}x{height} picture")))
 }
 
+/// Returns the action's text, or refuses the first character that is not allowed.
 fn text_of(action: &Action, allowed: impl Fn(char) -> bool) -> Result<String, Refusal> {
     let text = required(action.text.clone(), "text")?;
     match text.chars().position(|character| !allowed(character)) {
@@ -169,35 +178,40 @@ fn text_of(action: &Action, allowed: impl Fn(char) -> bool) -> Result<String, Re
     }
 }
 
+/// Whether `type` accepts a character. It refuses noncharacters, and control characters other than tabs and line ends.
 fn is_typeable(character: char) -> bool {
     let code = u32::from(character);
     let noncharacter = (0xfdd0..=0xfdef).contains(&code) || code & 0xfffe == 0xfffe;
     matches!(character, '\n' | '\r' | '\t') || !(character.is_control() || noncharacter)
 }
 
-fn chord_in(chord: &str, field: &str) -> Result<Vec<Key>, Refusal> {
+/// Parses a key combination. A refusal names `field`.
+fn parse_chord_field(chord: &str, field: &str) -> Result<Vec<Key>, Refusal> {
     parse_chord(chord).map_err(|refusal| {
         let detail = format!("{field}: {}", refusal.detail.as_deref().unwrap_or_default());
         refusal.with(Some(detail))
     })
 }
 
+/// Reads the modifier keys that a pointer action holds.
 fn modifiers_of(action: &Action) -> Result<Vec<Key>, Refusal> {
     let names = action.modifiers.as_deref().unwrap_or_default();
-    let keys = if names.is_empty() { Vec::new() } else { chord_in(&names.join("+"), "modifiers")? };
+    let keys = if names.is_empty() { Vec::new() } else { parse_chord_field(&names.join("+"), "modifiers")? };
     if keys.iter().all(|key| key.is_modifier()) {
         return Ok(keys);
     }
     Err(invalid("modifiers are ctrl, shift, alt and super"))
 }
 
-fn times(given: Option<u32>, most: u32, field: &str) -> Result<u32, Refusal> {
+/// Reads a count from 1 to `most`, which is 1 by default.
+fn count_of(given: Option<u32>, most: u32, field: &str) -> Result<u32, Refusal> {
     let times = given.unwrap_or(1);
     at_most(LimitKind::Value, times, most, &format!("for {field}"))?;
     if times == 0 { Err(invalid(format!("{field} must be 1 or more"))) } else { Ok(times) }
 }
 
-fn hold_of(ms: u32) -> Result<Duration, Refusal> {
+/// Reads how long a key is held or a drag takes.
+fn hold_time_of(ms: u32) -> Result<Duration, Refusal> {
     at_most(LimitKind::Value, ms.into(), limits::HOLD.as_millis(), "ms for a hold or a drag")?;
     Ok(Duration::from_millis(ms.into()))
 }
@@ -211,6 +225,7 @@ pub fn split_command(line: &str) -> Result<Vec<String>, Refusal> {
     }
 }
 
+/// Returns the refusal for a malformed action.
 fn invalid(detail: impl Into<String>) -> Refusal {
     Reason::InvalidRequest.because(detail)
 }

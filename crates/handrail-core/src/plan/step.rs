@@ -1,32 +1,41 @@
+//! The typed steps of a checked batch.
+
 use std::time::Duration;
 
 use handrail_contract::{ActionKind, Button, Key};
 
 use crate::{ElementId, WindowId};
 
-/// In the pixels of the observation's picture, and known to lie inside it.
+/// A point in the pixels of the observation's picture, known to lie inside it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PicturePoint(pub [f64; 2]);
 
+/// An element, given by its id or by its name.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Element(ElementId),
     Named { name: String, role: Option<String> },
 }
 
+/// Where a pointer action aims: at an element or at a point.
 #[derive(Clone, Debug, PartialEq)]
 pub enum PointerTarget {
     Target(Target),
     Point(PicturePoint),
 }
 
+/// A checked `expect`: the condition that a step waits for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expectation {
+    /// A window with this text in its title exists, or with `gone` does not.
     Title { text: String, gone: bool },
+    /// The element does not exist.
     Gone(Target),
+    /// The element exists, with this value and checked state where they are given.
     Element { target: Target, value: Option<String>, checked: Option<bool> },
 }
 
+/// What one action does, with its checked arguments.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
     Wait(Duration),
@@ -47,6 +56,7 @@ pub enum Operation {
     Key { chord: Vec<Key>, repeat: u32, hold: Duration },
 }
 
+/// One checked action of a batch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub kind: ActionKind,
@@ -55,6 +65,7 @@ pub struct Step {
 }
 
 impl Operation {
+    /// Returns the time that the operation is sure to take, in waits and holds.
     pub(super) fn least_time(&self) -> Duration {
         match self {
             Self::Wait(time) | Self::Drag { time, .. } => *time,
@@ -63,6 +74,7 @@ impl Operation {
         }
     }
 
+    /// Returns where a click, a move or a scroll aims.
     fn aim(&self) -> Option<&PointerTarget> {
         match self {
             Self::Click { aim, .. } | Self::Move(aim) | Self::Scroll { aim, .. } => Some(aim),
@@ -70,12 +82,13 @@ impl Operation {
         }
     }
 
-    /// At `semantic` access, only an `expect` that is false beforehand can show that it worked.
+    /// Whether the operation leaves no value to read back, so that only an `expect` can show that it worked.
     pub fn has_no_read_back(&self) -> bool {
         matches!(self, Self::Press(_) | Self::Select(..) | Self::Menu(_))
     }
 
-    /// It uses the pointer or the keyboard, or changes what is in front, so nothing else may go on meanwhile.
+    /// Whether it uses the pointer or the keyboard, or changes what is in front, so that nothing else may run
+    /// meanwhile.
     pub fn takes_whole_desktop(&self) -> bool {
         !matches!(
             self,
@@ -88,11 +101,13 @@ impl Operation {
         )
     }
 
+    /// Whether it names coordinates in the picture.
     pub fn uses_points(&self) -> bool {
         matches!(self, Self::Drag { .. } | Self::Place(..))
             || matches!(self.aim(), Some(PointerTarget::Point(_)))
     }
 
+    /// Returns the window that it names, if any.
     pub fn window(&self) -> Option<WindowId> {
         match self {
             Self::Focus(window) | Self::Place(window, _) | Self::Close(window) => Some(*window),
@@ -102,18 +117,17 @@ impl Operation {
 }
 
 impl Step {
-    /// The element ids that the action and its `expect` name.
+    /// Returns the element ids that the action and its `expect` name.
     pub fn elements(&self) -> impl Iterator<Item = ElementId> {
-        let acted_on = match (&self.op, self.op.aim()) {
-            (
-                Operation::Press(target)
-                | Operation::AppendText(target, _)
-                | Operation::SetValue(target, _)
-                | Operation::Select(target, _),
-                _,
-            )
-            | (_, Some(PointerTarget::Target(target))) => Some(target),
-            _ => None,
+        let acted_on = match &self.op {
+            Operation::Press(target)
+            | Operation::AppendText(target, _)
+            | Operation::SetValue(target, _)
+            | Operation::Select(target, _) => Some(target),
+            other => match other.aim() {
+                Some(PointerTarget::Target(target)) => Some(target),
+                _ => None,
+            },
         };
         let expected = match &self.expect {
             Some(Expectation::Gone(target) | Expectation::Element { target, .. }) => Some(target),

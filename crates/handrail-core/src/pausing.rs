@@ -1,0 +1,78 @@
+//! Pausing and resuming sessions.
+
+use handrail_contract::{Reason, SessionState};
+
+use crate::session::Session;
+use crate::{Caller, Rules, SessionId, SessionRecord, Time, Tombstone};
+
+impl Rules {
+    /// Pauses an active session, at the owner's request or after a loss that only the owner's Resume undoes.
+    pub fn handle_pause(&mut self, id: &SessionId, reason: Reason) {
+        if reason == Reason::UserPaused
+            && let Some(session) = self.sessions.get_mut(id)
+        {
+            session.is_paused_by_owner = true;
+        }
+        self.pause(id, reason);
+    }
+
+    /// Resumes one session or all for the owner, and lets their stopped clients start again.
+    ///
+    /// On a person's screen it only asks, because there only the indicator's button resumes.
+    pub fn handle_resume(&mut self, now: Time, only: Option<&SessionId>) {
+        let chosen = |id: &SessionId| only.is_none_or(|only| only == id);
+        // A borrowed session is resumed by its lender.
+        for id in self.ids_where(|session| chosen(&session.record.id) && session.record.lender.is_none()) {
+            self.resume(now, &id);
+        }
+        let lifted: Vec<Tombstone> = match only {
+            None => {
+                self.tombstones.iter().filter(|it| matches!(it, Tombstone::Origin { .. })).cloned().collect()
+            }
+            Some(id) => self
+                .sessions
+                .get(id)
+                .into_iter()
+                .flat_map(Session::callers)
+                .map(Caller::origin_tombstone)
+                .collect(),
+        };
+        for tombstone in lifted {
+            self.lift_tombstone(tombstone);
+        }
+    }
+
+    /// Fences a session whose guardian was replaced. An attached one is also paused, until the owner resumes it.
+    pub fn handle_guardian_replaced(&mut self, id: &SessionId) {
+        if self.record(id).is_some_and(SessionRecord::is_attached) {
+            self.handle_pause(id, Reason::GuardianLost);
+        } else if self.record(id).is_some_and(SessionRecord::is_open) {
+            self.fence(id, Reason::GuardianLost);
+            self.save(id);
+        }
+    }
+
+    /// Fences and pauses a session, if it is active.
+    pub(crate) fn pause(&mut self, id: &SessionId, reason: Reason) {
+        if self.record(id).is_some_and(|record| record.state == SessionState::Active) {
+            self.fence(id, reason);
+            self.set_state(id, SessionState::Paused, Some(reason));
+        }
+    }
+
+    /// Resumes a paused session. On a person's screen it only asks them to, on the indicator.
+    pub(crate) fn resume(&mut self, now: Time, id: &SessionId) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        if session.record.state != SessionState::Paused {
+            return;
+        }
+        session.is_paused_by_owner = false;
+        if let Some(consent) = session.consent.as_mut().filter(|consent| consent.attended) {
+            consent.resume_asked = true;
+            return;
+        }
+        session.last_used = now;
+        self.fence(id, Reason::UserPaused);
+        self.set_state(id, SessionState::Active, None);
+    }
+}

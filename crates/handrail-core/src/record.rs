@@ -1,0 +1,146 @@
+//! The stored record of a session.
+
+use std::path::PathBuf;
+
+use handrail_contract::{Access, Cleanup, DesktopKind, Reason, Refusal, SessionState, SessionSummary};
+use serde::{Deserialize, Serialize};
+
+use crate::{Caller, SessionId};
+
+/// The name of the machine that the service itself runs on.
+pub const LOCAL_MACHINE: &str = "local";
+
+/// Identifies one process, even if a later one gets the same pid.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProcessIdentity {
+    pub boot: String,
+    pub pid: i32,
+    pub started: u64,
+}
+
+/// What recovery needs in order to find an attached display again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DisplayRecord {
+    pub name: String,
+    pub authority: Option<PathBuf>,
+    /// Differs for every run of the display server.
+    pub instance: String,
+    /// The name of the ledger that its guardians keep.
+    pub ledger: String,
+}
+
+/// On a hub: the joined machine that a session is on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lender {
+    pub name: String,
+    pub registration: String,
+    /// The lender has reported on the session at least once, so the session did start there.
+    pub has_reported: bool,
+}
+
+/// The durable part of a session. This is a stored format: new fields need defaults.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionRecord {
+    pub id: SessionId,
+    pub started_by: Caller,
+    pub desktop: DesktopKind,
+    pub access: Access,
+    pub state: SessionState,
+    pub state_reason: Option<Reason>,
+    pub generation: u64,
+    pub processes: Vec<ProcessIdentity>,
+    pub display: Option<DisplayRecord>,
+    pub cleanup: Option<Cleanup>,
+    pub lender: Option<Lender>,
+}
+
+impl SessionRecord {
+    /// Refuses a generation that is not the session's current one.
+    pub(crate) fn check_generation(&self, named: u64) -> Result<(), Refusal> {
+        if self.generation != named {
+            return Err(Reason::StaleGeneration.because(format!("the generation is {}", self.generation)));
+        }
+        Ok(())
+    }
+
+    /// Creates the record of an active, isolated session on this machine.
+    pub fn new(id: SessionId, started_by: Caller, access: Access) -> Self {
+        Self {
+            id,
+            started_by,
+            desktop: DesktopKind::Isolated,
+            access,
+            state: SessionState::Active,
+            state_reason: None,
+            generation: 1,
+            processes: Vec::new(),
+            display: None,
+            cleanup: None,
+            lender: None,
+        }
+    }
+
+    /// Whether the session is on an existing screen, here or on a joined machine.
+    pub fn is_attached(&self) -> bool {
+        self.desktop == DesktopKind::Attached
+    }
+
+    /// Whether the session is on this machine's own screen.
+    pub fn is_attached_here(&self) -> bool {
+        self.is_attached() && self.lender.is_none()
+    }
+
+    /// Whether this machine runs the session for a hub's agent.
+    pub fn is_for_hub(&self) -> bool {
+        self.started_by.is_via_hub()
+    }
+
+    /// Returns the name of the machine that the session runs on.
+    pub fn machine(&self) -> &str {
+        self.lender.as_ref().map_or(LOCAL_MACHINE, |lender| &lender.name)
+    }
+
+    /// Whether this is an attached session whose record names no display, which leaves recovery nothing to check.
+    pub fn lacks_identity(&self) -> bool {
+        self.is_attached_here() && self.display.is_none()
+    }
+
+    /// Whether it still has a desktop that an agent may come back to.
+    pub fn is_open(&self) -> bool {
+        matches!(self.state, SessionState::AwaitingConsent | SessionState::Active | SessionState::Paused)
+    }
+
+    /// Whether the owner is being asked which monitors to share: at first, and after the monitors have changed.
+    pub fn is_choosing_monitors(&self) -> bool {
+        self.state == SessionState::AwaitingConsent
+            || (self.state == SessionState::Paused && self.state_reason == Some(Reason::TopologyChanged))
+    }
+
+    /// Returns the session as `status` lists it.
+    pub fn summary(&self) -> SessionSummary {
+        let mut summary = SessionSummary::default();
+        summary.session = self.id.to_string();
+        summary.desktop = self.desktop;
+        summary.access = self.access;
+        summary.state = self.state;
+        summary.state_reason = self.state_reason;
+        summary.generation = self.generation;
+        summary.cleanup = self.cleanup.clone();
+        summary.principal = Some(self.started_by.principal.name().into());
+        summary.machine = self.lender.as_ref().map(|lender| lender.name.clone());
+        if self.state == SessionState::Quarantined && self.lacks_identity() {
+            summary.recovery_reason = Some(Reason::LegacyRuntimeIdentityMissing);
+        }
+        summary
+    }
+}
+
+/// Returns the cleanup report of a session in which nothing could be measured, for this cause.
+pub(crate) fn unproven(cause: &str) -> Cleanup {
+    let mut cleanup = Cleanup::default();
+    cleanup.complete = Some(false);
+    for check in ["no_inflight_input", "released", "devices_unchanged", "app_drained"] {
+        cleanup.checks.insert(check.into(), cause.into());
+    }
+    cleanup
+}

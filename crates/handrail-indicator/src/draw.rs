@@ -7,12 +7,14 @@ use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use super::cards::{Card, Tone};
 
+/// A colour's red, green and blue.
 type Rgb = [u8; 3];
 const BACKGROUND: Rgb = [0x20, 0x25, 0x31];
 const EDGE: Rgb = [0x59, 0x62, 0x78];
 const TEXT: Rgb = [0xff, 0xff, 0xff];
 const MUTED: Rgb = [0xc2, 0xc9, 0xd8];
 const GRANT: Rgb = [0x1a, 0x7f, 0x4b];
+/// The colour of a button that grants, while it does not take clicks yet.
 const NOT_YET: Rgb = [0x2b, 0x45, 0x3e];
 const NEUTRAL: Rgb = [0x46, 0x4f, 0x66];
 const REFUSE: Rgb = [0xc4, 0x30, 0x38];
@@ -25,9 +27,14 @@ const GAP: f32 = 6.0;
 const BUTTON_HEIGHT: f32 = 28.0;
 const BUTTON_WIDTH: f32 = (WIDTH - 2.0 * PADDING - 2.0 * GAP) / 3.0;
 const MONITOR_ROW: f32 = 22.0;
-/// More than any card needs. The picture is cut to what was drawn.
+/// The height that is set aside for each card, which is more than any needs. The picture is cut to what was drawn.
 const ROOM_PER_CARD: f32 = 600.0;
 
+/// The fonts to draw with, best first.
+const FONT_FAMILIES: [&str; 7] =
+    ["Segoe UI", "Helvetica Neue", "Noto Sans", "Cantarell", "Ubuntu", "DejaVu Sans", "Tahoma"];
+
+/// A clickable area of the panel, and the session and button that it stands for.
 #[derive(Clone, Debug)]
 pub struct Hit {
     pub area: Rect,
@@ -35,11 +42,13 @@ pub struct Hit {
     pub button: PanelButton,
 }
 
+/// Draws the panel. It keeps the fonts and the rendered glyphs between drawings.
 pub struct Painter {
     fonts: FontSystem,
     glyphs: SwashCache,
 }
 
+/// One drawing of the panel, in progress.
 struct Canvas<'a> {
     painter: &'a mut Painter,
     pixels: Pixmap,
@@ -48,11 +57,11 @@ struct Canvas<'a> {
     is_armed: bool,
 }
 
-/// Left, top, width and height, at a scale of 1.
+/// A rectangle as left, top, width and height, at a scale of 1.
 type Place = [f32; 4];
 
 impl Painter {
-    /// No one can consent to a prompt that has no words.
+    /// Loads the system's fonts. Refuses if there are none, because no one can consent to a prompt that has no words.
     pub fn new() -> handrail_desktop::Result<Self> {
         let mut fonts = FontSystem::new();
         if fonts.db().is_empty() {
@@ -62,16 +71,14 @@ impl Painter {
         let is_installed = |name: &&str| {
             fonts.db().faces().any(|face| face.families.iter().any(|(family, _)| family == name))
         };
-        if let Some(name) =
-            ["Segoe UI", "Helvetica Neue", "Noto Sans", "Cantarell", "Ubuntu", "DejaVu Sans", "Tahoma"]
-                .into_iter()
-                .find(is_installed)
-        {
+        if let Some(name) = FONT_FAMILIES.into_iter().find(is_installed) {
             fonts.db_mut().set_sans_serif_family(name);
         }
         Ok(Self { fonts, glyphs: SwashCache::new() })
     }
 
+    /// Draws the cards one below the other, and returns the pixels with their clickable areas.
+    ///
     /// Buttons that grant are drawn dim, and have no hit area, until `is_armed`.
     pub fn paint(&mut self, cards: &[Card], is_armed: bool, scale: f32) -> (Frame, Vec<Hit>) {
         let blank = |height: f32| {
@@ -85,8 +92,12 @@ impl Painter {
             is_armed,
         };
         canvas.pixels.fill(colour(BACKGROUND));
-        let height = cards.iter().fold(0.0, |top, card| canvas.card(card, top));
+        let mut height = 0.0;
+        for card in cards {
+            height = canvas.card(card, height);
+        }
 
+        // Copy the cards into a rounded frame of the right height.
         let content = std::mem::replace(&mut canvas.pixels, blank(height));
         canvas.fill([0.0, 0.0, WIDTH, height], 10.0, EDGE);
         let shader = tiny_skia::Pattern::new(
@@ -99,6 +110,7 @@ impl Painter {
         canvas.fill_with([1.0, 1.0, WIDTH - 2.0, height - 2.0], 9.0, &Paint { shader, ..Paint::default() });
 
         let area = Rect::new(0, 0, canvas.pixels.width() as i32, canvas.pixels.height() as i32);
+        // A frame holds BGRA, and the canvas RGBA.
         let pixels = canvas
             .pixels
             .data()
@@ -110,7 +122,7 @@ impl Painter {
 }
 
 impl Canvas<'_> {
-    /// Gives where the card ends.
+    /// Draws a card from `top` down, and returns its bottom edge.
     fn card(&mut self, card: &Card, top: f32) -> f32 {
         let inner = WIDTH - 2.0 * PADDING;
         let light = match card.tone {
@@ -140,9 +152,14 @@ impl Canvas<'_> {
             y += MONITOR_ROW;
         }
         y += GAP - 2.0;
-        for (column, (label, press)) in
-            card.buttons.iter().enumerate().filter_map(|(column, it)| Some((column, it.clone()?)))
-        {
+        self.buttons(card, y);
+        (y + BUTTON_HEIGHT + PADDING).round()
+    }
+
+    /// Draws a card's row of buttons, with its top edge at `y`.
+    fn buttons(&mut self, card: &Card, y: f32) {
+        for (column, slot) in card.buttons.iter().enumerate() {
+            let Some((label, button)) = slot.clone() else { continue };
             let place = [PADDING + column as f32 * (BUTTON_WIDTH + GAP), y, BUTTON_WIDTH, BUTTON_HEIGHT];
             let (face, ink) = match column {
                 0 if self.is_armed => (GRANT, TEXT),
@@ -152,20 +169,23 @@ impl Canvas<'_> {
             };
             self.fill(place, 6.0, face);
             self.text(label, [place[0], y + 6.0, BUTTON_WIDTH, 12.0], ink, Weight::BOLD, Align::Center);
-            if self.is_armed || !press.grants() {
-                self.add_hit(place, card, press);
+            if self.is_armed || !button.grants() {
+                self.add_hit(place, card, button);
             }
         }
-        (y + BUTTON_HEIGHT + PADDING).round()
     }
 
+    /// Draws a check box.
     fn check_box(&mut self, place @ [x, y, ..]: Place, is_ticked: bool) {
         self.fill(place, 4.0, if is_ticked { TICK } else { EDGE });
+        if !is_ticked {
+            return;
+        }
         let mut mark = PathBuilder::new();
         mark.move_to(x + 4.0, y + 8.5);
         mark.line_to(x + 7.0, y + 11.5);
         mark.line_to(x + 12.0, y + 5.0);
-        if let Some(mark) = mark.finish().filter(|_| is_ticked) {
+        if let Some(mark) = mark.finish() {
             let pen = Stroke { width: 2.0, ..Stroke::default() };
             self.pixels.stroke_path(
                 &mark,
@@ -177,28 +197,33 @@ impl Canvas<'_> {
         }
     }
 
+    /// Makes an area clickable.
     fn add_hit(&mut self, place: Place, card: &Card, button: PanelButton) {
         let [x, y, width, height] = place.map(|length| (length * self.scale) as i32);
         self.hits.push(Hit { area: Rect::new(x, y, width, height), session: card.session.clone(), button });
     }
 
+    /// Draws a rounded rectangle in one colour.
     fn fill(&mut self, place: Place, radius: f32, face: Rgb) {
         self.fill_with(place, radius, &solid(colour(face)));
     }
 
+    /// Draws a rounded rectangle with any paint.
     fn fill_with(&mut self, place: Place, radius: f32, paint: &Paint) {
-        let ([left, top, width, height], radius) =
-            (place.map(|length| (length * self.scale).round()), radius * self.scale);
-        let (right, bottom) = (left + width, top + height);
+        let [left, top, width, height] = place.map(|length| (length * self.scale).round());
+        let radius = radius * self.scale;
+        let right = left + width;
+        let bottom = top + height;
         let mut path = PathBuilder::new();
         path.move_to(left + radius, top);
-        // Each corner, with the ways back along the side that comes to it and on along the next.
+        // Each corner, with the offsets from it to where its curve begins (`back`) and ends (`on`).
         for (x, y, [back_x, back_y, on_x, on_y]) in [
             (right, top, [-radius, 0.0, 0.0, radius]),
             (right, bottom, [0.0, -radius, -radius, 0.0]),
             (left, bottom, [radius, 0.0, 0.0, -radius]),
             (left, top, [0.0, radius, radius, 0.0]),
         ] {
+            // Control points at this fraction of the radius from the corner give a quarter circle.
             const BULGE: f32 = 0.448;
             path.line_to(x + back_x, y + back_y);
             path.cubic_to(
@@ -215,7 +240,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// The place's height is the font's size. Gives the height of the wrapped text.
+    /// Draws wrapped text, and returns its height. The height of `place` is the font's size.
     fn text(
         &mut self,
         text: &str,
@@ -225,7 +250,8 @@ impl Canvas<'_> {
         align: Align,
     ) -> f32 {
         let [left, top, width, size] = place.map(|length| length * self.scale);
-        let (Painter { fonts, glyphs }, line_height) = (&mut *self.painter, (size * 1.35).round());
+        let Painter { fonts, glyphs } = &mut *self.painter;
+        let line_height = (size * 1.35).round();
         let mut buffer = Buffer::new(fonts, Metrics::new(size, line_height));
         buffer.set_size(Some(width), None);
         buffer.set_text(
@@ -235,13 +261,16 @@ impl Canvas<'_> {
             Some(align),
         );
         buffer.draw(fonts, glyphs, cosmic_text::Color::rgb(red, green, blue), |x, y, width, height, ink| {
+            if ink.a() == 0 {
+                return;
+            }
             let dot = tiny_skia::Rect::from_xywh(
                 left.round() + x as f32,
                 top.round() + y as f32,
                 width as f32,
                 height as f32,
             );
-            if let Some(dot) = dot.filter(|_| ink.a() > 0) {
+            if let Some(dot) = dot {
                 let paint = Paint {
                     anti_alias: false,
                     ..solid(Color::from_rgba8(ink.r(), ink.g(), ink.b(), ink.a()))
@@ -253,10 +282,12 @@ impl Canvas<'_> {
     }
 }
 
+/// Returns an opaque colour.
 fn colour([red, green, blue]: Rgb) -> Color {
     Color::from_rgba8(red, green, blue, 255)
 }
 
+/// Returns a paint of one colour.
 fn solid(colour: Color) -> Paint<'static> {
     Paint { shader: tiny_skia::Shader::SolidColor(colour), ..Paint::default() }
 }

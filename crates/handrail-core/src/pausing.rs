@@ -2,6 +2,7 @@
 
 use handrail_contract::{Reason, SessionState};
 
+use crate::record::is_final_stop;
 use crate::session::Session;
 use crate::{Caller, Rules, SessionId, SessionRecord, Time, Tombstone};
 
@@ -16,9 +17,10 @@ impl Rules {
         self.pause(id, reason);
     }
 
-    /// Resumes one session or all for the owner, and lets their stopped clients start again.
+    /// Resumes one session or all, for the owner. On a person's screen it only asks: the indicator's button resumes.
     ///
-    /// On a person's screen it only asks, because there only the indicator's button resumes.
+    /// Resuming all lets every stopped client start again, and naming a stopped session lets its own clients. Resuming
+    /// any other session lifts no bar, even if it belongs to a stopped client.
     pub fn handle_resume(&mut self, now: Time, only: Option<&SessionId>) {
         let chosen = |id: &SessionId| only.is_none_or(|only| only == id);
         // A borrowed session is resumed by its lender.
@@ -32,6 +34,7 @@ impl Rules {
             Some(id) => self
                 .sessions
                 .get(id)
+                .filter(|session| is_final_stop(session.record.state_reason))
                 .into_iter()
                 .flat_map(Session::callers)
                 .map(Caller::origin_tombstone)

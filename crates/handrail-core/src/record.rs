@@ -144,3 +144,8 @@ pub(crate) fn unproven(cause: &str) -> Cleanup {
     }
     cleanup
 }
+
+/// Whether a session that ended for this reason must not be started again.
+pub(crate) fn is_final_stop(reason: Option<Reason>) -> bool {
+    matches!(reason, Some(Reason::UserStopped | Reason::BlockedUrl))
+}

@@ -6,7 +6,7 @@ use handrail_contract::{
     ActRequest, Cleanup, Grant, Reason, Refusal, Resolution, SessionState, SessionSummary,
 };
 
-use crate::record::unproven;
+use crate::record::{is_final_stop, unproven};
 use crate::session::Session;
 use crate::{Caller, HostCommand, ObservationId, Rules, SessionId, SessionRecord, Time};
 
@@ -272,9 +272,4 @@ impl Rules {
             });
         }
     }
-}
-
-/// Whether a session that ended for this reason must not be started again.
-fn is_final_stop(reason: Option<Reason>) -> bool {
-    matches!(reason, Some(Reason::UserStopped | Reason::BlockedUrl))
 }

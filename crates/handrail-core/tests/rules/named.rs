@@ -195,6 +195,13 @@ fn a_stopped_caller_that_named_no_turn_waits_for_resume_whatever_it_names_later(
 }
 
 #[test]
+fn resuming_another_session_does_not_let_a_stopped_caller_start_again() {
+    let mut world = after(&[Start(ME), Stop(Owner, Some(0)), Pause(Owner, Some(1)), Resume(Owner, Some(1))]);
+    assert_eq!(state(&world, 1), (SessionState::Active, None));
+    assert_eq!(world.step(Start(ME)), Refused(Reason::UserStopped));
+}
+
+#[test]
 fn user_stopped_outlasts_every_later_event() {
     let world = after(&[
         Stop(Owner, Some(0)),

@@ -1,6 +1,6 @@
 //! What must hold of the world, whatever has happened in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use handrail_contract::{Access, Cleanup, Reason, ReceiptStatus, Resolution, SessionState, limits};
 use handrail_core::{
@@ -8,12 +8,13 @@ use handrail_core::{
 };
 
 use super::event::{Button, Event, Report};
-use super::fixtures::{MOST_DESKTOPS, observation_id, origin, session_id};
+use super::fixtures::{Bearer, MOST_DESKTOPS, observation_id, origin, session_id};
 use super::state::World;
 
 /// The sessions as they were before an event.
 pub(super) struct Snapshot {
     sessions: BTreeMap<SessionId, (SessionRecord, Option<Consent>)>,
+    tombstones: BTreeSet<Tombstone>,
     /// The button that the event clicks, if the click is the person's.
     persons_click: Option<Button>,
 }
@@ -192,11 +193,18 @@ impl World {
             Event::Click { button, source, .. } if self.is_persons_click(source) => Some(button),
             _ => None,
         };
-        Snapshot { sessions: self.stored_sessions.values().map(copy).collect(), persons_click }
+        Snapshot {
+            sessions: self.stored_sessions.values().map(copy).collect(),
+            tombstones: self.stored_tombstones.clone(),
+            persons_click,
+        }
     }
 
     /// Checks that the event was entitled to every change since the snapshot. Returns whether there was any.
     pub(super) fn check_changes(&mut self, event: Event, before: &Snapshot) -> bool {
+        for lifted in before.tombstones.difference(&self.stored_tombstones) {
+            assert!(self.may_lift(event, lifted), "{event:?} lifted {lifted:?}");
+        }
         let mut has_changed = before.sessions.len() != self.stored_sessions.len();
         for (id, (old, old_consent)) in &before.sessions {
             let new = &self.stored_sessions[id];
@@ -286,7 +294,27 @@ impl World {
         assert!(is_granted, "authority came from something other than the owner");
     }
 
-    /// Whether this event has any business with this session.
+    /// Whether this event may let a stopped client start again. A stopped turn never starts again.
+    fn may_lift(&self, event: Event, tombstone: &Tombstone) -> bool {
+        let Tombstone::Origin { principal, .. } = tombstone else { return false };
+        let was_stopped = |record: &SessionRecord| {
+            matches!(record.state_reason, Some(Reason::UserStopped | Reason::BlockedUrl))
+                && record.started_by.principal == *principal
+        };
+        match event {
+            Event::RevokeToken(client) => client.caller().principal == *principal,
+            Event::Resume(Bearer::Owner | Bearer::LocalAdmin { .. }, None) => true,
+            Event::Resume(by, None) => {
+                self.stored_sessions.values().any(|record| by.should_oversee(record) && was_stopped(record))
+            }
+            Event::Resume(by, Some(session)) => {
+                by.should_oversee(self.record(session)) && was_stopped(self.record(session))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether this event may change this session's record.
     fn may_change(&self, event: Event, record: &SessionRecord) -> bool {
         if event.session().is_some_and(|session| session_id(session) != record.id) {
             return false;

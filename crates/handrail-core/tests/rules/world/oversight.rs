@@ -76,6 +76,7 @@ impl World {
     pub(super) fn take_over(&mut self, by: Bearer, session: usize) -> Result<(), Reason> {
         self.rules.handle_take_over(&self.authenticate(by), &session_id(session)).map_err(reason)?;
         assert!(by.should_watch(self.record(session)), "{by:?} took over what it may not watch");
+        self.paused_by_owner.insert(session_id(session));
         Ok(())
     }
 

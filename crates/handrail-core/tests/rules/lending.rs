@@ -15,7 +15,9 @@ fn caller(origin: Origin) -> Caller {
 
 #[test]
 fn a_supervisor_s_stop_reaches_the_hub_s_start_that_is_on_its_way_and_no_local_one() {
-    let (mut rules, [arrived, stopped]) = (Rules::new([], true), [1, 2].map(Duration::from_secs));
+    let mut rules = Rules::new([], true);
+    let arrived = Duration::from_secs(1);
+    let stopped = Duration::from_secs(2);
     rules.handle_lender_event(stopped, LenderEvent::StoppedByOwner);
     let mut start = |name: &str, origin| {
         rules
@@ -29,7 +31,8 @@ fn a_supervisor_s_stop_reaches_the_hub_s_start_that_is_on_its_way_and_no_local_o
 
 #[test]
 fn a_hub_names_an_access_only_where_the_agent_or_its_own_configuration_does() {
-    let (full, semantic) = (Grant::new(Some(Access::Full), false), Grant::new(Some(Access::Semantic), false));
+    let full = Grant::new(Some(Access::Full), false);
+    let semantic = Grant::new(Some(Access::Semantic), false);
     let requested = |configured, desktop, requested| {
         borrowed_access(full, semantic, configured, desktop, requested)
             .map(|access| access.requested)
@@ -43,7 +46,8 @@ fn a_hub_names_an_access_only_where_the_agent_or_its_own_configuration_does() {
 
 #[test]
 fn a_hub_refuses_only_an_act_that_cannot_be_a_duplicate() {
-    let (mut rules, id) = (Rules::new([], true), SessionId("s".into()));
+    let mut rules = Rules::new([], true);
+    let id = SessionId("s".into());
     let mut record = SessionRecord::new(id.clone(), caller(Origin::Token), Access::Full);
     record.lender = Some(Lender { name: "pc".into(), registration: "m".into(), has_reported: true });
     rules.handle_borrow(Duration::ZERO, Duration::ZERO, record).unwrap();

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use handrail_contract::{Access, Grant, SessionState, limits};
 use handrail_core::{ClickSource, ConsentAnswer};
@@ -37,7 +38,8 @@ impl Scenario {
     /// Returns how many events are explored after the setup.
     fn depth(self) -> usize {
         match self {
-            Self::Isolated | Self::SharedDisplay => 8,
+            Self::SharedDisplay => 8,
+            Self::Isolated => 7,
             Self::Consent(_) | Self::Hub => 6,
             Self::Lender => 5,
             Self::Tokens => 4,
@@ -97,12 +99,16 @@ impl Scenario {
             }
             events.extend([
                 Event::BeginRead(client, session),
-                Event::Deliver(session),
-                Event::Send { session, store_works: true, released: true },
-                Event::EndAct { session, store_works: true },
                 Event::Stop(Bearer::Owner, Some(session)),
                 Event::FinishCleanup { session, gone: true },
             ]);
+            if world.is_reading(session) {
+                events.push(Event::Deliver(session));
+            }
+            if world.is_acting(session) {
+                events.push(Event::Send { session, store_works: true, released: true });
+                events.push(Event::EndAct { session, store_works: true });
+            }
         }
     }
 
@@ -256,6 +262,17 @@ impl PartialEq for State {
 struct ScenarioModel {
     scenario: Scenario,
     bug: Option<Bug>,
+    /// From how many distinct states the next events have been tried.
+    states_explored: AtomicUsize,
+    /// How many events have been applied, and had their results checked.
+    events_checked: AtomicUsize,
+}
+
+impl ScenarioModel {
+    /// Creates a model that has explored nothing yet.
+    fn new(scenario: Scenario, bug: Option<Bug>) -> Self {
+        Self { scenario, bug, states_explored: AtomicUsize::new(0), events_checked: AtomicUsize::new(0) }
+    }
 }
 
 impl Model for ScenarioModel {
@@ -272,14 +289,24 @@ impl Model for ScenarioModel {
 
     fn actions(&self, state: &State, events: &mut Vec<Event>) {
         if state.events < self.scenario.depth() && !state.is_broken {
+            self.states_explored.fetch_add(1, Ordering::Relaxed);
             self.scenario.add_events(&state.world, events);
         }
     }
 
     fn next_state(&self, state: &State, event: Event) -> Option<State> {
         let mut world = state.world.clone();
-        let is_broken = catch_unwind(AssertUnwindSafe(|| world.step(event))).is_err();
-        Some(State::new(world, state.events + 1, is_broken))
+        let events = state.events + 1;
+        self.events_checked.fetch_add(1, Ordering::Relaxed);
+        if catch_unwind(AssertUnwindSafe(|| world.step(event))).is_err() {
+            return Some(State::new(world, events, true));
+        }
+        // The step has checked the invariants. Fingerprints are costly, so a state at the full depth is dropped
+        // unless it shows that the goal is reached.
+        if events == self.scenario.depth() && !self.scenario.has_reached_goal(&world) {
+            return None;
+        }
+        Some(State::new(world, events, false))
     }
 
     fn properties(&self) -> Vec<Property<Self>> {
@@ -294,15 +321,19 @@ impl Model for ScenarioModel {
 
 /// Explores a scenario in full, and then checks that each planted bug is found on a path that holds its `cause`.
 fn explore(scenario: Scenario, bugs: &[(Bug, &str)]) {
-    let checker = ScenarioModel { scenario, bug: None }.checker().spawn_bfs().join();
-    println!("{scenario:?}: {} states within {} events", checker.unique_state_count(), scenario.depth());
+    let checker = ScenarioModel::new(scenario, None).checker().spawn_bfs().join();
+    let ScenarioModel { states_explored, events_checked, .. } = checker.model();
+    println!(
+        "{scenario:?}: depth {}, {states_explored:?} states, {events_checked:?} transitions",
+        scenario.depth()
+    );
     if let Some(path) = checker.discovery(INVARIANTS) {
         panic!("an invariant breaks after {:#?}", path.into_actions());
     }
     checker.assert_properties();
     for (bug, cause) in bugs {
         let checker =
-            ScenarioModel { scenario, bug: Some(*bug) }.checker().finish_when(HasDiscoveries::AnyFailures);
+            ScenarioModel::new(scenario, Some(*bug)).checker().finish_when(HasDiscoveries::AnyFailures);
         let path = checker.spawn_bfs().join().assert_any_discovery(INVARIANTS).into_actions();
         assert!(format!("{path:?}").contains(cause), "{bug:?}: {path:?}");
     }

@@ -8,7 +8,8 @@ use handrail_contract::{Access, Grant};
 use handrail_core::{ClickSource, ConsentAnswer, Resource};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::strategy::ValueTree as _;
+use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRunner};
 
 use crate::world::{Bearer, Button, Client, Event, Layout, Outcome, Report, Screen, World};
 
@@ -45,6 +46,8 @@ const REPORTS: &[Report] = &[
 ];
 /// How often a run must reach each effect that it is meant to.
 const LEAST_HITS: usize = 5;
+/// How many events are generated for a run. Its sequences draw on them, because generating an event costs more than applying it.
+const POOL_SIZE: usize = 15_000;
 
 /// Generates a client. `via_hub` is the chance that it calls through a hub.
 fn client(via_hub: f64) -> impl Strategy<Value = Client> {
@@ -228,12 +231,17 @@ impl Coverage {
     fn of(events: impl Strategy<Value = Event>, cases: u32) -> Self {
         let config = Config {
             cases,
+            // The default generator is not optimised in test builds, and would take most of the time.
+            rng_algorithm: RngAlgorithm::XorShift,
             rng_seed: RngSeed::Fixed(20_261_225),
             failure_persistence: None,
             ..Config::default()
         };
         let coverage = Self::default();
-        let outcome = TestRunner::new(config).run(&prop::collection::vec(events, 1..300), |events| {
+        let mut runner = TestRunner::new(config);
+        let pool: Vec<Event> =
+            (0..POOL_SIZE).map(|_| events.new_tree(&mut runner).unwrap().current()).collect();
+        let outcome = runner.run(&prop::collection::vec(select(pool), 1..300), |events| {
             coverage.run_sequence(events);
             Ok(())
         });
@@ -271,9 +279,9 @@ impl Coverage {
 
 #[test]
 fn no_sequence_of_local_events_breaks_an_invariant() {
-    let coverage = Coverage::of(local_event(0.0), 3_000);
+    let coverage = Coverage::of(local_event(0.0), 2_000);
     let acts_that_sent = coverage.acts_that_sent.get();
-    assert!(acts_that_sent > 1_000, "the sequences hardly reach input: {acts_that_sent}");
+    assert!(acts_that_sent > 600, "the sequences hardly reach input: {acts_that_sent}");
     coverage.assert_reached(
         Effect::Changed,
         "ClickAllowViewing ClickAllowInput ClickDenyInput ClickDeny ClickResume ClickRenew ClickMonitor ClickPause

@@ -137,13 +137,15 @@ impl World {
 /// Returns the summary that a lender sends for this report, or `None` if it does not know the session.
 fn summarize(record: &SessionRecord, report: Report) -> Option<SessionSummary> {
     let mut summary = record.summary();
-    (summary.state, summary.state_reason) = match report {
+    let (state, state_reason) = match report {
         Report::Active => (SessionState::Active, None),
         Report::Paused => (SessionState::Paused, Some(Reason::UserIntervened)),
         Report::StoppedByOwner => (SessionState::Stopping, Some(Reason::UserStopped)),
         Report::ClosedWithProof | Report::ClosedWithoutProof => (SessionState::Closed, Some(Reason::Expired)),
         Report::Unknown => return None,
     };
+    summary.state = state;
+    summary.state_reason = state_reason;
     if record.is_open() && summary.state != record.state {
         summary.generation += 1;
     }

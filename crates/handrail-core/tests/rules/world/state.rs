@@ -105,6 +105,16 @@ impl World {
         (self.sessions_started, self.deliveries.len())
     }
 
+    /// Whether an observation of the session is being taken.
+    pub fn is_reading(&self, session: usize) -> bool {
+        self.reads.contains_key(&session)
+    }
+
+    /// Whether an act is running in the session.
+    pub fn is_acting(&self, session: usize) -> bool {
+        self.acts.contains_key(&session)
+    }
+
     /// Returns how many acts have sent input.
     pub fn acts_that_sent(&self) -> usize {
         self.runs.len()

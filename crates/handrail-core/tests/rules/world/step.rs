@@ -168,7 +168,7 @@ impl World {
     fn finish_cleanup(&mut self, session: usize, gone: bool) {
         self.cleaning.remove(&session_id(session));
         let mut cleanup = Cleanup::default();
-        cleanup.released = gone.then_some(true);
+        cleanup.released = if gone { Some(true) } else { None };
         cleanup.no_inflight_input = Some(true);
         cleanup.devices_unchanged = Some(true);
         self.rules.handle_cleanup(&session_id(session), cleanup, gone);

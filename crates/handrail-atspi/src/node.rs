@@ -98,7 +98,7 @@ pub(crate) async fn read_extents(
     space: CoordinateSpace,
 ) -> Option<Rect> {
     let (x, y, width, height) = calls.call(handle, COMPONENT, "GetExtents", &space.coord_type()).await?;
-    Some(Rect::new(x, y, width, height).times(space.scale).moved_by(space.origin()))
+    Some(Rect::new(x, y, width, height).scaled(space.scale).moved_by(space.origin()))
 }
 
 /// Whether an element of LibreOffice is a real GTK widget, and not one that LibreOffice draws itself.

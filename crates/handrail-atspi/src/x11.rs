@@ -64,7 +64,7 @@ fn is_open_popup(top: &TopLevel, layout: &Layout, window: &Window, scale: f64) -
         && !layout.windows.iter().any(is_its_window)
         && layout
             .popups_of(window)
-            .any(|popup| popup.surface.frame.contains(top.extents.times(scale).centre()))
+            .any(|popup| popup.surface.frame.contains(top.extents.scaled(scale).centre()))
 }
 
 /// Returns where a GTK 4 window's content starts on the screen, given that its shadow is equally wide on both sides.
@@ -82,7 +82,7 @@ fn origin_inside_shadow(top: &TopLevel, window: &Window, scale: f64) -> Point {
 fn match_score(top: &TopLevel, window: &Window, window_is_active: bool) -> u8 {
     let rects = [window.content, window.surface.frame];
     let scale = infer_scale(top, window);
-    let scaled = top.extents.times(scale);
+    let scaled = top.extents.scaled(scale);
     let is_near = |one: i32, other: i32| f64::from(one.abs_diff(other)) <= (scale - 1.0) * 2.0;
     let same_rect = rects.contains(&top.extents);
     let same_size =

@@ -29,7 +29,7 @@ impl Grant {
     }
 
     /// Returns the most access that it allows on this kind of desktop, or `None` if it allows none.
-    pub fn most_access(self, desktop: DesktopKind) -> Option<Access> {
+    pub fn max_start_access(self, desktop: DesktopKind) -> Option<Access> {
         if desktop == DesktopKind::Attached {
             self.screen
         } else if self.isolated {

@@ -31,7 +31,7 @@ impl Rules {
     }
 
     /// Stops every session, and the starts that have arrived but are not yet admitted.
-    pub fn handle_owner_stop_of_all(&mut self, now: Time) {
+    pub fn handle_stop_all(&mut self, now: Time) {
         self.last_stop_of_all = Some(now);
         for id in self.ids_where(|_| true) {
             self.handle_final_stop(&id, Reason::UserStopped);
@@ -40,7 +40,7 @@ impl Rules {
 
     /// Ends a turn's sessions and bars the turn, whether or not its start has arrived. Returns the sessions that it
     /// used.
-    pub fn handle_clear(
+    pub fn handle_clear_turn(
         &mut self,
         principal: Principal,
         conversation: String,

@@ -27,7 +27,7 @@ impl Rect {
     }
 
     /// Creates a rectangle from its top left and bottom right corners.
-    pub fn between(x0: i32, y0: i32, x1: i32, y1: i32) -> Self {
+    pub fn from_corners(x0: i32, y0: i32, x1: i32, y1: i32) -> Self {
         Self::new(x0, y0, x1.saturating_sub(x0), y1.saturating_sub(y0))
     }
 
@@ -57,7 +57,7 @@ impl Rect {
     }
 
     /// Returns the rectangle with its position and size multiplied by `scale`.
-    pub fn times(self, scale: f64) -> Self {
+    pub fn scaled(self, scale: f64) -> Self {
         let scaled = |length: i32| (f64::from(length) * scale).round() as i32;
         Self::new(scaled(self.x), scaled(self.y), scaled(self.width), scaled(self.height))
     }
@@ -71,7 +71,7 @@ impl Rect {
     pub fn intersection(self, other: Self) -> Option<Self> {
         let right = self.right().min(other.right());
         let bottom = self.bottom().min(other.bottom());
-        let shared = Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom);
+        let shared = Self::from_corners(self.x.max(other.x), self.y.max(other.y), right, bottom);
         if shared.is_empty() { None } else { Some(shared) }
     }
 
@@ -79,7 +79,7 @@ impl Rect {
     pub fn union(self, other: Self) -> Self {
         let right = self.right().max(other.right());
         let bottom = self.bottom().max(other.bottom());
-        Self::between(self.x.min(other.x), self.y.min(other.y), right, bottom)
+        Self::from_corners(self.x.min(other.x), self.y.min(other.y), right, bottom)
     }
 }
 

@@ -54,7 +54,7 @@ impl Rules {
         let chosen = self.choose_sessions(by, only)?;
         let covers_all = self.records().iter().all(|record| !record.is_open() || chosen.contains(&record.id));
         if only.is_none() && covers_all && by.reaches(LOCAL_MACHINE) {
-            self.handle_owner_stop_of_all(now);
+            self.handle_stop_all(now);
         } else {
             for id in &chosen {
                 self.handle_final_stop(id, Reason::UserStopped);

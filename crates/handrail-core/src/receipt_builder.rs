@@ -26,7 +26,7 @@ impl ReceiptBuilder {
     ///
     /// `released` says whether the display server confirmed that none of it is still held. It is true for a call that
     /// presses nothing.
-    pub fn dispatched(&mut self, released: bool) {
+    pub fn record_dispatch(&mut self, released: bool) {
         if !released {
             self.outcome = InputOutcome::ReleaseUnknown;
         } else if self.outcome == InputOutcome::NotDispatched {
@@ -35,8 +35,8 @@ impl ReceiptBuilder {
     }
 
     /// Records that an application took a call and never answered, so that it may yet act on it.
-    pub fn unanswered(&mut self) {
-        self.dispatched(false);
+    pub fn record_unanswered(&mut self) {
+        self.record_dispatch(false);
         self.unanswered = true;
     }
 

@@ -130,7 +130,11 @@ impl Rules {
     }
 
     /// Returns the record of a quarantined session that `release` applies to, or `None` if it is closed already.
-    pub fn releasable(&self, id: &SessionId, generation: u64) -> Result<Option<&SessionRecord>, Refusal> {
+    pub fn releasable_record(
+        &self,
+        id: &SessionId,
+        generation: u64,
+    ) -> Result<Option<&SessionRecord>, Refusal> {
         let Some(record) = self.quarantined(id, generation)? else { return Ok(None) };
         require_identity(record)?;
         if record.is_attached() {
@@ -149,7 +153,7 @@ impl Rules {
         generation: u64,
         confirmed: bool,
     ) -> Result<(), Refusal> {
-        let Some(record) = self.releasable(id, generation)? else { return Ok(()) };
+        let Some(record) = self.releasable_record(id, generation)? else { return Ok(()) };
         let has_call_in_flight =
             record.cleanup.as_ref().is_some_and(|cleanup| cleanup.no_inflight_input == Some(false));
         if !confirmed {

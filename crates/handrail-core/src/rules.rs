@@ -94,7 +94,7 @@ impl Rules {
     }
 
     /// Returns how many clients may start nothing until the owner resumes.
-    pub fn stopped_origins(&self) -> usize {
+    pub fn stopped_client_count(&self) -> usize {
         self.tombstones.iter().filter(|tombstone| matches!(tombstone, Tombstone::Origin { .. })).count()
     }
 

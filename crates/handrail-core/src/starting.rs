@@ -85,7 +85,7 @@ impl Rules {
             return Err(Reason::DesktopBusy
                 .because("another session has full access; semantic and observe can share"));
         }
-        crate::plan::at_most(
+        crate::plan::check_limit(
             LimitKind::Concurrency,
             attached().count() + 1,
             limits::ATTACHED_SESSIONS,
@@ -141,7 +141,7 @@ impl Rules {
     }
 
     /// Returns the most access that a new session of this caller's may have, by the policy and, for a hub's agent, by what is lent.
-    pub fn most_access(
+    pub fn max_start_access(
         &self,
         now: Time,
         caller: &Caller,

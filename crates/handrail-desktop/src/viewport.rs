@@ -47,7 +47,7 @@ impl Viewport {
         let [scale_x, scale_y] = self.scale();
         let [x0, y0] = [x0 * scale_x, y0 * scale_y].map(|edge| edge.floor() as i32);
         let [x1, y1] = [x1 * scale_x, y1 * scale_y].map(|edge| (edge - 1e-6).ceil() as i32);
-        Rect::between(x0, y0, x1.max(x0 + 1), y1.max(y0 + 1))
+        Rect::from_corners(x0, y0, x1.max(x0 + 1), y1.max(y0 + 1))
             .moved_by(Point { x: self.area.x, y: self.area.y })
     }
 

@@ -239,7 +239,7 @@ impl Coordinator {
             && let Some(reason) = record.state_reason
         {
             self.tell_lenders(std::slice::from_ref(id), LenderCommand::End(reason));
-            self.decide(|rules, _| rules.handle_no_proof(id));
+            self.decide(|rules, _| rules.handle_cleanup_unproven(id));
             return;
         }
         let deadline = Deadline::after(limits::CLEANUP);

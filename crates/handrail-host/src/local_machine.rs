@@ -8,7 +8,7 @@ use handrail_contract::{
     ActRequest, ActionKind, DesktopKind, LimitKind, Machine as MachineSummary, ObserveRequest, Reason,
     Refusal, Reply, SessionOp, SessionRequest, SessionState, ToolRequest as _, limits,
 };
-use handrail_core::plan::{at_most, only_fields, required};
+use handrail_core::plan::{check_limit, check_only_fields, required};
 use handrail_core::{LOCAL_MACHINE, ObservationId, SessionId, SessionRecord, Token};
 use handrail_desktop::{Capabilities, Platform, Result};
 use handrail_executor::ObserveOptions;
@@ -113,12 +113,12 @@ impl LocalMachine {
             SessionOp::Stop => &["op", "session"],
             _ => &["op", "session", "wait_ms"],
         };
-        only_fields(request, &request.op.to_string(), fields)?;
+        check_only_fields(request, &request.op.to_string(), fields)?;
         if request.op == SessionOp::Start {
             return self.starter.start(call, request, id);
         }
         if request.op == SessionOp::Status && id.is_none() {
-            only_fields(request, "status without a session", &["op"])?;
+            check_only_fields(request, "status without a session", &["op"])?;
             return Ok(self.overview(call));
         }
         let record = self.sessions.own_record(call, required(id.as_ref(), "session")?)?;
@@ -148,7 +148,7 @@ impl LocalMachine {
 
     /// Describes a session, after waiting up to `wait_ms` for its state or access to differ from `before`.
     fn status(&self, call: &Call, before: &SessionRecord, wait_ms: u32) -> Result<Reply> {
-        at_most(LimitKind::Value, wait_ms.into(), limits::BATCH_MAX.as_millis(), "for wait_ms")?;
+        check_limit(LimitKind::Value, wait_ms.into(), limits::BATCH_MAX.as_millis(), "for wait_ms")?;
         if before.state != SessionState::Closed {
             self.coordinator.wait_until(&call.deadline(Duration::from_millis(wait_ms.into())), |rules| {
                 rules

@@ -82,8 +82,9 @@ impl OwnerControls {
         conversation: String,
         turn: String,
     ) -> Result<OwnerStatus> {
-        let ended =
-            self.coordinator.decide(|rules, _| rules.handle_clear(principal.clone(), conversation, turn));
+        let ended = self
+            .coordinator
+            .decide(|rules, _| rules.handle_clear_turn(principal.clone(), conversation, turn));
         self.sessions.wait_until_ended(&ended);
         self.coordinator.store.flush()?;
         Ok(self.sessions.status_of(&ended))

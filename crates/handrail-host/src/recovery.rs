@@ -101,8 +101,9 @@ impl Recovery {
 
     /// Releases what the session's ledger holds, and closes the session if the display server confirms it.
     fn release(&self, id: &SessionId, generation: u64) -> Result<()> {
-        let record =
-            self.coordinator.read(|rules| rules.releasable(id, generation).map(Option::<&_>::cloned))?;
+        let record = self
+            .coordinator
+            .read(|rules| rules.releasable_record(id, generation).map(Option::<&_>::cloned))?;
         let Some(SessionRecord { display: Some(display), processes, .. }) = record else { return Ok(()) };
         let deadline = Deadline::after(limits::CLEANUP);
         self.displays.with_guardian_of(&display, |running| {

@@ -104,7 +104,7 @@ impl Sessions {
             status.enabled = rules.is_enabled();
             status.revoked =
                 !status.enabled && !rules.has_leases() && state.desktops.is_empty() && !awaits_a_lender;
-            status.stopped_clients = rules.stopped_origins();
+            status.stopped_clients = rules.stopped_client_count();
         });
         status
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use handrail_contract::{Access, DesktopKind, Reason, Reply, SessionRequest, SessionState, limits};
-use handrail_core::plan::only_fields;
+use handrail_core::plan::check_only_fields;
 use handrail_core::{LOCAL_MACHINE, Rules, SessionId, SessionRecord};
 use handrail_desktop::{Platform, Result};
 use handrail_executor::ObserveOptions;
@@ -55,7 +55,11 @@ impl SessionStarter {
         }
         let access = self.choose_access(call, request, &config)?;
         if request.desktop == Some(DesktopKind::Attached) {
-            only_fields(request, "an attached start", &["op", "desktop", "machine", "access", "purpose"])?;
+            check_only_fields(
+                request,
+                "an attached start",
+                &["op", "desktop", "machine", "access", "purpose"],
+            )?;
             let purpose = request.purpose.as_deref().unwrap_or_default();
             return self.start_attached(call, access, purpose, &config, started);
         }
@@ -72,8 +76,9 @@ impl SessionStarter {
     fn choose_access(&self, call: &Call, request: &SessionRequest, config: &Config) -> Result<Access> {
         let desktop = request.desktop.unwrap_or_default();
         let now = self.coordinator.now();
-        let mut most =
-            self.coordinator.read(|rules| rules.most_access(now, call.caller(), desktop, &config.policy))?;
+        let mut most = self
+            .coordinator
+            .read(|rules| rules.max_start_access(now, call.caller(), desktop, &config.policy))?;
         // A display that cannot be asked is refused later, after the rules have had their say.
         if desktop == DesktopKind::Attached
             && let Ok(display) = self.displays.address_for(&call.client().login, config)

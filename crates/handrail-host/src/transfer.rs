@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use handrail_contract::{ExportedFile, LimitKind, Reason, Refusal, Reply, limits};
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_core::{Principal, SessionId, Token};
 use handrail_desktop::{IncomingFile, Result};
 use sha2::{Digest as _, Sha256};
@@ -38,7 +38,7 @@ pub trait FileWriter: Send {
 
 /// Refuses a file that is too large to copy in or out.
 pub fn check_file_size(bytes: u64) -> Result<()> {
-    at_most(LimitKind::Size, bytes, limits::FILE_BYTES, "bytes in a file")
+    check_limit(LimitKind::Size, bytes, limits::FILE_BYTES, "bytes in a file")
 }
 
 /// Opens the files of this machine's isolated desktops for those who may reach them.

@@ -36,7 +36,7 @@ const FONT_FAMILIES: [&str; 7] =
 
 /// A clickable area of the panel, and the session and button that it stands for.
 #[derive(Clone, Debug)]
-pub struct Hit {
+pub struct HitArea {
     pub area: Rect,
     pub session: SessionId,
     pub button: PanelButton,
@@ -53,7 +53,7 @@ struct Canvas<'a> {
     painter: &'a mut Painter,
     pixels: Pixmap,
     scale: f32,
-    hits: Vec<Hit>,
+    hits: Vec<HitArea>,
     is_armed: bool,
 }
 
@@ -80,7 +80,7 @@ impl Painter {
     /// Draws the cards one below the other, and returns the pixels with their clickable areas.
     ///
     /// Buttons that grant are drawn dim, and have no hit area, until `is_armed`.
-    pub fn paint(&mut self, cards: &[Card], is_armed: bool, scale: f32) -> (Frame, Vec<Hit>) {
+    pub fn paint(&mut self, cards: &[Card], is_armed: bool, scale: f32) -> (Frame, Vec<HitArea>) {
         let blank = |height: f32| {
             Pixmap::new((WIDTH * scale) as u32, (height * scale) as u32).expect("the panel has a size")
         };
@@ -200,7 +200,11 @@ impl Canvas<'_> {
     /// Makes an area clickable.
     fn add_hit(&mut self, place: Place, card: &Card, button: PanelButton) {
         let [x, y, width, height] = place.map(|length| (length * self.scale) as i32);
-        self.hits.push(Hit { area: Rect::new(x, y, width, height), session: card.session.clone(), button });
+        self.hits.push(HitArea {
+            area: Rect::new(x, y, width, height),
+            session: card.session.clone(),
+            button,
+        });
     }
 
     /// Draws a rounded rectangle in one colour.

@@ -7,4 +7,4 @@ mod cards;
 mod draw;
 
 pub use cards::{Card, Requester, cards_for, have_same_questions};
-pub use draw::{Hit, Painter};
+pub use draw::{HitArea, Painter};

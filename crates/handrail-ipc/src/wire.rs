@@ -191,7 +191,7 @@ impl Scope {
     /// Refuses a conversation or a turn whose name is too long.
     pub fn check(&self) -> Result<(), Refusal> {
         let longest = [&self.conversation, &self.turn].into_iter().flatten().map(String::len).max();
-        handrail_core::plan::at_most(
+        handrail_core::plan::check_limit(
             LimitKind::Value,
             longest.unwrap_or(0),
             limits::NAME_BYTES,

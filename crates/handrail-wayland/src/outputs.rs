@@ -83,7 +83,7 @@ impl OutputProperties {
 
     /// Places the output on a screen that has `screen_scale` pixels for each logical unit.
     fn into_output(self, proxy: WlOutput, screen_scale: f64) -> Output {
-        let mut area = self.logical.times(screen_scale);
+        let mut area = self.logical.scaled(screen_scale);
         if self.scale() == screen_scale {
             [area.width, area.height] = self.pixel_size();
         }
@@ -200,6 +200,6 @@ impl MonitorLayout {
 
     /// Converts an area in screen pixels to logical units from the corner of `output`.
     pub fn to_output_coordinates(&self, output: &Output, area: Rect) -> Rect {
-        area.times(1.0 / self.scale).moved_by(Point { x: -output.logical.x, y: -output.logical.y })
+        area.scaled(1.0 / self.scale).moved_by(Point { x: -output.logical.x, y: -output.logical.y })
     }
 }

@@ -42,7 +42,7 @@ pub(crate) async fn find_window(
 /// Works out how the coordinates in a window's tree become the screen's, by lining up the top left corners.
 fn coordinate_space(top: &TreeWindow, window: &Window) -> CoordinateSpace {
     let (scale, corner) = match window.placement {
-        Placement::Compositor { scale } => (scale, top.visible_corner(window.content.times(1.0 / scale))),
+        Placement::Compositor { scale } => (scale, top.visible_corner(window.content.scaled(1.0 / scale))),
         _ => (1.0, Point { x: top.extents.x, y: top.extents.y }),
     };
     let to_pixels = |length: i32| (f64::from(length) * scale).round() as i32;

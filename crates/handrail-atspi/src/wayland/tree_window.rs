@@ -91,7 +91,7 @@ impl TreeWindow {
             && layout.windows.iter().filter(|other| other.key.pid == pid).count() == 1;
         let score = |candidate: &Self| {
             let same_title = !window.title.is_empty() && candidate.title.starts_with(&window.title);
-            let same_size = candidate.find_part_of_size(window.content.times(1.0 / scale)).is_some();
+            let same_size = candidate.find_part_of_size(window.content.scaled(1.0 / scale)).is_some();
             let same_focus = candidate.active == (layout.active == Some(window.key));
             4 * u8::from(same_title || is_only_window) + 2 * u8::from(same_size) + u8::from(same_focus)
         };

@@ -53,13 +53,13 @@ pub(super) fn granted_access(grant: Grant, desktop: DesktopKind) -> Result<Acces
         DesktopKind::Attached => "that machine does not lend its screen",
         _ => "that machine offers no isolated desktops. To ask for its screen, pass desktop: attached",
     };
-    grant.most_access(desktop).ok_or_else(|| Reason::AccessDenied.because(detail))
+    grant.max_start_access(desktop).ok_or_else(|| Reason::AccessDenied.because(detail))
 }
 
 impl Rules {
     /// Ends a session whose kind of desktop the grant leaves out. Otherwise returns the most access that it may keep.
     pub(super) fn end_unless_granted(&mut self, id: &SessionId, grant: Grant) -> Option<Access> {
-        let most = grant.most_access(self.record(id)?.desktop);
+        let most = grant.max_start_access(self.record(id)?.desktop);
         if most.is_none() {
             self.handle_end(id, Reason::AccessDenied);
         }

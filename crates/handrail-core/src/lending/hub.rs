@@ -138,7 +138,7 @@ impl Rules {
         }
         let level = level?;
         let record = self.active_record(id)?;
-        let most = level.most_access(record.desktop);
+        let most = level.max_start_access(record.desktop);
         if most >= Some(record.access) {
             // The lender has applied the level. It refuses by itself, and sends a fresh observation too.
             return Ok(());
@@ -167,7 +167,7 @@ impl Rules {
     }
 
     /// Quarantines a session that is ending and whose lender has not answered, so that it keeps its lease.
-    pub fn handle_no_proof(&mut self, id: &SessionId) {
+    pub fn handle_cleanup_unproven(&mut self, id: &SessionId) {
         if self.record(id).is_some_and(|record| record.state == SessionState::Stopping) {
             self.quarantine(id);
         }
@@ -184,7 +184,7 @@ impl Rules {
     /// Pauses a session whose lender cannot be reached, or quarantines it if it was ending.
     pub(crate) fn on_disconnect(&mut self, id: &SessionId) {
         self.pause(id, Reason::MachineUnavailable);
-        self.handle_no_proof(id);
+        self.handle_cleanup_unproven(id);
     }
 
     /// Returns a session's record, or the reason why the session is not active.

@@ -6,7 +6,7 @@ use handrail_contract::{
     Access, Action, ActionKind, Expect, Key, LimitKind, Reason, Refusal, limits, parse_chord,
 };
 
-use super::fields::{at_most, check_box, only_fields, parse_id, required};
+use super::fields::{check_box, check_limit, check_only_fields, parse_id, required};
 use super::step::{Expectation, Operation, PicturePoint, PointerTarget, Step, Target};
 
 const DEFAULT_DRAG_MS: u32 = 200;
@@ -16,7 +16,7 @@ pub(super) fn check(action: &Action, access: Access, picture: [u32; 2]) -> Resul
     let kind = action.action;
     let allowed: Vec<&str> =
         ["action"].into_iter().chain(fields_of(kind).split(' ')).chain(["expect"]).collect();
-    only_fields(action, &kind.to_string(), &allowed)?;
+    check_only_fields(action, &kind.to_string(), &allowed)?;
     let op = operation_of(action, picture)?;
     let expect = action.expect.as_ref().map(expectation_of).transpose()?;
 
@@ -96,7 +96,7 @@ fn operation_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal
         ActionKind::Drag => {
             let path =
                 required(action.path.as_ref().filter(|it| it.len() > 1), "a path of two points or more")?;
-            at_most(LimitKind::Size, path.len(), limits::PATH_POINTS, "points in a path")?;
+            check_limit(LimitKind::Size, path.len(), limits::PATH_POINTS, "points in a path")?;
             let path = path.iter().map(|point| check_point(*point, picture)).collect::<Result<_, _>>()?;
             let time = hold_time_of(action.ms.unwrap_or(DEFAULT_DRAG_MS))?;
             Operation::Drag { path, button, modifiers: modifiers_of(action)?, time }
@@ -108,7 +108,7 @@ fn operation_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal
             if most == 0 {
                 return Err(invalid("dx or dy is required"));
             }
-            at_most(LimitKind::Value, most, limits::REPEATS, "wheel clicks")?;
+            check_limit(LimitKind::Value, most, limits::REPEATS, "wheel clicks")?;
             Operation::Scroll { aim: aim_of(action, picture)?, dx, dy, modifiers: modifiers_of(action)? }
         }
         ActionKind::Type => Operation::Type(text_of(action, is_typeable)?),
@@ -206,13 +206,13 @@ fn modifiers_of(action: &Action) -> Result<Vec<Key>, Refusal> {
 /// Reads a count from 1 to `most`, which is 1 by default.
 fn count_of(given: Option<u32>, most: u32, field: &str) -> Result<u32, Refusal> {
     let times = given.unwrap_or(1);
-    at_most(LimitKind::Value, times, most, &format!("for {field}"))?;
+    check_limit(LimitKind::Value, times, most, &format!("for {field}"))?;
     if times == 0 { Err(invalid(format!("{field} must be 1 or more"))) } else { Ok(times) }
 }
 
 /// Reads how long a key is held or a drag takes.
 fn hold_time_of(ms: u32) -> Result<Duration, Refusal> {
-    at_most(LimitKind::Value, ms.into(), limits::HOLD.as_millis(), "ms for a hold or a drag")?;
+    check_limit(LimitKind::Value, ms.into(), limits::HOLD.as_millis(), "ms for a hold or a drag")?;
     Ok(Duration::from_millis(ms.into()))
 }
 

@@ -3,7 +3,7 @@
 use handrail_contract::{LimitKind, Reason, Refusal};
 
 /// Refuses an `amount` above `limit`. `what` completes the detail "at most 64 ...".
-pub fn at_most<T: PartialOrd + std::fmt::Display>(
+pub fn check_limit<T: PartialOrd + std::fmt::Display>(
     kind: LimitKind,
     amount: T,
     limit: T,
@@ -13,7 +13,11 @@ pub fn at_most<T: PartialOrd + std::fmt::Display>(
 }
 
 /// Refuses a set field of `request` that is not in `allowed`, so that no argument is silently ignored.
-pub fn only_fields(request: &impl serde::Serialize, subject: &str, allowed: &[&str]) -> Result<(), Refusal> {
+pub fn check_only_fields(
+    request: &impl serde::Serialize,
+    subject: &str,
+    allowed: &[&str],
+) -> Result<(), Refusal> {
     let fields = serde_json::to_value(request).unwrap_or_default();
     let mut set = fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     match set.find(|(name, _)| !allowed.contains(&name.as_str())) {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use handrail_contract::{Access, Action, LimitKind, Reason, Refusal, limits};
 
 pub use action::split_command;
-pub use fields::{at_most, check_box, only_fields, parse_id, required};
+pub use fields::{check_box, check_limit, check_only_fields, parse_id, required};
 pub use step::{Expectation, Operation, PicturePoint, PointerTarget, Step, Target};
 
 /// A batch that has passed every check that needs no desktop.
@@ -32,12 +32,12 @@ pub fn plan(
     if actions.is_empty() {
         return Err(Reason::InvalidRequest.because("actions is empty"));
     }
-    at_most(LimitKind::Size, actions.len(), limits::ACTIONS, "actions in a batch")?;
+    check_limit(LimitKind::Size, actions.len(), limits::ACTIONS, "actions in a batch")?;
     let characters =
         actions.iter().filter_map(|action| action.text.as_ref()).map(|it| it.chars().count()).sum();
-    at_most(LimitKind::Size, characters, limits::TEXT_CHARS, "characters of text in a batch")?;
+    check_limit(LimitKind::Size, characters, limits::TEXT_CHARS, "characters of text in a batch")?;
     let timeout = timeout_ms.map_or(limits::BATCH_DEFAULT, |ms| Duration::from_millis(ms.into()));
-    at_most(LimitKind::Value, timeout.as_millis(), limits::BATCH_MAX.as_millis(), "for timeout_ms")?;
+    check_limit(LimitKind::Value, timeout.as_millis(), limits::BATCH_MAX.as_millis(), "for timeout_ms")?;
     if timeout.is_zero() {
         return Err(Reason::InvalidRequest.because("timeout_ms must be more than 0"));
     }
@@ -47,7 +47,7 @@ pub fn plan(
         steps.push(action::check(action, access, picture).map_err(|refusal| at_step(index, refusal))?);
     }
     let least_time: Duration = steps.iter().map(|step| step.op.least_time()).sum();
-    at_most(
+    check_limit(
         LimitKind::Value,
         least_time.as_millis(),
         timeout.as_millis(),

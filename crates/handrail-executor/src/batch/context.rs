@@ -87,7 +87,7 @@ impl<'a> Batch<'a> {
         self.desktop.has_used_guardian.store(true, Ordering::Relaxed);
         let mut report = self.desktop.guardian.run(permit, job, &self.deadline);
         if report.dispatched {
-            self.receipt.dispatched(report.released);
+            self.receipt.record_dispatch(report.released);
             self.step_result().effect = Some(Effect::Unverified);
             if !report.released {
                 report.failure.get_or_insert(Reason::StrandedInput.because("the release was not confirmed"));

@@ -46,7 +46,7 @@ pub(super) fn close(batch: &mut Batch, id: WindowId) -> Result<Effect> {
 /// Starts a program, and makes its window the batch's window.
 pub(super) fn launch(batch: &mut Batch, command: &[String]) -> Result<Effect> {
     let permit = batch.permit()?;
-    let on_started = || batch.receipt.dispatched(true);
+    let on_started = || batch.receipt.record_dispatch(true);
     let Some(key) = crate::launch::launch(batch.desktop, permit, command, &batch.deadline, on_started)?
     else {
         // A program that ended cleanly may have handed its work to a copy of itself that runs already.
@@ -66,7 +66,7 @@ fn send_request(
     let key = batch.desktop.cache.lock().window_key(id)?;
     let window = check_window_without_ping(batch, key)?.window;
     let permit = batch.permit()?;
-    batch.receipt.dispatched(true);
+    batch.receipt.record_dispatch(true);
     request(&*batch.desktop.screen, permit, &window)?;
     Ok(key)
 }

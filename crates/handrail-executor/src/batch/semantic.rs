@@ -56,11 +56,11 @@ pub(super) fn send_action(batch: &mut Batch, element: &Element, action: ElementA
     if outcome == ActionOutcome::Unanswered
         && !desktop.screen.has_finished_calls(batch.step_window, &Deadline::after(READ_BACK_TIME))
     {
-        batch.receipt.unanswered();
+        batch.receipt.record_unanswered();
         *desktop.unanswered.lock() = batch.step_window;
         return Err(Reason::OutcomeUnknown.because("the application took the call and has not answered"));
     }
-    batch.receipt.dispatched(true);
+    batch.receipt.record_dispatch(true);
     focus::note_possible_change(batch);
     if outcome == ActionOutcome::Declined {
         return Err(Reason::UnsupportedOperation.because("the application declined; use the pointer or keys"));

@@ -1,7 +1,7 @@
 //! The names of table cells and ranges, as spreadsheets write them.
 
 use handrail_contract::{LimitKind, Reason, limits};
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_desktop::{CellRange, Result};
 
 /// Parses `"A1:C10"`, or `"B2"` for one cell.
@@ -11,7 +11,7 @@ pub(super) fn parse_range(text: &str) -> Result<CellRange> {
         return Err(Reason::InvalidRequest.because("cells must be a range such as \"A1:C10\""));
     };
     let count = (u64::from(row.abs_diff(last_row)) + 1) * (u64::from(column.abs_diff(last_column)) + 1);
-    at_most(LimitKind::Value, count, limits::WHOLE_TREE_ELEMENTS as u64, "cells in a range")?;
+    check_limit(LimitKind::Value, count, limits::WHOLE_TREE_ELEMENTS as u64, "cells in a range")?;
     let ordered = |one: i32, other: i32| [one.min(other), one.max(other)];
     Ok(CellRange { rows: ordered(row, last_row), columns: ordered(column, last_column) })
 }

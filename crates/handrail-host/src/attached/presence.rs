@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use handrail_contract::Reason;
 use handrail_core::{ClickSource, ProcessIdentity, Rules, SessionId, Time};
 use handrail_desktop::{Layout, Point, Screen, SeatEvent, WindowKey};
-use handrail_indicator::{Hit, Requester};
+use handrail_indicator::{HitArea, Requester};
 use parking_lot::Mutex;
 
 use crate::coordinator::Coordinator;
@@ -25,7 +25,7 @@ pub(super) struct Presence {
     requesters: Mutex<Vec<Requester>>,
     guardian_process: Mutex<Option<ProcessIdentity>>,
     /// The panel's buttons as they show now.
-    buttons: Mutex<Vec<Hit>>,
+    buttons: Mutex<Vec<HitArea>>,
     /// Windows or monitors have changed since the panel was last looked after.
     has_changed: AtomicBool,
     /// Set once the display is connected to, which may already bring events.
@@ -63,7 +63,7 @@ impl Presence {
     }
 
     /// Replaces the buttons that clicks on the panel are matched against.
-    pub fn set_buttons(&self, buttons: Vec<Hit>) {
+    pub fn set_buttons(&self, buttons: Vec<HitArea>) {
         *self.buttons.lock() = buttons;
     }
 
@@ -140,7 +140,7 @@ impl Presence {
             SeatEvent::PersonPressed { surface } => {
                 self.on_press(|layout| Some(layout.owner_of(surface)?.key))
             }
-            SeatEvent::StopShortcut => self.coordinator.decide(Rules::handle_owner_stop_of_all),
+            SeatEvent::StopShortcut => self.coordinator.decide(Rules::handle_stop_all),
             SeatEvent::PressedOverPanel { at } => self.on_panel_click(at, ClickSource::Grabbed),
             SeatEvent::PanelClicked { at, by_person } => {
                 *self.last_panel_click.lock() = Some(Instant::now());
@@ -214,7 +214,7 @@ impl Presence {
     /// Passes a click on to the rules, if it is on one of the panel's buttons.
     fn on_panel_click(&self, at: Point, source: ClickSource) {
         let hit = self.buttons.lock().iter().find(|hit| hit.area.contains(at)).cloned();
-        if let Some(Hit { session, button, .. }) = hit {
+        if let Some(HitArea { session, button, .. }) = hit {
             self.coordinator.decide(|rules, now| rules.handle_panel_click(now, &session, &button, source));
         }
     }

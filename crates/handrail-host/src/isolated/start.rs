@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use handrail_contract::{Access, LimitKind, Reason, Reply, SessionRequest, limits};
 use handrail_core::SessionId;
-use handrail_core::plan::{at_most, split_command};
+use handrail_core::plan::{check_limit, split_command};
 use handrail_desktop::{Isolation, Permit, Platform, Result, SandboxSpec};
 use handrail_executor::ObserveOptions;
 use handrail_executor::ports::Lease as _;
@@ -132,8 +132,8 @@ impl<'a> IsolatedStart<'a> {
 
 /// Checks a desktop's size against the limits, and returns it as width and height.
 fn check_size(width: u32, height: u32) -> Result<[u32; 2]> {
-    at_most(LimitKind::Value, width, limits::DESKTOP_WIDTH, "for width")?;
-    at_most(LimitKind::Value, height, limits::DESKTOP_HEIGHT, "for height")?;
+    check_limit(LimitKind::Value, width, limits::DESKTOP_WIDTH, "for width")?;
+    check_limit(LimitKind::Value, height, limits::DESKTOP_HEIGHT, "for height")?;
     if width.min(height) < MIN_DESKTOP_EDGE {
         return Err(
             Reason::InvalidRequest.because(format!("width and height must be {MIN_DESKTOP_EDGE} or more"))

@@ -1,7 +1,7 @@
 //! Turns vendors' calls into one batch of actions. A button going down, the moves, and its coming up become one drag.
 
 use handrail_contract::{Access, Action, ActionKind, LimitKind, Reason, Refusal, limits};
-use handrail_core::plan::{self, at_most, check_box};
+use handrail_core::plan::{self, check_box, check_limit};
 use handrail_desktop::Result;
 use handrail_executor::ObservationRecord;
 
@@ -108,7 +108,7 @@ impl Compiler {
             VendorAction::Act(action) => match path {
                 Some(points) if action.action == ActionKind::Move => {
                     points.extend(point_of(action));
-                    at_most(LimitKind::Size, points.len(), limits::PATH_POINTS, "points in a path")?;
+                    check_limit(LimitKind::Size, points.len(), limits::PATH_POINTS, "points in a path")?;
                     Ok(None)
                 }
                 Some(_) if action.action != ActionKind::Wait => Err(interrupted_drag()),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use handrail_contract::{
     ActRequest, Action, InputOutcome, LimitKind, Observation, Reason, Receipt, Refusal, Reply, limits,
 };
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_core::{ActLock, Digest, ObservationId, SessionId};
 use handrail_desktop::Result;
 use handrail_executor::ports::Lease as _;
@@ -148,7 +148,7 @@ impl VendorCallRunner<'_> {
                 }));
             }
         };
-        at_most(LimitKind::Size, compiled.actions.len(), limits::ACTIONS, "actions in one response")?;
+        check_limit(LimitKind::Size, compiled.actions.len(), limits::ACTIONS, "actions in one response")?;
         let intent = Intent { observation: picture.id.clone(), digest: self.digest(&picture.id) };
         self.record_calls(ids, &compiled.steps_through, &intent)?;
         Ok(Prepared::Batch { desktop, compiled, intent })

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use handrail_contract::{Action, LimitKind, Reason, Refusal, limits};
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_desktop::Result;
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ pub enum PicturePolicy {
 
 /// Refuses too many calls, or calls without distinct ids. A drag takes one call for each of its points.
 pub fn check_ids(calls: &[VendorCall]) -> Result<()> {
-    at_most(LimitKind::Size, calls.len(), limits::PATH_POINTS, "calls in a response")?;
+    check_limit(LimitKind::Size, calls.len(), limits::PATH_POINTS, "calls in a response")?;
     let mut ids = HashSet::new();
     for (index, call) in calls.iter().enumerate() {
         if call.id.is_empty() || !ids.insert(&call.id) {

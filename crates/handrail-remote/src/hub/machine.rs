@@ -9,7 +9,7 @@ use handrail_contract::{
     ActRequest, Observation, ObserveRequest, Reason, Receipt, Refusal, Reply, SessionOp, SessionRequest,
     SessionState,
 };
-use handrail_core::plan::{only_fields, required};
+use handrail_core::plan::{check_only_fields, required};
 use handrail_core::{HubEvent, Lender, ObservationId, SessionId, SessionRecord, Token, borrowed_access};
 use handrail_host::{
     Call, CallOutcome, FileReader, FileWriter, Host, HubSessions, Machine, PicturePolicy, VendorCall,
@@ -255,7 +255,7 @@ impl JoinedMachine {
 
     /// Copies a file from the lender into the hub's folder of exports.
     fn export(&self, call: &Call, record: SessionRecord, request: &SessionRequest) -> Result<Reply, Refusal> {
-        only_fields(request, "export", &["op", "session", "path"])?;
+        check_only_fields(request, "export", &["op", "session", "path"])?;
         let path = required(request.path.as_ref(), "path")?;
         let id = record.id.clone();
         let exported = self

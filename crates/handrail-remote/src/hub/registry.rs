@@ -267,7 +267,7 @@ impl Registry {
         if entry.connection.is_some() {
             let offered = entry.record.ceiling.unwrap_or_default().within(entry.record.level);
             machine.desktops = vec![DesktopKind::Isolated, DesktopKind::Attached];
-            machine.desktops.retain(|kind| offered.most_access(*kind).is_some());
+            machine.desktops.retain(|kind| offered.max_start_access(*kind).is_some());
         }
         machine.registration =
             Some(if entry.is_invite() { Registration::Invited } else { Registration::Registered });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use handrail_contract::{LimitKind, Refusal, limits};
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_core::{Caller, LenderEvent, Origin, Policy, Principal, SessionId, Token};
 use handrail_host::{Call, Client, Machine, Peer};
 use handrail_ipc::wire::{Scope, refusal_reply};
@@ -66,7 +66,7 @@ impl RequestRunner {
 
         let mut calls = self.calls.lock();
         if let Err(refusal) =
-            at_most(LimitKind::Concurrency, calls.len() + 1, limits::CALLS_AT_ONCE, "calls at once")
+            check_limit(LimitKind::Concurrency, calls.len() + 1, limits::CALLS_AT_ONCE, "calls at once")
         {
             self.outbox.send_chunked(ChunkedMessage::new(label, &refuse(refusal), Vec::new()), None);
             return Ok(());
@@ -117,7 +117,7 @@ impl RequestRunner {
         let Caller { principal, origin, conversation, turn } = caller;
         Scope { conversation: conversation.clone(), turn: turn.clone() }.check()?;
         let name_bytes = serde_json::json!([principal, origin]).to_string().len();
-        at_most(LimitKind::Value, name_bytes, limits::NAME_BYTES, "bytes in a caller's name")?;
+        check_limit(LimitKind::Value, name_bytes, limits::NAME_BYTES, "bytes in a caller's name")?;
         let Client { peer: Peer::Process(pid), login, .. } = &*self.join.client else {
             return Err(damaged_request().caused_by("the client that joined is not a local process"));
         };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use handrail_contract::{LimitKind, Refusal, limits};
 use handrail_core::SessionId;
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -63,8 +63,8 @@ struct PartialMessage {
 
 /// Refuses a message that is too large for the channel.
 pub fn check_size(json_bytes: usize, attachment_bytes: usize) -> Result<(), Refusal> {
-    at_most(LimitKind::Value, json_bytes, JSON_BYTES, "bytes of JSON on the join channel")?;
-    at_most(
+    check_limit(LimitKind::Value, json_bytes, JSON_BYTES, "bytes of JSON on the join channel")?;
+    check_limit(
         LimitKind::Value,
         attachment_bytes,
         limits::JOIN_PICTURE_BYTES,

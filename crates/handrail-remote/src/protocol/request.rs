@@ -3,7 +3,7 @@
 use handrail_contract::{
     ActRequest, LimitKind, ObserveRequest, Reason, Refusal, SessionRequest, ToolRequest, limits,
 };
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_core::{Caller, ObservationId, Policy, SessionId};
 use handrail_host::{PicturePolicy, VendorCall};
 use serde::de::DeserializeOwned;
@@ -163,7 +163,7 @@ fn parse_act(arguments: Value, session: &SessionId) -> Result<Work, RejectedWork
 
 /// Checks the size of a tool's arguments, and overwrites the fields that the hub may not choose.
 fn override_fields(arguments: Value, fixed: Value) -> Result<Value, Refusal> {
-    at_most(LimitKind::Size, arguments.to_string().len(), limits::REQUEST_BYTES, "bytes in a request")?;
+    check_limit(LimitKind::Size, arguments.to_string().len(), limits::REQUEST_BYTES, "bytes in a request")?;
     let (Value::Object(mut arguments), Value::Object(fixed)) = (arguments, fixed) else {
         return Err(Reason::InvalidRequest.into());
     };

@@ -270,7 +270,7 @@ mod tests {
     #[test]
     fn a_stream_is_placed_only_where_it_can_be_no_other_monitor() {
         let logical = [Rect::new(0, 0, 800, 600), Rect::new(800, 0, 800, 600), Rect::new(1600, 0, 400, 300)];
-        let monitors = logical.map(|area| (area, area.times(2.0)));
+        let monitors = logical.map(|area| (area, area.scaled(2.0)));
         assert_eq!(locate_stream(Some((800, 0)), None, &monitors), Some(monitors[1].1));
         assert_eq!(locate_stream(None, Some((400, 300)), &monitors), Some(monitors[2].1));
         assert_eq!(

@@ -121,7 +121,7 @@ fn copy_failed() -> Refusal {
 fn aligned_region(monitors: &MonitorLayout, output: &Output, wanted: Rect) -> Option<Rect> {
     let is_exact = monitors.scale.fract() == 0.0
         && output.transform == Transform::Normal
-        && output.area == output.logical.times(monitors.scale);
+        && output.area == output.logical.scaled(monitors.scale);
     if !is_exact {
         return None;
     }

@@ -220,7 +220,7 @@ impl Panel {
         frame.area = topology.keep_on_a_monitor(frame.area);
         let output =
             monitors.output_at(Point { x: frame.area.x, y: frame.area.y }).unwrap_or(&monitors.outputs[0]);
-        let Rect { width, height, .. } = frame.area.times(1.0 / scale);
+        let Rect { width, height, .. } = frame.area.scaled(1.0 / scale);
         let geometry = Rect { width, height, ..monitors.to_output_coordinates(output, frame.area) };
         // A surface that cannot be reused is destroyed here, before its replacement is created.
         let reusable = content.take().filter(|old| old.surface.is_reusable_on(output));

@@ -196,7 +196,7 @@ impl WindowSource for SwayWindows {
     /// A tiled window has no position of its own, so it floats from then on.
     fn place(&self, window: &Window, frame: Rect) -> Result<()> {
         let scale = if let Placement::Compositor { scale } = window.placement { scale } else { 1.0 };
-        let Rect { x, y, width, height } = frame.times(1.0 / scale);
+        let Rect { x, y, width, height } = frame.scaled(1.0 / scale);
         let command = format!(
             "floating enable, resize set {width} px {height} px, move absolute position {x} px {y} px"
         );

@@ -90,8 +90,8 @@ impl View<'_> {
         let class = node.window_properties.as_ref().and_then(|properties| properties.class.as_ref());
         Window {
             key: WindowKey { handle: node.id, pid, started: process_start_time(pid).unwrap_or(0) },
-            surface: Surface { handle: node.id, frame: self.frame.times(scale) },
-            content: node.window_rect.moved_by(Point { x: node.rect.x, y: node.rect.y }).times(scale),
+            surface: Surface { handle: node.id, frame: self.frame.scaled(scale) },
+            content: node.window_rect.moved_by(Point { x: node.rect.x, y: node.rect.y }).scaled(scale),
             placement: Placement::Compositor { scale },
             title: node.name.clone().unwrap_or_default(),
             app: node.app_id.as_ref().or(class).map(|name| name.to_lowercase()).unwrap_or_default(),

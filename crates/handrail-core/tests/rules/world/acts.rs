@@ -173,7 +173,7 @@ impl World {
         if !act.progress.anything_sent() {
             *self.runs.entry(act.observation.clone()).or_default() += 1;
         }
-        act.progress.dispatched(released);
+        act.progress.record_dispatch(released);
         self.in_doubt.insert(session);
         let generation = act.generation;
         self.check_has_authority(session, lease, generation);

@@ -176,7 +176,7 @@ impl World {
         match self.lent_grant {
             Some((grant, stale_at)) if self.now < stale_at => {
                 assert!(
-                    Some(record.access) <= grant.most_access(record.desktop),
+                    Some(record.access) <= grant.max_start_access(record.desktop),
                     "a lent session exceeds the policy"
                 );
             }

@@ -65,7 +65,7 @@ impl World {
             Event::Send { session, store_works, released } => self.send(session, store_works, released)?,
             Event::LoseAnswer(session) => {
                 self.send(session, true, true)?;
-                self.acts.get_mut(&session).unwrap().progress.unanswered();
+                self.acts.get_mut(&session).unwrap().progress.record_unanswered();
             }
             Event::EndAct { session, store_works } => self.end_act(session, store_works)?,
             Event::Cancel(session) => self.cancel(session)?,
@@ -74,7 +74,7 @@ impl World {
             Event::AgentStop(session) => self.rules.handle_end(&session_id(session), Reason::AgentStopped),
             Event::Clear(client) => {
                 let turn = client.turn.unwrap_or(0).to_string();
-                self.rules.handle_clear(client.caller().principal, "chat".into(), turn);
+                self.rules.handle_clear_turn(client.caller().principal, "chat".into(), turn);
             }
             Event::Disconnect(connection) => self.rules.handle_disconnect(&origin(connection)),
 
@@ -133,7 +133,7 @@ impl World {
             }
             Event::ForwardObservation(session) => self.forward_observation(session)?,
             Event::ForwardAct { session, reachable } => self.forward_act(session, reachable)?,
-            Event::NoProof(session) => self.rules.handle_no_proof(&session_id(session)),
+            Event::NoProof(session) => self.rules.handle_cleanup_unproven(&session_id(session)),
             Event::ChangeLevel(level) => {
                 self.hub_event(HubEvent::LevelChanged { registration: self.registration_name(), level })
             }

@@ -4,7 +4,7 @@ use axum::extract::Path;
 use axum::http::header;
 use axum::response::{IntoResponse as _, Response};
 use handrail_contract::{Action, LimitKind, Observation, Refusal, Reply};
-use handrail_core::plan::at_most;
+use handrail_core::plan::check_limit;
 use handrail_core::{LOCAL_MACHINE, ObservationId, RecoveryAction, SessionId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -176,7 +176,7 @@ pub async fn audit(request: BufferedRequest) -> ApiResult {
     request
         .run_json_call(|context, _, _| {
             let limit = context.query.integer(&AUDIT_LIMIT)?.unwrap_or(DEFAULT_AUDIT_ENTRIES);
-            at_most(LimitKind::Value, limit, MAX_AUDIT_ENTRIES, "for limit")?;
+            check_limit(LimitKind::Value, limit, MAX_AUDIT_ENTRIES, "for limit")?;
             let session = context.query.text(&AUDIT_SESSION).map(|id| SessionId(id.into()));
             Ok(json(&context.host().owner.audit(session.as_ref(), limit)?))
         })

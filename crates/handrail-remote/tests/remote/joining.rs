@@ -1,6 +1,6 @@
 //! Invites, what a machine may be used for, and the ways in which its membership is interrupted or ends.
 
-use handrail_contract::{Access, Grant, Reason, SessionState};
+use handrail_contract::{Access, Grant, Reason, ReceiptStatus, SessionState};
 use handrail_ipc::wire::Command;
 use handrail_remote::protocol::Invite;
 use serde_json::json;
@@ -90,7 +90,8 @@ fn a_lost_channel_ends_typing_and_pauses_the_session_until_resume() {
     let desktop = lender.local.platform.isolated(0);
 
     let reply = interrupt_typing(&hub.owner, &desktop, &started, || relay.cut());
-    assert_eq!(reply.reason, Some(Reason::OutcomeUnknown));
+    assert_eq!(reply.reason, Some(Reason::MachineUnavailable));
+    assert_eq!(reply.receipt.unwrap().status, ReceiptStatus::Unknown);
     let status = hub.owner.wait_for_state(&started, SessionState::Paused);
     assert_eq!(status.state_reason, Some(Reason::MachineUnavailable));
     lender.wait_for_status(|status| !status.connected && status.sessions[0].state == SessionState::Paused);

@@ -21,7 +21,9 @@ fn every_documented_route_and_mcp_need_a_token() {
     let document = anonymous.get("/openapi.json").json();
     let paths = document["paths"].as_object().unwrap();
     assert!(paths.contains_key("/api/computer/sessions"));
-    for (path, operations) in paths {
+    for (path, operations) in
+        paths.iter().filter(|(path, _)| !["/healthz", "/openapi.json"].contains(&path.as_str()))
+    {
         for method in operations.as_object().unwrap().keys() {
             let response = anonymous.send(&method.to_uppercase(), &path.replace(['{', '}'], ""), "");
             assert_eq!(response.status, 401, "{method} {path}");

@@ -61,7 +61,7 @@ fn a_cleared_turn_starts_nothing_and_the_next_turn_does() {
     let (_service, agent) = service_and_agent();
     let in_turn =
         |turn| agent.with_header("handrail-conversation", "chat").with_header("handrail-turn", turn);
-    let cleared = agent.post("clear", json!({"conversation_id": "chat", "turn_id": "1"}));
+    let cleared = agent.post("clear", json!({"conversation": "chat", "turn": "1"}));
     assert_eq!(cleared.status, 200, "{cleared:?}");
 
     assert_eq!(in_turn("1").post("sessions", json!({})).reply().reason, Some(Reason::UserStopped));

@@ -76,11 +76,21 @@ fn neither_idle_connections_nor_waiting_calls_shut_a_stop_out() {
     let admin = instance.http_client("admin", &["admin"]);
     let wait = format!("sessions/{}?wait_ms=300000", agent.session);
     let waiting: Vec<_> = (0..257).map(|_| agent.api.begin("GET", &wait, 0, "")).collect();
-    wait_until("the token is at its limit", || agent.api.get("/api/computer/sessions/none").status == 429);
+    // Asking would take a place itself, and could turn a second waiting call away.
+    wait_until("one call is turned away", || waiting.iter().any(has_answer));
+    assert_eq!(agent.api.get("/api/computer/sessions/none").status, 429);
     let idle: Vec<_> = (0..400).map(|_| admin.connect()).collect();
     assert_eq!((&idle[0]).read(&mut [0]).unwrap(), 0, "the oldest gives way");
     assert_eq!(admin.post("stop", json!({})).ok()["sessions"][0]["state"], "closed");
-    assert!(waiting.iter().filter(|call| read_status(call) == 200).count() >= 255);
+    assert!(waiting.iter().filter(|call| read_status(call) == 200).count() == 256);
+}
+
+/// Whether a response has begun to arrive on this connection.
+fn has_answer(connection: &std::net::TcpStream) -> bool {
+    connection.set_nonblocking(true).unwrap();
+    let has_answer = connection.peek(&mut [0]).is_ok();
+    connection.set_nonblocking(false).unwrap();
+    has_answer
 }
 
 #[test]

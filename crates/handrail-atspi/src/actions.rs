@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use atspi::{Role, State};
-use futures_util::future::join_all;
 use handrail_contract::Reason;
-use handrail_desktop::{ActionOutcome, Deadline, Element, ElementAction, Handle, Result};
+use handrail_desktop::{ActionOutcome, Deadline, Element, ElementAction, Handle, Point, Result};
 use serde::Serialize;
 use zbus::Connection;
 use zbus::zvariant::{DynamicType, Value};
@@ -13,8 +12,10 @@ use zbus::zvariant::{DynamicType, Value};
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
 use crate::dbus::{
-    ACCESSIBLE, ACTION, EDITABLE_TEXT, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, until_deadline,
+    ACCESSIBLE, ACTION, COMPONENT, EDITABLE_TEXT, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, call_method,
+    until_deadline,
 };
+use crate::firefox;
 use crate::node::{self, Node, element_gone};
 
 /// The names of the AT-SPI actions that press an element, the best first. Action 0 is not always a click.
@@ -32,21 +33,32 @@ const PRESS_ACTIONS: &[&str] = &[
     "dodefault",
     "default.activate",
 ];
-/// How many of an element's actions are looked at.
-const MAX_ACTIONS: i32 = 64;
 /// How long a press waits for its answer.
 ///
 /// It is short, because Qt answers only once a modal dialog that the press opened has closed.
 const PRESS_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long any other action waits for its answer.
 const CHANGE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long GTK 4 shows a button as pressed, after it has answered the call and before it tells the application.
+const GTK4_PRESS_DELAY: Duration = Duration::from_millis(250);
 
 /// An AT-SPI method that changes something, with its arguments.
-enum Method {
+pub(crate) enum Method {
+    /// Presses a GTK 4 button, which takes effect only after [`GTK4_PRESS_DELAY`].
+    DoDelayedAction(i32),
+    GrabFocus,
+    /// Scrolls an element into view, at the place with this number in AT-SPI's `ScrollType`.
+    ScrollTo(u32),
+    /// Scrolls an element's top left corner to this point on the screen.
+    ScrollToPoint(Point),
     DoAction(i32),
     SelectChild(i32),
     SelectRow(i32),
-    InsertText { position: i32, text: String, length: i32 },
+    InsertText {
+        position: i32,
+        text: String,
+        length: i32,
+    },
     SetText(String),
     SetNumber(f64),
 }
@@ -60,7 +72,7 @@ pub(crate) struct PreparedCall {
 
 impl PreparedCall {
     /// Gets a connection for a call on `target`. Returns `None` if its application cannot be reached.
-    async fn new(calls: &CallContext<'_>, target: &Handle, method: Method) -> Option<Self> {
+    pub async fn new(calls: &CallContext<'_>, target: &Handle, method: Method) -> Option<Self> {
         let connection = calls.before_deadline(calls.apps.open_action_connection(&target.app)).await??;
         Some(Self { connection, target: target.clone(), method })
     }
@@ -69,6 +81,12 @@ impl PreparedCall {
     pub async fn send(self) -> ActionOutcome {
         match &self.method {
             Method::DoAction(index) => self.call(ACTION, "DoAction", index).await,
+            Method::DoDelayedAction(index) => self.press_and_wait(*index).await,
+            Method::GrabFocus => self.call(COMPONENT, "GrabFocus", &()).await,
+            Method::ScrollTo(place) => self.call(COMPONENT, "ScrollTo", place).await,
+            Method::ScrollToPoint(point) => {
+                self.call(COMPONENT, "ScrollToPoint", &(0u32, point.x, point.y)).await
+            }
             Method::SelectChild(index) => self.call(SELECTION, "SelectChild", index).await,
             Method::SelectRow(row) => self.call(TABLE, "AddRowSelection", row).await,
             Method::InsertText { position, text, length } => {
@@ -81,6 +99,21 @@ impl PreparedCall {
         }
     }
 
+    /// Presses a GTK 4 button, and waits until its application has been told.
+    async fn press_and_wait(&self, index: i32) -> ActionOutcome {
+        let outcome = self.call(ACTION, "DoAction", &index).await;
+        if outcome == ActionOutcome::Answered {
+            tokio::time::sleep(GTK4_PRESS_DELAY).await;
+            // The timer is due by now, and an application runs its due timers between two calls. The calls fail if
+            // the press has removed the button.
+            for _ in 0..2 {
+                let call = call_method::<u32>(&self.connection, &self.target, ACCESSIBLE, "GetRole", &());
+                until_deadline(&Deadline::after(PRESS_TIMEOUT), call).await;
+            }
+        }
+        outcome
+    }
+
     /// Calls a method on the target, and interprets the answer or the lack of one.
     async fn call(
         &self,
@@ -90,7 +123,7 @@ impl PreparedCall {
     ) -> ActionOutcome {
         // No revocation ends this wait: a call that is out cannot be recalled, and only the answer shows what became of it.
         let deadline = Deadline::after(match self.method {
-            Method::DoAction(_) => PRESS_TIMEOUT,
+            Method::DoAction(_) | Method::DoDelayedAction(_) => PRESS_TIMEOUT,
             _ => CHANGE_TIMEOUT,
         });
         let Handle { app, path } = &self.target;
@@ -125,13 +158,25 @@ pub(crate) async fn prepare(
         ElementAction::Select(option) => prepare_select(calls, element, option).await,
         ElementAction::Append(text) => prepare_append(calls, element, text).await,
         ElementAction::Replace(text) => prepare_replace(calls, element, text).await,
+        ElementAction::Focus if calls.apps.toolkit(&element.app) == Toolkit::Gtk4 => {
+            Err(Reason::UnsupportedOperation.because("click it to focus it"))
+        }
+        ElementAction::Focus => {
+            PreparedCall::new(calls, element, Method::GrabFocus).await.ok_or_else(element_gone)
+        }
     }
 }
 
 /// Prepares to press an element through one of its actions, or else to select it in its parent.
 async fn prepare_press(calls: &CallContext<'_>, element: &Handle) -> Result<PreparedCall> {
     node::read(calls, element).await.ok_or_else(element_gone)?;
-    if let Some(call) = prepare_press_action(calls, element).await {
+    let call = match calls.apps.toolkit(&element.app) {
+        Toolkit::Firefox => {
+            firefox::ask_until_answered(calls, async || prepare_press_action(calls, element).await).await
+        }
+        _ => prepare_press_action(calls, element).await,
+    };
+    if let Some(call) = call {
         return Ok(call);
     }
     let call = prepare_select_child(calls, element, None).await;
@@ -192,7 +237,7 @@ async fn require_editable(calls: &CallContext<'_>, element: &Handle, node: &Node
     }
     if !node.implements(EDITABLE_TEXT) {
         return Err(
-            Reason::UnsupportedOperation.because("this field takes keystrokes only; click it and type")
+            Reason::UnsupportedOperation.because("this field takes keystrokes only, which need full access")
         );
     }
     Ok(())
@@ -200,14 +245,14 @@ async fn require_editable(calls: &CallContext<'_>, element: &Handle, node: &Node
 
 /// Prepares the element's best action from [`PRESS_ACTIONS`]. Returns `None` if it has none of them.
 async fn prepare_press_action(calls: &CallContext<'_>, element: &Handle) -> Option<PreparedCall> {
-    let count: i32 = calls.property(element, ACTION, "NActions").await?;
-    let read_name =
-        async |index: i32| calls.call::<String>(element, ACTION, "GetName", &index).await.unwrap_or_default();
-    let names = join_all((0..count.min(MAX_ACTIONS)).map(read_name)).await;
+    let names = calls.action_names(element).await;
     let index = PRESS_ACTIONS
         .iter()
         .find_map(|press| names.iter().position(|name| name.eq_ignore_ascii_case(press)))?;
-    PreparedCall::new(calls, element, Method::DoAction(index as i32)).await
+    let is_delayed = calls.apps.toolkit(&element.app) == Toolkit::Gtk4 && names[index] == "click";
+    let method =
+        if is_delayed { Method::DoDelayedAction(index as i32) } else { Method::DoAction(index as i32) };
+    PreparedCall::new(calls, element, method).await
 }
 
 /// Prepares to select an element in its parent, or in `chooser` where that stands in for the parent.

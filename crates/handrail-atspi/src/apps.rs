@@ -10,6 +10,7 @@ use tokio::sync::OnceCell;
 use zbus::Connection;
 
 use crate::dbus::{self, DbusError};
+use crate::gtk3_places::RememberedPlaces;
 use crate::kind::ElementKind;
 use crate::qt_popups::RecentlyShown;
 
@@ -74,6 +75,7 @@ struct AppRecord {
 pub(crate) struct Apps {
     sockets: Arc<dyn Sockets>,
     pub session_bus: Option<Connection>,
+    pub gtk3_places: RememberedPlaces,
     accessibility_bus: Option<Connection>,
     records: Mutex<HashMap<String, AppRecord>>,
     /// It is set up when the first Qt application is met.
@@ -95,6 +97,7 @@ impl Apps {
             sockets,
             session_bus,
             accessibility_bus,
+            gtk3_places: RememberedPlaces::default(),
             records: Mutex::default(),
             recently_shown: OnceCell::new(),
         }

@@ -1,19 +1,27 @@
 //! The D-Bus calls of one read or action, which share a deadline.
 
 use std::cell::Cell;
+use std::time::Duration;
 
+use futures_util::future::join_all;
 use handrail_contract::{Reason, Refusal};
-use handrail_desktop::{Deadline, Handle, Result};
+use handrail_desktop::{Deadline, Handle, Point, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 
 use crate::apps::Apps;
-use crate::dbus::{ACCESSIBLE, DbusError, ObjectRef, PROPERTIES, call_method, to_handle, until_deadline};
+use crate::dbus::{
+    ACCESSIBLE, ACTION, COMPONENT, DbusError, ObjectRef, PROPERTIES, call_method, to_handle, until_deadline,
+};
 
 /// Enough calls at once to keep an application busy, and few enough that it is free again soon after a time-out.
 const MAX_CALLS_IN_FLIGHT: usize = 128;
+/// How deep a tree is followed. This is deeper than any real interface, and shallow enough for the stack.
+pub(crate) const MAX_NESTING: usize = 120;
+/// How many of an element's actions are looked at.
+const MAX_ACTIONS: i32 = 64;
 
 /// Makes the D-Bus calls of one read or action, under one deadline, and remembers how they went wrong.
 ///
@@ -118,6 +126,37 @@ impl<'a> CallContext<'a> {
     pub async fn children(&self, parent: &Handle) -> Vec<Handle> {
         let children: Option<Vec<ObjectRef>> = self.call(parent, ACCESSIBLE, "GetChildren", &()).await;
         children.into_iter().flatten().filter_map(to_handle).collect()
+    }
+
+    /// Returns an element's ancestors, nearest first, up to its application.
+    pub async fn ancestors(&self, element: &Handle) -> Vec<Handle> {
+        let mut ancestors: Vec<Handle> = Vec::new();
+        while ancestors.len() < MAX_NESTING
+            && let Some(parent) = self.parent(ancestors.last().unwrap_or(element)).await
+            && parent.app == element.app
+            && !parent.path.ends_with("/root")
+        {
+            ancestors.push(parent);
+        }
+        ancestors
+    }
+
+    /// Returns the names of an element's actions, in the order of their numbers.
+    pub async fn action_names(&self, element: &Handle) -> Vec<String> {
+        let count: i32 = self.property(element, ACTION, "NActions").await.unwrap_or(0);
+        let read_name =
+            async |index: i32| self.call(element, ACTION, "GetName", &index).await.unwrap_or_default();
+        join_all((0..count.min(MAX_ACTIONS)).map(read_name)).await
+    }
+
+    /// Returns the element under `root` at a point, which is in the application's coordinates of this type.
+    pub async fn element_at(&self, root: &Handle, point: Point, coord_type: u32) -> Option<Handle> {
+        self.call_for_element(root, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, coord_type)).await
+    }
+
+    /// Sleeps for `time`. Returns false if the deadline comes first.
+    pub async fn sleep(&self, time: Duration) -> bool {
+        self.before_deadline(tokio::time::sleep(time)).await.is_some()
     }
 
     /// Returns an element's parent.

@@ -1,24 +1,34 @@
 //! The blocking interface to a desktop's accessibility bus.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use atspi::State;
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Accessibility, CellRange, Deadline, DrainStatus, Element, ElementAction, Layout, Placement,
-    PreparedAction, Result, Sockets, Tree, TreeQuery, TreeScope, Truncation, Window, tree_text,
+    Accessibility, Alignment, CellRange, DatePart, Deadline, DrainStatus, Element, ElementAction, Hit,
+    Layout, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree, TreeQuery, TreeScope,
+    Truncation, Window, WindowKey, tree_text,
 };
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
-use crate::apps::Apps;
+use crate::apps::{Apps, Toolkit};
 use crate::calls::CallContext;
+use crate::chromium::{self, Page};
 use crate::dbus::{ACCESSIBLE, until_deadline};
+use crate::scroll::{self, Scroll};
 use crate::wayland::{TreeWindow, WindowLister};
-use crate::{actions, registry, screen_saver, table, value, walk, wayland, x11};
+use crate::{
+    actions, dates, firefox, hit_test, node, registry, screen_saver, table, value, walk, wayland, x11,
+};
 
 /// A connection to a desktop's accessibility bus, and to the applications on it.
 pub struct Atspi {
     apps: Apps,
     window_lister: WindowLister,
+    /// The pages that each Chromium window showed when its tree was last read.
+    chromium_pages: Mutex<HashMap<WindowKey, Vec<Page>>>,
     /// It runs on the callers' threads, and not at all between calls.
     runtime: Runtime,
 }
@@ -39,7 +49,12 @@ impl Atspi {
             .build()
             .map_err(|error| no_answer().caused_by(error))?;
         let apps = runtime.block_on(until_deadline(deadline, Apps::connect(sockets, bus, session_bus)));
-        Ok(Self { apps: apps.ok_or_else(no_answer)?, window_lister: WindowLister::default(), runtime })
+        Ok(Self {
+            apps: apps.ok_or_else(no_answer)?,
+            window_lister: WindowLister::default(),
+            chromium_pages: Mutex::default(),
+            runtime,
+        })
     }
 
     /// Lists the windows of the applications whose pid `is_wanted` accepts, each application's oldest first.
@@ -64,6 +79,22 @@ impl Atspi {
             }
             if calls.timed_out() { DrainStatus::Pending } else { DrainStatus::Handled }
         })
+    }
+
+    /// Records which pages of Chromium's a window's tree shows, for [`Accessibility::catch_up`].
+    fn remember_pages(&self, layout: &Layout, window: &Window, tree: &Tree) {
+        let mut pages: Vec<Page> = Vec::new();
+        for element in
+            tree.elements.iter().filter(|element| element.url.is_some() && element.bounds.is_some())
+        {
+            match pages.last_mut() {
+                Some(page) if element.in_page => page.frames.push(element.handle.clone()),
+                _ => pages.push(Page { document: element.handle.clone(), frames: Vec::new() }),
+            }
+        }
+        let mut known = self.chromium_pages.lock();
+        known.retain(|key, _| layout.window(*key).is_some());
+        known.insert(window.key, pages);
     }
 
     /// Runs `work` to its end on this thread. If it is refused, the D-Bus calls that it made explain why.
@@ -91,7 +122,13 @@ impl Accessibility for Atspi {
                 let truncation = if calls.timed_out() { Truncation::OutOfTime } else { Truncation::NoTree };
                 return Ok(Tree { elements: Vec::new(), truncation: Some(truncation) });
             };
-            Ok(walk::read_window(calls, &found, layout, window, query).await)
+            let tree = walk::read_window(calls, &found, layout, window, query).await;
+            match calls.apps.toolkit(&found.top.app) {
+                Toolkit::Chromium if !calls.timed_out() => self.remember_pages(layout, window, &tree),
+                Toolkit::Firefox => firefox::ask_for_details(calls, &tree).await,
+                _ => {}
+            }
+            Ok(tree)
         })
     }
 
@@ -114,6 +151,67 @@ impl Accessibility for Atspi {
 
     fn updates_menus_on_open(&self, window: &Window) -> bool {
         window.app.starts_with("libreoffice")
+    }
+
+    fn catch_up(&self, window: &Window, deadline: &Deadline) -> DrainStatus {
+        let pages = self.chromium_pages.lock().get(&window.key).cloned().unwrap_or_default();
+        let calls = CallContext::new(&self.apps, deadline);
+        let mut status = DrainStatus::Unsupported;
+        for page in &pages {
+            status = self.runtime.block_on(chromium::catch_up(&calls, page));
+        }
+        status
+    }
+
+    fn has_focus(&self, element: &Element, deadline: &Deadline) -> Result<Option<bool>> {
+        self.run(deadline, async |calls| {
+            let states = node::read_states(calls, &element.handle).await.ok_or_else(node::element_gone)?;
+            Ok(Some(states.contains(State::Focused)))
+        })
+    }
+
+    fn hit_test(&self, target: &Element, point: Point, on_popup: bool, deadline: &Deadline) -> Result<Hit> {
+        self.run(deadline, async |calls| {
+            let hit = hit_test::hit_test(calls, target, point, on_popup).await;
+            calls.check_answered()?;
+            Ok(hit)
+        })
+    }
+
+    fn click_areas(&self, element: &Element, deadline: &Deadline) -> Result<Vec<Rect>> {
+        self.run(deadline, async |calls| Ok(hit_test::click_areas(calls, element).await))
+    }
+
+    fn plan_scroll<'a>(
+        &'a self,
+        element: &'a Element,
+        alignment: Alignment,
+        deadline: &'a Deadline,
+    ) -> Result<Option<ScrollPlan<'a>>> {
+        let scroll = self.run(deadline, async |calls| {
+            let scroll = scroll::plan(calls, element, alignment).await;
+            calls.check_answered()?;
+            Ok(scroll)
+        })?;
+        Ok(scroll.map(|scroll| match scroll {
+            Scroll::Call(call) => {
+                ScrollPlan::Call(Box::new(move |_permit| Ok(self.runtime.block_on(call.send()))))
+            }
+            Scroll::Bars(bars) => ScrollPlan::Call(Box::new(move |_permit| {
+                self.run(deadline, async |calls| Ok(bars.run(calls).await))
+            })),
+            Scroll::Wheel { at, dx, dy } => ScrollPlan::Wheel { at, dx, dy },
+        }))
+    }
+
+    fn date_parts(&self, field: &Element, deadline: &Deadline) -> Result<Vec<(DatePart, Element)>> {
+        self.run(deadline, async |calls| {
+            let node = node::read(calls, &field.handle).await.ok_or_else(node::element_gone)?;
+            let parts = dates::list_parts(calls, &field.handle, &node).await.unwrap_or_default();
+            calls.check_answered()?;
+            let to_element = |handle| Element { handle, stable: true, in_page: true, ..Element::default() };
+            Ok(parts.into_iter().map(|(part, handle)| (part, to_element(handle))).collect())
+        })
     }
 
     fn prepare<'a>(

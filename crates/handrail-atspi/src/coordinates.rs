@@ -1,7 +1,9 @@
 //! Converting an application's coordinates to the screen's.
 
 use atspi::{CoordType, State, StateSet};
-use handrail_desktop::Point;
+use handrail_desktop::{AppSpace, Element, Point};
+
+use crate::apps::Toolkit;
 
 /// How an application's coordinates become the screen's.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +22,21 @@ impl CoordinateSpace {
     /// The space of an application that reports the screen's own coordinates.
     pub const SCREEN: Self =
         Self { scale: 1.0, window_origin: None, shift: Point { x: 0, y: 0 }, offset: Point { x: 0, y: 0 } };
+
+    /// Returns the space in which an element of this toolkit was located.
+    pub fn of(element: &Element, toolkit: Toolkit) -> Self {
+        let AppSpace { origin, scale } = element.app_space;
+        if toolkit == Toolkit::Gtk4 {
+            Self { scale, window_origin: Some(origin), ..Self::SCREEN }
+        } else {
+            Self { scale, offset: origin, ..Self::SCREEN }
+        }
+    }
+
+    /// Returns the mapping in the form that an element keeps.
+    pub fn to_app_space(self) -> AppSpace {
+        AppSpace { origin: self.origin(), scale: self.scale }
+    }
 
     /// Returns where the application's point (0, 0) is on the screen.
     pub fn origin(self) -> Point {

@@ -1,12 +1,12 @@
 //! Turning one AT-SPI element into an element of the tree: its role, name, value and states.
 
-use atspi::{RelationType, Role, State, StateSet};
+use atspi::{Role, State, StateSet};
 use handrail_desktop::{Element, Handle, States};
 
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
-use crate::dbus::{ACCESSIBLE, DOCUMENT, ObjectRef, TEXT, to_handle};
-use crate::node::Node;
+use crate::dbus::{ACCESSIBLE, DOCUMENT, TEXT};
+use crate::node::{self, Node};
 use crate::{roles, value};
 
 /// Builds the tree's element for a node, with up to `value_chars` of its value. The caller fills in its position.
@@ -46,6 +46,7 @@ pub(crate) async fn describe(
         value: value.map(|value| value.text),
         states: States {
             must_open: node.role == Role::ComboBox && toolkit == Toolkit::Firefox,
+            must_click: node.role == Role::ComboBox && matches!(toolkit, Toolkit::Gtk4 | Toolkit::Qt),
             ..roles::to_tree_states(node.role, states)
         },
         ..Element::default()
@@ -67,9 +68,7 @@ fn strip_html_tags(html: &str) -> String {
 
 /// Reads the name of the label that an element is labelled by.
 async fn read_label(calls: &CallContext<'_>, handle: &Handle) -> Option<String> {
-    let relations: Vec<(u32, Vec<ObjectRef>)> = calls.call(handle, ACCESSIBLE, "GetRelationSet", &()).await?;
-    let (_, labels) = relations.into_iter().find(|(kind, _)| *kind == RelationType::LabelledBy as u32)?;
-    let label = to_handle(labels.into_iter().next()?)?;
+    let label = node::read_labels(calls, handle).await.into_iter().next()?;
     calls.property(&label, ACCESSIBLE, "Name").await
 }
 

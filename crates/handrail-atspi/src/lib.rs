@@ -2,23 +2,31 @@
 //!
 //! Calls are made by name on `zbus` connections, not through proxies, because a tree needs hundreds in flight at once.
 //! [`Atspi`] is the entry point. It finds a window's top-level element (`x11`, `wayland`), reads the tree under it
-//! (`walk`), and acts on elements (`actions`).
+//! (`walk`), aims at elements (`hit_test`, `scroll`), and acts on them (`actions`).
 
 mod actions;
 mod apps;
 mod cache;
 mod calls;
+mod chromium;
 mod client;
 mod coordinates;
+mod dates;
 mod dbus;
 mod describe;
+mod firefox;
+mod gtk3_overlays;
+mod gtk3_places;
+mod hit_test;
 mod kind;
 mod locate;
 mod node;
 mod qt_popups;
 mod registry;
+mod rich_text;
 mod roles;
 mod screen_saver;
+mod scroll;
 mod simplify;
 mod table;
 mod top_level;

@@ -1,6 +1,6 @@
 //! Working out where an element is on the screen, with corrections for what toolkits report wrongly.
 
-use atspi::{Role, StateSet};
+use atspi::{Role, State, StateSet};
 use handrail_desktop::{Handle, Layout, Placement, Point, Rect, Window};
 
 use crate::apps::Toolkit;
@@ -11,6 +11,8 @@ use crate::roles;
 
 /// The widest that a popover's shadows can be, on both sides together.
 const MAX_POPOVER_SHADOWS: f64 = 80.0;
+/// The most room that a Qt drop-down's popup has on one side of its list, for its frame and its scrolling arrows.
+const MAX_LIST_BORDER: i32 = 24;
 /// The clip for elements whose position on the screen is unknown, and which so cannot be said to lie off it.
 const UNBOUNDED: Rect = Rect { x: -1 << 20, y: -1 << 20, width: 1 << 21, height: 1 << 21 };
 
@@ -26,6 +28,7 @@ pub(crate) struct Inherited {
     pub parent_bounds: Option<Rect>,
     pub parent_hidden: bool,
     pub in_popup: bool,
+    pub in_page: bool,
     pub position_unknown: bool,
     /// The row and column of the table cell that it is, or lies in.
     pub cell: Option<[i32; 2]>,
@@ -41,6 +44,7 @@ impl Inherited {
         parent_bounds: None,
         parent_hidden: false,
         in_popup: false,
+        in_page: false,
         position_unknown: false,
         cell: None,
     };
@@ -60,6 +64,13 @@ pub(crate) struct Visibility {
     pub may_show: bool,
     /// The element's own visible part.
     pub bounds: Option<Rect>,
+    /// The whole element, where that was read.
+    pub extents: Option<Rect>,
+}
+
+impl Visibility {
+    /// That of an element of which nothing is on the screen.
+    const HIDDEN: Self = Self { may_show: false, bounds: None, extents: None };
 }
 
 /// Finds where the elements of one window are on the screen.
@@ -104,60 +115,89 @@ impl<'a> Locator<'a> {
     pub async fn locate(&self, handle: &Handle, states: StateSet, inherited: Inherited) -> Visibility {
         let clip = match inherited.clip {
             Some(clip) if inherited.space.is_showing(states) => clip,
-            _ => return Visibility { may_show: false, bounds: None },
+            Some(clip)
+                if states.contains(State::Visible)
+                    && self.calls.apps.toolkit(&handle.app) == Toolkit::Gtk3 =>
+            {
+                return self.locate_despite_gtk3(handle, clip, inherited).await;
+            }
+            _ => return Visibility::HIDDEN,
         };
         match node::read_extents(self.calls, handle, inherited.space).await {
             // On a web page, a box with no size can hold content. In GTK 4 it is how hidden things look.
             Some(extents) if extents.is_empty() => {
-                Visibility { may_show: !inherited.space.is_window_relative(), bounds: None }
+                Visibility { may_show: !inherited.space.is_window_relative(), bounds: None, extents: None }
             }
             Some(extents) => {
                 let bounds = extents.intersection(clip);
-                Visibility { may_show: bounds.is_some(), bounds }
+                Visibility { may_show: bounds.is_some(), bounds, extents: Some(extents) }
             }
-            None => Visibility { may_show: true, bounds: None },
+            None => Visibility { may_show: true, bounds: None, extents: None },
         }
     }
 
-    /// Returns an element's bounds with the toolkits' errors corrected, and corrects `inherited` for its descendants.
-    pub async fn correct_bounds(
+    /// Locates a widget that GTK 3 says is not showing, which it also says of some that are. See [`crate::gtk3_places`].
+    async fn locate_despite_gtk3(&self, handle: &Handle, clip: Rect, inherited: Inherited) -> Visibility {
+        // A viewport is taken to have scrolled itself away, once it has moved by its own height.
+        if inherited.parent_role == Role::ScrollPane
+            && node::read_role(self.calls, handle).await == Role::Viewport
+        {
+            return Visibility { may_show: true, bounds: Some(clip), extents: None };
+        }
+        let Some(remembered) = self.calls.apps.gtk3_places.find(handle) else { return Visibility::HIDDEN };
+        if remembered.path[0] != *handle {
+            return Visibility { may_show: true, ..Visibility::HIDDEN };
+        }
+        let extents = node::read_place(self.calls, handle, inherited.space).await;
+        let bounds = extents.and_then(|extents| extents.intersection(clip));
+        Visibility { may_show: bounds.is_some(), bounds, extents }
+    }
+
+    /// Corrects the toolkits' errors in where an element is, and corrects `inherited` for its descendants.
+    pub async fn correct(
         &self,
         handle: &Handle,
         node: &Node,
         states: StateSet,
-        visibility: Visibility,
+        mut visibility: Visibility,
         inherited: &mut Inherited,
-    ) -> Option<Rect> {
-        let Visibility { may_show, mut bounds } = visibility;
+    ) -> Visibility {
         // LibreOffice's root pane fills its parent, so any distance between the two is the error in what it draws itself.
         if node.role == Role::RootPane
-            && let (Some(own), Some(parent)) = (bounds, inherited.parent_bounds)
+            && let (Some(own), Some(parent)) = (visibility.bounds, inherited.parent_bounds)
             && (own.width, own.height) == (parent.width, parent.height)
         {
             inherited.space.shift = Point { x: parent.x - own.x, y: parent.y - own.y };
-            bounds = Some(parent);
+            visibility.bounds = Some(parent);
+            visibility.extents = Some(parent);
         }
-        if may_show && let Some((popup, shift)) = self.match_popover(handle, node, *inherited).await {
+        if let Some((popup, shift)) = self.match_popover(handle, visibility, *inherited).await {
             let origin = inherited.space.origin();
             inherited.space.window_origin = Some(Point { x: origin.x + shift.x, y: origin.y + shift.y });
             inherited.clip = popup.intersection(self.screen);
             inherited.in_popup = true;
-            bounds = self.locate(handle, states, *inherited).await.bounds;
+            visibility = self.locate(handle, states, *inherited).await;
+        }
+        if self.is_closed_qt_list(handle, node, visibility, *inherited) {
+            return Visibility::HIDDEN;
         }
         if node.role == Role::DocumentWeb
             && self.misplaces_popups
             && let Some(scale) = self.measure_page_scale(handle).await
         {
             inherited.space.scale /= scale;
-            bounds = self.locate(handle, states, *inherited).await.bounds;
+            visibility.bounds = self.locate(handle, states, *inherited).await.bounds;
         }
-        if may_show && self.misplaces_popups && self.is_popup_content(handle, node, *inherited).await {
+        if visibility.may_show
+            && self.misplaces_popups
+            && self.is_popup_content(handle, node, *inherited).await
+        {
             inherited.clip = Some(UNBOUNDED);
             inherited.in_popup = true;
             inherited.position_unknown = true;
-            bounds = self.locate(handle, states, *inherited).await.bounds;
+            visibility.bounds = self.locate(handle, states, *inherited).await.bounds;
         }
-        bounds
+        visibility
     }
 
     /// Finds the popup that shows a GTK 4 popover. Returns its frame, and how far the popover must move to lie in it.
@@ -166,19 +206,42 @@ impl<'a> Locator<'a> {
     async fn match_popover(
         &self,
         handle: &Handle,
-        node: &Node,
+        visibility: Visibility,
         inherited: Inherited,
     ) -> Option<(Rect, Point)> {
-        if !inherited.may_be_popover(node) || self.popups.is_empty() {
+        if !inherited.space.is_window_relative() || inherited.nesting == 0 {
             return None;
         }
-        let own = node::read_extents(self.calls, handle, inherited.space).await?;
+        let own = visibility.extents?;
         let shadow = 0..=(MAX_POPOVER_SHADOWS * inherited.space.scale) as i32;
         let fits = |popup: &&Rect| {
             shadow.contains(&(popup.width - own.width)) && shadow.contains(&(popup.height - own.height))
         };
-        let popup = *self.popups.iter().find(fits)?;
+        let popup = *self.popups.iter().filter(fits).min_by_key(|popup| popup.width + popup.height)?;
+        if !node::is_gtk4_surface(self.calls, handle).await {
+            return None;
+        }
         Some((popup, Point { x: popup.centre().x - own.centre().x, y: popup.centre().y - own.centre().y }))
+    }
+
+    /// Whether an element is the list of a Qt drop-down that is closed. Qt says that such a list is showing.
+    fn is_closed_qt_list(
+        &self,
+        handle: &Handle,
+        node: &Node,
+        visibility: Visibility,
+        inherited: Inherited,
+    ) -> bool {
+        let is_its_popup = |popup: &Rect| {
+            visibility
+                .extents
+                .is_some_and(|own| popup.encloses(own) && own.grown_by(MAX_LIST_BORDER).encloses(*popup))
+        };
+        node.role == Role::List
+            && inherited.parent_role == Role::ComboBox
+            && !self.misplaces_popups
+            && self.calls.apps.toolkit(&handle.app) == Toolkit::Qt
+            && !self.popups.iter().any(is_its_popup)
     }
 
     /// Whether an element is a popup's content, going only by the tree: it does not fit in a parent that can open one.

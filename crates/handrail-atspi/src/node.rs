@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use atspi::{Role, State, StateSet};
+use atspi::{RelationType, Role, State, StateSet};
 use handrail_contract::{Reason, Refusal};
 use handrail_desktop::{Handle, Rect};
 
 use crate::calls::CallContext;
 use crate::coordinates::CoordinateSpace;
-use crate::dbus::{ACCESSIBLE, COMPONENT};
+use crate::dbus::{ACCESSIBLE, COMPONENT, ObjectRef, TEXT, to_handle};
 use crate::kind::{ElementKind, Interfaces};
 
 /// The basic facts about an element, as AT-SPI reports them.
@@ -101,9 +101,54 @@ pub(crate) async fn read_extents(
     Some(Rect::new(x, y, width, height).scaled(space.scale).moved_by(space.origin()))
 }
 
+/// Reads the rectangle of the character with this index, and converts it from `space` to the screen's coordinates.
+pub(crate) async fn read_character_extents(
+    calls: &CallContext<'_>,
+    handle: &Handle,
+    index: i32,
+    space: CoordinateSpace,
+) -> Option<Rect> {
+    let (x, y, width, height) =
+        calls.call(handle, TEXT, "GetCharacterExtents", &(index, space.coord_type())).await?;
+    Some(Rect::new(x, y, width, height).scaled(space.scale).moved_by(space.origin()))
+}
+
+/// Reads where an element is. Returns `None` if that is not known, as GTK does not say it of what is scrolled away.
+pub(crate) async fn read_place(
+    calls: &CallContext<'_>,
+    handle: &Handle,
+    space: CoordinateSpace,
+) -> Option<Rect> {
+    let is_known = |place: &Rect| !place.is_empty() && place.x > i32::MIN / 2;
+    if let Some(place) = read_extents(calls, handle, space).await.filter(is_known) {
+        return Some(place);
+    }
+    let remembered =
+        calls.apps.gtk3_places.find(handle).filter(|remembered| remembered.path[0] == *handle)?;
+    remembered.follow(read_extents(calls, &remembered.content, space).await.filter(is_known)?)
+}
+
 /// Whether an element of LibreOffice is a real GTK widget, and not one that LibreOffice draws itself.
 pub(crate) async fn is_native_widget(calls: &CallContext<'_>, handle: &Handle) -> bool {
     let attributes: Option<HashMap<String, String>> =
         calls.call(handle, ACCESSIBLE, "GetAttributes", &()).await;
     attributes.is_some_and(|attributes| attributes.contains_key("toolkit"))
+}
+
+/// Whether an element of GTK 4 is a window or a popover. Only those have this action, and their roles do not tell.
+pub(crate) async fn is_gtk4_surface(calls: &CallContext<'_>, handle: &Handle) -> bool {
+    calls.action_names(handle).await.iter().any(|name| name == "default.activate")
+}
+
+/// Reads the elements that an element is labelled by.
+pub(crate) async fn read_labels(calls: &CallContext<'_>, handle: &Handle) -> Vec<Handle> {
+    let relations: Vec<(u32, Vec<ObjectRef>)> =
+        calls.call(handle, ACCESSIBLE, "GetRelationSet", &()).await.unwrap_or_default();
+    let labels = relations.into_iter().filter(|(kind, _)| *kind == RelationType::LabelledBy as u32);
+    labels.flat_map(|(_, labels)| labels).filter_map(to_handle).collect()
+}
+
+/// Reads an element's role. One that is gone has the role `Invalid`.
+pub(crate) async fn read_role(calls: &CallContext<'_>, handle: &Handle) -> Role {
+    calls.call(handle, ACCESSIBLE, "GetRole", &()).await.map_or(Role::Invalid, decode_role)
 }

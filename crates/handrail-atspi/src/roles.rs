@@ -30,6 +30,8 @@ pub(crate) fn to_tree_role(role: Role, states: StateSet) -> TreeRole {
             TreeRole::Document
         }
         Role::Section if states.contains(State::Editable | State::Focusable) => TreeRole::TextBox,
+        // A popover of GTK 3.
+        Role::Panel if states.contains(State::Modal | State::Showing) => TreeRole::Dialog,
         role if is_layout(role) => TreeRole::Group,
         role => TreeRole::from_name(role.name()),
     }
@@ -110,7 +112,7 @@ pub(crate) fn opens_popup(role: Role) -> bool {
     matches!(role, Role::Menu | Role::PopupMenu | Role::MenuItem | Role::ComboBox)
 }
 
-/// Converts AT-SPI's states to the tree's. The caller sets `must_open`, which depends on the toolkit.
+/// Converts AT-SPI's states to the tree's. The caller sets `must_open` and `must_click`, which depend on the toolkit.
 pub(crate) fn to_tree_states(role: Role, states: StateSet) -> States {
     let has = |state| states.contains(state);
     States {
@@ -127,6 +129,8 @@ pub(crate) fn to_tree_states(role: Role, states: StateSet) -> States {
         opens_menu: role == Role::PushButtonMenu || has(State::HasPopup) || has(State::Expandable),
         default: has(State::IsDefault),
         busy: has(State::Busy),
+        modal: has(State::Modal),
         must_open: false,
+        must_click: false,
     }
 }

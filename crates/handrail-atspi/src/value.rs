@@ -1,18 +1,15 @@
 //! Reading an element's value: its text, its number, or the choice of a drop-down.
 
-use atspi::Role;
+use atspi::{Role, State};
 use handrail_contract::{LimitKind, Reason, limits};
 use handrail_desktop::{Handle, Result};
 
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
+use crate::coordinates::CoordinateSpace;
 use crate::dbus::{ACCESSIBLE, EDITABLE_TEXT, SELECTION, TEXT, VALUE};
 use crate::node::{self, Node, element_gone};
-
-/// Stands for an embedded child in the text of web pages and office documents.
-const OBJECT_REPLACEMENT: char = '\u{fffc}';
-/// What Firefox adds to each character that takes two UTF-16 units.
-const FIREFOX_PADDING: char = '\u{feff}';
+use crate::{dates, rich_text};
 
 /// An element's value as text, which may be only its start.
 pub(crate) struct ValueText {
@@ -58,7 +55,14 @@ pub(crate) async fn read_whole(calls: &CallContext<'_>, handle: &Handle) -> Resu
     if node.role == Role::PasswordText {
         return Err(Reason::SecureInput.because("a secure field's value is never read"));
     }
-    let value = read(calls, handle, &node, limits::READ_CHARS).await;
+    if let Some(date) = dates::read_value(calls, handle, &node).await {
+        return Ok(date);
+    }
+    let value = if is_rich_editor(calls, handle, &node).await {
+        rich_text::read(calls, handle).await.map(ValueText::whole)
+    } else {
+        read(calls, handle, &node, limits::READ_CHARS).await
+    };
     calls.check_answered()?;
     match value {
         Some(value) if value.total_chars > limits::READ_CHARS => {
@@ -69,6 +73,13 @@ pub(crate) async fn read_whole(calls: &CallContext<'_>, handle: &Handle) -> Resu
     }
 }
 
+/// Whether an element is an editor on a web page whose text is spread over the elements under it.
+async fn is_rich_editor(calls: &CallContext<'_>, handle: &Handle, node: &Node) -> bool {
+    node.child_count > 0
+        && matches!(calls.apps.toolkit(&handle.app), Toolkit::Chromium | Toolkit::Firefox)
+        && node::read_states(calls, handle).await.is_some_and(|states| states.contains(State::Editable))
+}
+
 /// Reads up to `max_chars` of an element's text, without the characters that are only placeholders.
 async fn read_text(calls: &CallContext<'_>, handle: &Handle, max_chars: usize) -> Option<ValueText> {
     let count: i32 = calls.property(handle, TEXT, "CharacterCount").await?;
@@ -77,14 +88,18 @@ async fn read_text(calls: &CallContext<'_>, handle: &Handle, max_chars: usize) -
         0 => String::new(),
         end => calls.call(handle, TEXT, "GetText", &(0, end as i32)).await?,
     };
-    let is_firefox = calls.apps.toolkit(&handle.app) == Toolkit::Firefox;
-    let is_placeholder =
-        |character| character == OBJECT_REPLACEMENT || (is_firefox && character == FIREFOX_PADDING);
-    Some(ValueText { text: text.replace(is_placeholder, ""), total_chars })
+    let text = rich_text::remove_padding(calls, handle, text).replace(rich_text::OBJECT_REPLACEMENT, "");
+    Some(ValueText { text, total_chars })
 }
 
 /// Reads the name of a drop-down's chosen option.
 async fn read_choice(calls: &CallContext<'_>, combo_box: &Handle) -> Option<String> {
+    match calls.apps.toolkit(&combo_box.app) {
+        Toolkit::Gtk4 => return read_shown_label(calls, combo_box).await,
+        // Qt names a drop-down after its choice. What is selected in its list is only what is highlighted there.
+        Toolkit::Qt => return calls.property(combo_box, ACCESSIBLE, "Name").await,
+        _ => {}
+    }
     let selected_in =
         async |list: &Handle| calls.call_for_element(list, SELECTION, "GetSelectedChild", &0).await;
     let choice = match selected_in(combo_box).await {
@@ -96,4 +111,20 @@ async fn read_choice(calls: &CallContext<'_>, combo_box: &Handle) -> Option<Stri
         }
     };
     calls.property(&choice, ACCESSIBLE, "Name").await
+}
+
+/// Reads the label on the button of a GTK 4 drop-down, which is the only sign of its choice.
+async fn read_shown_label(calls: &CallContext<'_>, drop_down: &Handle) -> Option<String> {
+    const MAX_PARTS: usize = 32;
+    let space = CoordinateSpace { window_origin: Some(Default::default()), ..CoordinateSpace::SCREEN };
+    let mut to_visit = vec![calls.children(drop_down).await.into_iter().next()?];
+    for _ in 0..MAX_PARTS {
+        let part = to_visit.pop()?;
+        if node::read_role(calls, &part).await != Role::Label {
+            to_visit.extend(calls.children(&part).await.into_iter().rev());
+        } else if !node::read_extents(calls, &part, space).await?.is_empty() {
+            return calls.property(&part, ACCESSIBLE, "Name").await;
+        }
+    }
+    None
 }

@@ -7,21 +7,19 @@ use atspi::{Role, State, StateSet};
 use futures_util::future::{LocalBoxFuture, join_all};
 use handrail_contract::limits;
 use handrail_desktop::{
-    Element, Handle, Layout, Point, Rect, Role as TreeRole, Tree, TreeQuery, TreeScope, Truncation, Window,
+    Element, Handle, Layout, Point, Role as TreeRole, Tree, TreeQuery, TreeScope, Truncation, Window,
 };
 
-use crate::apps::ReadStats;
+use crate::apps::{ReadStats, Toolkit};
 use crate::cache::{self, CacheSnapshot};
-use crate::calls::CallContext;
+use crate::calls::{CallContext, MAX_NESTING};
 use crate::dbus::TABLE;
 use crate::describe::{describe, read_tooltip};
-use crate::locate::{Inherited, Locator};
+use crate::locate::{Inherited, Locator, Visibility};
 use crate::node::{self, Node};
 use crate::top_level::WindowRoots;
 use crate::{roles, simplify, table};
 
-/// How deep a walk goes. This is deeper than any real interface, and shallow enough for the stack.
-const MAX_NESTING: usize = 120;
 /// A table with more children than this is read through its rows and columns.
 const MAX_SMALL_TABLE_CHILDREN: i32 = 200;
 /// More children than this are not read. `GetChildren` makes an application create them all, and a spreadsheet claims
@@ -76,8 +74,7 @@ pub(crate) async fn read_descendants(calls: &CallContext<'_>, element: &Element,
 struct AcceptedNode {
     node: Node,
     states: StateSet,
-    /// The element's own visible part.
-    bounds: Option<Rect>,
+    visibility: Visibility,
     /// What it inherited, with the corrections for this element.
     inherited: Inherited,
     /// What its children inherit.
@@ -153,7 +150,10 @@ impl<'a> TreeWalk<'a> {
                 describe(self.calls, &handle, &accepted.node, accepted.states, self.query.value_chars),
                 self.read_subtree(&handle, &accepted),
             );
-            element.bounds = accepted.bounds;
+            element.bounds = accepted.visibility.bounds;
+            element.extents = accepted.visibility.extents;
+            element.app_space = accepted.inherited.space.to_app_space();
+            element.in_page = accepted.inherited.in_page;
             element.total_rows = subtree.total_rows;
             element.in_popup = accepted.inherited.in_popup;
             element.position_unknown = accepted.inherited.position_unknown;
@@ -192,7 +192,8 @@ impl<'a> TreeWalk<'a> {
         if node.role == Role::MenuBar && visibility.may_show && visibility.bounds.is_none() {
             return None;
         }
-        let bounds = self.locator.correct_bounds(handle, &node, states, visibility, &mut inherited).await;
+        let visibility = self.locator.correct(handle, &node, states, visibility, &mut inherited).await;
+        let bounds = visibility.bounds;
         let is_hidden = !visibility.may_show && !states.intersects(State::Visible | State::Transient);
         // A closed menu counts as hidden, yet its items are there to be chosen.
         let is_in_closed_menu = inherited.in_popup
@@ -211,6 +212,9 @@ impl<'a> TreeWalk<'a> {
             Some(self.locator.screen)
         } else if roles::clips_children(node.role) {
             bounds
+        } else if bounds.is_some() && self.calls.apps.toolkit(&handle.app) == Toolkit::Qt {
+            // Every Qt widget clips its children, and no role marks the ones that scroll.
+            bounds
         } else {
             inherited.clip
         };
@@ -221,9 +225,10 @@ impl<'a> TreeWalk<'a> {
             parent_bounds: bounds,
             parent_hidden: is_hidden,
             in_popup: inherited.in_popup || opens_popup,
+            in_page: inherited.in_page || node.role == Role::DocumentWeb,
             ..inherited
         };
-        Some(AcceptedNode { node, states, bounds, inherited, for_children })
+        Some(AcceptedNode { node, states, visibility, inherited, for_children })
     }
 
     /// Whether one more element may be read at this depth. If not, it records that the tree is cut short.
@@ -237,7 +242,7 @@ impl<'a> TreeWalk<'a> {
 
     /// Reads what is under an element, all its children at once. Of a large table it reads only some cells.
     async fn read_subtree(&self, handle: &Handle, accepted: &AcceptedNode) -> Subtree {
-        let AcceptedNode { node, states, bounds, inherited, for_children } = accepted;
+        let AcceptedNode { node, states, visibility, inherited, for_children } = accepted;
         let scope = self.query.scope;
         let is_closed_menu = inherited.parent_role == Role::MenuBar && !self.locator.may_have_popups;
         if node.role == Role::PasswordText || (is_closed_menu && scope == TreeScope::Visible) {
@@ -246,7 +251,7 @@ impl<'a> TreeWalk<'a> {
         let is_large =
             node.child_count > MAX_SMALL_TABLE_CHILDREN || states.contains(State::ManagesDescendants);
         let (children, total_rows) = if is_large && node.implements(TABLE) {
-            table::list_children(self.calls, handle, scope, *bounds, for_children.space)
+            table::list_children(self.calls, handle, scope, visibility.bounds, for_children.space)
                 .await
                 .unwrap_or_default()
         } else if node.child_count > MAX_CHILDREN {
@@ -278,7 +283,8 @@ impl<'a> TreeWalk<'a> {
             element.value = None;
         }
         let has_no_text = element.name.is_empty() && element.value.is_none();
-        let needs_text = roles::needs_text(role)
+        let needs_text = (roles::needs_text(role)
+            && !matches!(element.role, TreeRole::Dialog | TreeRole::TextBox))
             || element.cell.is_some()
             || (roles::needs_content(role) && descendants.is_empty());
         let is_out_of_sight = self.query.scope == TreeScope::Visible

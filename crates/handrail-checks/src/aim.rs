@@ -1,7 +1,14 @@
 //! Whether pointer input at a point would reach what the agent aimed at.
 
 use handrail_contract::Reason;
-use handrail_desktop::{Element, Layout, Point, Result, Role, Surface, WindowKey};
+use handrail_desktop::{Cover, Element, Layout, Point, Rect, Result, Role, Surface, Window, WindowKey};
+
+/// A target of which fewer pixels than this show, across or down, is scrolled before it is aimed at.
+const MIN_SHOWN: i32 = 8;
+/// How far inside a target's left and right edges the last points to try are.
+const EDGE_INSET: i32 = 4;
+/// How far outside an element its own focus ring or shadow may be drawn.
+const DECORATION_MARGIN: i32 = 8;
 
 /// Returns the surface that an observation's picture showed at a point.
 ///
@@ -55,18 +62,124 @@ pub fn check_elements_unchanged(seen: &[&Element], now: &[&Element]) -> Result<(
     Ok(())
 }
 
-/// Returns the control that covers `target` at a point, if there is one. Refuses a target that is no longer in the tree.
-pub fn covering_control<'e>(
+/// Returns the points at which to try a target that shows in `bounds`, the best first.
+///
+/// After the centre come the centres of `areas`, which are its lines of text and its labels, then a grid, and last its ends.
+pub fn candidate_points(bounds: Rect, areas: &[Rect]) -> Vec<Point> {
+    let in_grid = |[across, down]: [i32; 2]| Point {
+        x: bounds.x + (i64::from(bounds.width) * i64::from(across) / 8) as i32,
+        y: bounds.y + (i64::from(bounds.height) * i64::from(down) / 8) as i32,
+    };
+    let grid = [[1, 4], [7, 4], [4, 1], [4, 7], [1, 1], [7, 1], [1, 7], [7, 7]].map(in_grid);
+    let inset = EDGE_INSET.min(bounds.width / 2);
+    let edges = [bounds.x + inset, bounds.right() - 1 - inset.min(bounds.width - 1)]
+        .map(|x| Point { x, ..bounds.centre() });
+    let mut points = vec![bounds.centre()];
+    for point in areas.iter().map(|area| area.centre()).chain(grid).chain(edges) {
+        if !points.contains(&point) {
+            points.push(point);
+        }
+    }
+    points
+}
+
+/// Whether so little of an element shows that an error of a pixel or two in its position would matter.
+pub fn is_sliver(element: &Element) -> bool {
+    let (Some(shown), Some(whole)) = (element.bounds, element.extents) else { return false };
+    shown.width < whole.width.min(MIN_SHOWN) || shown.height < whole.height.min(MIN_SHOWN)
+}
+
+/// Whether an element is a page's check box or radio button that has been shrunk to nothing, to be clicked by its label.
+pub fn is_hidden_check_box(element: &Element) -> bool {
+    let is_tiny = element.extents.is_some_and(|whole| whole.width.max(whole.height) <= 2);
+    element.in_page && matches!(element.role, Role::CheckBox | Role::Radio) && is_tiny
+}
+
+/// Whether drawing in this area may be the element moving, and not only the element being painted where it is.
+pub fn may_be_movement(element: &Element, drawn: Rect) -> bool {
+    match element.bounds {
+        // A page reports its positions late, so the element may be elsewhere already.
+        Some(bounds) if !element.in_page => {
+            bounds.intersection(drawn).is_some() && !bounds.grown_by(DECORATION_MARGIN).encloses(drawn)
+        }
+        _ => true,
+    }
+}
+
+/// Returns the element that covers `target` at a point, going by the tree alone. It stands in for a hit test.
+pub fn covering_element<'e>(
     elements: &'e [Element],
     target: &Element,
     point: Point,
     on_popup: bool,
-) -> Result<Option<&'e Element>> {
-    let index = elements.iter().position(|element| element.identity() == target.identity());
-    let after_target = &elements[index.ok_or(Reason::TargetChanged)? + 1..];
-    let descendants = after_target.iter().take_while(|element| element.depth > target.depth).count();
-    let in_front = elements_at(&after_target[descendants..], point, on_popup);
-    Ok(in_front.into_iter().rfind(|element| takes_clicks(element)))
+) -> Option<&'e Element> {
+    let index = position_of(elements, target)?;
+    let mut in_front = elements_at(&elements[subtree_end(elements, index)..], point, on_popup);
+    if target.cell.is_some() {
+        // A table lists its headers first, and scrolls its cells under them.
+        let before = elements_at(&elements[..index], point, on_popup);
+        in_front.extend(before.into_iter().filter(|element| element.role == Role::ColumnHeader));
+    }
+    in_front.into_iter().rfind(|element| {
+        takes_clicks(element)
+            || matches!(
+                element.role,
+                Role::Alert | Role::ColumnHeader | Role::Image | Role::Label | Role::ScrollBar
+            )
+    })
+}
+
+/// Returns the listed element that best names what a hit test found in the way.
+pub fn element_for_cover<'e>(elements: &'e [Element], cover: &Cover) -> Option<&'e Element> {
+    cover.handles.iter().find_map(|handle| elements.iter().find(|element| element.handle == *handle))
+}
+
+/// Returns an open menu or popover of the window's that would swallow a click on `target`, as they do to close.
+pub fn open_popup<'e>(
+    layout: &Layout,
+    window: &Window,
+    elements: &'e [Element],
+    target: &Element,
+) -> Option<&'e Element> {
+    let may_close_it = target.states.opens_menu
+        || target.states.focused
+        || matches!(target.role, Role::ComboBox | Role::MenuItem | Role::ToggleButton);
+    if !takes_clicks(target) || may_close_it {
+        return None;
+    }
+    let target_index = position_of(elements, target)?;
+    let is_on_a_popup = |element: &Element| {
+        let mut popups = layout.popups_of(window).filter(|popup| !popup.tooltip);
+        element.in_popup
+            && element.bounds.is_some_and(|bounds| popups.any(|popup| popup.surface.frame.encloses(bounds)))
+    };
+    if is_on_a_popup(target) {
+        return None;
+    }
+    for (index, element) in elements.iter().enumerate() {
+        let is_popover =
+            element.states.modal && element.depth > 0 && !element.in_page && element.bounds.is_some();
+        if is_popover && !(index..subtree_end(elements, index)).contains(&target_index) {
+            return Some(element);
+        }
+        if is_on_a_popup(element) {
+            // A popup's content comes right after the control that opened it.
+            return if index == target_index + 1 { None } else { Some(element) };
+        }
+    }
+    None
+}
+
+/// Returns the index of an element in a tree.
+fn position_of(elements: &[Element], target: &Element) -> Option<usize> {
+    elements.iter().position(|element| element.identity() == target.identity())
+}
+
+/// Returns the index after the last descendant of the element at `index`.
+fn subtree_end(elements: &[Element], index: usize) -> usize {
+    let descendants =
+        elements[index + 1..].iter().take_while(|element| element.depth > elements[index].depth);
+    index + 1 + descendants.count()
 }
 
 /// Whether the tree tells of an open menu that may be at the point. It is for desktops that do not list popups.
@@ -96,8 +209,6 @@ fn takes_clicks(element: &Element) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use handrail_desktop::Rect;
-
     use super::*;
     use crate::fixtures::{element, layout, window};
 
@@ -128,7 +239,22 @@ mod tests {
         let row = element(Role::Row, "Row");
         let link = Element { depth: 1, ..element(Role::Link, "More") };
         let elements = [row.clone(), link, element(Role::Dialog, "Notice")];
-        assert_eq!(covering_control(&elements[..2], &row, POINT, false), Ok(None));
-        assert_eq!(covering_control(&elements, &row, POINT, false), Ok(Some(&elements[2])));
+        assert_eq!(covering_element(&elements[..2], &row, POINT, false), None);
+        assert_eq!(covering_element(&elements, &row, POINT, false), Some(&elements[2]));
+    }
+
+    #[test]
+    fn every_point_of_the_grid_is_inside_even_a_tiny_target() {
+        for bounds in [Rect::new(5, 5, 1, 1), Rect::new(-20, 7, 300, 3)] {
+            assert!(candidate_points(bounds, &[]).iter().all(|point| bounds.contains(*point)));
+        }
+    }
+
+    #[test]
+    fn painting_a_button_is_not_moving_it() {
+        let button = element(Role::Button, "Save");
+        assert!(!may_be_movement(&button, Rect::new(-2, -2, 104, 104)));
+        assert!(!may_be_movement(&button, Rect::new(200, 0, 500, 500)));
+        assert!(may_be_movement(&button, Rect::new(0, 0, 100, 130)));
     }
 }

@@ -4,12 +4,14 @@
 
 pub mod aim;
 pub mod blocked_urls;
+pub mod dates;
 pub mod expect;
 pub mod matching;
 pub mod menus;
 pub mod off_limits;
 pub mod sensitive;
 pub mod shared_monitors;
+pub mod typed_text;
 
 #[cfg(test)]
 mod fixtures;

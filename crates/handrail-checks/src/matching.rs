@@ -25,12 +25,26 @@ pub fn find_named<'e>(
     matches.into_iter().cloned().collect()
 }
 
+/// Returns the elements that have this role.
+pub fn find_by_role<'e>(elements: impl IntoIterator<Item = &'e Element>, role: &str) -> Vec<Element> {
+    elements.into_iter().filter(|element| element.role.is_named(role)).cloned().collect()
+}
+
+/// Whether two names are the same, apart from case and a closing ellipsis or colon.
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    normalise_name(one) == normalise_name(other)
+}
+
 /// Returns a tree's elements, and refuses a tree that is incomplete.
-///
-/// Part of a tree can show neither that a match is the only one, nor that there is none.
 pub fn require_complete(tree: Tree) -> Result<Vec<Element>> {
+    check_complete(&tree)?;
+    Ok(tree.elements)
+}
+
+/// Refuses a tree that is incomplete. Part of one can show neither that a match is the only one, nor that there is none.
+pub fn check_complete(tree: &Tree) -> Result<()> {
     match tree.truncation {
-        None => Ok(tree.elements),
+        None => Ok(()),
         Some(Truncation::OutOfTime) => {
             Err(Reason::AppUnresponsive.because("its tree could not be read in time"))
         }

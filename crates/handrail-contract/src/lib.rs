@@ -23,8 +23,8 @@ pub use owner::{AuditEntry, AuditLog, OwnerStatus};
 pub use reason::Reason;
 pub use refusal::{LimitKind, Refusal};
 pub use reply::{
-    App, Cleanup, Effect, ExportedFile, InputOutcome, Machine, Observation, Receipt, ReceiptStatus, Reply,
-    Resolution, SessionState, SessionSummary, StepResult, WindowSummary,
+    App, Cleanup, Effect, ExportedFile, InputOutcome, Machine, Method, Observation, Receipt, ReceiptStatus,
+    Reply, Resolution, SessionState, SessionSummary, StepResult, WindowSummary,
 };
 pub use request::{
     Access, ActRequest, Action, ActionKind, Button, DesktopKind, Expect, ObserveRequest, SessionOp,

@@ -38,6 +38,19 @@ codes!(
         Unverified,
     }
 );
+codes!(
+    /// How a step changed its target, for actions that have more than one way.
+    Method {
+        /// The application was asked to make the change.
+        Accessibility,
+        /// The text was typed.
+        Keys,
+        /// The text went through the clipboard.
+        Paste,
+        /// The list was opened, and the option clicked.
+        Pointer,
+    }
+);
 // How a session that could not be cleaned up normally was cleared.
 codes!(Resolution { AbsenceVerified, ReleaseVerified, OperatorAcknowledgedUnverified });
 
@@ -156,6 +169,12 @@ record!(
         effect: Effect,
         /// A drag was cut short, so what it carried may have been dropped on the way.
         may_have_dropped: bool,
+        /// How `set_value`, `append_text` or `select` made its change, or that a `click` had to be a press.
+        method: Method,
+        /// The field holds the letters and digits that were sent, but has changed their case, spacing or punctuation.
+        reformatted: bool,
+        /// The step's `expect` was met by an element that is off screen.
+        off_screen: bool,
     }
 );
 

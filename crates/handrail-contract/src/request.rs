@@ -87,6 +87,8 @@ choices!(ActionKind {
     Place,
     Close,
     Launch,
+    Paste,
+    ChooseFile,
     #[serde(other)]
     #[schemars(skip)]
     Unrecognized,
@@ -174,7 +176,7 @@ arguments!(Action {
     element: String,
     /// Target by its name in the tree. Exactly one element must match.
     name: String,
-    /// Narrows name, such as "button".
+    /// Such as "button". Narrows name, or is a target alone if one element has it.
     role: String,
     x: f64,
     y: f64,

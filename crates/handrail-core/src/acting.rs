@@ -151,7 +151,7 @@ impl Rules {
         Ok(Permit { lease })
     }
 
-    /// Unlocks the session after an act, and spends its observations if anything was sent.
+    /// Unlocks the session after an act, and spends its observations if anything was sent, also those still being taken.
     ///
     /// `ran` is the receipt as the store now has it, for an act that was admitted to run.
     pub fn handle_act_end(&mut self, lock: &ActLock, ran: Option<&Receipt>) {
@@ -160,6 +160,9 @@ impl Rules {
         let Some(receipt) = ran else { return };
         if receipt.input_outcome != InputOutcome::NotDispatched {
             session.observations.clear();
+            for lease in self.leases.values_mut().filter(|lease| lease.session == lock.session) {
+                lease.overlaps_act = true;
+            }
         }
         if receipt.status == ReceiptStatus::Unknown {
             session.outcome_unknown = true;

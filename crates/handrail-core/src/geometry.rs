@@ -56,6 +56,18 @@ impl Rect {
         (self.x..self.right()).contains(&point.x) && (self.y..self.bottom()).contains(&point.y)
     }
 
+    /// Whether all of `other` is inside.
+    pub fn encloses(self, other: Self) -> bool {
+        self.intersection(other) == Some(other)
+    }
+
+    /// Returns the rectangle with this margin added on every side.
+    pub fn grown_by(self, margin: i32) -> Self {
+        let right = self.right().saturating_add(margin);
+        let bottom = self.bottom().saturating_add(margin);
+        Self::from_corners(self.x.saturating_sub(margin), self.y.saturating_sub(margin), right, bottom)
+    }
+
     /// Returns the rectangle with its position and size multiplied by `scale`.
     pub fn scaled(self, scale: f64) -> Self {
         let scaled = |length: i32| (f64::from(length) * scale).round() as i32;

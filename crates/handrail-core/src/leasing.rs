@@ -83,6 +83,7 @@ impl Rules {
                 purpose,
                 revoked: None,
                 intent_recorded: false,
+                overlaps_act: false,
                 relies_on: Vec::new(),
             },
         );

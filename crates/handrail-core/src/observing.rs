@@ -25,7 +25,12 @@ impl Rules {
         observation: ObservationId,
         keeping: Option<&ObservationId>,
     ) -> Result<(), Refusal> {
-        let id = self.live_lease(lease)?.session.clone();
+        let lease = self.live_lease(lease)?;
+        if lease.overlaps_act {
+            // The agent still gets it, but it is already spent.
+            return Ok(());
+        }
+        let id = lease.session.clone();
         let observations = &mut self.sessions.get_mut(&id).ok_or_else(no_such_session)?.observations;
         observations.push_back(DeliveredObservation { observation, delivered: now });
         if observations.len() > limits::OBSERVATIONS_KEPT {

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use handrail_contract::Reason;
 
-use crate::{Deadline, Layout, Permit, Rect, Result, Role, Window};
+use crate::{
+    Alignment, AppSpace, Deadline, DrainStatus, Hit, Layout, Permit, Point, Rect, Result, Role, Window,
+};
 
 /// The platform's reference to an element. It may be valid only for a short time: see [`Identity`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,12 +42,16 @@ pub struct States {
     pub busy: bool,
     /// A drop-down whose options can be chosen only while it is open.
     pub must_open: bool,
+    /// A drop-down whose options can be chosen only with the pointer.
+    pub must_click: bool,
+    /// A dialog or popover that keeps input from the rest of its window.
+    pub modal: bool,
     /// The button that Enter presses.
     pub default: bool,
 }
 
 /// One element of an accessibility tree, such as a button or a text box.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
     pub handle: Handle,
     /// The handle names this element for as long as it lives, and never another.
@@ -65,6 +71,12 @@ pub struct Element {
     pub states: States,
     /// The part that is not scrolled away. `None` where no part shows.
     pub bounds: Option<Rect>,
+    /// The whole element, with any part that is scrolled away. `None` where the platform does not say.
+    pub extents: Option<Rect>,
+    /// How its application's coordinates map to the screen's, which a hit test needs.
+    pub app_space: AppSpace,
+    /// It is inside a web page, which another process draws and reports late.
+    pub in_page: bool,
     /// It is on screen, but the system does not say where, so `bounds` are not screen coordinates.
     pub position_unknown: bool,
     /// It is drawn in a popup, not in the window itself.
@@ -184,6 +196,30 @@ pub enum ElementAction<'a> {
     Append(&'a str),
     /// Replaces the text or the number.
     Replace(&'a str),
+    /// Gives it the keyboard focus within its window.
+    Focus,
+}
+
+/// The way to scroll an element into view.
+pub enum ScrollPlan<'a> {
+    /// The application scrolls when it is asked to.
+    Call(PreparedAction<'a>),
+    /// The wheel must be turned by this many clicks, at this point. Positive is right and down.
+    Wheel { at: Point, dx: i32, dy: i32 },
+}
+
+/// One of the parts of a field for a date or a time, each of which takes the focus by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DatePart {
+    Year,
+    Month,
+    Day,
+    /// From 0 to 23, or from 1 to 12 if there is a [`Self::DayPeriod`].
+    Hour,
+    Minute,
+    Second,
+    /// AM or PM.
+    DayPeriod,
 }
 
 /// Sends an action that [`Accessibility::prepare`] has made ready. It fails only if it sent nothing.
@@ -213,6 +249,45 @@ pub trait Accessibility: Send + Sync {
     /// An item of a closed menu may then be listed as disabled when it is not.
     fn updates_menus_on_open(&self, _: &Window) -> bool {
         false
+    }
+
+    /// Waits until the window's tree shows what its application has handled, where trees are updated late.
+    fn catch_up(&self, _: &Window, _: &Deadline) -> DrainStatus {
+        DrainStatus::Unsupported
+    }
+
+    /// Reads whether an element has the keyboard focus. Returns `None` where only a whole tree can tell.
+    fn has_focus(&self, _: &Element, _: &Deadline) -> Result<Option<bool>> {
+        Ok(None)
+    }
+
+    /// Asks the application what a click at `point` would reach. `on_popup` is whether a popup is at that point.
+    fn hit_test(&self, _target: &Element, _point: Point, _on_popup: bool, _: &Deadline) -> Result<Hit> {
+        Ok(Hit::Unknown)
+    }
+
+    /// Returns places at which a click may reach an element whose centre does not: its lines of text, and its label.
+    fn click_areas(&self, _: &Element, _: &Deadline) -> Result<Vec<Rect>> {
+        Ok(Vec::new())
+    }
+
+    /// Works out how to scroll an element nearer to that place. Returns `None` if nothing can, or needs to, be scrolled.
+    ///
+    /// One plan may scroll only one of several nested areas, so the caller asks again until the element shows.
+    fn plan_scroll<'a>(
+        &'a self,
+        _: &'a Element,
+        _: Alignment,
+        _: &'a Deadline,
+    ) -> Result<Option<ScrollPlan<'a>>> {
+        Ok(None)
+    }
+
+    /// Lists the parts of a field for a date or a time. The list is empty for any other element.
+    ///
+    /// [`Self::value`] gives such a field's value in the form of ISO 8601.
+    fn date_parts(&self, _: &Element, _: &Deadline) -> Result<Vec<(DatePart, Element)>> {
+        Ok(Vec::new())
     }
 
     /// Does the reading that an action needs, and refuses one that the element does not offer. It sends nothing.

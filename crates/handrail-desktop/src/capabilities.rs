@@ -1,6 +1,6 @@
 //! What a desktop can do and what it reveals, which differs between display servers.
 
-use handrail_contract::{Access, ActionKind};
+use handrail_contract::{Access, ActionKind, Reason};
 
 use crate::Result;
 
@@ -13,6 +13,8 @@ pub struct Capabilities {
     pub full_access: Result<()>,
     /// Whether a window can be brought to the front. The error says why not.
     pub focus: Result<()>,
+    /// Text can be put on the clipboard for a paste.
+    pub has_clipboard: bool,
     /// The display server reports which device input comes from, what it is, and what is held.
     ///
     /// Without this, the guardian detects the person's input, and there is no Stop shortcut.
@@ -36,6 +38,7 @@ impl Default for Capabilities {
         Self {
             full_access: Ok(()),
             focus: Ok(()),
+            has_clipboard: true,
             identifies_input: true,
             locates_windows: true,
             lists_popups: true,
@@ -50,6 +53,11 @@ impl Default for Capabilities {
 impl Capabilities {
     /// Refuses an action that this desktop does not support.
     pub fn check(&self, action: ActionKind) -> Result<()> {
+        if action == ActionKind::Paste && !self.has_clipboard && self.full_access.is_ok() {
+            return Err(
+                Reason::UnsupportedOperation.because("paste is offered only on X11; use set_value or type")
+            );
+        }
         let support = if action == ActionKind::Focus {
             &self.focus
         } else if action.least_access() == Access::Full {

@@ -5,10 +5,12 @@
 
 mod accessibility;
 mod address;
+mod aiming;
 mod capabilities;
 mod capture;
 mod change_detector;
 mod classifier;
+mod clipboard;
 mod deadline;
 mod error;
 mod frame;
@@ -32,14 +34,16 @@ pub mod tree_text;
 mod viewport;
 
 pub use accessibility::{
-    Accessibility, ActionOutcome, CellRange, Element, ElementAction, Handle, Identity, PreparedAction,
-    States, Tree, TreeQuery, TreeScope, Truncation,
+    Accessibility, ActionOutcome, CellRange, DatePart, Element, ElementAction, Handle, Identity,
+    PreparedAction, ScrollPlan, States, Tree, TreeQuery, TreeScope, Truncation,
 };
 pub use address::DisplayAddress;
+pub use aiming::{Alignment, AppSpace, Cover, Hit};
 pub use capabilities::Capabilities;
 pub use capture::{Capture, PixelSource};
 pub use change_detector::ChangeDetector;
 pub use classifier::{InputClassifier, InputSource, RawInputEvent};
+pub use clipboard::ClipboardOffer;
 pub use deadline::Deadline;
 pub use error::Result;
 pub use frame::Frame;

@@ -65,6 +65,7 @@ roles!(
     StatusBar,
     Tab,
     Table,
+    Terminal,
     TabList,
     Text,
     TextBox,

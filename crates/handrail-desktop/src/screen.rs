@@ -2,7 +2,11 @@
 
 use std::time::Instant;
 
-use crate::{Capture, Deadline, InputDevices, Layout, Permit, Rect, Result, Surface, Window, WindowKey};
+use handrail_contract::Reason;
+
+use crate::{
+    Capture, ClipboardOffer, Deadline, InputDevices, Layout, Permit, Rect, Result, Surface, Window, WindowKey,
+};
 
 /// Whether an application has handled the input sent to it so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +55,11 @@ pub trait Screen: Send + Sync {
 
     /// Moves and resizes the window so that its decorations fill `frame`.
     fn place(&self, permit: Permit, window: &Window, frame: Rect) -> Result<()>;
+
+    /// Puts text on the clipboard until the offer is dropped. It fails only if it has left the clipboard as it was.
+    fn offer_text(&self, _: Permit, _text: &str, _: &Deadline) -> Result<Box<dyn ClipboardOffer>> {
+        Err(Reason::UnsupportedOperation.because("this desktop's clipboard cannot be used"))
+    }
 
     /// Asks the window to close, as its close button would.
     fn close(&self, permit: Permit, window: &Window) -> Result<()>;

@@ -1,6 +1,6 @@
 //! What a session has been shown: the ids by which it knows windows and elements, and its recent observations.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -43,6 +43,15 @@ pub(crate) struct PendingFocusChange {
     pub previous: Option<Identity>,
 }
 
+/// How much some input can change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InputKind {
+    /// Moving the pointer, scrolling, or moving the focus.
+    Motion,
+    /// A click, a key or a call, to which an application may react in any way.
+    Press,
+}
+
 /// One session's ids and recent observations.
 #[derive(Default)]
 pub(crate) struct SessionCache {
@@ -55,11 +64,31 @@ pub(crate) struct SessionCache {
     /// The element that had the focus when a step last looked.
     pub focus: Option<Identity>,
     pub pending_focus_change: Option<PendingFocusChange>,
+    /// The windows that have been seen to show a web page.
+    pub windows_with_pages: HashSet<WindowKey>,
+    /// When the screen was last found to have settled after input.
+    pub settled_at: Option<Instant>,
+    last_input: Option<Instant>,
+    last_press: Option<Instant>,
     /// Oldest first.
     pub observations: Vec<Arc<ObservationRecord>>,
 }
 
 impl SessionCache {
+    /// Records that input has just been sent or handled.
+    pub fn record_input(&mut self, kind: InputKind) {
+        self.last_input = Some(Instant::now());
+        if kind == InputKind::Press {
+            self.last_press = self.last_input;
+        }
+    }
+
+    /// Returns the time of the last input that could change at least this much, unless the screen has settled since.
+    pub fn last_input(&self, at_least: InputKind) -> Option<Instant> {
+        let last = if at_least == InputKind::Press { self.last_press } else { self.last_input };
+        if last > self.settled_at { last } else { None }
+    }
+
     /// Returns the window's id, and gives it one if it has none.
     pub fn window_id(&mut self, key: WindowKey) -> WindowId {
         *self.window_ids.entry(key).or_insert_with(|| {
@@ -113,6 +142,7 @@ impl SessionCache {
         let before = self.window_ids.len();
         self.window_ids.retain(|key, _| layout.window(*key).is_some());
         if self.window_ids.len() < before {
+            self.windows_with_pages.retain(|window| self.window_ids.contains_key(window));
             self.element_ids.retain(|(window, ..), _| self.window_ids.contains_key(window));
             self.elements.retain(|_, (window, _)| self.window_ids.contains_key(window));
         }

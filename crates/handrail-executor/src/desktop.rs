@@ -8,8 +8,8 @@ use handrail_contract::{Reason, limits};
 use handrail_core::plan::parse_id;
 use handrail_core::{ObservationId, WindowId};
 use handrail_desktop::{
-    Accessibility, Capabilities, Deadline, Layout, Result, Sandbox, Screen, Tree, TreeQuery, TreeScope,
-    Window, WindowKey, tree_text,
+    Accessibility, Capabilities, Deadline, Element, Identity, Layout, Result, Sandbox, Screen, Tree,
+    TreeQuery, TreeScope, Window, WindowKey, tree_text,
 };
 use parking_lot::Mutex;
 
@@ -20,6 +20,8 @@ use crate::ports::{InputSender, OwnerScreen};
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The shortest such pause, however much is drawn.
 const MIN_POLL: Duration = Duration::from_millis(5);
+/// The time limit for reading a tree for a step's checks.
+const CHECKING_TIME: Duration = Duration::from_secs(5);
 
 /// Which kind of desktop it is, with what only that kind has.
 pub enum DesktopBackend {
@@ -169,11 +171,49 @@ impl Desktop {
             TreeScope::Visible => limits::VISIBLE_TREE_TIME,
             TreeScope::All => limits::WHOLE_TREE_TIME,
         };
-        self.accessibility.tree(layout, window, query, &deadline.limited_to(time))
+        self.read_tree_until(layout, window, query, &deadline.limited_to(time))
+    }
+
+    /// Reads the elements on screen for a step's checks. It may take longer than an observation's tree, since a part is of no use.
+    pub(crate) fn read_tree_for_check(
+        &self,
+        layout: &Layout,
+        window: &Window,
+        deadline: &Deadline,
+    ) -> Result<Tree> {
+        let query = TreeQuery { scope: TreeScope::Visible, value_chars: tree_text::SHOWN_CHARS };
+        let tree = self.read_tree_until(layout, window, query, &deadline.limited_to(CHECKING_TIME))?;
+        self.cache.lock().focus = focused_identity(&tree.elements);
+        Ok(tree)
+    }
+
+    /// Whether the window has been seen to show a web page.
+    pub(crate) fn shows_page(&self, window: WindowKey) -> bool {
+        self.cache.lock().windows_with_pages.contains(&window)
+    }
+
+    /// Reads a window's tree, and notes whether it shows a web page.
+    fn read_tree_until(
+        &self,
+        layout: &Layout,
+        window: &Window,
+        query: TreeQuery,
+        deadline: &Deadline,
+    ) -> Result<Tree> {
+        let tree = self.accessibility.tree(layout, window, query, deadline)?;
+        if tree.elements.iter().any(|element| element.url.is_some()) {
+            self.cache.lock().windows_with_pages.insert(window.key);
+        }
+        Ok(tree)
     }
 }
 
 /// Returns the window that has this key, and refuses if it has closed.
 pub(crate) fn require_window(layout: &Layout, key: WindowKey) -> Result<&Window> {
     layout.window(key).ok_or_else(|| Reason::TargetMissing.because("the window has closed"))
+}
+
+/// Returns the identity of the focused element. A web page as a whole does not count.
+pub(crate) fn focused_identity(elements: &[Element]) -> Option<Identity> {
+    elements.iter().rfind(|element| element.states.focused && element.url.is_none()).map(Element::identity)
 }

@@ -1,16 +1,25 @@
 //! Finds the element that a target means, in a tree that is read now.
 
-use handrail_checks::matching::{find_named, require_complete};
+use handrail_checks::matching::{check_complete, find_by_role, find_named};
 use handrail_contract::Reason;
 use handrail_core::plan::Target;
-use handrail_desktop::{Deadline, Element, Layout, Result, TreeScope, Window, WindowKey};
+use handrail_desktop::{Deadline, Element, Identity, Layout, Result, Tree, TreeScope, Window, WindowKey};
 
 use crate::desktop::Desktop;
 
 /// The most candidates that the refusal of an ambiguous target lists.
 const MAX_CANDIDATES: usize = 10;
 
-/// A search for targets in one window.
+/// What a search looks for.
+#[derive(Clone, Copy)]
+pub(crate) enum Query<'a> {
+    /// What the agent named.
+    Target(&'a Target),
+    /// An element that was found earlier in the same step.
+    Again(&'a Element),
+}
+
+/// A search for elements in one window.
 pub(crate) struct Search<'a> {
     pub desktop: &'a Desktop,
     pub layout: &'a Layout,
@@ -18,50 +27,70 @@ pub(crate) struct Search<'a> {
     pub deadline: &'a Deadline,
 }
 
+/// The one element that a search found.
+pub(crate) struct Found {
+    pub element: Element,
+    /// All that the window showed at that moment.
+    pub on_screen: Vec<Element>,
+}
+
 impl Search<'_> {
-    /// Returns the one element that matches, and refuses if there are none or several. See [`Self::find_all`].
-    pub fn find_one(&self, target: &Target, scope: TreeScope) -> Result<Element> {
-        let matches = self.find_all(target, scope)?;
-        let missing = match target {
-            Target::Element(id) => format!("{id} is gone"),
-            Target::Named { .. } => {
-                format!("no element in {} has that name", self.desktop.window_id(self.window.key))
-            }
-        };
-        only_match(self.desktop, self.window.key, matches, &missing)
-    }
-
-    /// Returns the matches on screen. If there are none and the scope is `All`, returns those off screen.
-    pub fn find_all(&self, target: &Target, scope: TreeScope) -> Result<Vec<Element>> {
-        let on_screen = self.matches_in(target, TreeScope::Visible)?;
-        if on_screen.is_empty() && scope == TreeScope::All {
-            return self.matches_in(target, TreeScope::All);
+    /// Returns the one element that matches, and refuses if there are none or several.
+    ///
+    /// It looks off screen only if the scope is `All` and nothing on screen matches.
+    pub fn find_one(&self, query: Query, scope: TreeScope) -> Result<Found> {
+        let visible = self.desktop.read_tree_for_check(self.layout, self.window, self.deadline)?;
+        let mut matches = self.matches_in(&visible, query)?;
+        if matches.is_empty() && scope == TreeScope::All {
+            matches = self.find_all(query, TreeScope::All)?;
         }
-        Ok(on_screen)
+        let window = self.desktop.window_id(self.window.key);
+        let missing = match query {
+            Query::Target(Target::Element(id)) => format!("{id} is gone"),
+            Query::Target(Target::Named { name: None, .. }) => {
+                format!("no element in {window} has that role")
+            }
+            Query::Target(Target::Named { .. }) => format!("no element in {window} has that name"),
+            Query::Again(_) => "the target is gone".into(),
+        };
+        let element = only_match(self.desktop, self.window.key, matches, &missing)?;
+        Ok(Found { element, on_screen: visible.elements })
     }
 
-    /// Reads the tree with this scope, and returns the matches in it.
-    fn matches_in(&self, target: &Target, scope: TreeScope) -> Result<Vec<Element>> {
-        let tree = self.desktop.read_tree(self.layout, self.window, scope, self.deadline)?;
-        match target {
-            Target::Element(id) => {
-                let (_, identity) = self.desktop.cache.lock().element(*id)?;
-                let matches: Vec<Element> =
-                    tree.elements.iter().filter(|element| element.identity() == identity).cloned().collect();
-                // No other element can have a stable identity, so the rest of the tree is not needed.
-                if !matches.iter().any(|element| element.stable) {
-                    require_complete(tree)?;
-                }
-                Ok(matches)
+    /// Reads the tree with this scope, and returns all the matches in it.
+    pub fn find_all(&self, query: Query, scope: TreeScope) -> Result<Vec<Element>> {
+        let tree = match scope {
+            TreeScope::Visible => {
+                self.desktop.read_tree_for_check(self.layout, self.window, self.deadline)?
             }
-            Target::Named { name, role } => {
-                let elements = require_complete(tree)?;
+            TreeScope::All => self.desktop.read_tree(self.layout, self.window, scope, self.deadline)?,
+        };
+        self.matches_in(&tree, query)
+    }
+
+    /// Returns the matches in a tree, and refuses a tree that is too incomplete to tell.
+    fn matches_in(&self, tree: &Tree, query: Query) -> Result<Vec<Element>> {
+        let identity = match query {
+            Query::Again(element) => element.identity(),
+            Query::Target(Target::Element(id)) => self.desktop.cache.lock().element(*id)?.1,
+            Query::Target(Target::Named { name, role }) => {
+                check_complete(tree)?;
                 // Only the `menu` action reaches the items of closed menus.
                 let reachable =
-                    elements.iter().filter(|element| element.bounds.is_some() || !element.in_popup);
-                Ok(find_named(reachable, name, role.as_deref()))
+                    tree.elements.iter().filter(|element| element.bounds.is_some() || !element.in_popup);
+                return Ok(match name {
+                    Some(name) => find_named(reachable, name, role.as_deref()),
+                    None => find_by_role(reachable, role.as_deref().unwrap_or_default()),
+                });
             }
+        };
+        let matches: Vec<Element> =
+            tree.elements.iter().filter(|element| element.identity() == identity).cloned().collect();
+        // No other element can have a stable identity, so the rest of the tree is not needed.
+        if matches.is_empty() || !matches!(identity, Identity::Stable(_)) {
+            check_complete(tree)?;
         }
+        Ok(matches)
     }
 }
 

@@ -9,6 +9,7 @@ mod find;
 mod launch;
 pub mod live_view;
 mod observe;
+mod pacing;
 pub mod ports;
 mod screen_policy;
 mod settling;

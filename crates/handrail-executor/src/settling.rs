@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use handrail_desktop::{Deadline, DrainStatus, Point, Rect, Result, Screen};
+use handrail_desktop::{Deadline, DrainStatus, Point, Rect, Result, Screen, WindowKey};
 
 /// How long to wait for the first frame after an application has answered a ping.
 const FIRST_FRAME: Duration = Duration::from_millis(30);
@@ -21,6 +21,8 @@ pub(crate) struct Settling {
     deadline: Deadline,
     /// When the application had handled its input. `None` if it did not in time.
     handled: Option<Instant>,
+    /// The window that had the focus.
+    active: Option<WindowKey>,
     pointer: Option<Point>,
     shows_page: bool,
 }
@@ -41,21 +43,34 @@ impl Settling {
             wait_for_drawing(screen, now, &deadline.limited_to(NEXT_FRAME));
             handled = Some(now);
         }
-        Ok(Self { deadline, handled, pointer: layout.cursor, shows_page })
+        Ok(Self { deadline, handled, active: layout.active, pointer: layout.cursor, shows_page })
     }
 
     /// Waits for the drawing to stop. Returns false if it did not in time.
     pub fn finish(&self, screen: &dyn Screen) -> bool {
         let Some(handled) = self.handled else { return false };
         loop {
-            let quiet_at = match self.last_change(screen) {
+            let last_change = self.last_change(screen);
+            let quiet_at = match last_change {
                 change if self.shows_page => change.unwrap_or(handled) + PAGE_FRAME,
                 Some(change) => change + NEXT_FRAME,
                 None => handled + FIRST_FRAME,
             };
-            let Some(rest) = quiet_at.checked_duration_since(Instant::now()) else { return true };
-            if !self.deadline.sleep(rest) {
+            if let Some(rest) = quiet_at.checked_duration_since(Instant::now()) {
+                if !self.deadline.sleep(rest) {
+                    return false;
+                }
+                continue;
+            }
+            // An application that is in the middle of a slow frame has drawn it by the time that it answers.
+            if !matches!(
+                screen.drain(self.active, &self.deadline),
+                Ok(DrainStatus::Handled | DrainStatus::Unsupported)
+            ) {
                 return false;
+            }
+            if self.last_change(screen) == last_change {
+                return true;
             }
         }
     }

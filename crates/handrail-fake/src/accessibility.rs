@@ -88,6 +88,7 @@ impl Accessibility for FakeAccessibility {
     ) -> Result<PreparedAction<'a>> {
         let call = match action {
             ElementAction::Press => Call::Press,
+            ElementAction::Focus => Call::Focus,
             ElementAction::Select(option) => Call::Select(option.name.clone()),
             ElementAction::Append(text) => Call::Append(text.into()),
             ElementAction::Replace(text) => Call::Replace(text.into()),

@@ -180,6 +180,7 @@ fn handle_call(state: &mut State, window: WindowKey, id: u64, call: Call) {
     let element = state.window_mut(window).element_mut(id).expect("the element was just found");
     match call {
         Call::Press => press_element(state, window, id),
+        Call::Focus => state.window_mut(window).focus_element(id),
         Call::Select(option) => choose_option(state, window, id, &option),
         Call::Append(text) => element.value.get_or_insert_default().push_str(&text),
         Call::Replace(text) => element.value = Some(text),

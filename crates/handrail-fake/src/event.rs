@@ -35,6 +35,7 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Call {
     Press,
+    Focus,
     /// Chooses the option with this name.
     Select(String),
     Append(String),

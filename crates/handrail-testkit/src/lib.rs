@@ -5,6 +5,7 @@
 //!
 //! Start with [`Instance`], which runs the binary, and [`McpAgent`], which drives one session.
 
+pub mod aim;
 mod batches;
 mod browser;
 mod command_output;

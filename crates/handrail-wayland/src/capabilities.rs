@@ -19,6 +19,7 @@ pub(crate) fn detect_capabilities(connection: &Connection, is_sway: bool) -> Cap
     Capabilities {
         full_access: if has_raw_input { Ok(()) } else { Err(raw_input_unsupported()) },
         focus: if manages_windows { Ok(()) } else { Err(focus_unsupported()) },
+        has_clipboard: false,
         identifies_input: false,
         locates_windows: is_sway,
         lists_popups: false,

@@ -12,6 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use x11rb::connection::Connection as _;
 use x11rb::cookie::Cookie;
 use x11rb::errors::{ConnectionError, ReplyError};
+use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask, GetGeometryReply,
     GetPropertyReply, Window, WindowClass,
@@ -29,6 +30,9 @@ const MAX_PROPERTY_WORDS: u32 = 16_384;
 
 x11rb::atom_manager! {
     pub(crate) Atoms: AtomsCookie {
+        CLIPBOARD, INCR, TARGETS, TIMESTAMP, UTF8_STRING, _HANDRAIL_OFFER, _HANDRAIL_TRANSFER,
+        PLAIN_TEXT: b"text/plain;charset=utf-8", PASSWORD_HINT: b"x-kde-passwordManagerHint",
+        DELETE, INSERT_PROPERTY, INSERT_SELECTION, MULTIPLE, SAVE_TARGETS,
         WM_PROTOCOLS, AT_SPI_BUS, XFree86_VT, Xorg_Seat, _HANDRAIL_HOST, _HANDRAIL_INSTANCE, _NET_SUPPORTED,
         _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST_STACKING, _NET_CLOSE_WINDOW, _NET_FRAME_EXTENTS,
         _NET_MOVERESIZE_WINDOW, _NET_REQUEST_FRAME_EXTENTS, _NET_SUPPORTING_WM_CHECK,
@@ -202,6 +206,20 @@ impl Display {
     /// Returns the window that has the keyboard focus, and its ancestors.
     pub fn focus_ancestry(&self) -> Result<Vec<Window>> {
         self.ancestry(reply(self.conn.get_input_focus())?.focus)
+    }
+
+    /// Sends the requests that are buffered, and returns the next event if one comes within `wait`.
+    pub fn next_event(&self, wait: Duration) -> Result<Option<Event>> {
+        self.conn.flush().or_display_lost()?;
+        if let Some(event) = self.conn.poll_for_event().or_display_lost()? {
+            return Ok(Some(event));
+        }
+        let timeout = Timespec::try_from(wait).or_display_lost()?;
+        let poll = || {
+            rustix::event::poll(&mut [PollFd::new(&self.conn.stream().stream, PollFlags::IN)], Some(&timeout))
+        };
+        rustix::io::retry_on_intr(poll).or_display_lost()?;
+        self.conn.poll_for_event().or_display_lost()
     }
 
     /// Empties the queue of events.

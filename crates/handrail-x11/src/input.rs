@@ -1,9 +1,9 @@
 //! Sending pointer and keyboard input through the XTEST extension.
 
-use handrail_contract::{Button, Key, Reason};
+use handrail_contract::{Key, Reason};
 use handrail_desktop::{
     Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result,
-    Stroke, Surface, Wheel, WindowKey,
+    Stroke, Surface, WindowKey,
 };
 use x11rb::connection::Connection as _;
 use x11rb::protocol::xinput::DeviceType;
@@ -11,6 +11,7 @@ use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{self, ConnectionExt as _, ModMask};
 use x11rb::protocol::xtest::ConnectionExt as _;
 
+use crate::buttons::{ButtonMap, logical_number};
 use crate::devices::{self, has_bit};
 use crate::display::{Display, OrDisplayLost, optional_reply, outer_rect, reply};
 use crate::keymap::{self, Keymap};
@@ -25,6 +26,7 @@ pub struct X11Input {
     /// The id of the XTEST pointer.
     pointer: u16,
     keymap: Keymap,
+    buttons: ButtonMap,
     /// The window last found to have the focus, and the top-level window that holds it.
     focus: Option<(xproto::Window, WindowKey)>,
 }
@@ -47,7 +49,8 @@ impl X11Input {
         let keyboard = find_xtest_device(DeviceType::SLAVE_KEYBOARD, b"Virtual core XTEST keyboard")?;
         let pointer = find_xtest_device(DeviceType::SLAVE_POINTER, b"Virtual core XTEST pointer")?;
         let watcher = EventWatcher::start(address, DamageTracking::Off)?;
-        Ok(Self { display, watcher, keyboard, pointer, keymap: Keymap::default(), focus: None })
+        let buttons = ButtonMap::load(&display, pointer)?;
+        Ok(Self { display, watcher, keyboard, pointer, buttons, keymap: Keymap::default(), focus: None })
     }
 
     /// Queues one XTEST event. `detail` is its key code or button number, and only a motion uses `at`.
@@ -65,22 +68,6 @@ impl X11Input {
             )
             .or_display_lost()?;
         Ok(())
-    }
-}
-
-/// Returns the key code or button number that X11 uses. Each direction of the wheel is a button.
-fn to_x11_number(code: InputCode) -> u8 {
-    match code {
-        InputCode::Key(code) => code as u8,
-        InputCode::Button(Button::Middle) => 2,
-        InputCode::Button(Button::Right) => 3,
-        InputCode::Button(Button::Back) => 8,
-        InputCode::Button(Button::Forward) => 9,
-        InputCode::Button(_) => 1,
-        InputCode::Wheel(Wheel::Up) => 4,
-        InputCode::Wheel(Wheel::Down) => 5,
-        InputCode::Wheel(Wheel::Left) => 6,
-        InputCode::Wheel(Wheel::Right) => 7,
     }
 }
 
@@ -116,6 +103,8 @@ impl Input for X11Input {
     }
 
     fn move_to(&mut self, _: &Permit, point: Point) -> Result<()> {
+        // Every click begins with a move, and the owner may have swapped the buttons since the last one.
+        self.buttons = ButtonMap::load(&self.display, self.pointer)?;
         self.send_fake_input(xproto::MOTION_NOTIFY_EVENT, 0, point)
     }
 
@@ -124,7 +113,7 @@ impl Input for X11Input {
             InputCode::Key(_) => xproto::KEY_PRESS_EVENT,
             InputCode::Button(_) | InputCode::Wheel(_) => xproto::BUTTON_PRESS_EVENT,
         };
-        self.send_fake_input(kind, to_x11_number(code), Point::default())
+        self.send_fake_input(kind, self.buttons.physical_number(code), Point::default())
     }
 
     fn release(&mut self, code: InputCode) -> Result<()> {
@@ -132,7 +121,7 @@ impl Input for X11Input {
             InputCode::Key(_) => xproto::KEY_RELEASE_EVENT,
             InputCode::Button(_) | InputCode::Wheel(_) => xproto::BUTTON_RELEASE_EVENT,
         };
-        self.send_fake_input(kind, to_x11_number(code), Point::default())
+        self.send_fake_input(kind, self.buttons.physical_number(code), Point::default())
     }
 
     /// The core state counts too: under another client's synchronous grab, the device reads released while
@@ -147,14 +136,15 @@ impl Input for X11Input {
         let core_mask = u32::from(u16::from(reply(core_pointer)?.mask));
         let mut down = Vec::new();
         for &code in codes {
-            let number = to_x11_number(code);
+            let number = self.buttons.physical_number(code);
             let is_down = if let InputCode::Key(_) = code {
                 has_bit(&xtest_keys, number)
                     || (has_bit(&core_keys, number)
                         && !has_bit(&devices::pressed_by_person(display)?.keys, number))
             } else {
                 // The core state has buttons 1 to 5 only, from bit 8 on.
-                let is_down_in_core = number <= 5 && core_mask & 1 << (7 + number) != 0;
+                let logical = logical_number(code);
+                let is_down_in_core = logical <= 5 && core_mask & 1 << (7 + logical) != 0;
                 has_bit(&xtest_buttons, number)
                     || (is_down_in_core && !has_bit(&devices::pressed_by_person(display)?.buttons, number))
             };

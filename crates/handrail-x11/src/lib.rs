@@ -1,8 +1,10 @@
 //! Internal to Handrail, with no stable interface: capture, windows and input on X11.
 
 mod address;
+mod buttons;
 mod capture;
 mod claim;
+mod clipboard;
 mod devices;
 mod display;
 mod input;

@@ -4,20 +4,21 @@ use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Capture, Deadline, DisplayAddress, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen,
-    Surface, Window, WindowKey,
+    Capture, ClipboardOffer, Deadline, DisplayAddress, DrainStatus, InputDevices, Layout, Permit, Rect,
+    Result, Screen, Surface, Window, WindowKey,
 };
 
 use crate::capture::Capturer;
 use crate::display::{Display, REPLY_TIMEOUT, reply_words};
 use crate::watcher::{DamageTracking, EventWatcher};
-use crate::{devices, layout};
+use crate::{clipboard, devices, layout};
 
 /// Marks a request as the user's own, which window managers do not second-guess.
 const FROM_PAGER: u32 = 2;
 
 /// Lists, captures and arranges the windows of an X display.
 pub struct X11Screen {
+    address: DisplayAddress,
     display: Display,
     watcher: EventWatcher,
     capturer: Capturer,
@@ -34,7 +35,7 @@ impl X11Screen {
             if !reply_words(display.property(display.root, display.atoms._NET_SUPPORTING_WM_CHECK))?
                 .is_empty()
             {
-                return Ok(Self { display, watcher, capturer });
+                return Ok(Self { address: address.clone(), display, watcher, capturer });
             }
             if !watcher.wait_for_change(revision, deadline)? {
                 return Err(Reason::PrerequisiteMissing.because("no window manager runs on the display"));
@@ -109,6 +110,10 @@ impl Screen for X11Screen {
         let height = inner(frame.height, top, bottom);
         let data = [NORTH_WEST_WITH_PLACE_AND_SIZE, frame.x as u32, frame.y as u32, width, height];
         self.send_message(window, atoms._NET_MOVERESIZE_WINDOW, data)
+    }
+
+    fn offer_text(&self, _: Permit, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardOffer>> {
+        Ok(Box::new(clipboard::offer_text(&self.address, text, deadline)?))
     }
 
     fn close(&self, _: Permit, window: &Window) -> Result<()> {

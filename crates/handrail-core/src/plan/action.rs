@@ -50,7 +50,7 @@ fn fields_of(kind: ActionKind) -> &'static str {
         ActionKind::Move => "element name role x y",
         ActionKind::Drag => "path button modifiers ms",
         ActionKind::Scroll => "element name role x y dx dy modifiers",
-        ActionKind::Type => "text",
+        ActionKind::Type | ActionKind::Paste | ActionKind::ChooseFile => "text",
         ActionKind::Key => "keys repeat ms",
         _ => "ms",
     }
@@ -58,7 +58,8 @@ fn fields_of(kind: ActionKind) -> &'static str {
 
 /// Reads an action's arguments into an operation.
 fn operation_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal> {
-    let target = || required(target_of(&action.element, &action.name, &action.role)?, "element or name");
+    let target =
+        || required(target_of(&action.element, &action.name, &action.role)?, "element, name or role");
     let window = || parse_id(required(action.window.as_deref(), "window")?, "window");
     let literal_text = || text_of(action, |character| character != '\0');
     let button = action.button.unwrap_or_default();
@@ -112,6 +113,11 @@ fn operation_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal
             Operation::Scroll { aim: aim_of(action, picture)?, dx, dy, modifiers: modifiers_of(action)? }
         }
         ActionKind::Type => Operation::Type(text_of(action, is_typeable)?),
+        ActionKind::Paste => Operation::Paste(non_empty(literal_text()?)?),
+        ActionKind::ChooseFile => {
+            let is_allowed = |character: char| is_typeable(character) && !character.is_control();
+            Operation::ChooseFile(non_empty(text_of(action, is_allowed)?)?)
+        }
         ActionKind::Key => Operation::Key {
             chord: parse_chord_field(required(action.keys.as_deref(), "keys")?, "keys")?,
             repeat: count_of(action.repeat, limits::REPEATS, "repeat")?,
@@ -147,8 +153,8 @@ fn target_of(
     match (element, name, role) {
         (None, None, None) => Ok(None),
         (Some(element), None, None) => Ok(Some(Target::Element(parse_id(element, "element")?))),
-        (None, Some(name), role) => Ok(Some(Target::Named { name: name.clone(), role: role.clone() })),
-        _ => Err(invalid("a target is element alone, or name with an optional role")),
+        (None, name, role) => Ok(Some(Target::Named { name: name.clone(), role: role.clone() })),
+        _ => Err(invalid("a target is element alone, or else name, role or both")),
     }
 }
 
@@ -157,7 +163,7 @@ fn aim_of(action: &Action, picture: [u32; 2]) -> Result<PointerTarget, Refusal> 
     match (target_of(&action.element, &action.name, &action.role)?, action.x, action.y) {
         (Some(target), None, None) => Ok(PointerTarget::Target(target)),
         (None, Some(x), Some(y)) => Ok(PointerTarget::Point(check_point([x, y], picture)?)),
-        _ => Err(invalid("give either a target (element or name), or both x and y")),
+        _ => Err(invalid("give either a target (element, name or role), or both x and y")),
     }
 }
 
@@ -176,6 +182,11 @@ fn text_of(action: &Action, allowed: impl Fn(char) -> bool) -> Result<String, Re
         Some(index) => Err(Reason::UnsupportedCharacter.because(format!("character {} of text", index + 1))),
         None => Ok(text),
     }
+}
+
+/// Refuses a text that is empty.
+fn non_empty(text: String) -> Result<String, Refusal> {
+    if text.is_empty() { Err(invalid("text is empty")) } else { Ok(text) }
 }
 
 /// Whether `type` accepts a character. It refuses noncharacters, and control characters other than tabs and line ends.

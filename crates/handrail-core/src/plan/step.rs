@@ -10,11 +10,11 @@ use crate::{ElementId, WindowId};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PicturePoint(pub [f64; 2]);
 
-/// An element, given by its id or by its name.
+/// An element, given by its id, or by its name, its role or both.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Element(ElementId),
-    Named { name: String, role: Option<String> },
+    Named { name: Option<String>, role: Option<String> },
 }
 
 /// Where a pointer action aims: at an element or at a point.
@@ -53,6 +53,8 @@ pub enum Operation {
     Drag { path: Vec<PicturePoint>, button: Button, modifiers: Vec<Key>, time: Duration },
     Scroll { aim: PointerTarget, dx: i32, dy: i32, modifiers: Vec<Key> },
     Type(String),
+    Paste(String),
+    ChooseFile(String),
     Key { chord: Vec<Key>, repeat: u32, hold: Duration },
 }
 

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use handrail_contract::{Effect, Reason, StepResult};
+use handrail_contract::{Access, Effect, Reason, StepResult};
 use handrail_core::plan::Plan;
 use handrail_core::{Permit, Policy, ReceiptBuilder};
 use handrail_desktop::{Deadline, Layout, Result, WindowKey};
-use handrail_guardian::protocol::{Job, Report};
+use handrail_guardian::protocol::{Gesture, Job, Report};
 
-use crate::cache::ObservationRecord;
+use crate::cache::{InputKind, ObservationRecord};
 use crate::desktop::Desktop;
 use crate::ports::Lease;
 
@@ -32,6 +32,10 @@ pub(super) struct Batch<'a> {
     pub window: BatchWindow,
     /// The window that the running step is aimed at, once that is known.
     pub step_window: Option<WindowKey>,
+    /// The running step has the pointer and the keyboard to itself.
+    pub step_has_desktop: bool,
+    /// The person has been waited for, and any input of theirs now fences the batch.
+    pub has_waited_for_person: bool,
 }
 
 impl<'a> Batch<'a> {
@@ -53,12 +57,24 @@ impl<'a> Batch<'a> {
             index: 0,
             window: BatchWindow::new(observed),
             step_window: None,
+            step_has_desktop: false,
+            has_waited_for_person: false,
         }
     }
 
     /// Whether an earlier step of this batch has run.
     pub fn is_under_way(&self) -> bool {
         self.index > 0
+    }
+
+    /// Whether the running step has an `expect`, which then decides whether it worked.
+    pub fn step_has_expect(&self) -> bool {
+        self.plan.steps[self.index].expect.is_some()
+    }
+
+    /// Whether a step that has more than one way may use the pointer and the keyboard.
+    pub fn may_use_input(&self) -> bool {
+        self.plan.access == Access::Full && self.desktop.capabilities.full_access.is_ok()
     }
 
     /// Returns the running step's entry in the receipt.
@@ -84,9 +100,14 @@ impl<'a> Batch<'a> {
     /// Has the guardian run a job, and records in the receipt what was sent. The report says whether the job failed.
     pub fn dispatch(&mut self, job: Job) -> Result<Report> {
         let permit = self.permit()?;
+        let kind = match job {
+            Job::Pointer { gesture: Gesture::Move | Gesture::Scroll { .. }, .. } => InputKind::Motion,
+            _ => InputKind::Press,
+        };
         self.desktop.has_used_guardian.store(true, Ordering::Relaxed);
         let mut report = self.desktop.guardian.run(permit, job, &self.deadline);
         if report.dispatched {
+            self.desktop.cache.lock().record_input(kind);
             self.receipt.record_dispatch(report.released);
             self.step_result().effect = Some(Effect::Unverified);
             if !report.released {

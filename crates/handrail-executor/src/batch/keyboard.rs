@@ -3,31 +3,59 @@
 use std::time::Duration;
 
 use handrail_checks::sensitive::{elements_reached_by, is_enter};
-use handrail_contract::{Effect, Key, Reason};
-use handrail_desktop::{Element, Result, TreeScope, Window};
+use handrail_contract::{Effect, Key, NamedKey, Reason};
+use handrail_desktop::{Result, TreeScope, Window};
 use handrail_guardian::protocol::Job;
 
 use super::context::{Batch, job_result};
+use super::read_back::{self, FocusedField};
 use super::window::{CheckedWindow, ENABLING_TIME, check_batch_window};
 use super::{focus, person};
 use crate::typing::Keystrokes;
 
-/// The time limit for finding or reading the focused field. Reading back must not make typing slow in a large window.
-const FIELD_READ_TIME: Duration = Duration::from_millis(300);
 /// How long to wait for some window to have the focus. After a click or a closed dialog, it arrives a moment later.
 const FOCUS_TIME: Duration = Duration::from_millis(500);
+/// The characters that are typed as Enter or Tab, which may submit a field or leave it.
+const SEPARATORS: [char; 3] = ['\n', '\r', '\t'];
 
-/// The field that has the focus, and its text before typing.
-struct FocusedField {
-    element: Element,
-    text_before: String,
-}
+/// The chord that selects all of a field's text.
+pub(super) const SELECT_ALL: [Key; 2] = [Key::Named(NamedKey::Control), Key::Char('a')];
 
-/// Types text as keystrokes. It is verified if the focused field then holds the text once more than before.
+/// Types text as keystrokes, and reads the focused field back.
 pub(super) fn type_text(batch: &mut Batch, text: &str) -> Result<Effect> {
     let checked = check_has_focus(batch)?;
-    let field = focused_field(batch, &checked);
-    let is_multi_line = field.as_ref().is_some_and(|field| field.element.states.multi_line);
+    let Some(field) = read_back::focused_field(batch, &checked)? else {
+        send_text(batch, &checked, text, None)?;
+        return Ok(Effect::Unverified);
+    };
+    // The first line is read back before any Enter or Tab, so that garbled text is not submitted.
+    let (first_line, rest) = text.split_at(text.find(SEPARATORS).unwrap_or(text.len()));
+    if !first_line.is_empty() {
+        send_text(batch, &checked, first_line, Some(&field))?;
+        let effect = read_back::check_field(batch, &checked.window, &field, first_line)?;
+        if effect == Effect::NotSatisfied || rest.is_empty() {
+            return Ok(effect);
+        }
+    }
+    send_text(batch, &checked, rest, Some(&field))?;
+    if !field.element.states.multi_line || text.is_empty() {
+        return Ok(Effect::Unverified);
+    }
+    // Enter may have sent the text off and emptied the field, as in a chat, so not finding it is no failure.
+    match read_back::check_field(batch, &checked.window, &field, text)? {
+        Effect::NotSatisfied => Ok(Effect::Unverified),
+        effect => Ok(effect),
+    }
+}
+
+/// Sends the keys that type a text, and adds its characters to the step's count. `field` is the one that has the focus.
+pub(super) fn send_text(
+    batch: &mut Batch,
+    checked: &CheckedWindow,
+    text: &str,
+    field: Option<&FocusedField>,
+) -> Result<()> {
+    let is_multi_line = field.is_some_and(|field| field.element.states.multi_line);
     let enter_submits = is_dialog(&checked.window) && field.is_some() && !is_multi_line;
     let submits = |key: &Key| enter_submits && is_enter(key);
     // Tab and Enter can move the focus to a sensitive control, so each is sent alone, between two checks.
@@ -35,29 +63,34 @@ pub(super) fn type_text(batch: &mut Batch, text: &str) -> Result<Effect> {
     let needs_check = |key: &Key| protects && matches!(key, Key::Named(_));
 
     let strokes = Keystrokes::for_text(text);
+    let chars_before = batch.step_result().sent.unwrap_or(0);
     let mut keys_sent = 0;
     for run in strokes.keys.chunk_by(|last, next| !(submits(next) || needs_check(last) || needs_check(next)))
     {
         let first = &run[0];
         refuse_keys_to_sensitive_elements(batch, &checked.window, &run[..1])?;
         if submits(first) {
-            wait_for_default_button(batch, &checked)?;
+            wait_for_default_button(batch, checked)?;
         }
         let report = batch.dispatch(Job::Type { window: checked.window.key, keys: run.to_vec() })?;
-        let is_line_break = is_enter(first) && is_multi_line;
-        if matches!(first, Key::Named(_)) && !is_line_break {
+        if run.iter().any(|key| matches!(key, Key::Named(_)) && !(is_enter(key) && is_multi_line)) {
             focus::note_possible_change(batch);
         }
         keys_sent += report.sent;
-        batch.step_result().sent = Some(strokes.chars_typed_by(keys_sent));
+        batch.step_result().sent = Some(chars_before + strokes.chars_typed_by(keys_sent));
         job_result(report)?;
     }
+    Ok(())
+}
 
-    // A field may reformat its text or act on Enter, so not finding the text is no proof of failure.
-    match field {
-        Some(field) if has_gained(batch, &field, text) => Ok(Effect::Verified),
-        _ => Ok(Effect::Unverified),
-    }
+/// Presses a chord once, as a part of another action. The caller has checked what the keys reach.
+pub(super) fn send_chord(batch: &mut Batch, window: &Window, chord: &[Key]) -> Result<()> {
+    job_result(batch.dispatch(Job::Chord {
+        window: window.key,
+        keys: chord.to_vec(),
+        repeat: 1,
+        hold: Duration::ZERO,
+    })?)
 }
 
 /// Presses a chord, such as Ctrl+S, `repeat` times.
@@ -81,27 +114,40 @@ pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: D
 }
 
 /// Checks the batch's window, and refuses unless it has the keyboard focus.
-fn check_has_focus(batch: &mut Batch) -> Result<CheckedWindow> {
+pub(super) fn check_has_focus(batch: &mut Batch) -> Result<CheckedWindow> {
     let desktop = batch.desktop;
     if batch.is_under_way() {
         desktop.poll(&batch.deadline.limited_to(FOCUS_TIME), || Ok(desktop.screen.layout()?.active))?;
     }
     let checked = check_batch_window(batch)?;
+    require_focus(batch, &checked)?;
+    Ok(checked)
+}
+
+/// Refuses a window that does not have the keyboard focus.
+pub(super) fn require_focus(batch: &Batch, checked: &CheckedWindow) -> Result<()> {
+    let desktop = batch.desktop;
     let holder = match checked.layout.active {
-        Some(active) if active == checked.window.key => return Ok(checked),
+        Some(active) if active == checked.window.key => return Ok(()),
         Some(active) => desktop.window_id(active).to_string(),
         None => "no window".into(),
     };
-    let reason = if batch.window.had_focus { Reason::FocusChanged } else { Reason::ForegroundRequired };
+    let is_batch_window = batch.window.current(&checked.layout, true) == Some(checked.window.key);
+    let reason = if batch.window.had_focus && is_batch_window {
+        Reason::FocusChanged
+    } else {
+        Reason::ForegroundRequired
+    };
     Err(reason.because(format!("{holder} has the focus, not {}", desktop.window_id(checked.window.key))))
 }
 
 /// Refuses keys that would edit or press a sensitive element.
-fn refuse_keys_to_sensitive_elements(batch: &Batch, window: &Window, keys: &[Key]) -> Result<()> {
+pub(super) fn refuse_keys_to_sensitive_elements(batch: &Batch, window: &Window, keys: &[Key]) -> Result<()> {
     if !person::protects_sensitive_elements(batch) {
         return Ok(());
     }
-    let elements = focus::read_elements_after_focus_change(batch, window)?;
+    focus::wait_for_focus_change(batch, window)?;
+    let elements = focus::read_elements(batch, &batch.desktop.screen.layout()?, window)?;
     person::refuse_sensitive_elements(batch, elements_reached_by(keys, &elements))
 }
 
@@ -109,7 +155,7 @@ fn refuse_keys_to_sensitive_elements(batch: &Batch, window: &Window, keys: &[Key
 ///
 /// Enter there presses that button, and is lost while it is disabled. A file dialog may enable it only some time after
 /// the name was typed, with no other sign.
-fn wait_for_default_button(batch: &Batch, checked: &CheckedWindow) -> Result<()> {
+pub(super) fn wait_for_default_button(batch: &Batch, checked: &CheckedWindow) -> Result<()> {
     let deadline = batch.deadline.limited_to(ENABLING_TIME);
     batch.desktop.wait_until(&deadline, || {
         let tree =
@@ -123,27 +169,7 @@ fn wait_for_default_button(batch: &Batch, checked: &CheckedWindow) -> Result<()>
     Ok(())
 }
 
-/// Returns the field that will get the keys, if there is one whose text may be read.
-fn focused_field(batch: &Batch, checked: &CheckedWindow) -> Option<FocusedField> {
-    let deadline = batch.deadline.limited_to(FIELD_READ_TIME);
-    let tree =
-        batch.desktop.read_tree(&checked.layout, &checked.window, TreeScope::Visible, &deadline).ok()?;
-    let element = tree
-        .elements
-        .into_iter()
-        .rfind(|element| element.states.focused && element.states.editable && !element.states.secure)?;
-    let text_before = batch.desktop.accessibility.value(&element, &deadline).ok()?;
-    Some(FocusedField { element, text_before })
-}
-
-/// Whether the field now holds the typed text more often than it did.
-fn has_gained(batch: &Batch, field: &FocusedField, text: &str) -> bool {
-    let typed = text.replace("\r\n", "\n").replace('\r', "\n");
-    let now = batch.desktop.accessibility.value(&field.element, &batch.deadline.limited_to(FIELD_READ_TIME));
-    now.is_ok_and(|now| now.matches(&typed).count() > field.text_before.matches(&typed).count())
-}
-
 /// Whether a window is a dialog of another.
-fn is_dialog(window: &Window) -> bool {
+pub(super) fn is_dialog(window: &Window) -> bool {
     window.modal || window.parent.is_some()
 }

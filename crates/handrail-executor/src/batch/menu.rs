@@ -1,53 +1,20 @@
-//! The `menu` and `select` actions, which choose from menus and lists through accessibility.
+//! The `menu` action, which chooses an item by its path, through accessibility.
 
 use std::time::Duration;
 
 use handrail_checks::matching::{find_named, require_complete, require_enabled};
 use handrail_checks::menus;
 use handrail_contract::{Effect, Reason};
-use handrail_core::plan::Target;
-use handrail_desktop::{Deadline, Element, ElementAction, Result, Role, TreeScope, WindowKey};
+use handrail_desktop::{Element, ElementAction, Result, Role, TreeScope, WindowKey};
 
 use super::context::Batch;
-use super::person;
-use super::semantic::{READ_BACK_TIME, send_action};
-use super::window::{CheckedWindow, check_batch_window, find_target};
-use crate::desktop::{Desktop, require_window};
+use super::semantic::send_action;
+use super::window::{CheckedWindow, check_batch_window};
+use crate::desktop::require_window;
 use crate::find::only_match;
 
 /// How long a menu gets to open.
-const OPENING_TIME: Duration = Duration::from_secs(2);
-
-/// Chooses an option of a drop-down or a list, and reads the choice back.
-pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<Effect> {
-    let desktop = batch.desktop;
-    let (checked, chooser) = find_target(batch, target)?;
-    let window = checked.window.key;
-    let options = require_complete(desktop.accessibility.descendants(&chooser, &batch.deadline)?)?;
-    let option = if options.is_empty() && chooser.states.must_open {
-        // It lists no options until it is open. The item that then shows is checked as it is pressed.
-        Element { name: name.into(), ..Element::default() }
-    } else {
-        only_match(desktop, window, find_named(&options, name, None), "the target has no such option")?
-    };
-    require_enabled(&option)?;
-    person::refuse_sensitive_elements(batch, [&option])?;
-
-    if chooser.states.must_open {
-        let items = open_menu(batch, window, &chooser, &option.name)?;
-        let matches = find_named(items.iter().filter(|item| item.role == Role::MenuItem), &option.name, None);
-        let missing = "the option is not in sight in the open list; scroll to it, or type its name";
-        send_action(batch, &only_match(desktop, window, matches, missing)?, ElementAction::Press)?;
-    } else {
-        send_action(batch, &chooser, ElementAction::Select(&option))?;
-    }
-
-    let deadline = batch.deadline.limited_to(READ_BACK_TIME);
-    let is_chosen =
-        desktop.wait_until(&deadline, || Ok(shows_choice(desktop, &chooser, &option, &deadline)))?;
-    // Toolkits differ in how they show a choice, so not seeing it is no proof of failure.
-    Ok(if is_chosen { Effect::Verified } else { Effect::Unverified })
-}
+pub(super) const OPENING_TIME: Duration = Duration::from_secs(2);
 
 /// Presses the last item of a path of menus. A menu on the way is opened only if it does not list its items when closed.
 pub(super) fn choose_item(batch: &mut Batch, path: &[String]) -> Result<Effect> {
@@ -77,7 +44,12 @@ pub(super) fn choose_item(batch: &mut Batch, path: &[String]) -> Result<Effect> 
 }
 
 /// Opens a menu, and returns the items on screen once one is named `wanted`. Returns none if that does not happen.
-fn open_menu(batch: &mut Batch, window: WindowKey, menu: &Element, wanted: &str) -> Result<Vec<Element>> {
+pub(super) fn open_menu(
+    batch: &mut Batch,
+    window: WindowKey,
+    menu: &Element,
+    wanted: &str,
+) -> Result<Vec<Element>> {
     if menu.role == Role::MenuItem && !menu.states.opens_menu {
         return Err(Reason::TargetMissing.because("the path goes on past an item that opens no menu"));
     }
@@ -95,15 +67,4 @@ fn open_menu(batch: &mut Batch, window: WindowKey, menu: &Element, wanted: &str)
         Ok(Some(items))
     })?;
     Ok(items.unwrap_or_default())
-}
-
-/// Whether a drop-down or a list has the option as its value, or marks it as selected or checked.
-fn shows_choice(desktop: &Desktop, chooser: &Element, option: &Element, deadline: &Deadline) -> bool {
-    if desktop.accessibility.value(chooser, deadline).is_ok_and(|value| value == option.name) {
-        return true;
-    }
-    let Ok(options) = desktop.accessibility.descendants(chooser, deadline) else { return false };
-    let mut marked =
-        options.elements.iter().filter(|element| element.states.selected || element.states.checked);
-    marked.any(|element| element.identity() == option.identity())
 }

@@ -1,15 +1,22 @@
 //! Runs a batch, step by step. Each action is implemented here once, on the platform's primitives.
 
+mod aim;
 mod context;
 mod expect;
+mod file_dialog;
 mod focus;
 mod keyboard;
 mod manage;
 mod menu;
+mod paste;
 mod person;
 mod pointer;
 mod preflight;
+mod read_back;
+mod select;
 mod semantic;
+mod set_text;
+mod spot;
 mod window;
 
 use handrail_contract::{Access, ActRequest, Effect, Reason, Receipt, Refusal};
@@ -19,6 +26,7 @@ use handrail_desktop::Result;
 use handrail_guardian::protocol::Gesture;
 
 use self::context::Batch;
+use crate::cache::InputKind;
 use crate::desktop::Desktop;
 use crate::ports::{Lease, LeaseEvent};
 use crate::screen_policy::check_screen;
@@ -59,7 +67,9 @@ pub fn run_batch(
 
 /// Runs the steps until one fails.
 fn run_steps(batch: &mut Batch) -> Result<()> {
-    person::wait_until_idle(batch)?;
+    if batch.plan.steps.iter().any(|step| step.op.takes_whole_desktop()) {
+        person::wait_until_idle(batch)?;
+    }
     let layout = batch.desktop.screen.layout()?;
     batch.window.forget_parents_if_closed(&layout);
     for (index, step) in batch.plan.steps.iter().enumerate() {
@@ -79,18 +89,20 @@ fn run_step(batch: &mut Batch, step: &Step) -> Result<()> {
     let pending = step.expect.as_ref().map(|expect| expect::check_before(batch, step, expect)).transpose()?;
 
     batch.step_window = None;
+    batch.step_has_desktop = step.op.takes_whole_desktop();
     let effect = perform(batch, &step.op)?;
     batch.lease.report(LeaseEvent::StepSent);
     let is_wait = matches!(step.op, Operation::Wait(_));
-    batch.step_result().done = !is_wait || pending.is_none();
+    let has_text_left = matches!(&step.op, Operation::Type(text) if batch.step_result().sent.unwrap_or(0) < text.chars().count());
+    batch.step_result().done = if is_wait { pending.is_none() } else { !has_text_left };
     batch.step_result().effect = Some(effect);
     if effect == Effect::NotSatisfied {
-        return Err(Reason::ExpectationFailed
-            .because("what was read back is not what was sent. Some fields take only keystrokes"));
+        return Err(Reason::ExpectationFailed.because(read_back::describe_mismatch(&step.op)));
     }
 
     if !is_wait {
         batch.wait_until_handled(batch.step_window)?;
+        batch.desktop.cache.lock().record_input(InputKind::Motion);
     }
     if let Some(pending) = pending {
         expect::wait_after(batch, &pending, is_wait)?;
@@ -104,9 +116,9 @@ fn perform(batch: &mut Batch, operation: &Operation) -> Result<Effect> {
         Operation::Wait(time) if batch.deadline.sleep(*time) => Ok(Effect::Unverified),
         Operation::Wait(_) => Err(Reason::Timeout.into()),
         Operation::Press(target) => semantic::press(batch, target),
-        Operation::AppendText(target, text) => semantic::append_text(batch, target, text),
-        Operation::SetValue(target, text) => semantic::set_value(batch, target, text),
-        Operation::Select(target, option) => menu::select(batch, target, option),
+        Operation::AppendText(target, text) => set_text::append_text(batch, target, text),
+        Operation::SetValue(target, text) => set_text::set_value(batch, target, text),
+        Operation::Select(target, option) => select::select(batch, target, option),
         Operation::Menu(path) => menu::choose_item(batch, path),
         Operation::Focus(window) => manage::focus(batch, *window),
         Operation::Place(window, corners) => manage::place(batch, *window, *corners),
@@ -123,6 +135,8 @@ fn perform(batch: &mut Batch, operation: &Operation) -> Result<Effect> {
             pointer::send_gesture(batch, aim, modifiers, Gesture::Scroll { dx: *dx, dy: *dy })
         }
         Operation::Type(text) => keyboard::type_text(batch, text),
+        Operation::Paste(text) => paste::paste(batch, text),
+        Operation::ChooseFile(path) => file_dialog::choose_file(batch, path),
         Operation::Key { chord, repeat, hold } => keyboard::press_chord(batch, chord, *repeat, *hold),
     }
 }

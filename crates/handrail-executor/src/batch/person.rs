@@ -18,10 +18,10 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How often to ask whether they are. A held key sends no events.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// Waits until the person is idle, if the batch needs the pointer or the keyboard. From then on, their input fences it.
-pub(super) fn wait_until_idle(batch: &Batch) -> Result<()> {
+/// Waits until the person is idle, before the batch first uses the pointer or the keyboard. Their input then fences it.
+pub(super) fn wait_until_idle(batch: &mut Batch) -> Result<()> {
     let Some(screen) = batch.desktop.owner_screen() else { return Ok(()) };
-    if !batch.plan.steps.iter().any(|step| step.op.takes_whole_desktop()) {
+    if std::mem::replace(&mut batch.has_waited_for_person, true) {
         return Ok(());
     }
     let deadline = batch.deadline.limited_to(IDLE_TIMEOUT);
@@ -34,6 +34,15 @@ pub(super) fn wait_until_idle(batch: &Batch) -> Result<()> {
     }
     batch.lease.report(LeaseEvent::UsesWholeDesktop);
     Ok(())
+}
+
+/// Gets the pointer and the keyboard for a step that began through accessibility, and has turned out to need them.
+///
+/// The screen may change during the wait, so the step checks its window again.
+pub(super) fn take_desktop(batch: &mut Batch) -> Result<()> {
+    wait_until_idle(batch)?;
+    batch.step_has_desktop = true;
+    wait_in_queue(batch, Resource::Desktop)
 }
 
 /// Waits until no other session is using the resource. The step keeps it from its checks until it has been sent.

@@ -3,39 +3,87 @@
 use std::time::Duration;
 
 use handrail_checks::aim;
-use handrail_contract::{Button, Effect, Key, Reason, Refusal};
-use handrail_core::plan::{PicturePoint, PointerTarget, Target};
-use handrail_desktop::{Layout, Point, Result, Surface};
+use handrail_contract::{Button, Effect, Key, Method, Reason};
+use handrail_core::plan::{PicturePoint, PointerTarget};
+use handrail_desktop::{ElementAction, Layout, Point, Result};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
+use super::aim::{Aim, aim_at_element};
 use super::context::{Batch, job_result};
-use super::window::{CheckedWindow, check_window, find_target, window_in_the_way};
+use super::semantic::send_action;
+use super::spot::covered_by;
+use super::window::{CheckedWindow, check_window};
 use super::{focus, person};
-use crate::settling::Settling;
+use crate::find::Query;
+use crate::pacing;
 
 /// How long to wait for a tooltip to go.
 const TOOLTIP_TIME: Duration = Duration::from_secs(1);
 
-/// Moves the pointer to a point or a target, and makes a gesture there. A window that is clicked becomes the batch's.
+/// Moves the pointer to a point or a target, and makes a gesture there.
 pub(super) fn send_gesture(
     batch: &mut Batch,
     target: &PointerTarget,
     modifiers: &[Key],
     gesture: Gesture,
 ) -> Result<Effect> {
-    let presses = matches!(gesture, Gesture::Click { .. } | Gesture::Drag { .. });
-    let (layout, spot) = match target {
-        PointerTarget::Point(point) => aim_at_point(batch, batch.observed.view.to_screen(point.0), presses)?,
-        PointerTarget::Target(target) => aim_at_target(batch, target, presses)?,
-    };
-    dismiss_tooltip(batch, &layout, spot)?;
+    match target {
+        PointerTarget::Point(point) => {
+            let (layout, spot) =
+                aim_at_point(batch, batch.observed.view.to_screen(point.0), presses(&gesture))?;
+            send_at_spot(batch, &layout, spot, modifiers, gesture)?;
+        }
+        PointerTarget::Target(target) => send_at_element(batch, Query::Target(target), modifiers, gesture)?,
+    }
+    Ok(Effect::Unverified)
+}
+
+/// Aims at an element, and makes a gesture there.
+pub(super) fn send_at_element(
+    batch: &mut Batch,
+    query: Query,
+    modifiers: &[Key],
+    gesture: Gesture,
+) -> Result<()> {
+    match aim_at_element(batch, query, presses(&gesture))? {
+        Aim::At(layout, spot) => send_at_spot(batch, &layout, spot, modifiers, gesture),
+        Aim::Hidden(element)
+            if modifiers.is_empty()
+                && matches!(gesture, Gesture::Click { button: Button::Left, count: 1 }) =>
+        {
+            send_action(batch, &element, ElementAction::Press)?;
+            batch.step_result().method = Some(Method::Accessibility);
+            Ok(())
+        }
+        Aim::Hidden(_) => {
+            Err(Reason::UnsupportedOperation
+                .because("the page hides this control; aim at a point on its label"))
+        }
+    }
+}
+
+/// Makes a gesture at a spot that has been checked. A window that is clicked becomes the batch's.
+fn send_at_spot(
+    batch: &mut Batch,
+    layout: &Layout,
+    spot: PointerSpot,
+    modifiers: &[Key],
+    gesture: Gesture,
+) -> Result<()> {
+    let presses = presses(&gesture);
+    dismiss_tooltip(batch, layout, spot)?;
     job_result(batch.dispatch(Job::Pointer { spot, modifiers: modifiers.to_vec(), gesture })?)?;
     if presses && let Some(window) = spot.window {
-        batch.window.set(&layout, window);
+        batch.window.set(layout, window);
         batch.window.had_focus = true;
         focus::note_possible_change(batch);
     }
-    Ok(Effect::Unverified)
+    Ok(())
+}
+
+/// Whether a button goes down in this gesture.
+fn presses(gesture: &Gesture) -> bool {
+    matches!(gesture, Gesture::Click { .. } | Gesture::Drag { .. })
 }
 
 /// Drags along a path. Both of its ends are checked as a click's point would be.
@@ -64,6 +112,12 @@ fn aim_at_point(batch: &mut Batch, point: Point, presses: bool) -> Result<(Layou
     let surface = aim::surface_seen_at(seen, batch.observed.window, point)?;
     person::check_point_allowed(batch, seen, point, surface)?;
     let window = surface.and_then(|surface| seen.owner_of(surface.handle)).map(|window| window.key);
+    check_no_new_window_at(batch, point)?;
+    if let Some(window) = window
+        && presses
+    {
+        pacing::wait_for_layout(batch.desktop, window, &batch.deadline)?;
+    }
     let checked = window.map(|key| check_window(batch, key)).transpose()?;
     let layout = match &checked {
         Some(checked) => checked.layout.clone(),
@@ -107,52 +161,22 @@ fn check_elements_at(
     Ok(())
 }
 
-/// Finds a target, and checks that a click at its centre would reach it.
-fn aim_at_target(batch: &mut Batch, target: &Target, presses: bool) -> Result<(Layout, PointerSpot)> {
-    let (CheckedWindow { layout, window }, element) = find_target(batch, target)?;
-    let off_screen = || Reason::TargetMissing.because("the target is off screen; scroll to it, or press it");
-    let point = element.bounds.ok_or_else(off_screen)?.centre();
-    if element.position_unknown {
-        return Err(
-            Reason::UnsupportedOperation.because("the compositor does not say where the target is; press it")
-        );
+/// Refuses a point in a window that the batch itself has opened, and says why no point can be used there.
+fn check_no_new_window_at(batch: &Batch, point: Point) -> Result<()> {
+    if !batch.is_under_way() {
+        return Ok(());
     }
-    let top = layout.surface_at(point).ok_or_else(off_screen)?;
-    let mut on_popup = element.in_popup && layout.popups_of(&window).any(|popup| popup.surface == top);
-    if top != window.surface && !on_popup {
-        return Err(covered_by(batch, &layout, top));
+    let layout = batch.desktop.screen.layout()?;
+    let Some(window) = layout.surface_at(point).and_then(|top| layout.owner_of(top.handle)) else {
+        return Ok(());
+    };
+    if batch.window.is_known(window.key) && batch.observed.layout.window(window.key).is_none() {
+        return Err(Reason::TargetOccluded.because(format!(
+            "{} opened after the picture that this point refers to; aim there by name, or use a point in the next act",
+            batch.desktop.window_id(window.key)
+        )));
     }
-    person::check_point_allowed(batch, &layout, point, Some(top))?;
-
-    // Where popups are not listed, only the tree tells of them, and it does so before they are on screen.
-    let lists_popups = batch.desktop.capabilities.lists_popups;
-    if !lists_popups && element.in_popup {
-        on_popup = true;
-        if batch.is_under_way() {
-            let screen = &*batch.desktop.screen;
-            Settling::begin(screen, &batch.deadline, true)?.finish(screen);
-        }
-    }
-    let elements = focus::read_elements(batch, &layout, &window)?;
-    if !lists_popups && !element.in_popup && aim::menu_may_cover(&elements, point) {
-        return Err(Reason::TargetOccluded.because("an open menu may cover the target"));
-    }
-    if let Some(cover) = aim::covering_control(&elements, &element, point, on_popup)? {
-        let id = batch.desktop.cache.lock().element_ids(window.key, [cover])[0];
-        return Err(Reason::TargetOccluded.because(format!("{id} covers the target")));
-    }
-    if presses {
-        person::refuse_sensitive_elements(batch, aim::elements_at(&elements, point, on_popup))?;
-    }
-    Ok((layout, PointerSpot { point, surface: Some(top), window: Some(window.key) }))
-}
-
-/// Builds the refusal for a window or popup that covers the point.
-fn covered_by(batch: &Batch, layout: &Layout, cover: Surface) -> Refusal {
-    match layout.owner_of(cover.handle) {
-        Some(window) if window.surface == cover => window_in_the_way(batch, window.key, "covers the point"),
-        _ => Reason::TargetOccluded.because("a menu or other popup covers the point"),
-    }
+    Ok(())
 }
 
 /// Moves the pointer onto a tooltip that covers the spot, and waits for it to go. It would swallow a click.

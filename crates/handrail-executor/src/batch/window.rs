@@ -1,6 +1,6 @@
 //! The checks on a window before a step is sent to it, and finding the step's target there.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, Refusal};
 use handrail_core::Resource;
@@ -10,12 +10,17 @@ use handrail_desktop::{DrainStatus, Element, Layout, Result, TreeScope, Window, 
 use super::context::Batch;
 use super::person;
 use crate::desktop::require_window;
-use crate::find::Search;
+use crate::find::{Found, Query, Search};
+use crate::pacing;
 
 /// How long an application gets to answer a ping. One that does not is sent nothing, since Stop could not reach its queue.
 const RESPONSE_TIME: Duration = Duration::from_secs(2);
-/// How long to wait for a control to become enabled. Applications check an entry a moment after it is made.
+/// How long to wait for a control to appear or become enabled, as after a transition or a check of what was entered.
 pub(super) const ENABLING_TIME: Duration = Duration::from_millis(1_500);
+/// The pause between two looks for such a control.
+pub(super) const RETRY_INTERVAL: Duration = Duration::from_millis(20);
+/// A screen on which nothing has been drawn for this long is taken to have stopped changing.
+const STILL_TIME: Duration = Duration::from_millis(150);
 
 /// A window that has passed the checks, and the screen's layout at that moment.
 pub(super) struct CheckedWindow {
@@ -36,8 +41,10 @@ pub(super) fn check_batch_window(batch: &mut Batch) -> Result<CheckedWindow> {
 }
 
 /// Checks that a window is still open, answers, is not off limits, and is not behind a modal dialog.
+///
+/// Its tree then shows the result of all earlier steps.
 pub(super) fn check_window(batch: &mut Batch, key: WindowKey) -> Result<CheckedWindow> {
-    if !batch.plan.steps[batch.index].op.takes_whole_desktop() {
+    if !batch.step_has_desktop {
         person::wait_in_queue(batch, Resource::Window(key.handle))?;
     }
     let status = batch.desktop.screen.drain(Some(key), &batch.deadline.limited_to(RESPONSE_TIME))?;
@@ -45,6 +52,11 @@ pub(super) fn check_window(batch: &mut Batch, key: WindowKey) -> Result<CheckedW
         return Err(
             Reason::AppUnresponsive.because(format!("{} does not answer", batch.desktop.window_id(key)))
         );
+    }
+    if batch.desktop.shows_page(key) {
+        let layout = batch.desktop.screen.layout()?;
+        // The step may be meant for the browser's own controls, so a page that does not answer is no reason to refuse it.
+        pacing::wait_for_tree(batch.desktop, require_window(&layout, key)?, &batch.deadline);
     }
     check_window_without_ping(batch, key)
 }
@@ -61,28 +73,60 @@ pub(super) fn check_window_without_ping(batch: &mut Batch, key: WindowKey) -> Re
     Ok(CheckedWindow { layout, window })
 }
 
-/// Checks the window that a target is in, and finds the target there.
+/// Checks the window that a query is about, and finds its element there.
 ///
-/// If it is disabled, and an earlier step may be about to enable it, this waits a while for that.
-pub(super) fn find_target(batch: &mut Batch, target: &Target) -> Result<(CheckedWindow, Element)> {
-    let checked = match target {
-        Target::Named { .. } => check_batch_window(batch)?,
-        Target::Element(id) => {
-            let (key, _) = batch.desktop.cache.lock().element(*id)?;
-            check_window(batch, key)?
+/// If an earlier step may be about to show or enable it, this waits a while for that.
+pub(super) fn find_element(batch: &mut Batch, query: Query) -> Result<(CheckedWindow, Found)> {
+    let patience = batch.deadline.limited_to(ENABLING_TIME);
+    let began = Instant::now();
+    loop {
+        let checked = check_window_of(batch, query)?;
+        let desktop = batch.desktop;
+        let search =
+            Search { desktop, layout: &checked.layout, window: &checked.window, deadline: &batch.deadline };
+        let found = search.find_one(query, TreeScope::All);
+        let may_change = match &found {
+            Ok(found) => found.element.states.disabled && batch.is_under_way(),
+            Err(refusal) => refusal.reason == Reason::TargetMissing && may_still_change(batch, began),
+        };
+        if !may_change || !patience.sleep(RETRY_INTERVAL) {
+            return Ok((checked, found?));
         }
-    };
-    let desktop = batch.desktop;
-    let search =
-        Search { desktop, layout: &checked.layout, window: &checked.window, deadline: &batch.deadline };
-    let mut element = search.find_one(target, TreeScope::All)?;
-    if element.states.disabled && batch.is_under_way() {
-        desktop.wait_until(&batch.deadline.limited_to(ENABLING_TIME), || {
-            element = search.find_one(target, TreeScope::All)?;
-            Ok(!element.states.disabled)
-        })?;
     }
-    Ok((checked, element))
+}
+
+/// Checks the window that a target is in, and finds the target there. See [`find_element`].
+pub(super) fn find_target(batch: &mut Batch, target: &Target) -> Result<(CheckedWindow, Element)> {
+    let (checked, found) = find_element(batch, Query::Target(target))?;
+    Ok((checked, found.element))
+}
+
+/// Returns the window that a query is about, without checking it. Returns `None` if the batch has none.
+pub(super) fn window_of(batch: &Batch, query: Query) -> Result<Option<WindowKey>> {
+    Ok(match query {
+        Query::Target(Target::Element(id)) => Some(batch.desktop.cache.lock().element(*id)?.0),
+        Query::Target(Target::Named { .. }) => {
+            batch.window.current(&batch.desktop.screen.layout()?, batch.is_under_way())
+        }
+        Query::Again(_) => batch.step_window,
+    })
+}
+
+/// Whether something that is not as wanted is worth another look: the screen is changing, or an earlier step may change it.
+pub(super) fn may_still_change(batch: &Batch, since: Instant) -> bool {
+    let lately = Instant::now().checked_sub(STILL_TIME).unwrap_or(since);
+    !batch.desktop.screen.drawn_since(lately).is_empty()
+        || (batch.is_under_way() && since.elapsed() < STILL_TIME * 2)
+}
+
+/// Checks the window that a query is about.
+fn check_window_of(batch: &mut Batch, query: Query) -> Result<CheckedWindow> {
+    if !matches!(query, Query::Target(Target::Named { .. }))
+        && let Some(key) = window_of(batch, query)?
+    {
+        return check_window(batch, key);
+    }
+    check_batch_window(batch)
 }
 
 /// Builds the refusal for a window that is in a step's way. `how` completes a sentence that starts with its id.

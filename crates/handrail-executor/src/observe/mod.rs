@@ -23,7 +23,7 @@ use self::snapshot::Snapshot;
 pub(crate) use self::snapshot::take_picture;
 use crate::cache::ObservationRecord;
 use crate::desktop::{Desktop, require_window};
-use crate::find::Search;
+use crate::find::{Query, Search};
 use crate::ports::Lease;
 use crate::screen_policy::check_screen;
 
@@ -39,6 +39,9 @@ pub fn observe(desktop: &Desktop, lease: &dyn Lease, options: &ObserveOptions) -
     check_screen(desktop, lease, &deadline)?;
 
     let mut snapshot = snapshot::take_settled(desktop, options, &deadline)?;
+    if snapshot.settled && options.settling.is_some() {
+        desktop.cache.lock().settled_at = Some(snapshot.taken);
+    }
     let tree = describe_tree(desktop, &snapshot, options);
     let mut observation = build_reply(desktop, &snapshot);
     let tree_window = snapshot.window.or(snapshot.layout.active);
@@ -106,7 +109,8 @@ fn render_tree(tree: &TreeText, window: Option<WindowKey>, options: &ObserveOpti
 fn find_by_id(desktop: &Desktop, layout: &Layout, id: ElementId, deadline: &Deadline) -> Result<Element> {
     let (key, _) = desktop.cache.lock().element(id)?;
     let window = require_window(layout, key)?;
-    Search { desktop, layout, window, deadline }.find_one(&Target::Element(id), TreeScope::All)
+    let search = Search { desktop, layout, window, deadline };
+    Ok(search.find_one(Query::Target(&Target::Element(id)), TreeScope::All)?.element)
 }
 
 /// Takes from a snapshot the elements that were on screen, without their values, which checking a point does not need.

@@ -10,6 +10,7 @@ use handrail_desktop::{CellRange, Deadline, Layout, Rect, Result, WindowKey};
 use super::cells::parse_range;
 use crate::cache::ObservationRecord;
 use crate::desktop::Desktop;
+use crate::pacing;
 use crate::ports::Lease;
 use crate::settling::Settling;
 
@@ -130,9 +131,11 @@ impl ObserveOptions {
     ) -> Result<Self> {
         let mut options = Self::default();
         if has_sent {
-            let mut elements = previous.iter().flat_map(|record| &record.elements);
-            let shows_page = elements.any(|element| element.url.is_some());
             let deadline = lease.deadline(limits::BATCH_DEFAULT);
+            let shows_page = desktop.screen.layout()?.active.is_some_and(|active| desktop.shows_page(active));
+            if shows_page {
+                pacing::wait_for_page_reaction(desktop, &deadline);
+            }
             options.settling = Some(Settling::begin(&*desktop.screen, &deadline, shows_page)?);
         }
         options.max_size = previous.as_ref().and_then(|record| record.max_size);

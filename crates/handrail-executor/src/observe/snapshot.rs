@@ -9,6 +9,7 @@ use handrail_desktop::{
 
 use super::options::ObserveOptions;
 use crate::desktop::{Desktop, require_window};
+use crate::pacing;
 use crate::settling::{self, Settling};
 
 /// A snapshot that takes less than this is worth taking before it is known that the drawing has stopped.
@@ -27,11 +28,16 @@ pub(super) struct Snapshot {
     pub view: Viewport,
     pub png: Option<Vec<u8>>,
     pub tree: Option<Tree>,
-    /// The screen had stopped changing.
+    /// The screen had stopped changing, and the tree had caught up with it.
     pub settled: bool,
 }
 
 impl Snapshot {
+    /// Marks it as not settled unless the screen was still.
+    fn settled_if(self, was_still: bool) -> Self {
+        Self { settled: self.settled && was_still, ..self }
+    }
+
     /// Whether the tree shows a web page that is still loading.
     ///
     /// Only the first document counts, because an advertisement's frame may load for ever.
@@ -52,7 +58,7 @@ pub(super) fn take_settled(
     let take = || take_snapshot(desktop, options, deadline);
     let Some(settling) = &options.settling else {
         let settled = settling::is_still(screen);
-        return Ok(Snapshot { settled, ..take()? });
+        return Ok(take()?.settled_if(settled));
     };
     let is_current =
         |snapshot: &Snapshot| settling.last_change(screen).is_none_or(|change| change < snapshot.taken);
@@ -71,12 +77,13 @@ pub(super) fn take_settled(
         return take_once_loaded(desktop, options, deadline);
     }
     if !settled || is_current(&snapshot) {
-        return Ok(Snapshot { settled, ..snapshot });
+        return Ok(snapshot.settled_if(settled));
     }
     // Something was drawn meanwhile, so the picture and the tree may disagree.
     let settled = settling.finish(screen);
     let again = take()?;
-    Ok(Snapshot { settled: settled && is_current(&again), ..again })
+    let settled = settled && is_current(&again);
+    Ok(again.settled_if(settled))
 }
 
 /// Waits for a web page to load and settle, and takes a snapshot.
@@ -85,7 +92,7 @@ fn take_once_loaded(desktop: &Desktop, options: &ObserveOptions, deadline: &Dead
     let has_loaded =
         desktop.wait_until(&deadline.limited_to(PAGE_LOADING_TIME), || Ok(!take()?.is_loading()))?;
     let settled = has_loaded && Settling::begin(&*desktop.screen, deadline, true)?.finish(&*desktop.screen);
-    Ok(Snapshot { settled, ..take()? })
+    Ok(take()?.settled_if(settled))
 }
 
 /// Reads the layout, and then the picture and the tree at the same time.
@@ -98,6 +105,9 @@ fn take_snapshot(desktop: &Desktop, options: &ObserveOptions, deadline: &Deadlin
     let pictured = named.filter(|window| window.is_placed());
     let view = Viewport::fit(area_to_show(&layout, pictured, options.area)?, options.max_size);
     let tree_window = window.or(layout.active).and_then(|key| layout.window(key));
+
+    let has_caught_up = options.tree == TreeMode::None
+        || tree_window.is_none_or(|window| pacing::wait_for_tree(desktop, window, deadline));
 
     let (png, tree) = std::thread::scope(|threads| {
         let picture = threads.spawn(|| {
@@ -117,7 +127,7 @@ fn take_snapshot(desktop: &Desktop, options: &ObserveOptions, deadline: &Deadlin
         view,
         png: png?,
         tree: tree?,
-        settled: false,
+        settled: has_caught_up,
     })
 }
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use handrail_contract::Reason;
 use handrail_core::SessionId;
 use handrail_desktop::{
-    Capture, Deadline, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen, Surface, Window,
-    WindowKey,
+    Capture, ClipboardOffer, Deadline, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen,
+    Surface, Window, WindowKey,
 };
 use handrail_executor::ports::OwnerScreen;
 
@@ -96,6 +96,10 @@ impl Screen for SharedScreen {
 
     fn place(&self, permit: Permit, window: &Window, frame: Rect) -> Result<()> {
         self.display.screen.place(permit, window, frame)
+    }
+
+    fn offer_text(&self, permit: Permit, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardOffer>> {
+        self.display.screen.offer_text(permit, text, deadline)
     }
 
     fn close(&self, permit: Permit, window: &Window) -> Result<()> {

@@ -213,6 +213,7 @@ impl Accessibility for MacAccessibility {
         deadline: &'a Deadline,
     ) -> Result<PreparedAction<'a>> {
         let prepared = match action {
+            ElementAction::Focus => return Err(Reason::UnsupportedOperation.because("click it to focus it")),
             ElementAction::Press => self.prepare_press(element)?,
             ElementAction::Select(option) => self.prepare_select(option)?,
             ElementAction::Append(text) => self.prepare_append(element, text, deadline)?,

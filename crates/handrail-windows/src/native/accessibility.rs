@@ -169,6 +169,7 @@ impl Accessibility for WindowsAccessibility {
         deadline: &'a Deadline,
     ) -> Result<PreparedAction<'a>> {
         let call = match action {
+            ElementAction::Focus => return Err(Reason::UnsupportedOperation.because("click it to focus it")),
             ElementAction::Press => self.choose_call(element, deadline, PreparedCall::press)?,
             ElementAction::Select(option) => self.choose_call(option, deadline, PreparedCall::select)?,
             ElementAction::Append(text) => {

@@ -45,6 +45,7 @@ impl Platform for Native {
     fn capabilities(&self, _: &DisplayAddress) -> Result<Capabilities> {
         Ok(Capabilities {
             full_access: Err(handrail_macos::no_raw_input()),
+            has_clipboard: false,
             exposes_pages_at_once: false,
             ..Capabilities::default()
         })

@@ -53,7 +53,12 @@ impl Platform for Native {
         } else {
             Err(Reason::UnsupportedOperation.because(NOT_TESTED))
         };
-        Ok(Capabilities { full_access, exposes_pages_at_once: false, ..Capabilities::default() })
+        Ok(Capabilities {
+            full_access,
+            has_clipboard: false,
+            exposes_pages_at_once: false,
+            ..Capabilities::default()
+        })
     }
 
     fn isolation(&self) -> Result<&dyn Isolation> {

@@ -1,0 +1,221 @@
+//! Asking an application what a click at a point would reach.
+//!
+//! Only web pages and GTK 4 are asked. GTK 3 and Qt answer with the first child whose rectangle holds the point,
+//! whatever lies over it, which says less than their trees do.
+
+use atspi::Role;
+use futures_util::future::join_all;
+use handrail_desktop::{Cover, Element, Handle, Hit, Point, Rect, Role as TreeRole};
+
+use crate::apps::Toolkit;
+use crate::calls::{CallContext, MAX_NESTING};
+use crate::coordinates::CoordinateSpace;
+use crate::dbus::TEXT;
+use crate::{chromium, firefox, gtk3_overlays, node};
+
+/// How many of an element's characters are located, to find its lines.
+const CHARACTERS_LOCATED: i32 = 5;
+/// How many of a cover's children are offered as names for it.
+const CHILDREN_NAMED: usize = 8;
+
+/// Returns what a click at `point` would reach, as it relates to `target`.
+pub(crate) async fn hit_test(calls: &CallContext<'_>, target: &Element, point: Point, on_popup: bool) -> Hit {
+    let toolkit = calls.apps.toolkit(&target.handle.app);
+    // A browser's own popups, such as the list of a drop-down, are not part of the page.
+    let is_in_page = matches!(toolkit, Toolkit::Chromium | Toolkit::Firefox) && target.in_page && !on_popup;
+    let space = CoordinateSpace::of(target, toolkit);
+    if toolkit == Toolkit::Gtk3 && !target.in_popup {
+        return gtk3_overlays::find_cover(calls, &target.handle, point, space)
+            .await
+            .map_or(Hit::Unknown, Hit::Other);
+    }
+    if !is_in_page && toolkit != Toolkit::Gtk4 {
+        return Hit::Unknown;
+    }
+    let point = target.app_space.to_app(point);
+    let ancestors = calls.ancestors(&target.handle).await;
+    let root = if is_in_page {
+        find_page(calls, &ancestors).await
+    } else {
+        find_surface(calls, &ancestors, on_popup).await
+    };
+    let Some(root) = root else { return Hit::Unknown };
+
+    let found = match toolkit {
+        Toolkit::Chromium => chromium::hit_test(calls, root, point).await,
+        Toolkit::Firefox => {
+            firefox::ask_until_answered(calls, async || find_deepest(calls, root, point, space).await).await
+        }
+        _ => find_deepest(calls, root, point, space).await,
+    };
+    match found {
+        Some(found) => classify(calls, target, &ancestors, found, space).await,
+        None if is_in_page => Hit::Other(Cover::default()),
+        None => Hit::Unknown,
+    }
+}
+
+/// Returns the rectangles of some of a web element's characters, and of its labels.
+pub(crate) async fn click_areas(calls: &CallContext<'_>, target: &Element) -> Vec<Rect> {
+    let handle = &target.handle;
+    if !target.in_page {
+        return Vec::new();
+    }
+    let space = CoordinateSpace::of(target, calls.apps.toolkit(&handle.app));
+    let count: i32 = calls.property(handle, TEXT, "CharacterCount").await.unwrap_or(0);
+    let samples = count.min(CHARACTERS_LOCATED);
+    let locate = async |sample: i32| {
+        let index = (i64::from(count) * i64::from(2 * sample + 1) / i64::from(2 * samples)) as i32;
+        node::read_character_extents(calls, handle, index, space).await
+    };
+    let mut areas: Vec<Rect> = join_all((0..samples).map(locate)).await.into_iter().flatten().collect();
+    let parent = calls.parent(handle).await;
+    for label in labels_of(calls, target, parent.as_slice()).await {
+        areas.extend(node::read_extents(calls, &label, space).await);
+    }
+    areas.retain(|area| !area.is_empty());
+    areas
+}
+
+/// Returns the outermost web document among an element's ancestors. Any others are frames in it.
+pub(crate) async fn find_page<'h>(calls: &CallContext<'_>, ancestors: &'h [Handle]) -> Option<&'h Handle> {
+    let roles = join_all(ancestors.iter().map(|ancestor| node::read_role(calls, ancestor))).await;
+    Some(&ancestors[roles.iter().rposition(|role| *role == Role::DocumentWeb)?])
+}
+
+/// Returns the GTK 4 window or popover that an element is drawn in. A window's hit test ignores its popovers.
+async fn find_surface<'h>(
+    calls: &CallContext<'_>,
+    ancestors: &'h [Handle],
+    on_popup: bool,
+) -> Option<&'h Handle> {
+    if !on_popup {
+        return ancestors.last();
+    }
+    let are_surfaces =
+        join_all(ancestors.iter().map(|ancestor| node::is_gtk4_surface(calls, ancestor))).await;
+    Some(&ancestors[are_surfaces.iter().position(|is_surface| *is_surface)?])
+}
+
+/// Follows hit tests down from `root`, since an application may answer with only the child that holds the point.
+async fn find_deepest(
+    calls: &CallContext<'_>,
+    root: &Handle,
+    point: Point,
+    space: CoordinateSpace,
+) -> Option<Handle> {
+    let mut found = calls.element_at(root, point, space.coord_type()).await?;
+    for _ in 0..MAX_NESTING {
+        match calls.element_at(&found, point, space.coord_type()).await {
+            Some(deeper) if deeper != found => found = deeper,
+            _ => break,
+        }
+    }
+    Some(found)
+}
+
+/// Says how the element that was found at a point relates to the target.
+async fn classify(
+    calls: &CallContext<'_>,
+    target: &Element,
+    ancestors: &[Handle],
+    found: Handle,
+    space: CoordinateSpace,
+) -> Hit {
+    // The way up from what was found, as far as the target or an ancestor that the two share.
+    let mut path = Vec::new();
+    let mut junction = Some(found);
+    while let Some(element) =
+        junction.take_if(|element| *element != target.handle && !ancestors.contains(element))
+        && path.len() < MAX_NESTING
+    {
+        junction = calls.parent(&element).await;
+        path.push(element);
+    }
+    if junction.as_ref() == Some(&target.handle) {
+        return match find_inner_control(calls, target, &path).await {
+            Some(control) => {
+                Hit::InnerControl(describe_cover(calls, std::slice::from_ref(control), space).await)
+            }
+            None => Hit::Target,
+        };
+    }
+    if target.in_page {
+        let labels = labels_of(calls, target, ancestors).await;
+        if path.iter().chain(&junction).any(|element| labels.contains(element)) {
+            return Hit::Target;
+        }
+    }
+    if !path.is_empty() {
+        return Hit::Other(describe_cover(calls, &path, space).await);
+    }
+    // A caption or an icon often leaves its clicks to what holds it.
+    let is_passive = matches!(target.role, TreeRole::Text | TreeRole::Label | TreeRole::Image);
+    if is_passive && ancestors.iter().take(2).any(|ancestor| Some(ancestor) == junction.as_ref()) {
+        return Hit::Target;
+    }
+    Hit::Other(Cover::default())
+}
+
+/// Returns a control on the path that takes a click for itself, and is more than the target under another role.
+async fn find_inner_control<'h>(
+    calls: &CallContext<'_>,
+    target: &Element,
+    path: &'h [Handle],
+) -> Option<&'h Handle> {
+    let holds_controls = matches!(
+        target.role,
+        TreeRole::Cell
+            | TreeRole::Group
+            | TreeRole::Link
+            | TreeRole::ListItem
+            | TreeRole::Row
+            | TreeRole::Tab
+            | TreeRole::Text
+            | TreeRole::TreeItem
+    );
+    if !holds_controls {
+        return None;
+    }
+    for element in path {
+        let node = node::read(calls, element).await?;
+        let is_control = matches!(
+            node.role,
+            Role::Button
+                | Role::CheckBox
+                | Role::ComboBox
+                | Role::Entry
+                | Role::Link
+                | Role::RadioButton
+                | Role::ToggleButton
+        );
+        if is_control && node.name.trim() != target.name {
+            return Some(element);
+        }
+    }
+    None
+}
+
+/// Returns the `label` elements of a web control, which pass their clicks on to it.
+async fn labels_of(calls: &CallContext<'_>, target: &Element, ancestors: &[Handle]) -> Vec<Handle> {
+    let mut labels = Vec::new();
+    if matches!(
+        target.role,
+        TreeRole::CheckBox | TreeRole::Radio | TreeRole::TextBox | TreeRole::ToggleButton
+    ) {
+        let related = node::read_labels(calls, &target.handle).await;
+        for candidate in related.iter().chain(ancestors.iter().take(2)) {
+            if node::read_role(calls, candidate).await == Role::Label && !labels.contains(candidate) {
+                labels.push(candidate.clone());
+            }
+        }
+    }
+    labels
+}
+
+/// Describes what is in the way. `path` starts at the element that was found, and goes on through its ancestors.
+async fn describe_cover(calls: &CallContext<'_>, path: &[Handle], space: CoordinateSpace) -> Cover {
+    let mut handles = path.to_vec();
+    handles.extend(calls.children(&path[0]).await.into_iter().take(CHILDREN_NAMED));
+    Cover { handles, area: node::read_extents(calls, &path[0], space).await }
+}

@@ -1,0 +1,173 @@
+//! The `select` action, which chooses an option of a drop-down, a list or a tab bar.
+
+use handrail_checks::matching::{find_named, is_same_name, require_complete, require_enabled};
+use handrail_contract::{Button, Effect, Key, Method, NamedKey, Reason};
+use handrail_core::plan::Target;
+use handrail_desktop::{Deadline, Element, ElementAction, Result, Role, TreeScope, Window};
+use handrail_guardian::protocol::Gesture;
+
+use super::context::Batch;
+use super::menu::{OPENING_TIME, open_menu};
+use super::read_back::{READ_BACK_TIME, check_value};
+use super::semantic::send_action;
+use super::window::find_target;
+use super::{keyboard, person, pointer};
+use crate::find::{Query, only_match};
+use crate::pacing;
+
+/// The gesture that opens a drop-down, and that chooses an option.
+const CLICK: Gesture = Gesture::Click { button: Button::Left, count: 1 };
+/// The detail for an option that does not exist.
+const NO_SUCH_OPTION: &str = "the target has no such option";
+
+/// Chooses an option, and reads the choice back.
+pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<Effect> {
+    let (checked, chooser) = find_target(batch, target)?;
+    let window = &checked.window;
+    require_enabled(&chooser)?;
+    let options = list_options(batch, &chooser, &batch.deadline)?;
+    let matches = find_named(&options, name, None);
+    let is_drop_down = chooser.role == Role::ComboBox;
+    // Some drop-downs have no options in the tree until they are open.
+    let may_hide_it = is_drop_down && (options.is_empty() || chooser.states.must_click);
+    let listed = if matches.is_empty() && may_hide_it {
+        None
+    } else {
+        Some(only_match(batch.desktop, window.key, matches, NO_SUCH_OPTION)?)
+    };
+    // Choosing it again would undo the choice in some applications.
+    if is_chosen(batch, &chooser, listed.as_ref(), name) {
+        return Ok(Effect::Verified);
+    }
+    if let Some(option) = &listed {
+        require_enabled(option)?;
+        person::refuse_sensitive_elements(batch, [option])?;
+    }
+
+    let chosen = match listed {
+        _ if chooser.states.must_open => choose_in_open_menu(batch, window, &chooser, name)?,
+        Some(option) if !chooser.states.must_click => {
+            send_action(batch, &chooser, ElementAction::Select(&option))?;
+            batch.step_result().method = Some(Method::Accessibility);
+            option
+        }
+        _ => choose_with_pointer(batch, window, &chooser, name)?,
+    };
+    if is_drop_down {
+        check_drop_down(batch, window, &chooser, &options, &chosen)
+    } else {
+        check_list(batch, window, &chooser, &chosen)
+    }
+}
+
+/// Lists the elements under a drop-down or a list.
+fn list_options(batch: &Batch, chooser: &Element, deadline: &Deadline) -> Result<Vec<Element>> {
+    require_complete(batch.desktop.accessibility.descendants(chooser, deadline)?)
+}
+
+/// Whether the option is the present choice. `listed` is the option, if the chooser lists it.
+fn is_chosen(batch: &Batch, chooser: &Element, listed: Option<&Element>, name: &str) -> bool {
+    if chooser.role != Role::ComboBox {
+        // What a menu marks as selected is only highlighted.
+        return listed.is_some_and(|option| option.states.selected && option.role != Role::MenuItem);
+    }
+    let Ok(value) = batch.desktop.accessibility.value(chooser, &batch.deadline) else { return false };
+    // What has been typed into a field that only suggests options is not yet a choice.
+    let is_only_typed = chooser.states.editable && listed.is_none();
+    !is_only_typed && value == listed.map_or(name, |option| &option.name)
+}
+
+/// Opens a drop-down and presses the option, both through accessibility. Returns the option.
+fn choose_in_open_menu(batch: &mut Batch, window: &Window, chooser: &Element, name: &str) -> Result<Element> {
+    let desktop = batch.desktop;
+    let mut items = open_menu(batch, window.key, chooser, name)?;
+    if items.is_empty() {
+        // It is further down than the open list shows.
+        items =
+            desktop.read_tree(&desktop.screen.layout()?, window, TreeScope::All, &batch.deadline)?.elements;
+        items.retain(|item| !item.in_page);
+    }
+    let matches = find_named(items.iter().filter(|item| item.role == Role::MenuItem), name, None);
+    let option = only_match(desktop, window.key, matches, NO_SUCH_OPTION)?;
+    send_action(batch, &option, ElementAction::Press)?;
+    batch.step_result().method = Some(Method::Accessibility);
+    Ok(option)
+}
+
+/// Opens a drop-down and chooses the option, both with a click. Returns the option.
+fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, name: &str) -> Result<Element> {
+    if !batch.may_use_input() {
+        return Err(
+            Reason::UnsupportedOperation.because("this drop-down takes only clicks, which need full access")
+        );
+    }
+    let desktop = batch.desktop;
+    person::take_desktop(batch)?;
+    if !chooser.states.expanded {
+        pointer::send_at_element(batch, Query::Again(chooser), &[], CLICK)?;
+    }
+    batch.step_result().method = Some(Method::Pointer);
+
+    let deadline = batch.deadline.limited_to(OPENING_TIME);
+    let matches = desktop.poll(&deadline, || {
+        pacing::wait_for_tree(desktop, window, &deadline);
+        let mut options = desktop.accessibility.descendants(chooser, &batch.deadline)?.elements;
+        if chooser.in_page {
+            // A page's own drop-down may put its list anywhere.
+            options = desktop
+                .read_tree(&desktop.screen.layout()?, window, TreeScope::All, &batch.deadline)?
+                .elements;
+        }
+        options.retain(|option| matches!(option.role, Role::ListItem | Role::MenuItem | Role::TreeItem));
+        let matches = find_named(&options, name, None);
+        Ok(if matches.is_empty() { None } else { Some(matches) })
+    })?;
+    match only_match(desktop, window.key, matches.unwrap_or_default(), NO_SUCH_OPTION) {
+        Ok(option) => {
+            pointer::send_at_element(batch, Query::Again(&option), &[], CLICK)?;
+            Ok(option)
+        }
+        Err(refusal) => {
+            // With no list open, Escape could close a dialog.
+            if desktop.screen.layout()?.popups_of(window).any(|popup| !popup.tooltip) {
+                keyboard::send_chord(batch, window, &[Key::Named(NamedKey::Escape)])?;
+            }
+            Err(refusal)
+        }
+    }
+}
+
+/// Waits for a drop-down to show the option as its value.
+fn check_drop_down(
+    batch: &Batch,
+    window: &Window,
+    chooser: &Element,
+    options: &[Element],
+    chosen: &Element,
+) -> Result<Effect> {
+    let effect = check_value(batch, window, chooser, |value| is_same_name(value, &chosen.name))?;
+    if effect != Effect::NotSatisfied {
+        return Ok(effect);
+    }
+    // A drop-down may show its choice in other words, so only another of its options, or nothing, shows a failure.
+    let value = batch.desktop.accessibility.value(chooser, &batch.deadline);
+    let shows_another =
+        value.is_ok_and(|value| options.iter().any(|option| value.is_empty() || option.name == value));
+    Ok(if shows_another && !batch.step_has_expect() { Effect::NotSatisfied } else { Effect::Unverified })
+}
+
+/// Waits for a list to mark the option as selected or checked. Not every toolkit does, so it may stay unverified.
+fn check_list(batch: &Batch, window: &Window, list: &Element, chosen: &Element) -> Result<Effect> {
+    let desktop = batch.desktop;
+    let deadline = batch.deadline.limited_to(READ_BACK_TIME);
+    let is_marked = desktop.wait_until(&deadline, || {
+        pacing::wait_for_tree(desktop, window, &deadline);
+        if desktop.accessibility.value(list, &deadline).is_ok_and(|value| value == chosen.name) {
+            return Ok(true);
+        }
+        let options = list_options(batch, list, &deadline).unwrap_or_default();
+        let mut marked = options.iter().filter(|option| option.states.selected || option.states.checked);
+        Ok(marked.any(|option| option.identity() == chosen.identity()))
+    })?;
+    Ok(if is_marked { Effect::Verified } else { Effect::Unverified })
+}

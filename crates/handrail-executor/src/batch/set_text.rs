@@ -1,0 +1,191 @@
+//! The `set_value` and `append_text` actions.
+//!
+//! They go through accessibility where the field allows that. A web page's fields take only real input, which is also
+//! what gives the page its `input` events. So at full access such a field is focused, and the text is typed or pasted.
+
+use std::time::Duration;
+
+use handrail_checks::dates::plan_entry;
+use handrail_checks::matching::require_enabled;
+use handrail_checks::typed_text::{is_same_number, is_same_text};
+use handrail_contract::{Button, Effect, Key, Method, NamedKey, Reason};
+use handrail_core::plan::Target;
+use handrail_desktop::{DatePart, Element, ElementAction, Result, Role};
+use handrail_guardian::protocol::Gesture;
+
+use super::context::Batch;
+use super::keyboard::{SELECT_ALL, require_focus, send_chord, send_text};
+use super::read_back::check_value;
+use super::semantic::send_action;
+use super::window::{CheckedWindow, check_window, find_target};
+use super::{focus, paste, person, pointer};
+use crate::find::Query;
+
+/// The longest text that is typed and not pasted. Typing leaves the clipboard alone, and opens a field's suggestions.
+const MAX_TYPED_CHARS: usize = 100;
+/// How long a field gets to take the focus.
+const FOCUS_TIME: Duration = Duration::from_secs(2);
+
+/// The chord that puts the caret at the end of a field.
+const GO_TO_END: [Key; 2] = [Key::Named(NamedKey::Control), Key::Named(NamedKey::End)];
+/// The key that deletes what is selected.
+const ERASE: [Key; 1] = [Key::Named(NamedKey::Backspace)];
+
+/// Replaces the target's text, number or date, and reads it back.
+pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Result<Effect> {
+    let (checked, element) = find_target(batch, target)?;
+    if element.in_page {
+        let parts = batch.desktop.accessibility.date_parts(&element, &batch.deadline)?;
+        if !parts.is_empty() {
+            return set_date(batch, &checked, &element, &parts, text);
+        }
+    }
+    let is_numeric = element.role != Role::TextBox;
+    let is_right = |found: &str| {
+        is_same_text(found, text, element.in_page) || (is_numeric && is_same_number(found, text))
+    };
+    if needs_input(batch, &element, ElementAction::Replace(text)) {
+        return enter_text(batch, &checked, &element, &SELECT_ALL, text, is_right);
+    }
+    change_by_call(batch, &element, ElementAction::Replace(text), text)?;
+    check_value(batch, &checked.window, &element, is_right)
+}
+
+/// Adds text at the end of the target's text, and reads it back.
+pub(super) fn append_text(batch: &mut Batch, target: &Target, text: &str) -> Result<Effect> {
+    let (checked, element) = find_target(batch, target)?;
+    let mut before = String::new();
+    if !element.states.secure {
+        before = batch.desktop.accessibility.value(&element, &batch.deadline)?;
+    }
+    let is_right = |found: &str| {
+        let is_appended_to = |start: &str| is_same_text(found, &format!("{start}{text}"), element.in_page);
+        // A page's editor fills the line that it was holding open.
+        is_appended_to(&before) || (element.in_page && before.strip_suffix('\n').is_some_and(is_appended_to))
+    };
+    if needs_input(batch, &element, ElementAction::Append(text)) {
+        return enter_text(batch, &checked, &element, &GO_TO_END, text, is_right);
+    }
+    change_by_call(batch, &element, ElementAction::Append(text), text)?;
+    check_value(batch, &checked.window, &element, is_right)
+}
+
+/// Whether a field is to be changed with the keyboard, because that is allowed and accessibility would not do.
+fn needs_input(batch: &Batch, element: &Element, action: ElementAction) -> bool {
+    if !batch.may_use_input() || !element.states.editable {
+        return false;
+    }
+    let is_unsupported = || {
+        let prepared = batch.desktop.accessibility.prepare(element, action, &batch.deadline);
+        prepared.is_err_and(|refusal| refusal.reason == Reason::UnsupportedOperation)
+    };
+    element.in_page || is_unsupported()
+}
+
+/// Changes a field through accessibility.
+fn change_by_call(batch: &mut Batch, element: &Element, action: ElementAction, text: &str) -> Result<()> {
+    send_action(batch, element, action)?;
+    batch.step_result().method = Some(Method::Accessibility);
+    batch.step_result().sent = Some(text.chars().count());
+    Ok(())
+}
+
+/// Focuses a field, presses `placing` to select its text or place the caret, enters `text`, and reads the field back.
+fn enter_text(
+    batch: &mut Batch,
+    checked: &CheckedWindow,
+    field: &Element,
+    placing: &[Key],
+    text: &str,
+    is_right: impl Fn(&str) -> bool,
+) -> Result<Effect> {
+    let has_separator = text.contains(char::is_control);
+    if text.contains(['\n', '\r']) && !field.states.multi_line {
+        return Err(Reason::InvalidRequest.because("this field holds one line, and text has a line break"));
+    }
+    // An editor may add brackets or indentation to what is typed, and Enter or Tab may submit a field or leave it.
+    let is_typable = !has_separator && text.chars().count() <= MAX_TYPED_CHARS && !field.states.multi_line;
+    let pastes = !text.is_empty() && !is_typable && batch.desktop.capabilities.has_clipboard;
+    if has_separator && !pastes {
+        return Err(Reason::UnsupportedOperation
+            .because("line breaks and tabs need the clipboard here, which is offered only on X11; click the field and type"));
+    }
+
+    let checked = take_keyboard(batch, checked, field)?;
+    let window = &checked.window;
+    let offer = if pastes { Some(paste::offer_text(batch, text)?) } else { None };
+    move_focus(batch, &checked, field)?;
+    batch.step_result().method = Some(if pastes { Method::Paste } else { Method::Keys });
+    send_chord(batch, window, placing)?;
+    if let Some(offer) = &offer {
+        if paste::paste_offer(batch, window, &**offer)? {
+            batch.step_result().sent = Some(text.chars().count());
+        }
+    } else if !text.is_empty() {
+        send_text(batch, &checked, text, None)?;
+    } else if placing == SELECT_ALL {
+        send_chord(batch, window, &ERASE)?;
+    }
+    check_value(batch, window, field, is_right)
+}
+
+/// Types a date or a time into each part of its field, and reads the field back. An empty text clears it.
+fn set_date(
+    batch: &mut Batch,
+    checked: &CheckedWindow,
+    field: &Element,
+    parts: &[(DatePart, Element)],
+    text: &str,
+) -> Result<Effect> {
+    let kinds: Vec<DatePart> = parts.iter().map(|(kind, _)| *kind).collect();
+    let entry = if text.is_empty() { None } else { Some(plan_entry(&kinds, text)?) };
+    if !batch.may_use_input() {
+        return Err(
+            Reason::UnsupportedOperation.because("this field takes keystrokes only, which need full access")
+        );
+    }
+    let checked = take_keyboard(batch, checked, field)?;
+    batch.step_result().method = Some(Method::Keys);
+    for (index, (_, part)) in parts.iter().enumerate() {
+        move_focus(batch, &checked, part)?;
+        match &entry {
+            Some(entry) => send_text(batch, &checked, &entry.keys[index], None)?,
+            None => send_chord(batch, &checked.window, &ERASE)?,
+        }
+        // The keys must have arrived before the call that moves the focus, which takes another way to the page.
+        check_window(batch, checked.window.key)?;
+    }
+    batch.step_result().sent = Some(text.chars().count());
+    let wanted = entry.map(|entry| entry.value).unwrap_or_default();
+    check_value(batch, &checked.window, field, |found| found == wanted)
+}
+
+/// Gets the keyboard for a field, and refuses if the field may not have keys or its window lacks the focus.
+fn take_keyboard(batch: &mut Batch, checked: &CheckedWindow, field: &Element) -> Result<CheckedWindow> {
+    require_enabled(field)?;
+    person::refuse_sensitive_elements(batch, [field])?;
+    person::take_desktop(batch)?;
+    let checked = check_window(batch, checked.window.key)?;
+    require_focus(batch, &checked)?;
+    Ok(checked)
+}
+
+/// Gives an element the keyboard focus, through accessibility or else with a click, and waits until it has it.
+fn move_focus(batch: &mut Batch, checked: &CheckedWindow, element: &Element) -> Result<()> {
+    // A tree that lags could say that it still has the focus, so it is asked for in any case.
+    match send_action(batch, element, ElementAction::Focus) {
+        Err(refusal) if refusal.reason == Reason::UnsupportedOperation => {
+            pointer::send_at_element(
+                batch,
+                Query::Again(element),
+                &[],
+                Gesture::Click { button: Button::Left, count: 1 },
+            )?;
+        }
+        sent => sent?,
+    }
+    if !focus::wait_until_focused(batch, &checked.window, element, &batch.deadline.limited_to(FOCUS_TIME))? {
+        return Err(Reason::FocusChanged.because("the field did not take the focus, so no text was sent"));
+    }
+    Ok(())
+}

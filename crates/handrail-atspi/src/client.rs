@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use atspi::State;
+use atspi::{Role, State};
 use handrail_contract::Reason;
 use handrail_desktop::{
     Accessibility, Alignment, CellRange, DatePart, Deadline, DrainStatus, Element, ElementAction, Hit,
@@ -22,6 +22,9 @@ use crate::wayland::{TreeWindow, WindowLister};
 use crate::{
     actions, dates, firefox, hit_test, node, registry, screen_saver, table, value, walk, wayland, x11,
 };
+
+/// The most events that one key makes: it and Shift each go down and come up.
+const EVENTS_PER_KEY: usize = 4;
 
 /// A connection to a desktop's accessibility bus, and to the applications on it.
 pub struct Atspi {
@@ -150,7 +153,7 @@ impl Accessibility for Atspi {
     }
 
     fn updates_menus_on_open(&self, window: &Window) -> bool {
-        window.app.starts_with("libreoffice")
+        is_libreoffice(window)
     }
 
     fn catch_up(&self, window: &Window, deadline: &Deadline) -> DrainStatus {
@@ -161,6 +164,15 @@ impl Accessibility for Atspi {
             status = self.runtime.block_on(chromium::catch_up(&calls, page));
         }
         status
+    }
+
+    fn answers_pings_early(&self, window: &Window) -> bool {
+        // To see whether more keys are waiting, it takes every event from the display, and puts them into a queue of its own.
+        is_libreoffice(window)
+    }
+
+    fn drain_keys(&self, window: &Window, keys: usize, deadline: &Deadline) -> DrainStatus {
+        self.ping(window.key.pid, keys * EVENTS_PER_KEY, deadline)
     }
 
     fn has_focus(&self, element: &Element, deadline: &Deadline) -> Result<Option<bool>> {
@@ -209,6 +221,10 @@ impl Accessibility for Atspi {
             let node = node::read(calls, &field.handle).await.ok_or_else(node::element_gone)?;
             let parts = dates::list_parts(calls, &field.handle, &node).await.unwrap_or_default();
             calls.check_answered()?;
+            if parts.is_empty() && node.role == Role::DateEditor {
+                return Err(Reason::UnsupportedOperation
+                    .because("this field's parts are not recognised; click each, and type"));
+            }
             let to_element = |handle| Element { handle, stable: true, in_page: true, ..Element::default() };
             Ok(parts.into_iter().map(|(part, handle)| (part, to_element(handle))).collect())
         })
@@ -227,4 +243,9 @@ impl Accessibility for Atspi {
         })?;
         Ok(Box::new(move |_permit| Ok(self.runtime.block_on(call.send()))))
     }
+}
+
+/// Whether a window is one of LibreOffice's, which on the bus looks like any GTK 3 application.
+fn is_libreoffice(window: &Window) -> bool {
+    window.app.starts_with("libreoffice")
 }

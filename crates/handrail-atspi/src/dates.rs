@@ -1,17 +1,24 @@
 //! A web page's fields for dates and times, which are made of one small field for each part.
 //!
-//! The parts' names and order depend on the language, so a part is recognised by its range.
+//! The parts' names and order depend on the language, so a part is recognised by its range where the browser gives one.
+
+use std::collections::HashMap;
 
 use atspi::{Role, State};
 use handrail_desktop::{DatePart, Handle};
 
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
-use crate::dbus::{TEXT, VALUE};
+use crate::dbus::{ACCESSIBLE, TEXT, VALUE};
 use crate::node::{self, Node};
 
 /// The most elements that such a field is made of, with its separators and its button.
 const MAX_ELEMENTS: usize = 48;
+/// The name of the part for the month, in the languages in which it is recognised.
+#[rustfmt::skip]
+const MONTH_NAMES: &[&str] = &[
+    "month", "monat", "mois", "mes", "mês", "mese", "maand", "månad", "måned", "miesiąc", "měsíc", "месяц", "місяць", "ay",
+];
 
 /// Lists the parts of a field, in the order in which it shows them. Returns `None` if it is not such a field.
 pub(crate) async fn list_parts(
@@ -30,14 +37,17 @@ pub(crate) async fn list_parts(
         let Some(element) = to_visit.pop() else { break };
         let role = node::read_role(calls, &element).await;
         if role == Role::SpinButton {
-            let most = calls.property(&element, VALUE, "MaximumValue").await;
-            found.push((element, most));
+            let most = calls.property(&element, VALUE, "MaximumValue").await.unwrap_or(0.0);
+            found.push((element, Some(most)));
         } else if role == Role::Entry && node::read_states(calls, &element).await?.contains(State::Focusable)
         {
             found.push((element, None));
         } else {
             to_visit.extend(calls.children(&element).await.into_iter().rev());
         }
+    }
+    if calls.apps.toolkit(&field.app) == Toolkit::Firefox {
+        infer_firefox_maximums(calls, &mut found, node.role == Role::DateEditor).await?;
     }
     let parts = classify(&found.iter().map(|(_, most)| *most).collect::<Vec<_>>())?;
     Some(parts.into_iter().zip(found).map(|(part, (handle, _))| (part, handle)).collect())
@@ -56,11 +66,11 @@ pub(crate) async fn read_value(calls: &CallContext<'_>, field: &Handle, node: &N
     }
     let mut text = String::new();
     for (part, handle) in parts {
-        let number = calls.property::<f64>(&handle, VALUE, "CurrentValue").await?;
-        if number.is_nan() || (number < 1.0 && part <= DatePart::Day) {
+        let Some(number) =
+            read_number(calls, &handle).await.filter(|number| *number > 0 || part > DatePart::Day)
+        else {
             return Some(String::new());
-        }
-        let number = number as u32;
+        };
         let hour = is_afternoon.map_or(number, |is_afternoon| number % 12 + 12 * u32::from(is_afternoon));
         text += &match part {
             DatePart::Year => format!("{number:04}"),
@@ -73,6 +83,56 @@ pub(crate) async fn read_value(calls: &CallContext<'_>, field: &Handle, node: &N
     Some(text)
 }
 
+/// Fills in the maximums of the numeric parts, which Firefox does not report. Returns `None` if they cannot be told apart.
+///
+/// The year has four places, and the date comes before the time. After a year comes the month. Before one, only its
+/// name tells the month from the day.
+async fn infer_firefox_maximums(
+    calls: &CallContext<'_>,
+    parts: &mut [(Handle, Option<f64>)],
+    has_date: bool,
+) -> Option<()> {
+    let attributes: HashMap<String, String> =
+        calls.call(&parts.first()?.0, ACCESSIBLE, "GetAttributes", &()).await?;
+    if !attributes.get("class")?.contains("datetime-edit-field") {
+        return None;
+    }
+    let mut numeric: Vec<_> = parts.iter_mut().filter(|(_, most)| most.is_some()).collect();
+    let mut maximums = Vec::new();
+    if has_date {
+        let [first, second, third, ..] = &numeric[..] else { return None };
+        let is_year = async |part| read_text(calls, part).await.is_some_and(|text| text.chars().count() >= 4);
+        let is_month = async |part| {
+            let name: Option<String> = calls.property(part, ACCESSIBLE, "Name").await;
+            name.is_some_and(|name| MONTH_NAMES.contains(&name.to_lowercase().as_str()))
+        };
+        maximums = match (is_year(&first.0).await, is_year(&third.0).await) {
+            (true, false) => vec![9_999.0, 12.0, 31.0],
+            (false, true) if is_month(&first.0).await => vec![12.0, 31.0, 9_999.0],
+            (false, true) if is_month(&second.0).await => vec![31.0, 12.0, 9_999.0],
+            _ => return None,
+        };
+    }
+    maximums.extend([23.0, 59.0, 59.0]);
+    for (part, most) in numeric.iter_mut().zip(maximums) {
+        part.1 = Some(most);
+    }
+    Some(())
+}
+
+/// Reads a part's number. Returns `None` if it is empty.
+async fn read_number(calls: &CallContext<'_>, part: &Handle) -> Option<u32> {
+    if calls.apps.toolkit(&part.app) == Toolkit::Firefox {
+        return read_text(calls, part).await?.parse().ok();
+    }
+    Some(calls.property::<f64>(part, VALUE, "CurrentValue").await? as u32)
+}
+
+/// Reads what a part shows.
+async fn read_text(calls: &CallContext<'_>, part: &Handle) -> Option<String> {
+    calls.call(part, TEXT, "GetText", &(0, -1)).await
+}
+
 /// Reads whether the part for AM and PM says PM. Returns `None` if it is empty.
 async fn read_is_afternoon(calls: &CallContext<'_>, period: &Handle) -> Option<bool> {
     // Chromium numbers the two from 1. Firefox has only their text.
@@ -81,8 +141,7 @@ async fn read_is_afternoon(calls: &CallContext<'_>, period: &Handle) -> Option<b
         Some(2.0) => return Some(true),
         _ => {}
     }
-    let text: String = calls.call(period, TEXT, "GetText", &(0, -1)).await?;
-    match text.chars().next()?.to_ascii_lowercase() {
+    match read_text(calls, period).await?.chars().next()?.to_ascii_lowercase() {
         'a' => Some(false),
         'p' => Some(true),
         _ => None,

@@ -30,6 +30,11 @@ pub fn find_by_role<'e>(elements: impl IntoIterator<Item = &'e Element>, role: &
     elements.into_iter().filter(|element| element.role.is_named(role)).cloned().collect()
 }
 
+/// Whether an element is only a label or a piece of text.
+pub fn is_caption(element: &Element) -> bool {
+    matches!(element.role, Role::Label | Role::Text)
+}
+
 /// Whether two names are the same, apart from case and a closing ellipsis or colon.
 pub fn is_same_name(one: &str, other: &str) -> bool {
     normalise_name(one) == normalise_name(other)

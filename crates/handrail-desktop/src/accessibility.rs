@@ -256,6 +256,16 @@ pub trait Accessibility: Send + Sync {
         DrainStatus::Unsupported
     }
 
+    /// Whether this window's application answers the display's ping before it has handled the keys sent before that.
+    fn answers_pings_early(&self, _: &Window) -> bool {
+        false
+    }
+
+    /// Waits until such an application has handled this many keys.
+    fn drain_keys(&self, _: &Window, _keys: usize, _: &Deadline) -> DrainStatus {
+        DrainStatus::Unsupported
+    }
+
     /// Reads whether an element has the keyboard focus. Returns `None` where only a whole tree can tell.
     fn has_focus(&self, _: &Element, _: &Deadline) -> Result<Option<bool>> {
         Ok(None)

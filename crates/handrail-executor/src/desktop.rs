@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, limits};
 use handrail_core::plan::parse_id;
 use handrail_core::{ObservationId, WindowId};
 use handrail_desktop::{
-    Accessibility, Capabilities, Deadline, Element, Identity, Layout, Result, Sandbox, Screen, Tree,
+    Accessibility, Capabilities, Deadline, Element, Identity, Layout, Rect, Result, Sandbox, Screen, Tree,
     TreeQuery, TreeScope, Window, WindowKey, tree_text,
 };
 use parking_lot::Mutex;
@@ -185,6 +185,12 @@ impl Desktop {
         let tree = self.read_tree_until(layout, window, query, &deadline.limited_to(CHECKING_TIME))?;
         self.cache.lock().focus = focused_identity(&tree.elements);
         Ok(tree)
+    }
+
+    /// Returns what was drawn from `period` before that moment on, oldest first. What came before a settled screen is left out.
+    pub(crate) fn drawn_lately(&self, moment: Instant, period: Duration) -> Vec<(Instant, Rect)> {
+        let since = moment.checked_sub(period).max(self.cache.lock().settled_at);
+        self.screen.drawn_since(since.unwrap_or(moment))
     }
 
     /// Whether the window has been seen to show a web page.

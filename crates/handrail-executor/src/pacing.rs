@@ -50,6 +50,13 @@ pub(crate) fn wait_for_page_reaction(desktop: &Desktop, deadline: &Deadline) {
     sleep_until_after(last_press, PAGE_REACTION_TIME, deadline);
 }
 
+/// Waits until nothing has been drawn for the length of `pause`, or since the screen settled, or the deadline expires.
+pub(crate) fn wait_for_pause_in_drawing(desktop: &Desktop, pause: Duration, deadline: &Deadline) {
+    while let Some((drawn_at, _)) = desktop.drawn_lately(Instant::now(), pause).pop()
+        && deadline.sleep(pause.saturating_sub(drawn_at.elapsed()))
+    {}
+}
+
 /// Sleeps until `time` has passed since that moment, if there was one.
 fn sleep_until_after(moment: Option<Instant>, time: Duration, deadline: &Deadline) {
     if let Some(moment) = moment {

@@ -55,6 +55,16 @@ fn an_act_that_sends_spends_every_observation_and_one_that_does_not_spends_none(
 }
 
 #[test]
+fn an_observation_that_began_before_an_act_ended_is_spent_by_it() {
+    let [begin, deliver] = OBSERVE;
+    for events in [[begin, act(0, 0), SEND, END, deliver], [act(0, 0), SEND, begin, END, deliver]] {
+        let mut world = after(&events);
+        assert_eq!(world.step(act(1, 0)), Refused(Reason::StaleObservation));
+        run(&mut world, &[begin, deliver, act(2, 0)]);
+    }
+}
+
+#[test]
 fn only_the_four_newest_observations_can_be_acted_on() {
     let mut world = after(&OBSERVE.repeat(4));
     assert_eq!((world.step(act(0, 0)), world.step(act(1, 0))), (Refused(Reason::StaleObservation), Done));

@@ -128,6 +128,14 @@ fn wait_until_still(batch: &mut Batch, query: Query) -> Result<(CheckedWindow, F
     let desktop = batch.desktop;
     if let Some(window) = window::window_of(batch, query)? {
         pacing::wait_for_layout(desktop, window, &batch.deadline)?;
+        if desktop.shows_page(window) {
+            // Reading a page's tree costs far more than watching it draw.
+            pacing::wait_for_pause_in_drawing(
+                desktop,
+                PAGE_STILL_TIME,
+                &batch.deadline.limited_to(DRAWING_PAGE_STILL_TIME),
+            );
+        }
     }
     let deadline = batch.deadline.limited_to(MAX_MOVING_TIME);
     let mut unmoved_since: Option<(Instant, [Option<Rect>; 2])> = None;
@@ -146,12 +154,11 @@ fn wait_until_still(batch: &mut Batch, query: Query) -> Result<(CheckedWindow, F
         }
 
         let still_time = if element.in_page { PAGE_STILL_TIME } else { STILL_TIME };
-        let lately = began.checked_sub(still_time).max(desktop.cache.lock().settled_at).unwrap_or(began);
         let frame = checked.window.surface.frame;
         let is_movement = |area: Rect| {
             may_be_movement(element, area) && (element.in_popup || frame.intersection(area).is_some())
         };
-        if !desktop.screen.drawn_since(lately).into_iter().any(|(_, area)| is_movement(area)) {
+        if !desktop.drawn_lately(began, still_time).into_iter().any(|(_, area)| is_movement(area)) {
             return Ok((checked, found));
         }
 
@@ -168,6 +175,7 @@ fn wait_until_still(batch: &mut Batch, query: Query) -> Result<(CheckedWindow, F
             _ => unmoved_since = Some((Instant::now(), place)),
         }
         batch.deadline.sleep(RETRY_INTERVAL);
+        pacing::wait_for_pause_in_drawing(desktop, still_time, &batch.deadline.limited_to(needed / 2));
         batch.check_not_fenced()?;
     }
 }

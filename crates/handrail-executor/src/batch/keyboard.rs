@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handrail_checks::sensitive::{elements_reached_by, is_enter};
 use handrail_contract::{Effect, Key, NamedKey, Reason};
-use handrail_desktop::{Result, TreeScope, Window};
+use handrail_desktop::{DrainStatus, Result, TreeScope, Window};
 use handrail_guardian::protocol::Job;
 
 use super::context::{Batch, job_result};
@@ -15,6 +15,10 @@ use crate::typing::Keystrokes;
 
 /// How long to wait for some window to have the focus. After a click or a closed dialog, it arrives a moment later.
 const FOCUS_TIME: Duration = Duration::from_millis(500);
+/// The most keys that are sent at once to an application whose pings mean nothing. Stop cannot reach those in its queue.
+const MAX_KEYS_IN_FLIGHT: usize = 16;
+/// How long such an application gets to handle them.
+const DRAIN_TIME: Duration = Duration::from_secs(10);
 /// The characters that are typed as Enter or Tab, which may submit a field or leave it.
 const SEPARATORS: [char; 3] = ['\n', '\r', '\t'];
 
@@ -65,8 +69,10 @@ pub(super) fn send_text(
     let strokes = Keystrokes::for_text(text);
     let chars_before = batch.step_result().sent.unwrap_or(0);
     let mut keys_sent = 0;
-    for run in strokes.keys.chunk_by(|last, next| !(submits(next) || needs_check(last) || needs_check(next)))
-    {
+    let runs = strokes.keys.chunk_by(|last, next| !(submits(next) || needs_check(last) || needs_check(next)));
+    // The guardian paces keys by pings. Where those mean nothing, the keys are paced here.
+    let is_paced_here = batch.desktop.accessibility.answers_pings_early(&checked.window);
+    for run in runs.flat_map(|run| run.chunks(if is_paced_here { MAX_KEYS_IN_FLIGHT } else { usize::MAX })) {
         let first = &run[0];
         refuse_keys_to_sensitive_elements(batch, &checked.window, &run[..1])?;
         if submits(first) {
@@ -79,6 +85,19 @@ pub(super) fn send_text(
         keys_sent += report.sent;
         batch.step_result().sent = Some(chars_before + strokes.chars_typed_by(keys_sent));
         job_result(report)?;
+        drain_keys(batch, &checked.window, run.len())?;
+    }
+    Ok(())
+}
+
+/// Waits until an application whose pings mean nothing has handled this many keys.
+fn drain_keys(batch: &Batch, window: &Window, keys: usize) -> Result<()> {
+    let accessibility = &batch.desktop.accessibility;
+    if accessibility.answers_pings_early(window)
+        && accessibility.drain_keys(window, keys, &batch.deadline.limited_to(DRAIN_TIME))
+            == DrainStatus::Pending
+    {
+        return Err(Reason::AppUnresponsive.into());
     }
     Ok(())
 }
@@ -109,6 +128,9 @@ pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: D
         focus::note_possible_change(batch);
         *batch.step_result().sent.get_or_insert(0) += report.sent;
         job_result(report)?;
+    }
+    if repeat > 1 {
+        drain_keys(batch, &checked.window, repeat as usize)?;
     }
     Ok(Effect::Unverified)
 }

@@ -113,8 +113,8 @@ fn enter_text(
 
     let checked = take_keyboard(batch, checked, field)?;
     let window = &checked.window;
-    let offer = if pastes { Some(paste::offer_text(batch, text)?) } else { None };
     move_focus(batch, &checked, field)?;
+    let offer = if pastes { Some(paste::offer_text(batch, text)?) } else { None };
     batch.step_result().method = Some(if pastes { Method::Paste } else { Method::Keys });
     send_chord(batch, window, placing)?;
     if let Some(offer) = &offer {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use handrail_checks::matching::is_caption;
 use handrail_contract::{Reason, Refusal};
 use handrail_core::Resource;
 use handrail_core::plan::Target;
@@ -95,9 +96,23 @@ pub(super) fn find_element(batch: &mut Batch, query: Query) -> Result<(CheckedWi
     }
 }
 
-/// Checks the window that a target is in, and finds the target there. See [`find_element`].
+/// Checks the window that a target is in, and finds the control that it means. See [`find_element`].
 pub(super) fn find_target(batch: &mut Batch, target: &Target) -> Result<(CheckedWindow, Element)> {
     let (checked, found) = find_element(batch, Query::Target(target))?;
+    if matches!(target, Target::Named { role: None, .. }) && is_caption(&found.element) {
+        // A control's label can be on screen while the control itself is just below the edge.
+        let search = Search {
+            desktop: batch.desktop,
+            layout: &checked.layout,
+            window: &checked.window,
+            deadline: &batch.deadline,
+        };
+        if let Ok(mut matches) = search.find_all(Query::Target(target), TreeScope::All)
+            && matches.len() == 1
+        {
+            return Ok((checked, matches.remove(0)));
+        }
+    }
     Ok((checked, found.element))
 }
 
@@ -114,8 +129,7 @@ pub(super) fn window_of(batch: &Batch, query: Query) -> Result<Option<WindowKey>
 
 /// Whether something that is not as wanted is worth another look: the screen is changing, or an earlier step may change it.
 pub(super) fn may_still_change(batch: &Batch, since: Instant) -> bool {
-    let lately = Instant::now().checked_sub(STILL_TIME).unwrap_or(since);
-    !batch.desktop.screen.drawn_since(lately).is_empty()
+    !batch.desktop.drawn_lately(Instant::now(), STILL_TIME).is_empty()
         || (batch.is_under_way() && since.elapsed() < STILL_TIME * 2)
 }
 

@@ -77,10 +77,23 @@ impl RunningApplication {
         self.send(json!({"scene": scene, "number": number}));
         let heading = format!("\"Scene {number}\" @");
         wait_until(&heading, || {
-            let observed = self.agent.observe(json!({}));
+            let observed = self.observe();
             observed.tree.contains(&heading) && observed.json["observation"]["settled"] == true
         });
         self.agent.latest.clone()
+    }
+
+    /// Takes an observation without a picture.
+    pub fn observe(&mut self) -> Reply {
+        self.agent.observe(json!({"image": false}))
+    }
+
+    /// Runs a batch. Its reply has no picture, which would take most of the time.
+    pub fn act(&mut self, actions: Value) -> Reply {
+        let mut arguments = self.agent.act_arguments(actions);
+        arguments["image"] = false.into();
+        arguments["timeout_ms"] = (TIMEOUT.as_millis() as u64 - 5_000).into();
+        self.agent.call("computer_act", arguments)
     }
 
     /// Returns the application's report, once it has come to rest.
@@ -88,12 +101,13 @@ impl RunningApplication {
         self.send(json!({}))
     }
 
-    /// Writes a reply's picture and tree into the folder that `HANDRAIL_PICTURES` names, if it is set.
-    pub fn keep_picture(&mut self, reply: &Reply, name: &str) {
+    /// Writes the screen's picture and tree into the folder that `HANDRAIL_PICTURES` names, if it is set.
+    pub fn keep_picture(&mut self, name: &str) {
         if let Some(folder) = std::env::var_os("HANDRAIL_PICTURES") {
             let path = Path::new(&folder).join(name);
-            std::fs::write(path.with_extension("png"), &reply.png).unwrap();
-            std::fs::write(path.with_extension("txt"), self.agent.observe(json!({})).tree).unwrap();
+            let observed = self.agent.observe(json!({}));
+            std::fs::write(path.with_extension("png"), observed.png).unwrap();
+            std::fs::write(path.with_extension("txt"), observed.tree).unwrap();
         }
     }
 

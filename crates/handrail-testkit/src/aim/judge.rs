@@ -71,18 +71,28 @@ impl Judge {
     }
 
     /// Judges one batch by the application's report. Returns false if anything went wrong or failed that should not have.
-    pub fn judge_batch(&mut self, steps: &[Step], reply: &Reply, report: &Value) -> bool {
+    ///
+    /// `observe` takes another observation, now that the application has come to rest.
+    pub fn judge_batch(
+        &mut self,
+        steps: &[Step],
+        reply: &Reply,
+        report: &Value,
+        observe: impl FnOnce() -> Reply,
+    ) -> bool {
         let mut faults = self.judge_steps(steps, reply, report);
         self.update_tree(&reply.tree);
         // An act that sent nothing does not wait for the screen.
         let has_sent = reply.json["receipt"]["input_outcome"] != "not_dispatched";
         if has_sent && reply.json["observation"]["settled"] == true {
             self.tally.settled += 1;
-            if let Some(difference) =
-                self.find_misplaced_button(report).or_else(|| self.find_stale_value(report))
-            {
-                self.tally.false_settled += 1;
-                faults.push(format!("FALSE SETTLED: {difference}"));
+            if let Some(difference) = self.find_difference(report) {
+                // A difference that stays is the application's own error, as Chromium's for a transform inside `zoom`.
+                self.update_tree(&observe().tree);
+                if self.find_difference(report).as_ref() != Some(&difference) {
+                    self.tally.false_settled += 1;
+                    faults.push(format!("FALSE SETTLED: {difference}"));
+                }
             }
         }
         let actions: Value = steps.iter().map(|step| step.action.clone()).collect();
@@ -150,6 +160,11 @@ impl Judge {
                 self.tree.insert(id.into(), rest.into());
             }
         }
+    }
+
+    /// Describes the first way in which the tree differs from the application's report.
+    fn find_difference(&self, report: &Value) -> Option<String> {
+        self.find_stale_value(report).or_else(|| self.find_misplaced_button(report))
     }
 
     /// Describes a button that the tree puts elsewhere than the application does, now that it has come to rest.

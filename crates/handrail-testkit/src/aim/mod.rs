@@ -7,8 +7,6 @@ mod tasks;
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use self::application::RunningApplication;
 use self::judge::Judge;
 pub use self::judge::Tally;
@@ -30,10 +28,11 @@ pub fn run(binary: &Path, toolkit: Toolkit, steps: usize, seed: u64) -> Tally {
         judge.begin_scene(number, &running.show(&scene, number));
         for _ in 0..BATCHES_PER_SCENE {
             let steps = tasks::generate_batch(&scene, &mut random);
-            let reply = running.agent.act(steps.iter().map(|step| step.action.clone()).collect::<Value>());
+            let reply = running.act(steps.iter().map(|step| step.action.clone()).collect());
             // After a fault, a panel or a dialog may have been left open.
-            if !judge.judge_batch(&steps, &reply, &running.report()) {
-                running.keep_picture(&reply, &format!("{toolkit:?}-{seed}-{number}"));
+            let report = running.report();
+            if !judge.judge_batch(&steps, &reply, &report, || running.observe()) {
+                running.keep_picture(&format!("{toolkit:?}-{seed}-{number}"));
                 running = RunningApplication::start(binary, toolkit);
                 break;
             }

@@ -85,14 +85,27 @@ impl SelectionOwner {
                 break;
             }
         }
-        if saved.is_empty() {
-            return Ok(());
-        }
         self.formats = saved;
+        if self.formats.is_empty() {
+            return self.give_up();
+        }
         // The server ignores this if anything has been copied later, so it cannot undo a person's copy.
         self.since += 1;
         if self.announce()? {
             while self.serve_next(REPLY_TIMEOUT)? != Served::OwnershipLost {}
+        }
+        Ok(())
+    }
+
+    /// Empties the clipboard. Those who have asked for it already are answered, or they would wait for ever.
+    fn give_up(&self) -> Result<()> {
+        let conn = &self.display.conn;
+        conn.set_selection_owner(x11rb::NONE, self.display.atoms.CLIPBOARD, self.since).or_display_lost()?;
+        conn.sync().or_display_lost()?;
+        while let Some(event) = self.display.next_event(Duration::ZERO)? {
+            if let Event::SelectionRequest(request) = event {
+                self.answer(&request)?;
+            }
         }
         Ok(())
     }

@@ -74,6 +74,9 @@ impl World {
         for delivery in &mut self.deliveries {
             delivery.spent |= delivery.session == session;
         }
+        if self.reads.contains_key(&session) {
+            self.overtaken_reads.insert(session);
+        }
     }
 
     /// Queues the running act's step for a resource.
@@ -92,12 +95,13 @@ impl World {
     /// Ends a read by delivering its observation.
     pub(super) fn deliver(&mut self, session: usize) -> Result<(), Reason> {
         let (lease, generation) = self.reads.remove(&session).ok_or(Reason::NotFound)?;
+        let spent = self.overtaken_reads.remove(&session);
         let delivery =
             self.rules.handle_delivery(self.now, lease, observation_id(self.deliveries.len()), None);
         self.rules.handle_lease_end(self.now, lease);
         delivery.map_err(reason)?;
         self.check_has_authority(session, lease, generation);
-        self.deliveries.push(Delivery { session, generation, at: self.now, spent: false });
+        self.deliveries.push(Delivery { session, generation, at: self.now, spent });
         Ok(())
     }
 

@@ -57,6 +57,8 @@ pub struct World {
     // The calls in progress, which a crash loses.
     /// Each with the generation that it began in.
     pub(super) reads: BTreeMap<usize, (LeaseId, u64)>,
+    /// The sessions whose running read began before an act that has since sent input.
+    pub(super) overtaken_reads: BTreeSet<usize>,
     pub(super) acts: BTreeMap<usize, RunningAct>,
     pub(super) watches: BTreeMap<usize, Watch>,
     /// The generation that each session's last upload began in.

@@ -177,6 +177,7 @@ impl World {
     /// Loses everything in memory, and builds new rules from the store.
     fn crash_and_restart(&mut self) {
         self.reads.clear();
+        self.overtaken_reads.clear();
         self.acts.clear();
         self.watches.clear();
         self.transfers.clear();

@@ -1,0 +1,38 @@
+//! GTK 4, which misplaces its popovers and presses its buttons late.
+
+use handrail_testkit::{Instance, McpAgent};
+use serde_json::json;
+
+use crate::new_instance;
+use crate::page::click;
+
+/// Starts a form whose Report button appends its two values to `~/log`.
+fn open_form() -> (Instance, McpAgent) {
+    let mut instance = new_instance();
+    instance.write("site/order.py", include_str!("order.py"));
+    let agent = instance.open_app("/usr/bin/python3 shared/site/order.py", "button \"Report\"");
+    (instance, agent)
+}
+
+#[test]
+fn a_drop_down_takes_a_click_on_an_option_and_a_select() {
+    let (_instance, mut agent) = open_form();
+    agent.act(json!([click("Fruit"), click("Quince"), click("Report")])).ok();
+    let selected =
+        agent.act(json!([{"action": "select", "role": "combobox", "option": "Pear"}, click("Report")])).ok();
+    assert_eq!(
+        (&selected.step(0)["effect"], &selected.step(0)["method"]),
+        (&json!("verified"), &json!("pointer"))
+    );
+    agent.act(json!([{"action": "select", "name": "Fruit", "option": "Plum"}])).fails_with("target_missing");
+    agent.act(json!([click("Report")])).ok();
+    assert_eq!(agent.exported_bytes("log"), b"0 Quince\n0 Pear\n0 Pear\n");
+}
+
+#[test]
+fn a_press_takes_effect_before_the_next_step() {
+    let (_instance, mut agent) = open_form();
+    let crates = |number| json!({"action": "set_value", "role": "spinbutton", "text": number});
+    agent.act(json!([crates("3"), {"action": "press", "name": "Report"}, crates("9")])).ok();
+    assert_eq!(agent.exported_bytes("log"), b"3 Apple\n");
+}

@@ -1,0 +1,49 @@
+//! LibreOffice, which answers a ping while keys still wait in a queue of its own.
+
+use handrail_testkit::{Instance, McpAgent};
+use serde_json::json;
+
+use crate::new_instance;
+use crate::page::click;
+
+/// Opens an empty text file in Writer.
+fn open_writer() -> (Instance, McpAgent) {
+    let mut instance = new_instance();
+    let agent = instance.open_app("sh -c 'echo > a.txt; exec libreoffice --writer a.txt'", "document ");
+    (instance, agent)
+}
+
+#[test]
+fn a_long_text_is_all_there_when_the_reply_is_settled() {
+    let (_instance, mut agent) = open_writer();
+    let sentences: Vec<String> =
+        (0..60).map(|number| format!("Testing Sentence number {number} goes here.")).collect();
+    for (text, last) in
+        [(sentences.join(" "), "chars=2269"), (format!("\n{} The end.", sentences.join("\n")), "The end.")]
+    {
+        let mut arguments = agent.act_arguments(json!([{"action": "type", "text": text}]));
+        arguments["timeout_ms"] = 55_000.into();
+        let reply = agent.call("computer_act", arguments).ok();
+        assert!(reply.json["observation"]["settled"] == false || reply.tree.contains(last), "{reply:?}");
+    }
+}
+
+#[test]
+fn its_own_dialogs_take_clicks_and_values() {
+    let (_instance, mut agent) = open_writer();
+    let document = agent.latest.window("a.txt")["id"].clone();
+    let open = json!({"action": "key", "keys": "ctrl+h", "expect": {"title": "Find and Replace"}});
+    let dialog = agent.act(json!([{"action": "type", "text": "Cat cat Cat"}, open])).ok();
+    // The two fields have no names.
+    let lines = dialog.tree.lines().filter(|line| line.contains(" textbox "));
+    let fields: Vec<&str> = lines.filter_map(|line| line.split_whitespace().next()).collect();
+    agent
+        .act(json!([
+            {"action": "set_value", "element": fields[0], "text": "Cat"},
+            {"action": "set_value", "element": fields[1], "text": "Dog"},
+            click("Match case"),
+            click("Replace All"),
+        ]))
+        .ok();
+    assert!(agent.observe(json!({"window": document})).ok().tree.contains("Dog cat Dog"));
+}

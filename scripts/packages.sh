@@ -13,6 +13,10 @@ DEMO_PACKAGES=(
 # shellcheck disable=SC2034
 PROBE_PACKAGES=(python3-gi python3-gi-cairo gir1.2-gtk-3.0)
 
+# What shows the aim campaign's scenes, besides GTK 3.
+# shellcheck disable=SC2034
+SCENE_PACKAGES=(chromium firefox-esr gir1.2-gtk-4.0 python3-pyqt5)
+
 # Installs those of the named packages that are missing, and says which first.
 install_missing() {
   local missing=() package as_root=()

@@ -3,13 +3,14 @@
 //! The cache holds only the kinds of detail that have been asked for. The first question of a kind gets an empty answer,
 //! and makes the pages start to send that kind.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use atspi::CoordType;
 use handrail_desktop::{Point, Tree};
 
 use crate::calls::CallContext;
-use crate::dbus::TEXT;
+use crate::dbus::{ACCESSIBLE, TEXT};
 use crate::node;
 
 /// How long a page gets to send a kind of detail.
@@ -27,6 +28,7 @@ pub(crate) async fn ask_for_details(calls: &CallContext<'_>, tree: &Tree) {
         calls.action_names(handle),
         calls.element_at(handle, element.bounds.map_or(Point::default(), |bounds| bounds.centre()), screen),
         calls.call::<(i32, i32, i32, i32)>(handle, TEXT, "GetCharacterExtents", &first_character),
+        calls.call::<HashMap<String, String>>(handle, ACCESSIBLE, "GetAttributes", &()),
         node::read_labels(calls, handle),
     );
 }

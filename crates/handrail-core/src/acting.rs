@@ -158,15 +158,13 @@ impl Rules {
         let Some(session) = self.sessions.get_mut(&lock.session) else { return };
         session.acting = false;
         let Some(receipt) = ran else { return };
-        if receipt.input_outcome != InputOutcome::NotDispatched {
-            session.observations.clear();
-            for lease in self.leases.values_mut().filter(|lease| lease.session == lock.session) {
-                lease.overlaps_act = true;
-            }
-        }
         if receipt.status == ReceiptStatus::Unknown {
             session.outcome_unknown = true;
-        } else if receipt.input_outcome == InputOutcome::ReleaseUnknown {
+        }
+        if receipt.input_outcome != InputOutcome::NotDispatched {
+            self.handle_observations_outdated(&lock.session);
+        }
+        if receipt.status != ReceiptStatus::Unknown && receipt.input_outcome == InputOutcome::ReleaseUnknown {
             // Something may be held. Cleanup either proves otherwise or quarantines.
             self.handle_end(&lock.session, Reason::StrandedInput);
         }

@@ -15,8 +15,8 @@ pub(crate) struct Lease {
     pub revoked: Option<Reason>,
     /// For a batch: whether its intent has been stored.
     pub intent_recorded: bool,
-    /// For a read: an act has sent input since it began, so what it saw may be from before that.
-    pub overlaps_act: bool,
+    /// For a read: the screen has been changed since it began, so what it saw may be from before that.
+    pub is_outdated: bool,
     /// For a batch on an attached desktop: the resources on which the person's input pauses the session.
     pub relies_on: Vec<Resource>,
 }

@@ -83,7 +83,7 @@ impl Rules {
                 purpose,
                 revoked: None,
                 intent_recorded: false,
-                overlaps_act: false,
+                is_outdated: false,
                 relies_on: Vec::new(),
             },
         );

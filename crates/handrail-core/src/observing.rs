@@ -26,7 +26,7 @@ impl Rules {
         keeping: Option<&ObservationId>,
     ) -> Result<(), Refusal> {
         let lease = self.live_lease(lease)?;
-        if lease.overlaps_act {
+        if lease.is_outdated {
             // The agent still gets it, but it is already spent.
             return Ok(());
         }
@@ -40,10 +40,13 @@ impl Rules {
         Ok(())
     }
 
-    /// Voids a session's observations, because the person has worked in a window since the agent saw it.
+    /// Voids a session's observations, also those still being taken, because an act or the person has changed the screen.
     pub fn handle_observations_outdated(&mut self, id: &SessionId) {
         if let Some(session) = self.sessions.get_mut(id) {
             session.observations.clear();
+        }
+        for lease in self.leases.values_mut().filter(|lease| lease.session == *id) {
+            lease.is_outdated = true;
         }
     }
 

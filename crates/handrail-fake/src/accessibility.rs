@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use handrail_contract::{Reason, Refusal, limits};
 use handrail_desktop::{
-    Accessibility, ActionOutcome, CellRange, Deadline, Element, ElementAction, Handle, Layout,
-    PreparedAction, Result, Tree, TreeQuery, TreeScope, Truncation, Window, WindowKey, tree_text,
+    Accessibility, ActionOutcome, Alignment, CellRange, Cover, Deadline, Element, ElementAction, Handle, Hit,
+    Layout, Point, PreparedAction, Result, ScrollPlan, Tree, TreeQuery, TreeScope, Truncation, Window,
+    WindowKey, tree_text,
 };
 
 use crate::application;
@@ -80,6 +81,38 @@ impl Accessibility for FakeAccessibility {
         })
     }
 
+    fn hit_test(&self, target: &Element, point: Point, _: bool, deadline: &Deadline) -> Result<Hit> {
+        self.read(target, deadline, |window, found| {
+            Ok(match window.element_at(point) {
+                _ if !found.in_page => Hit::Unknown,
+                Some(top) if top.id == found.id => Hit::Target,
+                Some(top) => Hit::Other(Cover {
+                    handles: vec![describe_element(window, top, 0).handle],
+                    area: window.screen_bounds(top),
+                }),
+                None => Hit::Other(Cover::default()),
+            })
+        })
+    }
+
+    fn plan_scroll<'a>(
+        &'a self,
+        element: &'a Element,
+        _: Alignment,
+        deadline: &'a Deadline,
+    ) -> Result<Option<ScrollPlan<'a>>> {
+        self.read(element, deadline, |window, found| {
+            if found.bounds.is_some() || found.scrolled_to.is_none() {
+                return Ok(None);
+            }
+            let window = window.key;
+            let id = found.id;
+            let scroll =
+                move |_permit| Ok(self.0.update(|state| send_call(state, window, id, Call::ScrollIntoView)));
+            Ok(Some(ScrollPlan::Call(Box::new(scroll))))
+        })
+    }
+
     fn prepare<'a>(
         &'a self,
         element: &'a Element,
@@ -94,7 +127,8 @@ impl Accessibility for FakeAccessibility {
             ElementAction::Replace(text) => Call::Replace(text.into()),
         };
         let (window, id) = self.read(element, deadline, |window, found| {
-            if matches!(call, Call::Append(_) | Call::Replace(_)) && !found.states.editable {
+            if matches!(call, Call::Append(_) | Call::Replace(_)) && (!found.states.editable || found.in_page)
+            {
                 return Err(Reason::UnsupportedOperation.because("this element takes no text; use the keys"));
             }
             Ok((window.key, found.id))
@@ -157,6 +191,8 @@ fn describe_element(window: &FakeWindow, element: &FakeElement, value_chars: usi
         url: element.url.clone(),
         states: element.states,
         bounds: window.screen_bounds(element),
+        extents: window.screen_bounds(element),
+        in_page: element.in_page,
         in_popup: element.popup_owner.is_some(),
         ..Element::default()
     };

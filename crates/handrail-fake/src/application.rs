@@ -128,6 +128,7 @@ fn handle_key(state: &mut State, window: WindowKey, key: Key, modifiers: &[Key])
 
 /// Applies a key to the focused text box. Returns false if there is none, or if the key does not edit text.
 fn edit_text(state: &mut State, window: WindowKey, key: Key, modifiers: &[Key]) -> bool {
+    let clipboard = state.clipboard.clone();
     let elements = &mut state.window_mut(window).elements;
     let Some(field) = elements.iter_mut().find(|element| element.states.focused && element.states.editable)
     else {
@@ -138,9 +139,10 @@ fn edit_text(state: &mut State, window: WindowKey, key: Key, modifiers: &[Key]) 
         return true;
     }
     let typed = match key {
+        Key::Char('v') if modifiers == [Key::Named(NamedKey::Control)] => Some(clipboard),
         _ if !modifiers.iter().all(is_shift) => return false,
-        Key::Char(character) | Key::Keypad(character) => Some(character),
-        Key::Named(NamedKey::Enter) if field.states.multi_line => Some('\n'),
+        Key::Char(character) | Key::Keypad(character) => Some(character.into()),
+        Key::Named(NamedKey::Enter) if field.states.multi_line => Some("\n".into()),
         Key::Named(NamedKey::Backspace) => None,
         _ => return false,
     };
@@ -148,8 +150,8 @@ fn edit_text(state: &mut State, window: WindowKey, key: Key, modifiers: &[Key]) 
     if std::mem::take(&mut field.is_text_selected) {
         text.clear();
     }
-    if let Some(character) = typed {
-        text.push(character);
+    if let Some(typed) = typed {
+        text.extend(typed.chars().take(field.max_chars - text.chars().count()));
     } else {
         text.pop();
     }
@@ -181,6 +183,7 @@ fn handle_call(state: &mut State, window: WindowKey, id: u64, call: Call) {
     match call {
         Call::Press => press_element(state, window, id),
         Call::Focus => state.window_mut(window).focus_element(id),
+        Call::ScrollIntoView => element.bounds = element.scrolled_to,
         Call::Select(option) => choose_option(state, window, id, &option),
         Call::Append(text) => element.value.get_or_insert_default().push_str(&text),
         Call::Replace(text) => element.value = Some(text),

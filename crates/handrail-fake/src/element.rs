@@ -23,6 +23,12 @@ pub struct FakeElement {
     pub bounds: Option<Rect>,
     /// Whether its handle identifies it. Otherwise it is known by its role and name.
     pub stable: bool,
+    /// Where it comes to be when it is scrolled into view. Without this, it cannot be.
+    pub scrolled_to: Option<Rect>,
+    /// It is part of a web page: it has a hit test, and as a field takes only keys.
+    pub in_page: bool,
+    /// The most characters that can be typed into it.
+    pub max_chars: usize,
     /// The text of a table's cells, row by row.
     pub cells: Vec<Vec<String>>,
     pub(crate) id: u64,
@@ -47,6 +53,9 @@ impl FakeElement {
             states: States { editable, opens_menu: role == Role::Menu, ..States::default() },
             bounds: None,
             stable: true,
+            scrolled_to: None,
+            in_page: false,
+            max_chars: usize::MAX,
             cells: Vec::new(),
             id: unique_id(),
             depth: 0,
@@ -59,6 +68,18 @@ impl FakeElement {
     /// Places it, measured from the window's corner. The items of a menu or a combo box are placed for you.
     pub fn at(mut self, x: i32, y: i32, width: i32, height: i32) -> Self {
         self.bounds = Some(Rect::new(x, y, width, height));
+        self
+    }
+
+    /// Leaves it out of sight, and says where scrolling brings it.
+    pub fn scrolled_away_from(mut self, x: i32, y: i32, width: i32, height: i32) -> Self {
+        self.scrolled_to = Some(Rect::new(x, y, width, height));
+        self
+    }
+
+    /// Makes it part of a web page.
+    pub fn on_page(mut self) -> Self {
+        self.in_page = true;
         self
     }
 

@@ -36,6 +36,7 @@ pub enum Event {
 pub enum Call {
     Press,
     Focus,
+    ScrollIntoView,
     /// Chooses the option with this name.
     Select(String),
     Append(String),

@@ -51,7 +51,7 @@
 //! - A desktop starts with one monitor of 1024 by 768 pixels and no windows. A window opens in front, with the focus.
 //! - Windows have no decorations. In pictures each is one flat colour, [`FakeWindow::colour`].
 //! - Keys go to the focused element of the active window. Text is added at the end of a text box. Backspace, Tab,
-//!   Enter, Space, Escape and Ctrl+A do what they usually do.
+//!   Enter, Space, Escape, Ctrl+A and Ctrl+V do what they usually do.
 //! - A click raises the window under it, focuses the topmost element there, and presses it when the button comes up.
 //! - The children of a menu or a combo box are in a popup, which shows while it is open.
 //! - The keymap is a US one, with [`SPARE_KEY_CODES`]. Caps Lock and the keyboard group change what letters type.

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Capture, Deadline, DrainStatus, Frame, InputDevices, Layout, Permit, Placement, Rect, Result, Screen,
-    Surface, Window, WindowKey,
+    Capture, ClipboardOffer, Deadline, DrainStatus, Frame, InputDevices, Layout, Permit, Placement, Rect,
+    Result, Screen, Surface, Window, WindowKey,
 };
 
 use crate::application;
@@ -102,10 +102,33 @@ impl Screen for FakeScreen {
         self.manage(window, |state| state.window_mut(window.key).frame = frame)
     }
 
+    fn offer_text(&self, _: Permit, text: &str, _: &Deadline) -> Result<Box<dyn ClipboardOffer>> {
+        let saved = self.0.update(|state| std::mem::replace(&mut state.clipboard, text.into()));
+        Ok(Box::new(FakeOffer { desktop: self.0.clone(), saved }))
+    }
+
     fn close(&self, _: Permit, window: &Window) -> Result<()> {
         self.manage(window, |state| {
             application::send(state, window.key, false, Queued::Event(Event::CloseRequest));
         })
+    }
+}
+
+/// Text on a fake desktop's clipboard, and what was there before.
+struct FakeOffer {
+    desktop: Arc<Shared>,
+    saved: String,
+}
+
+impl ClipboardOffer for FakeOffer {
+    fn wait_until_read(&self, _: &Deadline) -> bool {
+        true
+    }
+}
+
+impl Drop for FakeOffer {
+    fn drop(&mut self) {
+        self.desktop.update(|state| state.clipboard = std::mem::take(&mut self.saved));
     }
 }
 

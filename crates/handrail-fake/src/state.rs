@@ -76,6 +76,8 @@ pub struct State {
     /// Popups beside those of open menus, such as tooltips, front to back.
     pub popups: Vec<Popup>,
     pub pointer: Point,
+    /// The text that Ctrl+V pastes.
+    pub clipboard: String,
     /// The keys and buttons that programs hold down, in the order of pressing.
     pub held: Vec<InputCode>,
     /// Whether the person holds a key or a button down.
@@ -135,6 +137,7 @@ impl State {
             active: None,
             popups: Vec::new(),
             pointer: Point::default(),
+            clipboard: String::new(),
             held: Vec::new(),
             person_holds_input: false,
             keymap: Keymap::default(),

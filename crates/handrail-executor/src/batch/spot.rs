@@ -10,6 +10,9 @@ use super::person;
 use super::window::{CheckedWindow, window_in_the_way};
 use crate::find::Found;
 
+/// How far to keep from a cover where there is no hit test. The tree does not list the popover or frame around it.
+const COVER_MARGIN: i32 = 24;
+
 /// Why a target cannot be clicked where it is.
 pub(super) struct Miss {
     pub refusal: Refusal,
@@ -126,7 +129,9 @@ impl SpotSearch<'_> {
                     (aim::element_for_cover(on_screen, &cover), cover.area)
                 }
                 Hit::Unknown => match aim::covering_element(on_screen, target, point, on_popup) {
-                    Some(element) => (Some(element), element.bounds),
+                    Some(element) => {
+                        (Some(element), element.bounds.map(|bounds| bounds.grown_by(COVER_MARGIN)))
+                    }
                     None => return Ok(None),
                 },
             };

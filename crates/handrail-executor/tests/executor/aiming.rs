@@ -94,3 +94,47 @@ fn nothing_is_queued_for_an_application_that_hangs() {
     session.assert_refused(json!([{"action": "type", "text": "a"}]), Reason::AppUnresponsive);
     assert_eq!(session.screen.read(|state| state.queued_events()), 0);
 }
+
+#[test]
+fn a_target_that_is_scrolled_away_is_brought_into_view_first() {
+    let far = FakeElement::new(Role::Button, "Far").scrolled_away_from(240, 120, 100, 30);
+    let session = Session::with_window(sample_form().with(far).with(FakeElement::new(Role::Button, "Lost")));
+    session.assert_refused(json!([{"action": "click", "name": "Lost"}]), Reason::TargetMissing);
+    session.act(json!([{"action": "click", "name": "Far"}]));
+    assert_eq!(session.pressed(), ["Far"]);
+}
+
+#[test]
+fn a_partly_covered_target_is_clicked_where_the_hit_test_finds_it() {
+    let cover = |width| FakeElement::new(Role::Group, "Banner").at(0, 0, width, 50).on_page();
+    let page = |width| {
+        FakeWindow::new("Page")
+            .with(FakeElement::new(Role::Button, "Go").at(0, 0, 200, 50).on_page())
+            .with(cover(width))
+    };
+    let session = Session::with_window(page(150));
+    session.act(json!([{"action": "click", "name": "Go"}]));
+    assert_eq!(session.pressed(), ["Go"]);
+
+    let session = Session::with_window(page(200));
+    let detail = session.assert_refused(json!([{"action": "click", "name": "Go"}]), Reason::TargetOccluded);
+    assert!(detail.contains(&format!("{} covers", session.id_of("Banner"))), "{detail}");
+}
+
+#[test]
+fn a_click_is_refused_on_a_disabled_control_and_beside_an_open_menu() {
+    let session = Session::with_form();
+    session.screen.update(|state| state.element_mut("Save").states.disabled = true);
+    session.assert_refused(json!([{"action": "click", "name": "Save"}]), Reason::UnsupportedOperation);
+
+    session.act(json!([{"action": "click", "name": "File"}]));
+    session.assert_refused(json!([{"action": "click", "name": "Cancel"}]), Reason::TargetOccluded);
+}
+
+#[test]
+fn a_role_alone_is_a_target_if_one_element_has_it() {
+    let session = Session::with_form();
+    session.assert_refused(json!([{"action": "click", "role": "button"}]), Reason::AmbiguousTarget);
+    session.act(json!([{"action": "click", "role": "checkbox"}]));
+    assert_eq!(session.pressed(), ["Subscribe"]);
+}

@@ -75,6 +75,17 @@ fn a_batch_follows_a_dialog_that_it_expected_and_returns_to_its_parent() {
 }
 
 #[test]
+fn a_point_in_a_dialog_that_the_batch_opened_is_refused_with_the_reason() {
+    let session = session_where_save_asks();
+    let outcome = session.try_act(json!([
+        {"action": "click", "name": "Save", "expect": {"title": "confirm"}},
+        {"action": "click", "x": 250, "y": 185},
+    ]));
+    assert!(outcome.failure.unwrap().detail.unwrap().contains("w2 opened after the picture"));
+    assert_eq!(session.pressed(), ["Save"]);
+}
+
+#[test]
 fn an_expect_that_was_already_true_proves_nothing() {
     let mut session = Session::with_form();
     let press =

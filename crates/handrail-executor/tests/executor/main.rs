@@ -5,3 +5,4 @@ mod batches;
 mod observing;
 mod protections;
 mod support;
+mod text;

@@ -19,18 +19,16 @@ fn a_point_in_a_window_that_has_moved_is_refused() {
 }
 
 #[test]
-fn a_covered_point_or_element_is_refused_with_the_window_in_the_way() {
+fn a_covered_point_is_refused_and_a_partly_covered_element_is_clicked_where_it_shows() {
     let (_instance, mut agent, mut probe) = probe_session();
     let canvas = agent.latest.element("Canvas");
     probe.run_until("open_other", json!([200, 20]), "other_focused");
     let reply = agent.act(click_at(agent.latest.centre("Canvas"))).refused_with("target_occluded");
     let other = as_text(&reply.window("Other")["id"]).to_owned();
     reply.detail_contains(&other);
-    agent
-        .act(json!([{"action": "click", "element": canvas}]))
-        .refused_with("target_occluded")
-        .detail_contains(&other);
     probe.assert_got_no_input();
+    agent.act(json!([{"action": "click", "element": canvas}])).ok();
+    assert_eq!(probe.field_of_each("button_down", "button"), json!([1]));
 }
 
 #[test]

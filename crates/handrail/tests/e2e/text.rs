@@ -91,9 +91,10 @@ fn text_that_a_field_cuts_short_is_not_called_verified() {
         .act(json!([{"action": "set_value", "name": "Short", "text": "12345"}]))
         .fails_with("expectation_failed");
     assert_eq!(set.step(0)["effect"], "not_satisfied");
-    let typed =
-        agent.act(json!([{"action": "click", "name": "Short"}, {"action": "type", "text": "678"}])).ok();
-    assert_eq!(typed.step(1)["effect"], "unverified");
+    let typed = agent
+        .act(json!([{"action": "click", "name": "Short"}, {"action": "type", "text": "678"}]))
+        .fails_with("expectation_failed");
+    assert_eq!(typed.step(1)["effect"], "not_satisfied");
 }
 
 #[test]

@@ -138,9 +138,10 @@ impl<'a> Locator<'a> {
 
     /// Locates a widget that GTK 3 says is not showing, which it also says of some that are. See [`crate::gtk3_places`].
     async fn locate_despite_gtk3(&self, handle: &Handle, clip: Rect, inherited: Inherited) -> Visibility {
-        // A viewport is taken to have scrolled itself away, once it has moved by its own height.
+        // What a scrolling area holds always fills it. Yet a viewport is taken to have scrolled itself away, once it has
+        // moved by its own height.
         if inherited.parent_role == Role::ScrollPane
-            && node::read_role(self.calls, handle).await == Role::Viewport
+            && node::read_role(self.calls, handle).await != Role::ScrollBar
         {
             return Visibility { may_show: true, bounds: Some(clip), extents: None };
         }

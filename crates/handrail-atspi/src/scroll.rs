@@ -103,6 +103,7 @@ pub(crate) async fn plan(calls: &CallContext<'_>, element: &Element, alignment: 
             continue;
         };
         if !std::mem::take(&mut must_move) && place.is_some_and(|place| is_in_view(place, view)) {
+            place = place.and_then(|place| place.intersection(view));
             continue;
         }
         if !is_qt_list {
@@ -115,11 +116,12 @@ pub(crate) async fn plan(calls: &CallContext<'_>, element: &Element, alignment: 
             }));
         }
         // The wheel can be turned only where the list shows, so any area around it is scrolled first.
-        wheel = plan_wheel(place?, view);
+        wheel = count_wheel_clicks(place?, view);
         subject = ancestor;
         place = Some(view);
     }
-    wheel
+    let [dx, dy] = wheel?;
+    Some(Scroll::Wheel { at: place?.centre(), dx, dy })
 }
 
 impl BarScroll {
@@ -238,14 +240,18 @@ async fn prepare_browser_call(
 
 /// Prepares to scroll a page, and nothing inside it, so that an element is half way down.
 ///
-/// Scrolling the element itself to a point would push it out of any inner area, so its outermost ancestor is moved.
+/// Scrolling the element itself to a point would push it out of any inner area, so something around it is moved. Chromium
+/// scrolls what it is asked to move as well, so there it is the page. Firefox scrolls only what is around it.
 async fn prepare_centring(
     calls: &CallContext<'_>,
     element: &Handle,
     ancestors: &[Handle],
 ) -> Option<PreparedCall> {
     let page = hit_test::find_page(calls, ancestors).await?;
-    let outermost = ancestors.iter().take_while(|ancestor| *ancestor != page).last().unwrap_or(element);
+    let outermost = match calls.apps.toolkit(&element.app) {
+        Toolkit::Chromium => page,
+        _ => ancestors.iter().take_while(|ancestor| *ancestor != page).last().unwrap_or(element),
+    };
     let view = node::read_extents(calls, page, CoordinateSpace::SCREEN).await?;
     let own = node::read_extents(calls, element, CoordinateSpace::SCREEN).await?;
     let moved = node::read_extents(calls, outermost, CoordinateSpace::SCREEN).await?;
@@ -301,18 +307,17 @@ fn is_in_view(place: Rect, view: Rect) -> bool {
     })
 }
 
-/// Returns the turn of the wheel that brings a row of a Qt list towards its middle, or `None` if it is there.
-fn plan_wheel(row: Rect, view: Rect) -> Option<Scroll> {
+/// Returns the wheel clicks, across and down, that bring a row of a Qt list towards its middle, or `None` if it shows.
+fn count_wheel_clicks(row: Rect, view: Rect) -> Option<[i32; 2]> {
     let clicks = |distance: i32, size: i32| {
         let clicks = distance / size.saturating_mul(ROWS_PER_CLICK);
         if clicks == 0 { distance.signum() } else { clicks.clamp(-1_000, 1_000) }
     };
-    let at = view.centre();
     if row.y < view.y || row.bottom() > view.bottom() {
-        return Some(Scroll::Wheel { at, dx: 0, dy: clicks(row.centre().y - at.y, row.height) });
+        return Some([0, clicks(row.centre().y - view.centre().y, row.height)]);
     }
     if row.right() <= view.x || row.x >= view.right() {
-        return Some(Scroll::Wheel { at, dx: clicks(row.centre().x - at.x, row.width), dy: 0 });
+        return Some([clicks(row.centre().x - view.centre().x, row.width), 0]);
     }
     None
 }

@@ -15,6 +15,8 @@ use crate::{node, value};
 const SEARCH_BATCH: i32 = 16;
 /// The most rows, and the most columns, that count as visible.
 const MAX_VISIBLE_LINES: i32 = 256;
+/// The most rows that are tried one by one, in the search for the first visible one.
+const MAX_ROWS_SCANNED: i32 = 512;
 
 /// A cell with its row and column, or a header, which has none.
 type TableChild = (Handle, Option<[i32; 2]>);
@@ -107,13 +109,21 @@ async fn find_visible_ranges(
     bounds: Rect,
     space: CoordinateSpace,
 ) -> (Range<i32>, Range<i32>) {
-    let [first_row, first_column] =
-        find_first_visible_cell(calls, table, bounds, space).await.unwrap_or([0, 0]);
     let is_visible = async |position| {
         let Some(cell) = cell_at(calls, table, position).await else { return false };
         node::read_extents(calls, &cell, space)
             .await
             .is_some_and(|extents| extents.intersection(bounds).is_some())
+    };
+    let [first_row, first_column] = match find_first_visible_cell(calls, table, bounds, space).await {
+        Some(first) => first,
+        // A table that does not know its own position cannot answer a hit test, though its cells know theirs.
+        None => [
+            first_visible(rows.min(MAX_ROWS_SCANNED), async |row| is_visible([row, 0]).await)
+                .await
+                .unwrap_or(0),
+            0,
+        ],
     };
     tokio::join!(
         visible_prefix(first_row..rows, async |row| is_visible([row, first_column]).await),
@@ -156,6 +166,17 @@ async fn position_at_point(
     let row: i32 = calls.call(table, TABLE, "GetRowAtIndex", &index).await?;
     let column: i32 = calls.call(table, TABLE, "GetColumnAtIndex", &index).await?;
     if row >= 0 && column >= 0 { Some([row, column]) } else { None }
+}
+
+/// Returns the first index below `count` that is visible.
+async fn first_visible(count: i32, is_visible: impl AsyncFn(i32) -> bool) -> Option<i32> {
+    for from in (0..count).step_by(SEARCH_BATCH as usize) {
+        let visible = join_all((from..count.min(from + SEARCH_BATCH)).map(|index| is_visible(index))).await;
+        if let Some(first) = visible.iter().position(|is_visible| *is_visible) {
+            return Some(from + first as i32);
+        }
+    }
+    None
 }
 
 /// Returns the start of `range`, up to the last index that is visible. A hidden row or column does not end it.

@@ -47,7 +47,7 @@ codes!(
         Keys,
         /// The text went through the clipboard.
         Paste,
-        /// The list was opened, and the option clicked.
+        /// The control was clicked, or the list was opened and the option clicked.
         Pointer,
     }
 );
@@ -169,7 +169,7 @@ record!(
         effect: Effect,
         /// A drag was cut short, so what it carried may have been dropped on the way.
         may_have_dropped: bool,
-        /// How `set_value`, `append_text` or `select` made its change, or that a `click` had to be a press.
+        /// How `set_value`, `append_text` or `select` made its change, or that `click` or `press` had to use the other's way.
         method: Method,
         /// The field holds the letters and digits that were sent, but has changed their case, spacing or punctuation.
         reformatted: bool,

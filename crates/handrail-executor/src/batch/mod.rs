@@ -12,6 +12,7 @@ mod paste;
 mod person;
 mod pointer;
 mod preflight;
+mod press;
 mod read_back;
 mod select;
 mod semantic;
@@ -115,7 +116,7 @@ fn perform(batch: &mut Batch, operation: &Operation) -> Result<Effect> {
     match operation {
         Operation::Wait(time) if batch.deadline.sleep(*time) => Ok(Effect::Unverified),
         Operation::Wait(_) => Err(Reason::Timeout.into()),
-        Operation::Press(target) => semantic::press(batch, target),
+        Operation::Press(target) => press::press(batch, target),
         Operation::AppendText(target, text) => set_text::append_text(batch, target, text),
         Operation::SetValue(target, text) => set_text::set_value(batch, target, text),
         Operation::Select(target, option) => select::select(batch, target, option),

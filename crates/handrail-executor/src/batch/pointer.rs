@@ -5,7 +5,7 @@ use std::time::Duration;
 use handrail_checks::aim;
 use handrail_contract::{Button, Effect, Key, Method, Reason};
 use handrail_core::plan::{PicturePoint, PointerTarget};
-use handrail_desktop::{ElementAction, Layout, Point, Result};
+use handrail_desktop::{Element, ElementAction, Layout, Point, Result};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
 use super::aim::{Aim, aim_at_element};
@@ -38,13 +38,13 @@ pub(super) fn send_gesture(
     Ok(Effect::Unverified)
 }
 
+/// Clicks an element that the running step has found, as a part of another action.
+pub(super) fn click_element(batch: &mut Batch, element: &Element) -> Result<()> {
+    send_at_element(batch, Query::Again(element), &[], Gesture::Click { button: Button::Left, count: 1 })
+}
+
 /// Aims at an element, and makes a gesture there.
-pub(super) fn send_at_element(
-    batch: &mut Batch,
-    query: Query,
-    modifiers: &[Key],
-    gesture: Gesture,
-) -> Result<()> {
+fn send_at_element(batch: &mut Batch, query: Query, modifiers: &[Key], gesture: Gesture) -> Result<()> {
     match aim_at_element(batch, query, presses(&gesture))? {
         Aim::At(layout, spot) => send_at_spot(batch, &layout, spot, modifiers, gesture),
         Aim::Hidden(element)

@@ -1,10 +1,9 @@
 //! The `select` action, which chooses an option of a drop-down, a list or a tab bar.
 
 use handrail_checks::matching::{find_named, is_same_name, require_complete, require_enabled};
-use handrail_contract::{Button, Effect, Key, Method, NamedKey, Reason};
+use handrail_contract::{Effect, Key, Method, NamedKey, Reason};
 use handrail_core::plan::Target;
 use handrail_desktop::{Deadline, Element, ElementAction, Result, Role, TreeScope, Window};
-use handrail_guardian::protocol::Gesture;
 
 use super::context::Batch;
 use super::menu::{OPENING_TIME, open_menu};
@@ -12,11 +11,9 @@ use super::read_back::{READ_BACK_TIME, check_value};
 use super::semantic::send_action;
 use super::window::find_target;
 use super::{keyboard, person, pointer};
-use crate::find::{Query, only_match};
+use crate::find::only_match;
 use crate::pacing;
 
-/// The gesture that opens a drop-down, and that chooses an option.
-const CLICK: Gesture = Gesture::Click { button: Button::Left, count: 1 };
 /// The detail for an option that does not exist.
 const NO_SUCH_OPTION: &str = "the target has no such option";
 
@@ -104,7 +101,7 @@ fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, na
     let desktop = batch.desktop;
     person::take_desktop(batch)?;
     if !chooser.states.expanded {
-        pointer::send_at_element(batch, Query::Again(chooser), &[], CLICK)?;
+        pointer::click_element(batch, chooser)?;
     }
     batch.step_result().method = Some(Method::Pointer);
 
@@ -124,7 +121,7 @@ fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, na
     })?;
     match only_match(desktop, window.key, matches.unwrap_or_default(), NO_SUCH_OPTION) {
         Ok(option) => {
-            pointer::send_at_element(batch, Query::Again(&option), &[], CLICK)?;
+            pointer::click_element(batch, &option)?;
             Ok(option)
         }
         Err(refusal) => {

@@ -1,22 +1,13 @@
-//! Calls to an application's accessibility interface, and the `press` action, which is just one such call.
+//! Sends calls to an application's accessibility interface.
 
 use handrail_checks::matching::require_enabled;
 use handrail_contract::{Effect, Reason};
-use handrail_core::plan::Target;
 use handrail_desktop::{ActionOutcome, Deadline, Element, ElementAction, PreparedAction, Result};
 
 use super::context::Batch;
 use super::read_back::READ_BACK_TIME;
-use super::window::find_target;
 use super::{focus, person};
 use crate::cache::InputKind;
-
-/// Performs the target's default action.
-pub(super) fn press(batch: &mut Batch, target: &Target) -> Result<Effect> {
-    let (_, element) = find_target(batch, target)?;
-    send_action(batch, &element, ElementAction::Press)?;
-    Ok(Effect::Unverified)
-}
 
 /// Asks an application to act on one of its elements, unless that is disabled or left to the person.
 pub(super) fn send_action(batch: &mut Batch, element: &Element, action: ElementAction) -> Result<()> {
@@ -30,6 +21,12 @@ pub(super) fn send_action(batch: &mut Batch, element: &Element, action: ElementA
         return Err(Reason::UnsupportedOperation.because("the application declined; use the pointer or keys"));
     }
     Ok(())
+}
+
+/// Whether an element does not offer this action at all.
+pub(super) fn is_unsupported(batch: &Batch, element: &Element, action: ElementAction) -> bool {
+    let prepared = batch.desktop.accessibility.prepare(element, action, &batch.deadline);
+    prepared.is_err_and(|refusal| refusal.reason == Reason::UnsupportedOperation)
 }
 
 /// Sends a call that has been prepared, and records it in the receipt. Fails if the application may yet act on it.

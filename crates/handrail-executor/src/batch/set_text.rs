@@ -8,18 +8,16 @@ use std::time::Duration;
 use handrail_checks::dates::plan_entry;
 use handrail_checks::matching::require_enabled;
 use handrail_checks::typed_text::{is_same_number, is_same_text};
-use handrail_contract::{Button, Effect, Key, Method, NamedKey, Reason};
+use handrail_contract::{Effect, Key, Method, NamedKey, Reason};
 use handrail_core::plan::Target;
 use handrail_desktop::{DatePart, Element, ElementAction, Result, Role};
-use handrail_guardian::protocol::Gesture;
 
 use super::context::Batch;
 use super::keyboard::{SELECT_ALL, require_focus, send_chord, send_text};
 use super::read_back::check_value;
-use super::semantic::send_action;
+use super::semantic::{is_unsupported, send_action};
 use super::window::{CheckedWindow, check_window, find_target};
 use super::{focus, paste, person, pointer};
-use crate::find::Query;
 
 /// The longest text that is typed and not pasted. Typing leaves the clipboard alone, and opens a field's suggestions.
 const MAX_TYPED_CHARS: usize = 100;
@@ -72,14 +70,9 @@ pub(super) fn append_text(batch: &mut Batch, target: &Target, text: &str) -> Res
 
 /// Whether a field is to be changed with the keyboard, because that is allowed and accessibility would not do.
 fn needs_input(batch: &Batch, element: &Element, action: ElementAction) -> bool {
-    if !batch.may_use_input() || !element.states.editable {
-        return false;
-    }
-    let is_unsupported = || {
-        let prepared = batch.desktop.accessibility.prepare(element, action, &batch.deadline);
-        prepared.is_err_and(|refusal| refusal.reason == Reason::UnsupportedOperation)
-    };
-    element.in_page || is_unsupported()
+    batch.may_use_input()
+        && element.states.editable
+        && (element.in_page || is_unsupported(batch, element, action))
 }
 
 /// Changes a field through accessibility.
@@ -175,12 +168,7 @@ fn move_focus(batch: &mut Batch, checked: &CheckedWindow, element: &Element) -> 
     // A tree that lags could say that it still has the focus, so it is asked for in any case.
     match send_action(batch, element, ElementAction::Focus) {
         Err(refusal) if refusal.reason == Reason::UnsupportedOperation => {
-            pointer::send_at_element(
-                batch,
-                Query::Again(element),
-                &[],
-                Gesture::Click { button: Button::Left, count: 1 },
-            )?;
+            pointer::click_element(batch, element)?
         }
         sent => sent?,
     }

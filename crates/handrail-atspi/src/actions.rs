@@ -41,11 +41,13 @@ const PRESS_TIMEOUT: Duration = Duration::from_secs(1);
 const CHANGE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long GTK 4 shows a button as pressed, after it has answered the call and before it tells the application.
 const GTK4_PRESS_DELAY: Duration = Duration::from_millis(250);
+/// The same for Qt, whose timer of 100 ms may be a twentieth late.
+const QT_PRESS_DELAY: Duration = Duration::from_millis(110);
 
 /// An AT-SPI method that changes something, with its arguments.
 pub(crate) enum Method {
-    /// Presses a GTK 4 button, which takes effect only after [`GTK4_PRESS_DELAY`].
-    DoDelayedAction(i32),
+    /// Presses a button, which takes effect only after this delay.
+    DoDelayedAction(i32, Duration),
     GrabFocus,
     /// Scrolls an element into view, at the place with this number in AT-SPI's `ScrollType`.
     ScrollTo(u32),
@@ -81,7 +83,7 @@ impl PreparedCall {
     pub async fn send(self) -> ActionOutcome {
         match &self.method {
             Method::DoAction(index) => self.call(ACTION, "DoAction", index).await,
-            Method::DoDelayedAction(index) => self.press_and_wait(*index).await,
+            Method::DoDelayedAction(index, delay) => self.press_and_wait(*index, *delay).await,
             Method::GrabFocus => self.call(COMPONENT, "GrabFocus", &()).await,
             Method::ScrollTo(place) => self.call(COMPONENT, "ScrollTo", place).await,
             Method::ScrollToPoint(point) => {
@@ -99,11 +101,11 @@ impl PreparedCall {
         }
     }
 
-    /// Presses a GTK 4 button, and waits until its application has been told.
-    async fn press_and_wait(&self, index: i32) -> ActionOutcome {
+    /// Presses a button that acts after a delay, and waits until its application has been told.
+    async fn press_and_wait(&self, index: i32, delay: Duration) -> ActionOutcome {
         let outcome = self.call(ACTION, "DoAction", &index).await;
         if outcome == ActionOutcome::Answered {
-            tokio::time::sleep(GTK4_PRESS_DELAY).await;
+            tokio::time::sleep(delay).await;
             // The timer is due by now, and an application runs its due timers between two calls. The calls fail if
             // the press has removed the button.
             for _ in 0..2 {
@@ -123,7 +125,7 @@ impl PreparedCall {
     ) -> ActionOutcome {
         // No revocation ends this wait: a call that is out cannot be recalled, and only the answer shows what became of it.
         let deadline = Deadline::after(match self.method {
-            Method::DoAction(_) | Method::DoDelayedAction(_) => PRESS_TIMEOUT,
+            Method::DoAction(_) | Method::DoDelayedAction(..) => PRESS_TIMEOUT,
             _ => CHANGE_TIMEOUT,
         });
         let Handle { app, path } = &self.target;
@@ -249,9 +251,11 @@ async fn prepare_press_action(calls: &CallContext<'_>, element: &Handle) -> Opti
     let index = PRESS_ACTIONS
         .iter()
         .find_map(|press| names.iter().position(|name| name.eq_ignore_ascii_case(press)))?;
-    let is_delayed = calls.apps.toolkit(&element.app) == Toolkit::Gtk4 && names[index] == "click";
-    let method =
-        if is_delayed { Method::DoDelayedAction(index as i32) } else { Method::DoAction(index as i32) };
+    let method = match (calls.apps.toolkit(&element.app), names[index].as_str()) {
+        (Toolkit::Gtk4, "click") => Method::DoDelayedAction(index as i32, GTK4_PRESS_DELAY),
+        (Toolkit::Qt, "Press") => Method::DoDelayedAction(index as i32, QT_PRESS_DELAY),
+        _ => Method::DoAction(index as i32),
+    };
     PreparedCall::new(calls, element, method).await
 }
 

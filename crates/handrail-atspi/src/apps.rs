@@ -103,6 +103,11 @@ impl Apps {
         }
     }
 
+    /// Returns the way to the desktop's sockets.
+    pub fn sockets(&self) -> &dyn Sockets {
+        &*self.sockets
+    }
+
     /// Returns the connection on which to read from an application: its direct one, or else the bus.
     pub fn connection_to(&self, app: &str) -> Option<Connection> {
         match self.records.lock().get(app).and_then(|record| record.direct.as_ref()) {

@@ -11,7 +11,7 @@
 
 use std::time::{Duration, Instant};
 
-use atspi::CoordType;
+use atspi::{CoordType, Role};
 use futures_util::future::join_all;
 use handrail_desktop::{DrainStatus, Handle, Point, Rect};
 
@@ -28,6 +28,10 @@ const MARKER_WAIT: Duration = Duration::from_millis(12);
 const POLL_INTERVAL: Duration = Duration::from_millis(3);
 /// The least time after which a point that still gives the document is taken to have nothing else at it.
 const BLANK_WAIT: Duration = Duration::from_millis(80);
+/// How many levels up from a target, and down again, a stretched link is looked for.
+const CARD_DEPTH: usize = 3;
+/// The most elements that are looked at in that search.
+const MAX_NEIGHBOURS: usize = 32;
 
 /// A page that is on screen, and the frames in it.
 #[derive(Clone)]
@@ -58,8 +62,58 @@ pub(crate) async fn catch_up(calls: &CallContext<'_>, page: &Page) -> DrainStatu
     }
 }
 
+/// Returns the element that the page finds at a point, also if that is a link near the target that is *stretched*.
+///
+/// Such a link takes the clicks on a whole card, through a pseudo-element. The point is outside the link's own rectangle,
+/// so the browser answers with its guess. But at the link's own text it then answers with the link, which is the true
+/// result, where its guess would be the text inside the link.
+pub(crate) async fn hit_test_near(
+    calls: &CallContext<'_>,
+    document: &Handle,
+    ancestors: &[Handle],
+    point: Point,
+) -> Option<Handle> {
+    let links = find_nearby_links(calls, document, ancestors).await;
+    let found = hit_test(calls, document, point).await?;
+    let answers = join_all(links.iter().map(|(_, on_text)| ask(calls, document, *on_text))).await;
+    let stretched = links.into_iter().zip(answers).find(|((link, _), answer)| answer.as_ref() == Some(link));
+    Some(stretched.map_or(found, |((link, _), _)| link))
+}
+
+/// Lists the links in the few containers nearest to an element, each with a point on its first child.
+async fn find_nearby_links(
+    calls: &CallContext<'_>,
+    document: &Handle,
+    ancestors: &[Handle],
+) -> Vec<(Handle, Point)> {
+    let mut links = Vec::new();
+    let mut room = MAX_NEIGHBOURS;
+    for container in ancestors.iter().take_while(|ancestor| *ancestor != document).take(CARD_DEPTH) {
+        let mut level = vec![container.clone()];
+        for _ in 0..CARD_DEPTH {
+            level = join_all(level.iter().map(|parent| calls.children(parent))).await.concat();
+            level.retain(|element| !ancestors.contains(element));
+            level.truncate(room);
+            room -= level.len();
+            links.extend(
+                join_all(level.iter().map(|element| locate_link(calls, element))).await.into_iter().flatten(),
+            );
+        }
+    }
+    links
+}
+
+/// Returns a link together with a point on its first child. Returns `None` for any other element.
+async fn locate_link(calls: &CallContext<'_>, element: &Handle) -> Option<(Handle, Point)> {
+    if node::read_role(calls, element).await != Role::Link {
+        return None;
+    }
+    let child = calls.call_for_element(element, ACCESSIBLE, "GetChildAtIndex", &0).await?;
+    Some((element.clone(), read_area(calls, &child).await?.centre()))
+}
+
 /// Returns the element that the page itself finds at a point, which is in the application's coordinates.
-pub(crate) async fn hit_test(calls: &CallContext<'_>, document: &Handle, point: Point) -> Option<Handle> {
+async fn hit_test(calls: &CallContext<'_>, document: &Handle, point: Point) -> Option<Handle> {
     let began = Instant::now();
     let mut wait = MARKER_WAIT;
     loop {

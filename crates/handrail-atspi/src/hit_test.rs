@@ -5,7 +5,7 @@
 
 use atspi::Role;
 use futures_util::future::join_all;
-use handrail_desktop::{Cover, Element, Handle, Hit, Point, Rect, Role as TreeRole};
+use handrail_desktop::{AppSpace, Cover, Element, Handle, Hit, Point, Rect, Role as TreeRole};
 
 use crate::apps::Toolkit;
 use crate::calls::{CallContext, MAX_NESTING};
@@ -32,7 +32,9 @@ pub(crate) async fn hit_test(calls: &CallContext<'_>, target: &Element, point: P
     if !is_in_page && toolkit != Toolkit::Gtk4 {
         return Hit::Unknown;
     }
-    let point = target.app_space.to_app(point);
+    // Firefox takes the point in the monitor's own pixels, whatever it counts its positions in.
+    let scale = if toolkit == Toolkit::Firefox { 1.0 } else { space.scale };
+    let point = AppSpace { scale, ..target.app_space }.to_app(point);
     let ancestors = calls.ancestors(&target.handle).await;
     let root = if is_in_page {
         find_page(calls, &ancestors).await
@@ -42,17 +44,31 @@ pub(crate) async fn hit_test(calls: &CallContext<'_>, target: &Element, point: P
     let Some(root) = root else { return Hit::Unknown };
 
     let found = match toolkit {
-        Toolkit::Chromium => chromium::hit_test(calls, root, point).await,
+        Toolkit::Chromium => chromium::hit_test_near(calls, root, &ancestors, point).await,
         Toolkit::Firefox => {
             firefox::ask_until_answered(calls, async || find_deepest(calls, root, point, space).await).await
         }
         _ => find_deepest(calls, root, point, space).await,
     };
-    match found {
+    let hit = match found {
         Some(found) => classify(calls, target, &ancestors, found, space).await,
         None if is_in_page => Hit::Other(Cover::default()),
         None => Hit::Unknown,
+    };
+    if hit == Hit::Target
+        && toolkit == Toolkit::Firefox
+        && let Some(cover) =
+            firefox::find_cover(calls, root, &target.handle, &ancestors, is_passive(target), point).await
+    {
+        let area = cover.area.map(|area| area.moved_by(space.origin()));
+        return Hit::Other(Cover { handles: Vec::from_iter(cover.element), area });
     }
+    hit
+}
+
+/// Whether an element is a caption or an icon, which often leaves its clicks to what holds it.
+fn is_passive(element: &Element) -> bool {
+    matches!(element.role, TreeRole::Text | TreeRole::Label | TreeRole::Image)
 }
 
 /// Returns the rectangles of some of a web element's characters, and of its labels.
@@ -149,9 +165,7 @@ async fn classify(
     if !path.is_empty() {
         return Hit::Other(describe_cover(calls, &path, space).await);
     }
-    // A caption or an icon often leaves its clicks to what holds it.
-    let is_passive = matches!(target.role, TreeRole::Text | TreeRole::Label | TreeRole::Image);
-    if is_passive && ancestors.iter().take(2).any(|ancestor| Some(ancestor) == junction.as_ref()) {
+    if is_passive(target) && ancestors.iter().take(2).any(|ancestor| Some(ancestor) == junction.as_ref()) {
         return Hit::Target;
     }
     Hit::Other(Cover::default())

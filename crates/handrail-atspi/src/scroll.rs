@@ -21,6 +21,8 @@ use crate::node::{self, read_place};
 const TOP_EDGE: u32 = 2;
 const BOTTOM_EDGE: u32 = 3;
 const ANYWHERE: u32 = 6;
+/// The height of the tallest header that a target in a page's inner area is scrolled clear of.
+const HEADER_HEIGHT: i32 = 110;
 /// A scrolling area has no more children than this: its content, its scroll bars, and their corner and headers.
 const MAX_SCROLLER_CHILDREN: i32 = 8;
 /// The most pages that are turned in the search for an element whose position is unknown.
@@ -69,7 +71,7 @@ pub(crate) async fn plan(calls: &CallContext<'_>, element: &Element, alignment: 
             prepare_browser_call(calls, &element.handle, &ancestors, alignment).await?,
         ));
     }
-    if matches!(alignment, Alignment::Top | Alignment::Bottom) {
+    if !matches!(alignment, Alignment::Nearest | Alignment::Centre) {
         return None;
     }
 
@@ -233,9 +235,28 @@ async fn prepare_browser_call(
         Alignment::Nearest => ANYWHERE,
         Alignment::Top => TOP_EDGE,
         Alignment::Bottom => BOTTOM_EDGE,
+        Alignment::BelowTop => return prepare_lowering(calls, element, ancestors).await,
         Alignment::Centre => return prepare_centring(calls, element, ancestors).await,
     };
     PreparedCall::new(calls, element, Method::ScrollTo(place)).await
+}
+
+/// Prepares to move an element that is at the top of its innermost scrolling area down by [`HEADER_HEIGHT`].
+async fn prepare_lowering(
+    calls: &CallContext<'_>,
+    element: &Handle,
+    ancestors: &[Handle],
+) -> Option<PreparedCall> {
+    let own = node::read_extents(calls, element, CoordinateSpace::SCREEN).await?;
+    let mut top = own.y;
+    if calls.apps.toolkit(&element.app) == Toolkit::Chromium {
+        // Chromium takes the point's distance from the top of the page, and keeps that distance in every area.
+        top =
+            node::read_extents(calls, hit_test::find_page(calls, ancestors).await?, CoordinateSpace::SCREEN)
+                .await?
+                .y;
+    }
+    PreparedCall::new(calls, element, Method::ScrollToPoint(Point { x: own.x, y: top + HEADER_HEIGHT })).await
 }
 
 /// Prepares to scroll a page, and nothing inside it, so that an element is half way down.

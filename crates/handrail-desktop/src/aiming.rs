@@ -53,5 +53,7 @@ pub enum Alignment {
     Nearest,
     Centre,
     Top,
+    /// Far enough below the top to clear a header. It is asked for only after `Top`.
+    BelowTop,
     Bottom,
 }

@@ -12,6 +12,11 @@ pub trait Sockets: Send + Sync {
     /// Connects to the socket with this name in the abstract namespace.
     fn connect_abstract(&self, name: &[u8]) -> io::Result<UnixStream>;
 
+    /// Connects to the debugger of the desktop's Firefox. Only a Firefox that an isolated desktop has launched has one.
+    fn connect_to_firefox(&self) -> io::Result<UnixStream> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// Returns the user id that the desktop's programs see this process as having.
     fn user(&self) -> u32;
 }

@@ -13,6 +13,7 @@ use handrail_os::json_lines;
 use parking_lot::Mutex;
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions};
 
+use super::paths::FIREFOX_SOCKET;
 pub use super::protocol::COMMAND;
 use super::protocol::{InitReply, InitRequest};
 use super::{ports, presets, syscalls};
@@ -84,9 +85,7 @@ fn wait_until_listening(program: &str, server: &mut Child) -> io::Result<()> {
 fn launch(words: &[String], apps: &LaunchedApps) -> Option<i32> {
     let (program, arguments) = words.split_first()?;
     let mut command = Command::new(program);
-    if Path::new(program).file_name()?.to_str()?.starts_with("chromium") {
-        command.args(CHROMIUM_FLAGS);
-    }
+    command.args(browser_flags(Path::new(program).file_name()?.to_str()?));
     // What an application prints is screen content, and goes nowhere.
     command.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
     let mut apps = apps.lock();
@@ -94,6 +93,18 @@ fn launch(words: &[String], apps: &LaunchedApps) -> Option<i32> {
     let pid = command.spawn().ok()?.id() as i32;
     apps.insert(pid, None);
     Some(pid)
+}
+
+/// Returns the flags that a program is given if it is a browser.
+fn browser_flags(program: &str) -> &'static [&'static str] {
+    if program.starts_with("chromium") {
+        return CHROMIUM_FLAGS;
+    }
+    // A Firefox that is running already would take the flag in place of opening a window.
+    if program.starts_with("firefox") && UnixStream::connect(FIREFOX_SOCKET).is_err() {
+        return &["--start-debugger-server", FIREFOX_SOCKET];
+    }
+    &[]
 }
 
 /// Returns whether a launched application still runs.

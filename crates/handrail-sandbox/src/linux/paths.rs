@@ -10,6 +10,8 @@ pub(crate) const HOME: &str = "/home/agent";
 pub(crate) const DISPLAY_SOCKET: &str = "/tmp/.X11-unix/X0";
 /// The D-Bus address of the desktop's session bus.
 pub(crate) const SESSION_BUS_ADDRESS: &str = "unix:path=/run/user/1000/bus";
+/// The socket on which the desktop's Firefox speaks its debugging protocol.
+pub(crate) const FIREFOX_SOCKET: &str = "/run/user/1000/firefox-debugger";
 /// The folder that holds the init process's program and its configuration files.
 pub(crate) const INIT_FOLDER: &str = "/run/handrail";
 /// The file that tells D-Bus how to start the accessibility bus.

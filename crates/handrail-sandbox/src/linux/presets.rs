@@ -19,7 +19,7 @@ const PRESETS: &[(&str, &str)] = &[
     ("/run/handrail/session-bus.conf", include_str!("presets/session-bus.conf")),
     ("/run/handrail/openbox.xml", include_str!("presets/openbox.xml")),
     ("/run/handrail/menu.xml", "<openbox_menu/>\n"),
-    // Neither browser interrupts with a welcome page or an offer to keep a password.
+    // Neither browser interrupts with a welcome page or an offer to keep a password. Firefox accepts a debugger.
     ("/etc/firefox/policies/policies.json", include_str!("presets/firefox-policies.json")),
     ("/home/agent/.config/chromium/Default/Preferences", r#"{"credentials_enable_service": false}"#),
     ("/home/agent/.config/gtk-3.0/settings.ini", GTK_SETTINGS),

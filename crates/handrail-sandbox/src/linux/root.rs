@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use handrail_desktop::Sockets;
 use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
 
-use super::paths::{HOME, USER_ID};
+use super::paths::{FIREFOX_SOCKET, HOME, USER_ID};
 
 /// Flags for a descriptor that only refers to a file, without opening it for reading or writing.
 pub(crate) const PATH_ONLY: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
@@ -50,6 +50,10 @@ impl Sockets for SandboxRoot {
     /// Always fails: the desktop's abstract sockets are in its own network namespace, and the name would reach the host's.
     fn connect_abstract(&self, _: &[u8]) -> io::Result<UnixStream> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    fn connect_to_firefox(&self) -> io::Result<UnixStream> {
+        self.connect(Path::new(FIREFOX_SOCKET))
     }
 
     fn user(&self) -> u32 {

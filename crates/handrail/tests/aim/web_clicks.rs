@@ -97,3 +97,40 @@ fn an_expect_is_met_by_a_message_that_appears_off_screen() {
         );
     }
 }
+
+#[test]
+fn a_row_is_brought_out_from_between_the_bars_of_an_inner_pane() {
+    let bar =
+        |edge| format!("<div id=bar style='position:sticky;{edge}:0;height:60px;background:grey'></div>");
+    let body = format!(
+        "<main style='height:380px;overflow:auto'>{}{}<table><td><button id=Edit>Edit</button><td>x</table>{}</main>",
+        bar("top"),
+        rows(60, 30),
+        bar("bottom")
+    );
+    for browser in BROWSERS {
+        let mut page = Page::open(browser, &body);
+        page.act(json!([click("Row 40"), click("Row 15"), click("Edit")]));
+        assert_eq!([(); 3].map(|()| page.told()), ["Row 40", "Row 15", "Edit"]);
+    }
+}
+
+#[test]
+fn a_cover_that_accessibility_does_not_list_is_found() {
+    let cover = "<div style='position:absolute;inset:0;z-index:1'></div>";
+    let body = format!(
+        "<style>a::after {{content: ''; position: absolute; inset: 0}} section {{position: relative}}</style>\
+         <section><h3><a id=Card href=#a>Card</a></h3><button>Under a link</button>\
+         <button id=Over style='position:relative'>Over</button></section>\
+         <section>{cover}<button>Under nothing</button></section>\
+         <section>{cover}<iframe srcdoc='<button>In a frame</button>' height=50></iframe></section>"
+    );
+    for browser in BROWSERS {
+        let mut page = Page::open(browser, &body);
+        for covered in ["Under a link", "Under nothing", "In a frame"] {
+            page.agent.act(json!([click(covered)])).fails_with("target_occluded");
+        }
+        page.act(json!([click("Over"), click("Card")]));
+        assert_eq!([page.told(), page.told()], ["Over", "Card"]);
+    }
+}

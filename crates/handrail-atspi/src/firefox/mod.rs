@@ -1,0 +1,8 @@
+//! What Firefox needs besides plain AT-SPI calls.
+
+mod cache;
+mod debugger;
+mod page_hit_test;
+
+pub(crate) use self::cache::{ask_for_details, ask_until_answered};
+pub(crate) use self::page_hit_test::find_cover;

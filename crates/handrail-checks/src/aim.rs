@@ -65,7 +65,12 @@ pub fn check_elements_unchanged(seen: &[&Element], now: &[&Element]) -> Result<(
 /// Returns the points at which to try a target that shows in `bounds`, the best first.
 ///
 /// After the centre come the centres of `areas`, which are its lines of text and its labels, then a grid, and last its ends.
-pub fn candidate_points(bounds: Rect, areas: &[Rect]) -> Vec<Point> {
+/// Text that wraps is tried only on its characters, because a hit test may go by its rectangle too.
+pub fn candidate_points(target: &Element, bounds: Rect, areas: &[Rect]) -> Vec<Point> {
+    let wraps = areas.iter().any(|area| area.height * 3 / 2 < target.extents.unwrap_or(bounds).height);
+    if wraps && matches!(target.role, Role::Link | Role::Text) {
+        return areas.iter().map(|area| area.centre()).filter(|point| bounds.contains(*point)).collect();
+    }
     let in_grid = |[across, down]: [i32; 2]| Point {
         x: bounds.x + (i64::from(bounds.width) * i64::from(across) / 8) as i32,
         y: bounds.y + (i64::from(bounds.height) * i64::from(down) / 8) as i32,
@@ -246,7 +251,11 @@ mod tests {
     #[test]
     fn every_point_of_the_grid_is_inside_even_a_tiny_target() {
         for bounds in [Rect::new(5, 5, 1, 1), Rect::new(-20, 7, 300, 3)] {
-            assert!(candidate_points(bounds, &[]).iter().all(|point| bounds.contains(*point)));
+            assert!(
+                candidate_points(&Element::default(), bounds, &[])
+                    .iter()
+                    .all(|point| bounds.contains(*point))
+            );
         }
     }
 

@@ -12,17 +12,43 @@ pub fn find_named<'e>(
     role: Option<&str>,
 ) -> Vec<Element> {
     let wanted = normalise_name(name);
-    let mut matches: Vec<&Element> = elements
-        .into_iter()
-        .filter(|element| role.is_none_or(|role| element.role.is_named(role)))
-        .filter(|element| normalise_name(&element.name) == wanted)
-        .collect();
+    let mut matches: Vec<&Element> = Vec::new();
+    let mut previous: Option<&Element> = None;
+    for element in elements {
+        if role.is_none_or(|role| element.role.is_named(role)) && normalise_name(&element.name) == wanted {
+            // A cell or a heading that holds just one control has that control's name.
+            matches.pop_if(|last| {
+                previous.is_some_and(|previous| std::ptr::eq(previous, *last)) && is_wrapper_of(last, element)
+            });
+            matches.push(element);
+        }
+        previous = Some(element);
+    }
     // A field has the same name as its label, a link as its text, and a dialog often as its button.
     prefer(&mut matches, |element| {
         !matches!(element.role, Role::Label | Role::Text | Role::Group | Role::Window | Role::Dialog)
     });
+    // A browser's hidden menu bar has names, such as Edit and Help, that pages use too.
+    if matches.iter().any(|element| element.in_page) {
+        matches.retain(|element| element.bounds.is_some() || element.in_page);
+    }
     prefer(&mut matches, |element| element.name == name);
     matches.into_iter().cloned().collect()
+}
+
+/// Returns the elements that a name or a role can mean: all but the items of closed menus and the pages of other tabs.
+pub fn reachable(elements: &[Element]) -> Vec<&Element> {
+    let mut reachable = Vec::new();
+    let mut is_page_hidden = false;
+    for element in elements {
+        if !element.in_page {
+            is_page_hidden = element.url.is_some() && element.bounds.is_none();
+        }
+        if element.bounds.is_some() || !(element.in_popup || is_page_hidden) {
+            reachable.push(element);
+        }
+    }
+    reachable
 }
 
 /// Returns the elements that have this role.
@@ -65,14 +91,22 @@ pub fn check_complete(tree: &Tree) -> Result<()> {
 /// Refuses an element that is disabled.
 pub fn require_enabled(element: &Element) -> Result<()> {
     if element.states.disabled {
-        return Err(Reason::UnsupportedOperation.because("the target is disabled; first do what enables it"));
+        return Err(Reason::UnsupportedOperation
+            .because("the target is disabled or read-only; first do what enables it"));
     }
     Ok(())
 }
 
-/// Returns a name in lower case, without surrounding spaces or a closing ellipsis or colon.
+/// Whether `outer`, which comes right before `inner` in a tree, is a cell or a heading around that button or link.
+fn is_wrapper_of(outer: &Element, inner: &Element) -> bool {
+    inner.depth > outer.depth
+        && matches!(outer.role, Role::Cell | Role::Heading)
+        && matches!(inner.role, Role::Button | Role::Link)
+}
+
+/// Returns a name in lower case, without surrounding spaces, an opening bullet, or a closing ellipsis or colon.
 fn normalise_name(name: &str) -> String {
-    name.trim().trim_end_matches(['…', '.', ':', ' ']).to_lowercase()
+    name.trim().trim_start_matches("• ").trim_end_matches(['…', '.', ':', ' ']).to_lowercase()
 }
 
 /// Keeps only the better matches, if there are any.
@@ -86,6 +120,20 @@ fn prefer(matches: &mut Vec<&Element>, is_better: impl Fn(&Element) -> bool) {
 mod tests {
     use super::*;
     use crate::fixtures::element;
+
+    #[test]
+    fn an_off_screen_name_means_the_page_that_shows_and_not_another_tab_or_a_hidden_menu() {
+        let off_screen = |role, in_page| Element { bounds: None, in_page, ..element(role, "Edit") };
+        let page = Element { url: Some("about:blank".into()), ..element(Role::Document, "Page") };
+        let elements = [
+            off_screen(Role::Menu, false),
+            page.clone(),
+            off_screen(Role::Button, true),
+            Element { bounds: None, ..page },
+            off_screen(Role::Link, true),
+        ];
+        assert_eq!(find_named(reachable(&elements), "Edit", None), &elements[2..3]);
+    }
 
     #[test]
     fn a_control_is_preferred_to_its_label_and_an_exact_name_to_a_near_one() {

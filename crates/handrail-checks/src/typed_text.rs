@@ -25,7 +25,9 @@ pub fn check_arrival(before: &str, after: &str, sent: &str) -> Arrival {
         return Arrival::Unclear;
     }
     let count = letters_and_digits(&after).matches(&letters).count();
-    if count > letters_and_digits(before).matches(&letters).count() {
+    if !keeps_signs_and_decimals(&after, &sent) {
+        Arrival::Missing
+    } else if count > letters_and_digits(before).matches(&letters).count() {
         Arrival::Reformatted
     } else if count > 0 {
         Arrival::Unclear
@@ -41,6 +43,24 @@ pub fn is_same_text(found: &str, wanted: &str, in_page: bool) -> bool {
     let found = with_plain_line_ends(found);
     let wanted = with_plain_line_ends(wanted);
     found == wanted || (in_page && found.strip_suffix('\n') == Some(&wanted))
+}
+
+/// Whether a field's whole text is what was wanted, but for its case, spacing or punctuation.
+pub fn is_reformatted(found: &str, wanted: &str) -> bool {
+    let letters = letters_and_digits(wanted);
+    !letters.is_empty() && letters == letters_and_digits(found) && keeps_signs_and_decimals(found, wanted)
+}
+
+/// Whether `found` has each minus sign and decimal mark of the numbers in `sent`. Losing one changes the number.
+fn keeps_signs_and_decimals(found: &str, sent: &str) -> bool {
+    let characters: Vec<char> = [' '].into_iter().chain(sent.chars()).collect();
+    characters.windows(3).all(|around| match around {
+        [before, '-', digit] if before.is_whitespace() && digit.is_ascii_digit() => found.contains('-'),
+        [before, '.' | ',', digit] if before.is_ascii_digit() && digit.is_ascii_digit() => {
+            found.contains(&String::from_iter(around))
+        }
+        _ => true,
+    })
 }
 
 /// Whether two texts are the same number, such as `3` and `3.0`.
@@ -76,6 +96,8 @@ mod tests {
             ("", "", "?", Unclear),
             ("", "ㅗ디ㅣㅐ", "hello", Missing),
             ("", "1234", "123456", Missing),
+            ("", "1250", "12.50", Missing),
+            ("", "12", "-12", Missing),
         ] {
             assert_eq!(check_arrival(before, after, sent), arrival, "{after}");
         }

@@ -43,5 +43,5 @@ macro_rules! display_as_wire_name {
     )*};
 }
 
-display_as_wire_name!(Access, ActionKind, DesktopKind, Effect, InputOutcome, Reason, ReceiptStatus);
+display_as_wire_name!(Access, ActionKind, DesktopKind, Effect, InputOutcome, Method, Reason, ReceiptStatus);
 display_as_wire_name!(Resolution, SessionOp, SessionState);

@@ -1,6 +1,6 @@
 //! Finds the element that a target means, in a tree that is read now.
 
-use handrail_checks::matching::{check_complete, find_by_role, find_named};
+use handrail_checks::matching::{check_complete, find_by_role, find_named, reachable};
 use handrail_contract::Reason;
 use handrail_core::plan::Target;
 use handrail_desktop::{Deadline, Element, Identity, Layout, Result, Tree, TreeScope, Window, WindowKey};
@@ -75,9 +75,7 @@ impl Search<'_> {
             Query::Target(Target::Element(id)) => self.desktop.cache.lock().element(*id)?.1,
             Query::Target(Target::Named { name, role }) => {
                 check_complete(tree)?;
-                // Only the `menu` action reaches the items of closed menus.
-                let reachable =
-                    tree.elements.iter().filter(|element| element.bounds.is_some() || !element.in_popup);
+                let reachable = reachable(&tree.elements);
                 return Ok(match name {
                     Some(name) => find_named(reachable, name, role.as_deref()),
                     None => find_by_role(reachable, role.as_deref().unwrap_or_default()),

@@ -64,7 +64,7 @@ pub struct PointerSpot {
     pub window: Option<WindowKey>,
 }
 
-/// What the pointer does once it is at its spot.
+/// What the pointer does after it has moved to the point that was aimed at.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Gesture {
     /// Nothing more.

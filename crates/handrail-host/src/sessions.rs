@@ -119,7 +119,7 @@ impl Sessions {
         self.wait_until_idle(sessions, 2 * limits::CLEANUP, Rules::is_releasing);
     }
 
-    /// Waits until none of these sessions is stopping or `is_busy`, and then saves.
+    /// Waits, up to `timeout`, until none of these sessions is stopping or `is_busy`, and then saves the sessions.
     fn wait_until_idle(
         &self,
         sessions: &[SessionId],

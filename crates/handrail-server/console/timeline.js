@@ -6,7 +6,8 @@ import { refreshableList } from "./listing.js";
 import { describeReason, formatCode, formatSize, toneForCode } from "./format.js";
 
 /**
- * @typedef {{action: string, done: boolean, sent?: number, effect?: string, may_have_dropped?: boolean}} Step
+ * @typedef {{action: string, done: boolean, sent?: number, effect?: string, method?: string, reformatted?: boolean,
+ *   off_screen?: boolean, may_have_dropped?: boolean}} Step
  * @typedef {{status: string, input_outcome: string, reason?: string, steps: Step[]}} Receipt
  * @typedef {{at: string, event: string, reason?: string, resolution?: string, observation?: string, receipt?: Receipt,
  *   bytes?: number}} AuditEntry
@@ -47,11 +48,14 @@ function entryRow({ at, event, reason, resolution, observation, receipt, bytes }
  * Describes one step of a receipt, such as "type (12 sent, effect verified)".
  * @param {Step} step
  */
-function describeStep({ action, done, sent, effect, may_have_dropped: mayHaveDropped }) {
+function describeStep({ action, done, sent, effect, method, reformatted, off_screen: offScreen, may_have_dropped: mayHaveDropped }) {
   const facts = [];
   if (!done) facts.push("not done");
   if (sent !== undefined) facts.push(`${sent} sent`);
   if (effect) facts.push(`effect ${formatCode(effect)}`);
+  if (method) facts.push(`by ${formatCode(method)}`);
+  if (reformatted) facts.push("the field holds the text in another form");
+  if (offScreen) facts.push("what was expected is off screen");
   if (mayHaveDropped) facts.push("may have dropped what it was dragging");
   return `${formatCode(action)} (${facts.join(", ")})`;
 }

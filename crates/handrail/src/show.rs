@@ -269,6 +269,15 @@ fn format_step(step: &StepResult) -> String {
     if let Some(effect) = step.effect {
         text += &format!(", {}", effect.to_string().replace('_', " "));
     }
+    if let Some(method) = step.method {
+        text += &format!(", by {method}");
+    }
+    if step.reformatted.is_some() {
+        text += ", the field holds the text in another form";
+    }
+    if step.off_screen.is_some() {
+        text += ", what was expected is off screen";
+    }
     if step.may_have_dropped.is_some() {
         text += ", may have dropped what it was dragging";
     }

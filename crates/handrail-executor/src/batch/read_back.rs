@@ -105,8 +105,13 @@ fn follow_value(
     is_right: impl Fn(&str) -> bool,
 ) -> Result<Option<String>> {
     let desktop = batch.desktop;
-    // A page takes longer, and not every browser can say when it has caught up.
-    let quiet = if desktop.shows_page(window.key) { quiet.max(READ_BACK_TIME) } else { quiet };
+    let mut quiet = quiet;
+    if desktop.shows_page(window.key) {
+        // Not every browser can say when it has caught up.
+        quiet = quiet.max(READ_BACK_TIME);
+        // Its script may yet undo the change.
+        pacing::wait_for_page_reaction(desktop, &batch.deadline);
+    }
     let deadline = batch.deadline.limited_to(MAX_FOLLOWING_TIME);
     let mut value = None;
     let mut changed_at = Instant::now();
@@ -147,5 +152,6 @@ fn find_focused_field(batch: &Batch, window: &Window) -> Result<Option<Element>>
     };
     let is_field =
         |element: &Element| element.states.focused && element.states.editable && !element.states.secure;
-    Ok(tree.elements.into_iter().rfind(is_field))
+    // A page may keep its own focus while the browser's address bar has the real one.
+    Ok(tree.elements.into_iter().filter(is_field).max_by_key(|field| !field.in_page))
 }

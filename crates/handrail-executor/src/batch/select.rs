@@ -26,7 +26,7 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
     let matches = find_named(&options, name, None);
     let is_drop_down = chooser.role == Role::ComboBox;
     // Some drop-downs have no options in the tree until they are open.
-    let may_hide_it = is_drop_down && (options.is_empty() || chooser.states.must_click);
+    let may_hide_it = is_drop_down && (!options.iter().any(is_option) || chooser.states.must_click);
     let listed = if matches.is_empty() && may_hide_it {
         None
     } else {
@@ -37,12 +37,16 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
         return Ok(Effect::Verified);
     }
     if let Some(option) = &listed {
-        require_enabled(option)?;
+        if option.states.disabled {
+            return Err(Reason::UnsupportedOperation.because("that option is disabled"));
+        }
         person::refuse_sensitive_elements(batch, [option])?;
     }
 
     let chosen = match listed {
-        _ if chooser.states.must_open => choose_in_open_menu(batch, window, &chooser, name)?,
+        _ if chooser.states.must_open && (listed.is_some() || !chooser.in_page) => {
+            choose_in_open_menu(batch, window, &chooser, name)?
+        }
         Some(option) if !chooser.states.must_click => {
             send_action(batch, &chooser, ElementAction::Select(&option))?;
             batch.step_result().method = Some(Method::Accessibility);
@@ -51,10 +55,15 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
         _ => choose_with_pointer(batch, window, &chooser, name)?,
     };
     if is_drop_down {
-        check_drop_down(batch, window, &chooser, &options, &chosen)
+        verify_drop_down_choice(batch, window, &chooser, &options, &chosen)
     } else {
-        check_list(batch, window, &chooser, &chosen)
+        verify_list_choice(batch, window, &chooser, &chosen)
     }
+}
+
+/// Whether an element can be an option of a drop-down.
+fn is_option(element: &Element) -> bool {
+    matches!(element.role, Role::ListItem | Role::MenuItem | Role::TreeItem)
 }
 
 /// Lists the elements under a drop-down or a list.
@@ -115,7 +124,7 @@ fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, na
                 .read_tree(&desktop.screen.layout()?, window, TreeScope::All, &batch.deadline)?
                 .elements;
         }
-        options.retain(|option| matches!(option.role, Role::ListItem | Role::MenuItem | Role::TreeItem));
+        options.retain(is_option);
         let matches = find_named(&options, name, None);
         Ok(if matches.is_empty() { None } else { Some(matches) })
     })?;
@@ -135,7 +144,7 @@ fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, na
 }
 
 /// Waits for a drop-down to show the option as its value.
-fn check_drop_down(
+fn verify_drop_down_choice(
     batch: &Batch,
     window: &Window,
     chooser: &Element,
@@ -153,8 +162,9 @@ fn check_drop_down(
     Ok(if shows_another && !batch.step_has_expect() { Effect::NotSatisfied } else { Effect::Unverified })
 }
 
-/// Waits for a list to mark the option as selected or checked. Not every toolkit does, so it may stay unverified.
-fn check_list(batch: &Batch, window: &Window, list: &Element, chosen: &Element) -> Result<Effect> {
+/// Waits for a list to have the option as its value, or to mark it as selected or checked.
+/// Not every toolkit does either, so it may stay unverified.
+fn verify_list_choice(batch: &Batch, window: &Window, list: &Element, chosen: &Element) -> Result<Effect> {
     let desktop = batch.desktop;
     let deadline = batch.deadline.limited_to(READ_BACK_TIME);
     let is_marked = desktop.wait_until(&deadline, || {

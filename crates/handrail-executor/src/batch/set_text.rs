@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use handrail_checks::dates::plan_entry;
 use handrail_checks::matching::require_enabled;
-use handrail_checks::typed_text::{is_same_number, is_same_text};
+use handrail_checks::typed_text::{is_reformatted, is_same_number, is_same_text};
 use handrail_contract::{Effect, Key, Method, NamedKey, Reason};
 use handrail_core::plan::Target;
 use handrail_desktop::{DatePart, Element, ElementAction, Result, Role};
@@ -43,7 +43,13 @@ pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Resul
         is_same_text(found, text, element.in_page) || (is_numeric && is_same_number(found, text))
     };
     if needs_input(batch, &element, ElementAction::Replace(text)) {
-        return enter_text(batch, &checked, &element, &SELECT_ALL, text, is_right);
+        let effect = enter_text(batch, &checked, &element, &SELECT_ALL, text, is_right)?;
+        let value = || batch.desktop.accessibility.value(&element, &batch.deadline);
+        if effect == Effect::NotSatisfied && value().is_ok_and(|found| is_reformatted(&found, text)) {
+            batch.step_result().reformatted = Some(true);
+            return Ok(Effect::Unverified);
+        }
+        return Ok(effect);
     }
     change_by_call(batch, &element, ElementAction::Replace(text), text)?;
     check_value(batch, &checked.window, &element, is_right)

@@ -2,7 +2,7 @@
 
 use handrail_checks::aim;
 use handrail_contract::{Reason, Refusal};
-use handrail_desktop::{Element, Hit, Layout, Point, Rect, Result, Surface};
+use handrail_desktop::{Element, Hit, Layout, Point, Rect, Result, Role, Surface};
 use handrail_guardian::protocol::PointerSpot;
 
 use super::context::Batch;
@@ -57,27 +57,26 @@ impl SpotSearch<'_> {
         {
             return Ok(Ok(spot));
         }
-        let mut best = match self.try_point(bounds.centre())? {
-            Ok(spot) => return Ok(Ok(spot)),
-            Err(miss) => miss,
-        };
+        let mut misses = Vec::new();
+        // Text may wrap, and then the centre of its rectangle need not be on it.
+        if !matches!(target.role, Role::Link | Role::Text) {
+            match self.try_point(bounds.centre())? {
+                Ok(spot) => return Ok(Ok(spot)),
+                Err(miss) => misses.push(miss),
+            }
+        }
         let areas = self.batch.desktop.accessibility.click_areas(target, &self.batch.deadline)?;
-        let mut covers: Vec<Rect> = best.cover.into_iter().collect();
-        for point in aim::candidate_points(bounds, &areas).into_iter().skip(1) {
-            if covers.iter().any(|cover| cover.contains(point)) {
+        for point in aim::candidate_points(target, bounds, &areas).into_iter().skip(misses.len()) {
+            if misses.iter().any(|miss| miss.cover.is_some_and(|cover| cover.contains(point))) {
                 continue;
             }
             match self.try_point(point)? {
                 Ok(spot) => return Ok(Ok(spot)),
-                Err(miss) => {
-                    covers.extend(miss.cover);
-                    if best.cover.is_none() && miss.cover.is_some() {
-                        best = miss;
-                    }
-                }
+                Err(miss) => misses.push(miss),
             }
         }
-        Ok(Err(best))
+        // A miss that knows what is in the way says more.
+        Ok(Err(misses.into_iter().min_by_key(|miss| miss.cover.is_none()).unwrap_or_else(Miss::off_screen)))
     }
 
     /// Checks one point: that the target's window or popup is on top there, and that within it the target is.

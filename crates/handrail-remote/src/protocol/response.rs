@@ -62,7 +62,7 @@ impl ResponseData {
         }
     }
 
-    /// Returns the list of files, or `None` for any other data.
+    /// Returns the list of files, or `None` for any other data. An empty list of outcomes counts as no files.
     pub fn into_files(self) -> Option<Vec<(PathBuf, u64)>> {
         match self {
             Self::Files(files) => Some(files),

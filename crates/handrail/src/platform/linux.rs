@@ -119,7 +119,7 @@ pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> Exi
 }
 
 /// Connects a guardian to the display's pointer and keyboard.
-pub(super) fn input(display: &DisplayAddress) -> Result<Box<dyn Input>> {
+pub(super) fn connect_input(display: &DisplayAddress) -> Result<Box<dyn Input>> {
     let Some(socket) = wayland_socket(&display.name) else {
         return Ok(Box::new(X11Input::connect(display)?));
     };

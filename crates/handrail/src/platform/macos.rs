@@ -67,6 +67,6 @@ pub fn run_process(main: impl FnOnce() -> ExitCode + Send + 'static, shows_windo
 }
 
 /// Returns the guardian's input back end, which on macOS refuses everything.
-pub(super) fn input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
+pub(super) fn connect_input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
     Ok(Box::new(NoInput))
 }

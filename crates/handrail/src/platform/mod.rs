@@ -19,7 +19,7 @@ pub fn run_guardian(display: &DisplayAddress, ledger: &Path) -> Result<ExitCode>
     let ledger = Ledger::open(ledger).map_err(|error| {
         Reason::StorageUnavailable.because(format!("the ledger: {error}")).caused_by(error)
     })?;
-    let mut input = native::input(display)?;
+    let mut input = native::connect_input(display)?;
     handrail_guardian::serve(&mut *input, ledger, std::io::stdin(), std::io::stdout())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -78,6 +78,6 @@ pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> Exi
 }
 
 /// Returns the pointer and keyboard that a guardian uses.
-pub(super) fn input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
+pub(super) fn connect_input(_: &DisplayAddress) -> Result<Box<dyn Input>> {
     Ok(Box::new(WindowsInput::default()))
 }

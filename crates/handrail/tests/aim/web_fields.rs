@@ -84,3 +84,39 @@ fn a_field_that_shortens_text_fails_the_step_before_enter_and_one_that_reformats
         assert_eq!(page.told(), "Last");
     }
 }
+
+#[test]
+fn a_value_that_the_page_takes_back_a_moment_later_is_not_verified() {
+    let body = "<input aria-label=Fixed value=old oninput='setTimeout(() => value = `old`, 50)'>";
+    for browser in BROWSERS {
+        let set = json!([{"action": "set_value", "name": "Fixed", "text": "new"}]);
+        Page::open(browser, body).agent.act(set).fails_with("expectation_failed");
+    }
+}
+
+#[test]
+fn a_pages_own_drop_down_is_opened_and_its_option_clicked() {
+    let body = "<div role=combobox aria-label=Fruit aria-controls=list tabindex=0 onclick='list.hidden = false'>Apple</div>\
+        <ul role=listbox id=list hidden onclick='hidden = true; previousSibling.innerText = event.target.id'>\
+        <li role=option id=Apple>Apple<li role=option id=Pear>Pear</ul>";
+    for browser in BROWSERS {
+        let mut page = Page::open(browser, body);
+        assert_eq!(
+            page.act(json!([{"action": "select", "name": "Fruit", "option": "Pear"}])).step(0)["method"],
+            "pointer"
+        );
+        assert_eq!(page.told(), "Pear");
+    }
+}
+
+#[test]
+fn the_address_bar_and_a_pages_field_each_get_their_own_text() {
+    for browser in BROWSERS {
+        let mut page =
+            Page::open(browser, "<input aria-label=Name onkeyup='event.key == `z` && tell(value)'>");
+        let typed = page.act(json!([click("Name"), {"action": "key", "keys": "ctrl+l"}, {"action": "type", "text": "localhost/x"}]));
+        assert_eq!(typed.step(2)["effect"], "verified");
+        page.act(json!([{"action": "set_value", "name": "Name", "text": "xyz"}]));
+        assert_eq!(page.told(), "xyz");
+    }
+}

@@ -151,6 +151,7 @@ fn a_floating_window_that_overhangs_from_another_monitor_covers_the_point() {
     wait_until("it overhangs", || {
         agent.observe(json!({"window": window})).window("Terminal")["box"][0].as_i64() < Some(700)
     });
-    agent.act(json!([{"action": "click", "name": "Canvas"}])).refused_with("target_occluded");
+    let [x, y] = agent.latest.centre("Canvas");
+    agent.act(json!([{"action": "click", "x": x, "y": y}])).refused_with("target_occluded");
     probe.assert_got_no_input();
 }

@@ -15,7 +15,7 @@ PROBE_PACKAGES=(python3-gi python3-gi-cairo gir1.2-gtk-3.0)
 
 # What shows the aim campaign's scenes, besides GTK 3.
 # shellcheck disable=SC2034
-SCENE_PACKAGES=(chromium firefox-esr gir1.2-gtk-4.0 python3-pyqt5)
+SCENE_PACKAGES=(chromium firefox-esr gir1.2-gtk-4.0 python3-pyqt5 libreoffice-writer libreoffice-gtk3 python3-uno)
 
 # Installs those of the named packages that are missing, and says which first.
 install_missing() {

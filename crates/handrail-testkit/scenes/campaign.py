@@ -1,4 +1,4 @@
-"""What the aim campaign's GTK and Qt forms share: their record of events, and their talk with the campaign."""
+"""What the aim campaign's forms share: their record of events, and their talk with the campaign."""
 
 import json
 import queue
@@ -10,6 +10,9 @@ from typing import Any
 
 Part = dict[str, Any]
 """One control or container of a scene: its kind, name, style, options and children."""
+
+COMMANDS = [f"Command {number}" for number in range(3)]
+"""The items of a form's one menu."""
 
 
 class Form:
@@ -31,6 +34,10 @@ class Form:
     def build(self, part: Part) -> Any:
         """Builds a part, with the method that is named after its kind."""
         return getattr(self, part["kind"])(part)
+
+    def record_pad(self, is_primary: bool, distance: float) -> None:
+        """Records which button was used on the pad, and how far it was dragged."""
+        self.clicks.append(f"Pad {'left' if is_primary else 'right'} {round(distance)}")
 
     def start_reporting(self) -> None:
         """Starts the thread that sends reports to the address in the first argument, and gets commands in return."""

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import gi
-from campaign import Form, Part
+from campaign import COMMANDS, Form, Part
 
 IS_GTK4 = sys.argv[2] == "4"
 gi.require_version("Gtk", f"{sys.argv[2]}.0")
-from gi.repository import GLib, Gtk  # noqa: E402
+from gi.repository import Gio, GLib, Gtk  # noqa: E402
 
 
 def put(container: Any, child: Any) -> Any:
@@ -56,7 +56,33 @@ class GtkForm(Form):
         content = put(Gtk.ScrolledWindow(vexpand=True), column([self.build(part) for part in scene]))
         if not IS_GTK4 and self.window.get_child():
             self.window.get_child().destroy()
-        put(self.window, column([self.new_button(f"Scene {number}"), content]))
+        put(self.window, column([self.new_menu_bar(), self.new_button(f"Scene {number}"), self.new_pad(), content]))
+
+    def new_menu_bar(self) -> Any:
+        """Returns a menu bar whose items record that they were chosen."""
+        actions = Gio.SimpleActionGroup()
+        items = Gio.Menu()
+        for number, command in enumerate(COMMANDS):
+            action = Gio.SimpleAction(name=f"command{number}")
+            action.connect("activate", lambda _, __, name: self.clicks.append(name), command)
+            actions.add_action(action)
+            items.append(command, f"form.command{number}")
+        self.window.insert_action_group("form", actions)
+        menus = Gio.Menu()
+        menus.append_submenu("Commands", items)
+        return (Gtk.PopoverMenuBar if IS_GTK4 else Gtk.MenuBar).new_from_model(menus)
+
+    def new_pad(self) -> Any:
+        """Returns the pad, which records clicks and drags."""
+        pad = Gtk.Label(label="Pad", height_request=24)
+        if IS_GTK4:
+            self.drag = Gtk.GestureDrag(button=0)
+            pad.add_controller(self.drag)
+        else:
+            pad = put(Gtk.EventBox(), pad)
+            self.drag = Gtk.GestureDrag(widget=pad, button=0)
+        self.drag.connect("drag-end", lambda drag, dx, _: self.record_pad(drag.get_current_button() == 1, dx))
+        return pad
 
     def new_button(self, name: str, on_click: Callable[[], None] = lambda: None) -> Any:
         """Returns a button that records its clicks."""

@@ -91,8 +91,8 @@ function listenTo(target) {
     const path = /** @type {HTMLElement[]} */ (event.composedPath());
     const reached = path.find((element) => element.dataset?.control);
     if (reached instanceof HTMLAnchorElement) event.preventDefault();
-    // A label passes its click on to its check box, which is counted then.
-    const isCounted = reached && reached.tagName !== "LABEL" && !(values.has(reached.dataset.control ?? ""));
+    // A label passes its click on to its check box, which is counted then. The pad keeps its own record.
+    const isCounted = reached && reached.tagName !== "LABEL" && reached.role !== "img" && !(values.has(reached.dataset.control ?? ""));
     if (isCounted) clicks.push(reached.dataset.control ?? "");
   }, true);
   target.addEventListener("scroll", () => (scrolledAt = performance.now()), true);
@@ -133,6 +133,12 @@ const builders = {
     return create("div", "", field(list, part.name));
   },
   covered(part) {
+    if (part.style % 5 === 0) {
+      const veiled = create("div", "position:relative;width:320px", button(part.name));
+      const veil = create("style", "", "div:has(> style)::after {content: ''; position: absolute; inset: 0; background: #fdd}");
+      veiled.append(veil);
+      return veiled;
+    }
     const cover = create("div", "position:absolute;inset:0;background:#fdd;z-index:1", part.style % 2 ? "Notice" : "");
     const both = part.style % 4 < 2 ? [cover, button(part.name)] : [button(part.name), cover];
     return create("div", "position:relative;width:320px", ...both);
@@ -212,6 +218,21 @@ function build(part) {
 }
 
 /**
+ * Creates the pad, which records which button was used on it, and how far it was dragged.
+ * @returns {HTMLElement}
+ */
+function pad() {
+  const element = create("div", "position:absolute;left:200px;top:5px;width:200px;height:30px;background:#fff;user-select:none");
+  Object.assign(element, { role: "img", ariaLabel: "Pad" });
+  element.dataset.control = "Pad";
+  let startX = 0;
+  element.addEventListener("pointerdown", (event) => (startX = event.clientX));
+  element.addEventListener("pointerup", (event) => clicks.push(`Pad ${event.button ? "right" : "left"} ${Math.round(event.clientX - startX)}`));
+  element.addEventListener("contextmenu", (event) => event.preventDefault());
+  return element;
+}
+
+/**
  * Replaces the page's content with a scene, between two bars that stay in place.
  * @param {Part[]} scene
  * @param {number} number
@@ -222,7 +243,7 @@ function show(scene, number) {
   document.body.replaceChildren();
   document.documentElement.style.scrollBehavior = number % 2 ? "smooth" : "auto";
   const bar = "position:sticky;height:44px;background:#ccd;z-index:5;";
-  const top = create("div", `${bar}top:0`, button(`Scene ${number}`));
+  const top = create("div", `${bar}top:0`, button(`Scene ${number}`), pad());
   document.body.append(top, ...scene.map(build), create("div", `${bar}bottom:0`, "Footer"));
 }
 
@@ -249,6 +270,8 @@ function report() {
   return state;
 }
 
+export {};
+
 listenTo(document);
 for (;;) {
   const response = await fetch("/exchange", { method: "POST", body: JSON.stringify(report()) });
@@ -257,5 +280,3 @@ for (;;) {
   if (command.scene) show(command.scene, command.number ?? 0);
   await rest();
 }
-
-export {};

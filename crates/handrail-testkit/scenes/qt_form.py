@@ -4,7 +4,7 @@ import queue
 from collections.abc import Callable
 from typing import Any
 
-from campaign import Form, Part
+from campaign import COMMANDS, Form, Part
 from PyQt5 import QtCore, QtWidgets
 
 
@@ -32,6 +32,10 @@ class QtForm(Form):
         super().__init__()
         self.window = QtWidgets.QMainWindow(windowTitle="Scenes")
         self.window.resize(520, 620)
+        menu = self.window.menuBar().addMenu("Commands")
+        for command in COMMANDS:
+            menu.addAction(command)
+        menu.triggered.connect(lambda action: self.clicks.append(action.text()))
         self.window.show()
         self.waiting_work: queue.Queue[Callable[[], None]] = queue.Queue()
         self.timer = QtCore.QTimer(interval=10, timeout=self.run_waiting_work)
@@ -47,7 +51,15 @@ class QtForm(Form):
 
     def show(self, scene: list[Part], number: int) -> None:
         content = scrolled(column([self.build(part) for part in scene]))
-        self.window.setCentralWidget(column([self.new_button(f"Scene {number}"), content]))
+        self.window.setCentralWidget(column([self.new_button(f"Scene {number}"), self.new_pad(), content]))
+
+    def new_pad(self) -> Any:
+        """Returns the pad, which records clicks and drags."""
+        pad = QtWidgets.QLabel("Pad")
+        starts: list[int] = []
+        pad.mousePressEvent = lambda event: starts.append(event.x())
+        pad.mouseReleaseEvent = lambda event: self.record_pad(event.button() == 1, event.x() - starts.pop())
+        return pad
 
     def new_button(self, name: str, on_click: Callable[[], None] = lambda: None) -> Any:
         """Returns a button that records its clicks."""

@@ -17,8 +17,9 @@ const PAGE: &str = concat!(
     include_str!("../../scenes/page.js"),
     "</script>"
 );
-/// The programs that show scenes in GTK and Qt.
-const PROGRAMS: [(&str, &str); 3] = [
+/// The programs that show scenes in GTK, Qt and LibreOffice.
+const PROGRAMS: [(&str, &str); 4] = [
+    ("office.py", include_str!("../../scenes/office.py")),
     ("campaign.py", include_str!("../../scenes/campaign.py")),
     ("gtk_form.py", include_str!("../../scenes/gtk_form.py")),
     ("qt_form.py", include_str!("../../scenes/qt_form.py")),
@@ -64,6 +65,7 @@ impl RunningApplication {
             Toolkit::Gtk3 => format!("/usr/bin/python3 shared/scenes/gtk_form.py {site}/exchange 3"),
             Toolkit::Gtk4 => format!("/usr/bin/python3 shared/scenes/gtk_form.py {site}/exchange 4"),
             Toolkit::Qt => format!("/usr/bin/python3 shared/scenes/qt_form.py {site}/exchange"),
+            Toolkit::Office => format!("/usr/bin/python3 shared/scenes/office.py {site}/exchange"),
         };
         let mcp = instance.mcp(&["--share", "scenes", "--allow-port", &port.to_string()]);
         let agent = McpAgent::start(mcp, json!({"app": app}));
@@ -75,7 +77,7 @@ impl RunningApplication {
     /// Shows a scene, and returns an observation of it.
     pub fn show(&mut self, scene: &[Part], number: usize) -> Reply {
         self.send(json!({"scene": scene, "number": number}));
-        let heading = format!("\"Scene {number}\" @");
+        let heading = format!("\"Scene {number}\"");
         wait_until(&heading, || {
             let observed = self.observe();
             observed.tree.contains(&heading) && observed.json["observation"]["settled"] == true
@@ -83,15 +85,14 @@ impl RunningApplication {
         self.agent.latest.clone()
     }
 
-    /// Takes an observation without a picture.
+    /// Takes an observation.
     pub fn observe(&mut self) -> Reply {
-        self.agent.observe(json!({"image": false}))
+        self.agent.observe(json!({}))
     }
 
-    /// Runs a batch. Its reply has no picture, which would take most of the time.
+    /// Runs a batch.
     pub fn act(&mut self, actions: Value) -> Reply {
         let mut arguments = self.agent.act_arguments(actions);
-        arguments["image"] = false.into();
         arguments["timeout_ms"] = (TIMEOUT.as_millis() as u64 - 5_000).into();
         self.agent.call("computer_act", arguments)
     }

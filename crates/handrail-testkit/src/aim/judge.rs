@@ -11,6 +11,11 @@ use crate::Reply;
 /// How many pixels a position in the tree may be outside its button, for rounding.
 const TOLERANCE: i64 = 2;
 
+/// One pixel in this many may change after a `settled` picture, for a caret, a tooltip or a scroll bar that fades.
+const PIXELS_PER_CHANGED_PIXEL: usize = 100;
+/// How much a colour must change, of 255, to count. A control's highlight fades by less.
+const COLOUR_TOLERANCE: u8 = 24;
+
 /// How the steps of a run went.
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -86,13 +91,15 @@ impl Judge {
         let has_sent = reply.json["receipt"]["input_outcome"] != "not_dispatched";
         if has_sent && reply.json["observation"]["settled"] == true {
             self.tally.settled += 1;
-            if let Some(difference) = self.find_difference(report) {
-                // A difference that stays is the application's own error, as Chromium's for a transform inside `zoom`.
-                self.update_tree(&observe().tree);
-                if self.find_difference(report).as_ref() != Some(&difference) {
-                    self.tally.false_settled += 1;
-                    faults.push(format!("FALSE SETTLED: {difference}"));
-                }
+            let in_tree = self.find_difference(report);
+            let at_rest = observe();
+            self.update_tree(&at_rest.tree);
+            // A difference that stays is the application's own error, as Chromium's for a transform inside `zoom`.
+            let in_tree =
+                in_tree.filter(|difference| self.find_difference(report).as_ref() != Some(difference));
+            if let Some(difference) = in_tree.or_else(|| compare_pictures(reply, &at_rest)) {
+                self.tally.false_settled += 1;
+                faults.push(format!("FALSE SETTLED: {difference}"));
             }
         }
         let actions: Value = steps.iter().map(|step| step.action.clone()).collect();
@@ -205,10 +212,28 @@ impl Judge {
         None
     }
 
-    /// Returns where the tree puts the button with this name, if it is on screen.
-    fn position_of(&self, name: &str) -> Option<[i64; 2]> {
-        let start = format!("button \"{name}\" @");
-        let position = self.tree.values().find_map(|line| line.strip_prefix(&start))?.split(' ').next()?;
+    /// Returns where the tree puts the button, picture or label with this name, if it is on screen.
+    pub fn position_of(&self, name: &str) -> Option<[i64; 2]> {
+        let after_start = |role: &str| {
+            let start = format!("{role} \"{name}\" @");
+            self.tree.values().find_map(|line| line.strip_prefix(&start))
+        };
+        let position = ["button", "image", "label"].into_iter().find_map(after_start)?.split(' ').next()?;
         serde_json::from_str(&format!("[{position}]")).ok()
     }
+}
+
+/// Describes how a `settled` picture differs from the one that was taken once the application had come to rest.
+fn compare_pictures(settled: &Reply, at_rest: &Reply) -> Option<String> {
+    if settled.png == at_rest.png {
+        return None;
+    }
+    let (_, before) = settled.pixels();
+    let (_, after) = at_rest.pixels();
+    let has_changed = |(one, other): &(&[u8; 3], &[u8; 3])| {
+        one.iter().zip(*other).any(|(one, other)| one.abs_diff(*other) > COLOUR_TOLERANCE)
+    };
+    let changed = before.iter().zip(&after).filter(has_changed).count();
+    (changed * PIXELS_PER_CHANGED_PIXEL > before.len())
+        .then(|| format!("{changed} pixels changed afterwards"))
 }

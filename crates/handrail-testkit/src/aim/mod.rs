@@ -2,6 +2,7 @@
 
 mod application;
 mod judge;
+mod office;
 mod scene;
 mod tasks;
 
@@ -27,7 +28,14 @@ pub fn run(binary: &Path, toolkit: Toolkit, steps: usize, seed: u64) -> Tally {
         let mut random = random.fork();
         judge.begin_scene(number, &running.show(&scene, number));
         for _ in 0..BATCHES_PER_SCENE {
-            let steps = tasks::generate_batch(&scene, &mut random);
+            let steps = match toolkit {
+                Toolkit::Office => office::generate_batch(&mut random),
+                _ => {
+                    let window = running.agent.latest.window("Scenes")["id"].clone();
+                    let pad = judge.position_of("Pad");
+                    tasks::generate_batch(&scene, &tasks::Surroundings { toolkit, window, pad }, &mut random)
+                }
+            };
             let reply = running.act(steps.iter().map(|step| step.action.clone()).collect());
             // After a fault, a panel or a dialog may have been left open.
             let report = running.report();

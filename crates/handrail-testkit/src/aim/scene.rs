@@ -11,11 +11,14 @@ pub enum Toolkit {
     Gtk3,
     Gtk4,
     Qt,
+    /// LibreOffice Writer, whose own dialogs stand in for scenes.
+    Office,
 }
 
 impl Toolkit {
     /// Every toolkit.
-    pub const ALL: [Self; 5] = [Self::Chromium, Self::Firefox, Self::Gtk3, Self::Gtk4, Self::Qt];
+    pub const ALL: [Self; 6] =
+        [Self::Chromium, Self::Firefox, Self::Gtk3, Self::Gtk4, Self::Qt, Self::Office];
 
     /// Whether it shows scenes as web pages.
     pub fn is_browser(self) -> bool {

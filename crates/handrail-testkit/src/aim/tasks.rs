@@ -3,12 +3,28 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::scene::{Kind, Part};
+use super::scene::{Kind, Part, Toolkit};
 
 /// One step of a batch.
 pub(super) struct Step {
     pub action: Value,
     pub outcome: Outcome,
+}
+
+impl Step {
+    /// Makes a step that clicks no control.
+    pub fn idle(action: Value) -> Self {
+        Self { action, outcome: Outcome::Nothing }
+    }
+}
+
+/// What is around every scene.
+pub(super) struct Surroundings {
+    pub toolkit: Toolkit,
+    /// The id of the scene's window.
+    pub window: Value,
+    /// Where the latest tree has the *pad*: an area that records which button was used on it, and how far it was dragged.
+    pub pad: Option<[i64; 2]>,
 }
 
 /// What a step must bring about.
@@ -30,11 +46,11 @@ struct Candidate<'a> {
 }
 
 /// Generates a batch that acts on a few of the scene's controls, each at most once.
-pub(super) fn generate_batch(scene: &[Part], random: &mut Rng) -> Vec<Step> {
+pub(super) fn generate_batch(scene: &[Part], around: &Surroundings, random: &mut Rng) -> Vec<Step> {
     let mut candidates = Vec::new();
     collect_candidates(scene, None, &mut candidates);
     random.shuffle(&mut candidates);
-    let mut steps = Vec::new();
+    let mut steps = Vec::from_iter(first_step(around, random));
     for Candidate { part, holder } in candidates.into_iter().take(random.usize(1..5)) {
         if let Some(holder) = holder {
             let mut open = click(&holder.name);
@@ -52,6 +68,33 @@ pub(super) fn generate_batch(scene: &[Part], random: &mut Rng) -> Vec<Step> {
         }
     }
     steps
+}
+
+/// Now and then generates a step that needs none of the scene's controls.
+fn first_step(around: &Surroundings, random: &mut Rng) -> Option<Step> {
+    let recording = |action, record: String| Some(Step { action, outcome: Outcome::Click(record) });
+    let [x, y] = around.pad?;
+    let is_native = !around.toolkit.is_browser();
+    let number = random.i64(10..60);
+    match random.usize(..14) {
+        0 => recording(
+            json!({"action": "drag", "path": [[x, y], [x + number, y]]}),
+            format!("Pad left {number}"),
+        ),
+        1 => recording(json!({"action": "click", "x": x, "y": y}), "Pad left 0".into()),
+        2 => recording(json!({"action": "click", "name": "Pad", "button": "right"}), "Pad right 0".into()),
+        3 if is_native => {
+            let command = format!("Command {}", number % 3);
+            recording(json!({"action": "menu", "items": ["Commands", command]}), command)
+        }
+        4 if is_native => {
+            let place = [number * 4, number, number * 4 + 560, 640 + number * 2];
+            Some(Step::idle(json!({"action": "place", "window": around.window, "box": place})))
+        }
+        5 => Some(Step::idle(json!({"action": "focus", "window": around.window}))),
+        6 => Some(Step::idle(json!({"action": "wait", "ms": number}))),
+        _ => None,
+    }
 }
 
 /// Lists the controls among these parts and under them.
@@ -75,7 +118,6 @@ fn act_on(part: &Part, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
         outcome: Outcome::Value { field: name.clone(), value: value.into() },
     };
     let set_value = |value: &str| setting(json!({"action": "set_value", "name": name, "text": value}), value);
-    let idle = |action| Step { action, outcome: Outcome::Nothing };
     match part.kind {
         Kind::Disabled | Kind::Covered => vec![Step { outcome: Outcome::Refusal, ..click(name) }],
         Kind::Rows => vec![click(&part.options[random.usize(..part.options.len())])],
@@ -100,8 +142,8 @@ fn act_on(part: &Part, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
             };
             let replace_with = |action: &str, text: &str| {
                 vec![
-                    idle(json!({"action": "click", "name": name})),
-                    idle(json!({"action": "key", "keys": "ctrl+a"})),
+                    Step::idle(json!({"action": "click", "name": name})),
+                    Step::idle(json!({"action": "key", "keys": "ctrl+a"})),
                     setting(json!({"action": action, "text": text}), text),
                 ]
             };
@@ -109,7 +151,7 @@ fn act_on(part: &Part, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
                 0 => replace_with("type", &line),
                 1 => replace_with("paste", &text),
                 2 => vec![
-                    idle(json!({"action": "set_value", "name": name, "text": line})),
+                    Step::idle(json!({"action": "set_value", "name": name, "text": line})),
                     setting(
                         json!({"action": "append_text", "name": name, "text": " more"}),
                         &format!("{line} more"),
@@ -122,10 +164,10 @@ fn act_on(part: &Part, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
             0 => vec![Step { action: json!({"action": "press", "name": name}), ..click(name) }],
             // A page may hide its check box, and then the pointer has no place to go.
             _ if part.kind == Kind::Checkbox => vec![click(name)],
-            1 => vec![idle(json!({"action": "move", "name": name})), click(name)],
+            1 => vec![Step::idle(json!({"action": "move", "name": name})), click(name)],
             2 if may_scroll => {
                 let dy = if random.bool() { 1 } else { -1 };
-                vec![idle(json!({"action": "scroll", "name": name, "dy": dy})), click(name)]
+                vec![Step::idle(json!({"action": "scroll", "name": name, "dy": dy})), click(name)]
             }
             _ => vec![click(name)],
         },

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
 /// Prints how to run the campaign.
 fn usage() -> ExitCode {
     eprintln!(
-        "usage: handrail-aim-campaign HANDRAIL STEPS SEED idle|busy [chromium|firefox|gtk3|gtk4|qt]..."
+        "usage: handrail-aim-campaign HANDRAIL STEPS SEED idle|busy [chromium|firefox|gtk3|gtk4|qt|office]..."
     );
     ExitCode::from(2)
 }

@@ -71,6 +71,12 @@ pub fn is_same_number(one: &str, other: &str) -> bool {
     }
 }
 
+/// Whether a field shows the number that was wanted with a unit of its own, such as `0.50″` or `$0.50` for `0.5`.
+pub fn is_number_with_unit(found: &str, wanted: &str) -> bool {
+    let is_unit = |character: char| !character.is_ascii_digit() && !['-', '−', '.', ','].contains(&character);
+    is_same_number(found.trim_matches(is_unit), wanted)
+}
+
 /// Returns the text with each line end as `\n`.
 fn with_plain_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
@@ -85,6 +91,16 @@ fn letters_and_digits(text: &str) -> String {
 mod tests {
     use super::Arrival::*;
     use super::*;
+
+    #[test]
+    fn a_unit_may_be_added_to_a_number_that_is_otherwise_the_same() {
+        assert!(is_number_with_unit("0.50″", "0.5"));
+        assert!(is_number_with_unit("$12.00", "12"));
+        assert!(is_number_with_unit("-3 pt", "-3"));
+        assert!(!is_number_with_unit("-3 pt", "3"));
+        assert!(!is_number_with_unit("99 %", "150"));
+        assert!(!is_number_with_unit("0.39″", "1 cm"));
+    }
 
     #[test]
     fn a_mask_is_told_from_a_loss() {

@@ -1,4 +1,4 @@
-//! The `menu` action, which chooses an item by its path, through accessibility.
+//! The `menu` action, which chooses an item by its path.
 
 use std::time::Duration;
 
@@ -8,7 +8,8 @@ use handrail_contract::{Effect, Reason};
 use handrail_desktop::{Element, ElementAction, Result, Role, TreeScope, WindowKey};
 
 use super::context::Batch;
-use super::semantic::send_action;
+use super::press::press_element;
+use super::semantic::{is_unsupported, send_action};
 use super::window::{CheckedWindow, check_batch_window};
 use crate::desktop::require_window;
 use crate::find::only_match;
@@ -50,10 +51,17 @@ pub(super) fn open_menu(
     menu: &Element,
     wanted: &str,
 ) -> Result<Vec<Element>> {
-    if menu.role == Role::MenuItem && !menu.states.opens_menu {
-        return Err(Reason::TargetMissing.because("the path goes on past an item that opens no menu"));
+    // An item that cannot be pressed is no command, but the title of a menu.
+    let is_command = menu.role == Role::MenuItem
+        && !menu.states.opens_menu
+        && !is_unsupported(batch, menu, ElementAction::Press);
+    if is_command {
+        return Err(Reason::TargetMissing.because(
+            "the path goes on past an item that is not known to open a menu; if it does, end the path there, \
+             and then choose from the open menu",
+        ));
     }
-    send_action(batch, menu, ElementAction::Press)?;
+    press_element(batch, window, menu)?;
     let desktop = batch.desktop;
     let deadline = batch.deadline.limited_to(OPENING_TIME);
     let items = desktop.poll(&deadline, || {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use handrail_checks::dates::plan_entry;
 use handrail_checks::matching::require_enabled;
-use handrail_checks::typed_text::{is_reformatted, is_same_number, is_same_text};
+use handrail_checks::typed_text::{is_number_with_unit, is_reformatted, is_same_number, is_same_text};
 use handrail_contract::{Effect, Key, Method, NamedKey, Reason};
 use handrail_core::plan::Target;
 use handrail_desktop::{DatePart, Element, ElementAction, Result, Role};
@@ -42,17 +42,21 @@ pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Resul
     let is_right = |found: &str| {
         is_same_text(found, text, element.in_page) || (is_numeric && is_same_number(found, text))
     };
-    if needs_input(batch, &element, ElementAction::Replace(text)) {
-        let effect = enter_text(batch, &checked, &element, &SELECT_ALL, text, is_right)?;
-        let value = || batch.desktop.accessibility.value(&element, &batch.deadline);
-        if effect == Effect::NotSatisfied && value().is_ok_and(|found| is_reformatted(&found, text)) {
-            batch.step_result().reformatted = Some(true);
-            return Ok(Effect::Unverified);
-        }
-        return Ok(effect);
+    let effect = if needs_input(batch, &element, ElementAction::Replace(text)) {
+        enter_text(batch, &checked, &element, &SELECT_ALL, text, is_right)?
+    } else {
+        change_by_call(batch, &element, ElementAction::Replace(text), text)?;
+        check_value(batch, &checked.window, &element, is_right)?
+    };
+    let is_other_form =
+        |found: String| is_reformatted(&found, text) || (is_numeric && is_number_with_unit(&found, text));
+    if effect == Effect::NotSatisfied
+        && batch.desktop.accessibility.value(&element, &batch.deadline).is_ok_and(is_other_form)
+    {
+        batch.step_result().reformatted = Some(true);
+        return Ok(Effect::Unverified);
     }
-    change_by_call(batch, &element, ElementAction::Replace(text), text)?;
-    check_value(batch, &checked.window, &element, is_right)
+    Ok(effect)
 }
 
 /// Adds text at the end of the target's text, and reads it back.

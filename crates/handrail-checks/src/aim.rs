@@ -118,12 +118,18 @@ pub fn covering_element<'e>(
     point: Point,
     on_popup: bool,
 ) -> Option<&'e Element> {
-    let index = position_of(elements, target)?;
-    let mut in_front = elements_at(&elements[subtree_end(elements, index)..], point, on_popup);
-    if target.cell.is_some() {
-        // A table lists its headers first, and scrolls its cells under them.
-        let before = elements_at(&elements[..index], point, on_popup);
-        in_front.extend(before.into_iter().filter(|element| element.role == Role::ColumnHeader));
+    let mut in_front;
+    if let Some(index) = position_of(elements, target) {
+        in_front = elements_at(&elements[subtree_end(elements, index)..], point, on_popup);
+        if target.cell.is_some() {
+            // A table lists its headers first, and scrolls its cells under them.
+            let before = elements_at(&elements[..index], point, on_popup);
+            in_front.extend(before.into_iter().filter(|element| element.role == Role::ColumnHeader));
+        }
+    } else {
+        // The target is not listed as showing, like a row that is wholly under a header. So any control may be over it.
+        in_front = elements_at(elements, point, on_popup);
+        in_front.retain(|element| element.role != Role::Dialog);
     }
     in_front.into_iter().rfind(|element| {
         takes_clicks(element)
@@ -246,6 +252,14 @@ mod tests {
         let elements = [row.clone(), link, element(Role::Dialog, "Notice")];
         assert_eq!(covering_element(&elements[..2], &row, POINT, false), None);
         assert_eq!(covering_element(&elements, &row, POINT, false), Some(&elements[2]));
+    }
+
+    #[test]
+    fn a_row_that_is_not_listed_as_showing_is_covered_by_what_is() {
+        let elements = [element(Role::Dialog, "Open"), element(Role::ColumnHeader, "Name")];
+        let row = element(Role::Cell, "Hidden row");
+        assert_eq!(covering_element(&elements, &row, POINT, false), Some(&elements[1]));
+        assert_eq!(covering_element(&elements[..1], &row, POINT, false), None);
     }
 
     #[test]

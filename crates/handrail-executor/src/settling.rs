@@ -10,6 +10,12 @@ const FIRST_FRAME: Duration = Duration::from_millis(30);
 const NEXT_FRAME: Duration = Duration::from_millis(18);
 /// How long to wait for any frame of a web page, which other processes draw than the one that answers the ping.
 const PAGE_FRAME: Duration = Duration::from_millis(40);
+/// Drawing that has gone on for this long, in at least [`ANIMATION_FRAMES`] frames, is an animation.
+const ANIMATION_TIME: Duration = Duration::from_millis(60);
+/// The fewest frames that an animation has.
+const ANIMATION_FRAMES: usize = 4;
+/// How long to wait for a further frame of an animation. As one eases out, it takes several frames to move by a pixel.
+const EASING_FRAME: Duration = Duration::from_millis(70);
 /// The longest wait for drawing to stop. A spinner never does.
 const MAX_SETTLING_TIME: Duration = Duration::from_secs(1);
 /// The largest area that is taken for a button. Themes fade a clicked one for 200 ms, which is not worth waiting for.
@@ -52,6 +58,7 @@ impl Settling {
         loop {
             let last_change = self.last_change(screen);
             let quiet_at = match last_change {
+                Some(change) if self.is_animation(screen, handled) => change + EASING_FRAME,
                 change if self.shows_page => change.unwrap_or(handled) + PAGE_FRAME,
                 Some(change) => change + NEXT_FRAME,
                 None => handled + FIRST_FRAME,
@@ -80,6 +87,13 @@ impl Settling {
         let drawn = screen.drawn_since(self.handled?);
         let (when, _) = drawn.iter().rfind(|(_, area)| !self.is_button_fade(*area)).or(drawn.first())?;
         Some(*when)
+    }
+
+    /// Whether what has been drawn since that moment is an animation, other than a fading button.
+    fn is_animation(&self, screen: &dyn Screen, since: Instant) -> bool {
+        let mut frames = screen.drawn_since(since);
+        frames.retain(|(_, area)| !self.is_button_fade(*area));
+        frames.len() >= ANIMATION_FRAMES && frames[frames.len() - 1].0 - frames[0].0 >= ANIMATION_TIME
     }
 
     /// Whether drawing in this area is probably the button under the pointer, fading.

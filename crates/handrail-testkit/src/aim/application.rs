@@ -70,13 +70,13 @@ impl RunningApplication {
         let mcp = instance.mcp(&["--share", "scenes", "--allow-port", &port.to_string()]);
         let agent = McpAgent::start(mcp, json!({"app": app}));
         let mut running = Self { agent, server, reports, waiting: None, _instance: instance };
-        running.receive_report();
+        running.receive_report().expect("the application starts");
         running
     }
 
     /// Shows a scene, and returns an observation of it.
     pub fn show(&mut self, scene: &[Part], number: usize) -> Reply {
-        self.send(json!({"scene": scene, "number": number}));
+        self.send(json!({"scene": scene, "number": number})).expect("the application shows the scene");
         let heading = format!("\"Scene {number}\"");
         wait_until(&heading, || {
             let observed = self.observe();
@@ -97,8 +97,8 @@ impl RunningApplication {
         self.agent.call("computer_act", arguments)
     }
 
-    /// Returns the application's report, once it has come to rest.
-    pub fn report(&mut self) -> Value {
+    /// Returns the application's report, once it has come to rest. Returns `None` if it has crashed or hangs.
+    pub fn report(&mut self) -> Option<Value> {
         self.send(json!({}))
     }
 
@@ -113,15 +113,15 @@ impl RunningApplication {
     }
 
     /// Sends a command, and returns the report that follows it.
-    fn send(&mut self, command: Value) -> Value {
-        self.waiting.take().unwrap().respond(Response::from_string(command.to_string())).unwrap();
+    fn send(&mut self, command: Value) -> Option<Value> {
+        self.waiting.take()?.respond(Response::from_string(command.to_string())).ok()?;
         self.receive_report()
     }
 
     /// Waits for the next report.
-    fn receive_report(&mut self) -> Value {
-        let request = self.reports.recv_timeout(TIMEOUT).expect("the application reports");
-        serde_json::from_reader(self.waiting.insert(request).as_reader()).unwrap()
+    fn receive_report(&mut self) -> Option<Value> {
+        let request = self.reports.recv_timeout(TIMEOUT).ok()?;
+        Some(serde_json::from_reader(self.waiting.insert(request).as_reader()).unwrap())
     }
 }
 

@@ -109,6 +109,20 @@ impl Judge {
         faults.is_empty()
     }
 
+    /// Counts a batch after which the application crashed or hung as one missed step. Returns false, as for any fault.
+    pub fn count_silence(&mut self, steps: &[Step], reply: &Reply) -> bool {
+        self.tally.steps += 1;
+        self.tally.possible += 1;
+        self.tally.missed += 1;
+        let actions: Value = steps.iter().map(|step| step.action.clone()).collect();
+        let Reply { json, .. } = reply;
+        println!(
+            "{:?}, scene {}: no report after {} {}, in {actions}",
+            self.toolkit, self.scene, json["reason"], json["detail"]
+        );
+        false
+    }
+
     /// Counts the steps that were attempted, and describes those that went wrong.
     fn judge_steps(&mut self, steps: &[Step], reply: &Reply, report: &Value) -> Vec<String> {
         let tally = &mut self.tally;

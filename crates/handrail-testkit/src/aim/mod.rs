@@ -38,8 +38,11 @@ pub fn run(binary: &Path, toolkit: Toolkit, steps: usize, seed: u64) -> Tally {
             };
             let reply = running.act(steps.iter().map(|step| step.action.clone()).collect());
             // After a fault, a panel or a dialog may have been left open.
-            let report = running.report();
-            if !judge.judge_batch(&steps, &reply, &report, || running.observe()) {
+            let went_well = match running.report() {
+                Some(report) => judge.judge_batch(&steps, &reply, &report, || running.observe()),
+                None => judge.count_silence(&steps, &reply),
+            };
+            if !went_well {
                 running.keep_picture(&format!("{toolkit:?}-{seed}-{number}"));
                 running = RunningApplication::start(binary, toolkit);
                 break;

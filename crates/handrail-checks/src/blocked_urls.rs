@@ -3,6 +3,8 @@
 use handrail_contract::Reason;
 use handrail_core::Policy;
 use handrail_desktop::{Capabilities, Result, Role, Tree, Truncation, Window};
+use percent_encoding::percent_decode_str;
+use url::{Host, Url};
 use wildmatch::WildMatch;
 
 /// Words in the application names of browsers.
@@ -64,39 +66,95 @@ pub fn addresses_in<'t>(
 /// Whether a URL matches any of the owner's patterns.
 ///
 /// A pattern is a host, which covers its subdomains and ports, and optionally the start of a path. `*` stands for
-/// anything. Scheme and case do not count.
+/// anything. Both sides are normalised as a browser would, and neither the scheme nor the case counts.
 pub fn is_blocked(url: &str, patterns: &[String]) -> bool {
-    let (authority, path) = split_url(url);
-    let host = match authority.rsplit_once(':') {
-        Some((host, port)) if port.parse::<u16>().is_ok() => host,
-        _ => &authority,
+    let address = Address::parse(url);
+    patterns.iter().any(|pattern| Address::parse(pattern).covers(&address))
+}
+
+/// An address or a pattern, in the one form that all its spellings have in common.
+struct Address {
+    /// In Unicode, with no final dot.
+    host: String,
+    /// The port that is written, if any.
+    port: Option<String>,
+    /// The ports that are meant where none is written.
+    default_ports: &'static [&'static str],
+    /// The path, the query and the fragment, with escapes and dot segments resolved.
+    rest: String,
+}
+
+impl Address {
+    /// Normalises an address or a pattern.
+    ///
+    /// The URL parser gets the host and the rest apart, because it would reject many of them whole: a pattern may have
+    /// `*` in a port, and an address bar shows no scheme.
+    fn parse(text: &str) -> Self {
+        let text = text.trim().to_lowercase().replace('\\', "/");
+        let (scheme, after_scheme) = match text.split_once("://") {
+            Some((scheme, rest)) if !scheme.contains(['/', '?', '#']) => (scheme, rest),
+            _ => ("", text.as_str()),
+        };
+        let (authority, rest) =
+            after_scheme.split_at(after_scheme.find(['/', '?', '#']).unwrap_or(after_scheme.len()));
+        let without_user = authority.rsplit('@').next().unwrap_or_default();
+        let (host, port) = match without_user.rsplit_once(':') {
+            Some((host, port)) if port.chars().all(|digit| digit.is_ascii_digit() || digit == '*') => {
+                (host, Some(port.trim_start_matches('0')).filter(|port| !port.is_empty()))
+            }
+            _ => (without_user, None),
+        };
+        let default_ports: &[&str] = match scheme {
+            "http" => &["80"],
+            "https" => &["443"],
+            _ => &["80", "443"],
+        };
+        Self {
+            host: normalise_host(host),
+            port: port.map(String::from),
+            default_ports,
+            rest: normalise_rest(rest),
+        }
+    }
+
+    /// Whether this pattern covers an address.
+    fn covers(&self, address: &Self) -> bool {
+        let matches = |pattern: &str, text: &str| WildMatch::new(pattern).matches(text);
+        let has_host =
+            matches(&self.host, &address.host) || matches(&format!("*.{}", self.host), &address.host);
+        let has_port = match (&self.port, &address.port) {
+            (None, _) => true,
+            (Some(blocked), Some(port)) => matches(blocked, port),
+            (Some(blocked), None) => address.default_ports.iter().any(|port| matches(blocked, port)),
+        };
+        has_host && has_port && matches(&format!("{}*", self.rest), &address.rest)
+    }
+}
+
+/// Returns a host's name in Unicode, or its IP address in the usual form. What is neither, such as `*.0.1`, stays as it is.
+fn normalise_host(host: &str) -> String {
+    let normal = match Host::parse(host) {
+        Ok(Host::Domain(ascii)) => idna::domain_to_unicode(&ascii).0,
+        Ok(ip_address) => ip_address.to_string(),
+        Err(_) => host.into(),
     };
-    let host = host.trim_end_matches('.');
-    patterns.iter().any(|pattern| {
-        let (blocked_host, blocked_path) = split_url(pattern);
-        let hosts = [WildMatch::new(&blocked_host), WildMatch::new(&format!("*.{blocked_host}"))];
-        let matches_host = hosts.iter().any(|blocked| blocked.matches(&authority) || blocked.matches(host));
-        matches_host && WildMatch::new(&format!("{blocked_path}*")).matches(&path)
-    })
+    normal.trim_end_matches('.').into()
+}
+
+/// Resolves the dot segments and the escapes in what follows the host, and joins repeated slashes, as most servers do.
+fn normalise_rest(rest: &str) -> String {
+    let parsed = Url::parse(&format!("http://host{rest}"));
+    let resolved = parsed.as_ref().map_or(rest, |url| &url[url::Position::BeforePath..]);
+    let mut normal = percent_decode_str(resolved).decode_utf8_lossy().to_lowercase();
+    while normal.contains("//") {
+        normal = normal.replace("//", "/");
+    }
+    normal
 }
 
 /// Whether the window's application is a known browser.
 fn is_browser(window: &Window) -> bool {
     window.app.split(|character: char| !character.is_alphabetic()).any(|word| BROWSERS.contains(&word))
-}
-
-/// Splits an address or a pattern into its host with any port, and the rest, both in lower case.
-///
-/// A URL parser would reject many of them: a pattern may have `*` in a port, and an address bar shows no scheme.
-fn split_url(url: &str) -> (String, String) {
-    let url = url.trim().to_lowercase();
-    let rest = match url.split_once("://") {
-        Some((scheme, rest)) if !scheme.contains('/') => rest,
-        _ => &url,
-    };
-    let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let without_user = authority.rsplit('@').next().unwrap_or_default();
-    (without_user.into(), format!("/{}", path.trim_start_matches('/')))
 }
 
 #[cfg(test)]
@@ -133,6 +191,60 @@ mod tests {
         ] {
             assert!(!is_blocked(url, &patterns), "{url}");
         }
+    }
+
+    #[test]
+    fn every_spelling_of_an_address_matches_every_other_as_a_pattern() {
+        let spellings: [&[&str]; 7] = [
+            &[
+                "bücher.localhost",
+                "http://xn--bcher-kva.localhost/",
+                "BU\u{308}CHER.localhost",
+                "b%C3%BCcher.localhost",
+            ],
+            &["shop.localhost/büro", "http://shop.localhost/b%C3%BCro", "shop.localhost/B%c3%9cRO"],
+            &[
+                "shop.localhost/cart",
+                "shop.localhost/c%61rt",
+                "shop.localhost//cart",
+                "shop.localhost/a/%2e%2e/cart",
+            ],
+            &["shop.localhost/my cart", "https://shop.localhost/my%20cart"],
+            &[
+                "bank.localhost.",
+                "bank.localhost",
+                "view-source:https://bank.localhost/",
+                "ｂａｎｋ。localhost",
+            ],
+            &["127.0.0.1:8080", "http://127.1:8080", "0x7f000001:08080"],
+            &["[::1]", "http://[0:0:0:0:0:0:0:1]/"],
+        ];
+        for (group, patterns) in spellings.iter().enumerate() {
+            for (other_group, urls) in spellings.iter().enumerate() {
+                for pattern in *patterns {
+                    for url in *urls {
+                        assert_eq!(
+                            is_blocked(url, &[pattern.to_string()]),
+                            group == other_group,
+                            "{pattern} {url}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_wildcard_and_a_default_port_survive_normalising() {
+        for (pattern, url) in [
+            ("shop.example:443", "https://shop.example/"),
+            ("localhost:30*", "http://localhost:3000/"),
+            ("*bücher*", "https://xn--meinebcher-feb.example/"),
+            ("192.168.*.1", "http://192.168.7.1/"),
+        ] {
+            assert!(is_blocked(url, &[pattern.into()]), "{pattern} {url}");
+        }
+        assert!(!is_blocked("http://shop.example/", &["shop.example:443".into()]));
     }
 
     #[test]

@@ -12,6 +12,14 @@ pub fn restrict_layout(mut layout: Layout, areas: &[Rect]) -> Option<Layout> {
     Some(layout)
 }
 
+/// Whether any pixel of a window, or of one of its application's popups, can be in a picture of the shared `areas`.
+pub fn can_be_seen(layout: &Layout, window: &Window, areas: &[Rect]) -> bool {
+    let shows = |frame| pixels_within(frame, areas) > 0;
+    !window.is_placed()
+        || shows(window.surface.frame)
+        || layout.popups_of(window).any(|popup| shows(popup.surface.frame))
+}
+
 /// Whether at least nine tenths of what shows of the window is in the shared areas.
 ///
 /// A window's title and tree are all or nothing, so nearly all of it must be shared.

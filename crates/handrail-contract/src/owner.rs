@@ -15,6 +15,10 @@ record!(
         stopped_clients: usize;
         /// On a hub: the machines that are invited or have joined.
         machines: Vec<crate::Machine>,
+        /// Why the latest changes could not be saved. They hold only for as long as this service runs.
+        save_error: String,
+        /// Sentences for the owner, such as that the last service crashed.
+        warnings: Vec<String>,
     }
 );
 
@@ -32,7 +36,7 @@ record!(
         /// When it happened, as RFC 3339 in UTC.
         at: String,
         session: String,
-        /// `act`, `export`, `import`, the state that the session entered, or, with no session, `enabled` or `disabled`.
+        /// `act`, `export`, `import`, the state that the session entered, or, with no session, `enabled`, `disabled` or `pruned`.
         event: String;
         generation: u64,
         reason: Reason,

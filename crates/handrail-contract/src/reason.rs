@@ -88,5 +88,6 @@ reasons! {
     AcknowledgmentRequired => "Give the exact acknowledgment sentence.",
     RecoveryUnavailable => "Recovery cannot clear this session now. Do what the detail says first.",
     LegacyRuntimeIdentityMissing => "This record names no processes to check. Use acknowledge-legacy.",
+    ResourceExhausted => "The machine has run out of something that this call needs. Wait, and call again.",
     StorageUnavailable => "Handrail cannot keep its records. Ask the owner to run `handrail doctor`.",
 }

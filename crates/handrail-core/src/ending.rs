@@ -91,9 +91,11 @@ impl Rules {
     }
 
     /// Ends every session and admits no more, because the service is exiting.
+    ///
+    /// A worker's isolated desktops are left to the next hub. The worker pauses them when the connection closes.
     pub fn handle_shutdown(&mut self) {
         self.shutting_down = true;
-        for id in self.ids_where(|_| true) {
+        for id in self.ids_where(|session| !session.record.outlives_hub()) {
             self.handle_end(&id, Reason::ControllerLost);
         }
     }

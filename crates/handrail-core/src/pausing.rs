@@ -13,6 +13,10 @@ impl Rules {
             && let Some(session) = self.sessions.get_mut(id)
         {
             session.is_paused_by_owner = true;
+            // A hub resumes by itself what only a lost channel has paused, so the record must show this pause.
+            if session.record.is_paused_by_lost_channel() {
+                self.set_state(id, SessionState::Paused, Some(reason));
+            }
         }
         self.pause(id, reason);
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use handrail_contract::{Access, Cleanup, DesktopKind, Reason, Refusal, SessionState, SessionSummary};
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, SessionId};
+use crate::{Caller, Origin, SessionId};
 
 /// The name of the machine that the service itself runs on.
 pub const LOCAL_MACHINE: &str = "local";
@@ -88,6 +88,19 @@ impl SessionRecord {
     /// Whether the session is on this machine's own screen.
     pub fn is_attached_here(&self) -> bool {
         self.is_attached() && self.lender.is_none()
+    }
+
+    /// On a hub: whether the session goes on after this service has ended. One that a stdio client started does not.
+    pub fn outlives_hub(&self) -> bool {
+        self.lender.is_some()
+            && !self.is_attached()
+            && !matches!(self.started_by.origin, Origin::Connection(_))
+    }
+
+    /// Whether the session is paused only because a hub and its lender could not hear each other.
+    pub(crate) fn is_paused_by_lost_channel(&self) -> bool {
+        self.state == SessionState::Paused
+            && matches!(self.state_reason, Some(Reason::MachineUnavailable | Reason::PolicyStale))
     }
 
     /// Whether this machine runs the session for a hub's agent.

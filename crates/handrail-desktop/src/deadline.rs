@@ -47,11 +47,12 @@ impl Deadline {
 
     /// Runs a call that cannot be interrupted on a thread of its own, and waits for its result.
     ///
-    /// Returns `None` if the deadline expires first. The thread is then left behind.
+    /// Returns `None` if the deadline expires first. The thread is then left behind. It also returns `None` if no
+    /// thread can be started.
     pub fn run<T: Send + 'static>(&self, call: impl FnOnce() -> T + Send + 'static) -> Option<T> {
         let (sender, receiver) = mpsc::channel();
         // Sending fails only if the deadline has expired, and then no one wants the result.
-        std::thread::spawn(move || drop(sender.send(call())));
+        handrail_os::threads::spawn(move || drop(sender.send(call()))).ok()?;
         self.receive(&receiver)
     }
 

@@ -9,6 +9,11 @@ use handrail_core::{ElementId, ObservationId, WindowId};
 use handrail_desktop::tree_text::TreeText;
 use handrail_desktop::{Element, Identity, Layout, Result, Viewport, WindowKey};
 
+/// How many element ids a session keeps before it forgets old ones. A browser's window shows page after page.
+const ELEMENT_IDS_KEPT: usize = 4_096;
+/// An element keeps its id, however many there are, if it was in one of this many latest lists of elements.
+const LISTINGS_KEPT: u64 = 16;
+
 /// What is remembered of a delivered observation, so that an act can be checked against it.
 pub struct ObservationRecord {
     pub id: ObservationId,
@@ -52,6 +57,14 @@ pub(crate) enum InputKind {
     Press,
 }
 
+/// An element that has an id.
+struct KnownElement {
+    window: WindowKey,
+    identity: Identity,
+    /// The number of the last list of elements that it was in.
+    last_listing: u64,
+}
+
 /// One session's ids and recent observations.
 #[derive(Default)]
 pub(crate) struct SessionCache {
@@ -59,8 +72,10 @@ pub(crate) struct SessionCache {
     last_window_id: u64,
     /// The number tells apart elements that have the same identity, by their order in the tree.
     element_ids: HashMap<(WindowKey, Identity, usize), ElementId>,
-    elements: HashMap<ElementId, (WindowKey, Identity)>,
+    elements: HashMap<ElementId, KnownElement>,
     last_element_id: u64,
+    /// How many lists of elements have been given ids.
+    listings: u64,
     /// The element that had the focus when a step last looked.
     pub focus: Option<Identity>,
     pub pending_focus_change: Option<PendingFocusChange>,
@@ -111,28 +126,33 @@ impl SessionCache {
         window: WindowKey,
         elements: impl IntoIterator<Item = &'e Element>,
     ) -> Vec<ElementId> {
+        self.listings += 1;
         let mut counts: HashMap<Identity, usize> = HashMap::new();
         let mut ids = Vec::new();
         for element in elements {
             let identity = element.identity();
             let count = counts.entry(identity.clone()).or_default();
-            let id = self.element_ids.entry((window, identity.clone(), *count)).or_insert_with(|| {
+            let id = *self.element_ids.entry((window, identity.clone(), *count)).or_insert_with(|| {
                 self.last_element_id += 1;
-                self.elements.insert(ElementId(self.last_element_id), (window, identity));
                 ElementId(self.last_element_id)
             });
-            ids.push(*id);
+            self.elements.insert(id, KnownElement { window, identity, last_listing: self.listings });
+            ids.push(id);
             *count += 1;
+        }
+        if self.elements.len() > ELEMENT_IDS_KEPT {
+            let listings = self.listings;
+            self.retain_elements(|element| element.last_listing + LISTINGS_KEPT > listings);
         }
         ids
     }
 
     /// Returns the window and the identity of the element that has this id.
     pub fn element(&self, id: ElementId) -> Result<(WindowKey, Identity)> {
-        self.elements
-            .get(&id)
-            .cloned()
-            .ok_or_else(|| Reason::TargetMissing.because(format!("there is no element {id}")))
+        match self.elements.get(&id) {
+            Some(element) => Ok((element.window, element.identity.clone())),
+            None => Err(Reason::TargetMissing.because(format!("there is no element {id}"))),
+        }
     }
 
     /// Forgets the windows that are not in the layout, and their elements.
@@ -143,8 +163,35 @@ impl SessionCache {
         self.window_ids.retain(|key, _| layout.window(*key).is_some());
         if self.window_ids.len() < before {
             self.windows_with_pages.retain(|window| self.window_ids.contains_key(window));
-            self.element_ids.retain(|(window, ..), _| self.window_ids.contains_key(window));
-            self.elements.retain(|_, (window, _)| self.window_ids.contains_key(window));
+            self.retain_elements(|element| layout.window(element.window).is_some());
         }
+    }
+
+    /// Forgets the id of every element that `keep` rejects.
+    fn retain_elements(&mut self, keep: impl Fn(&KnownElement) -> bool) {
+        self.elements.retain(|_, element| keep(element));
+        self.element_ids.retain(|_, id| self.elements.contains_key(id));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn page_after_page_keeps_the_ids_bounded_and_those_in_sight_unchanged() {
+        let mut cache = SessionCache::default();
+        let window = WindowKey { handle: 1, pid: 1, started: 0 };
+        let named = |name: String| Element { name, ..Element::default() };
+        let mut lists = Vec::new();
+        for page in 0..200 {
+            let mut elements = vec![named("Back".into())];
+            elements.extend((0..100).map(|link| named(format!("Link {page}-{link}"))));
+            lists.push(cache.element_ids(window, &elements));
+            assert!(cache.elements.len() <= ELEMENT_IDS_KEPT && cache.element_ids.len() <= ELEMENT_IDS_KEPT);
+        }
+        assert_eq!(lists[0][0], lists[199][0]);
+        assert!(cache.element(lists[190][1]).is_ok());
+        assert_eq!(cache.element(lists[0][1]).unwrap_err().reason, Reason::TargetMissing);
     }
 }

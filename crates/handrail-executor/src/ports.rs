@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use handrail_contract::Refusal;
 use handrail_core::{ObservationId, Permit, Policy, Resource};
-use handrail_desktop::{Deadline, Rect, Result, WindowKey};
+use handrail_desktop::{Deadline, Layout, Rect, Result, WindowKey};
 use handrail_guardian::protocol::{Job, Report};
 
 /// One call's right to see or act on a session, and its way of asking the rules. A Stop, a pause or a cancel revokes it.
@@ -82,6 +82,9 @@ pub trait OwnerScreen: Send + Sync {
 
     /// Returns the areas of the monitors that the owner shares with this session.
     fn shared_areas(&self) -> Vec<Rect>;
+
+    /// Returns the layout of all monitors, shared or not. It is for checks, and none of it may be delivered.
+    fn whole_layout(&self) -> Result<Layout>;
 
     /// Returns the handle of the surface that shows the prompt and the indicator.
     fn panel(&self) -> u64;

@@ -1,6 +1,7 @@
 //! What must hold of the screen before any of it is delivered or acted on.
 
 use handrail_checks::blocked_urls::{self, UnreadableBrowser};
+use handrail_checks::shared_monitors::can_be_seen;
 use handrail_contract::{Reason, Refusal};
 use handrail_core::WindowId;
 use handrail_desktop::{Deadline, Result, TreeScope};
@@ -18,8 +19,14 @@ pub(crate) fn check_screen(desktop: &Desktop, lease: &dyn Lease, deadline: &Dead
         blocked_urls::check_enforceable(&desktop.capabilities, &policy)?;
     }
     if !policy.blocked_urls.is_empty() {
-        let layout = desktop.screen.layout()?;
+        let (layout, shared_areas) = match desktop.owner_screen() {
+            Some(screen) => (screen.whole_layout()?, Some(screen.shared_areas())),
+            None => (desktop.screen.layout()?, None),
+        };
         for window in &layout.windows {
+            if shared_areas.as_ref().is_some_and(|areas| !can_be_seen(&layout, window, areas)) {
+                continue;
+            }
             let tree = desktop.read_tree(&layout, window, TreeScope::Visible, deadline)?;
             let addresses = blocked_urls::addresses_in(window, &tree, &desktop.capabilities)
                 .map_err(|problem| unreadable_browser(desktop.window_id(window.key), problem))?;

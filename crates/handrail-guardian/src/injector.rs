@@ -34,6 +34,11 @@ impl<'a> Injector<'a> {
         Ok(injector)
     }
 
+    /// Whether `handrail stop` has set the ledger's stop mark.
+    pub fn is_marked_stopped(&self) -> bool {
+        self.ledger.is_marked_stopped()
+    }
+
     /// Changes the ledger's entry and writes it. Call it before doing what the change describes.
     pub fn update_ledger(&mut self, change: impl FnOnce(&mut Entry)) -> Result<()> {
         change(&mut self.entry);

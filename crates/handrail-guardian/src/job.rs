@@ -55,14 +55,25 @@ impl<'a, 'input> RunningJob<'a, 'input> {
         self.injector.input
     }
 
-    /// Fails with `cancelled` if the job may send no more.
+    /// Fails if the job may send no more.
     pub fn check_fence(&self) -> Result<()> {
-        if self.fence.has_expired() { Err(Reason::Cancelled.into()) } else { Ok(()) }
+        if self.fence.has_expired() {
+            return Err(Reason::Cancelled.into());
+        }
+        if self.injector.is_marked_stopped() {
+            return Err(Reason::UserStopped.into());
+        }
+        Ok(())
     }
 
-    /// Sleeps for `time`, or until the fence expires.
+    /// Sleeps for `time`, or until the job may send no more.
     pub fn sleep(&self, time: Duration) {
-        self.fence.sleep(time);
+        let end = self.fence.limited_to(time);
+        while let Some(wait) = end.next_wait()
+            && !self.injector.is_marked_stopped()
+        {
+            std::thread::sleep(wait);
+        }
     }
 
     /// Runs a check and the input that depends on it, with no other program in between.

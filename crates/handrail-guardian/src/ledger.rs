@@ -2,6 +2,8 @@
 //!
 //! The file is one page of JSON padded with spaces, written in place: a keystroke costs no commit, and a full
 //! disk cannot block a write. It is not synced, since a machine that goes down takes its held keys with it.
+//!
+//! One byte past that page is the *stop mark*, with which `handrail stop` ends input when the service does not answer.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read as _, Seek as _, Write as _};
@@ -42,6 +44,16 @@ impl Ledger {
     /// Opens an existing ledger for reading and writing.
     pub fn open(path: &Path) -> io::Result<Self> {
         OpenOptions::new().read(true).write(true).open(path).map(Self)
+    }
+
+    /// Sets the stop mark, for good. Making the file longer writes no data, so it works on a full disk.
+    pub fn mark_stopped(&self) -> io::Result<()> {
+        self.0.set_len(PAGE_BYTES as u64 + 1)
+    }
+
+    /// Whether the stop mark is set. It needs no new descriptor.
+    pub fn is_marked_stopped(&self) -> bool {
+        self.0.metadata().is_ok_and(|metadata| metadata.len() > PAGE_BYTES as u64)
     }
 
     /// Reads the ledger's content.

@@ -7,6 +7,7 @@ use handrail_core::{ActLock, Admission, ObservationId, SessionId};
 use handrail_desktop::Result;
 use handrail_executor::ports::Lease as _;
 use handrail_executor::{BatchOutcome, ObserveOptions};
+use handrail_os::threads::abort_on_panic;
 use handrail_store::DigestKey;
 
 use crate::call::Call;
@@ -19,6 +20,23 @@ pub(crate) struct ActRunner {
     pub digest_key: DigestKey,
     coordinator: Arc<Coordinator>,
     sessions: Sessions,
+}
+
+/// One act's hold on its session. Dropping it lets the next act begin, also when a panic does the dropping.
+pub(crate) struct SessionLock {
+    coordinator: Arc<Coordinator>,
+    lock: ActLock,
+    /// The receipt on record, once the act has been admitted to run.
+    receipt: Option<Receipt>,
+}
+
+impl Drop for SessionLock {
+    fn drop(&mut self) {
+        // A panic here would leave the session locked for good.
+        abort_on_panic(|| {
+            self.coordinator.decide(|rules, _| rules.handle_act_end(&self.lock, self.receipt.as_ref()))
+        });
+    }
 }
 
 /// What the rules decided for an act that they did not refuse.
@@ -51,14 +69,15 @@ impl ActRunner {
         let lock = self.lock_session(call, session)?;
         let (session, observation) = (session.clone(), observation.clone());
         let recorded = self.coordinator.store.run(move |store| store.find_act(&session, &observation));
-        self.unlock_session(lock, None);
+        drop(lock);
         let recorded =
             recorded?.ok_or(Reason::NotFound.because("no act on this observation has sent anything"))?;
         Ok(recorded.receipt.unwrap_or_else(Receipt::unknown))
     }
 
     /// Waits until no other act runs on the session. A resend of the running act waits here, and then finds its receipt.
-    pub fn lock_session(&self, call: &Call, session: &SessionId) -> Result<ActLock> {
+    pub fn lock_session(&self, call: &Call, session: &SessionId) -> Result<SessionLock> {
+        self.coordinator.apply_stop_marks();
         self.coordinator.refresh_config();
         self.coordinator.load_session(session)?;
         let deadline = call.deadline(limits::BATCH_MAX + limits::BATCH_DEFAULT);
@@ -66,15 +85,12 @@ impl ActRunner {
             .coordinator
             .wait_for(&deadline, |rules| rules.handle_act_arrival(call.caller(), session).transpose());
         match lock {
-            Some(lock) => lock,
+            Some(lock) => {
+                Ok(SessionLock { coordinator: self.coordinator.clone(), lock: lock?, receipt: None })
+            }
             None if call.cancellation().is_cancelled() => Err(Reason::Cancelled.into()),
             None => Err(Reason::Timeout.into()),
         }
-    }
-
-    /// Lets the session's next act begin. `ran` is the receipt on record, if this one was admitted to run.
-    pub fn unlock_session(&self, lock: ActLock, ran: Option<&Receipt>) {
-        self.coordinator.decide(|rules, _| rules.handle_act_end(&lock, ran));
     }
 
     /// Admits and runs an act that holds the session's lock, records its receipt, and unlocks the session.
@@ -82,40 +98,41 @@ impl ActRunner {
         &self,
         call: &Call,
         session: &SessionId,
-        lock: ActLock,
+        mut lock: SessionLock,
         request: &ActRequest,
         intent: Intent,
     ) -> BatchOutcome {
-        let lease = match self.admit(call, session, &lock, &intent) {
+        let lease = match self.admit(call, session, &lock.lock, &intent) {
             Ok(Admitted::Run(lease)) => lease,
             Ok(Admitted::Duplicate(receipt)) => {
-                self.unlock_session(lock, None);
                 return BatchOutcome { failure: receipt.reason.map(Refusal::from), receipt };
             }
             Err(refusal) => {
-                self.unlock_session(lock, None);
+                drop(lock);
                 let (session, reason) = (session.clone(), refusal.reason);
                 // A refusal sent nothing, so it stands whether or not the audit can be written.
                 let _ = self.coordinator.store.run(move |store| store.audit_refusal(&session, reason));
                 return refusal.into();
             }
         };
+        // Until a result is stored, the store may hold only the intent, so on record the outcome is unknown.
+        lock.receipt = Some(Receipt::unknown());
         lease.set_intent(intent.clone());
         let mut outcome =
             self.run_batch(&lease, &intent.observation, request).unwrap_or_else(BatchOutcome::from);
 
         let (session, receipt) = (session.clone(), outcome.receipt.clone());
-        let saved = self
+        let saving = self
             .coordinator
             .store
-            .run(move |store| store.record_result(&session, &intent.observation, &receipt));
-        match saved {
-            // Input was sent and the store holds only the intent, so on record the outcome is unknown.
+            .submit(move |store| store.record_result(&session, &intent.observation, &receipt));
+        // The input is over, and a Stop that waits for it must not wait for the disk too.
+        drop(lease);
+        match saving.wait() {
             Err(refusal) if outcome.receipt.input_outcome != InputOutcome::NotDispatched => {
-                self.unlock_session(lock, Some(&Receipt::unknown()));
                 outcome.failure.get_or_insert(refusal);
             }
-            _ => self.unlock_session(lock, Some(&outcome.receipt)),
+            _ => lock.receipt = Some(outcome.receipt.clone()),
         }
         outcome
     }

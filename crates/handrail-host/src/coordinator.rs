@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, Weak};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
-use handrail_contract::{Cleanup, SessionState, limits};
+use handrail_contract::{Cleanup, Reason, SessionState, limits};
 use handrail_core::{HostCommand, LeaseId, Policy, Rules, SessionId, Time};
 use handrail_desktop::{Deadline, Result};
 use handrail_ipc::Home;
 use handrail_ipc::config::Config;
+use handrail_os::threads::{self, Standby};
 use handrail_store::Store;
 use handrail_store::evidence::{Evidence, Retention};
 use parking_lot::{Condvar, Mutex};
@@ -16,11 +17,12 @@ use tokio_util::sync::CancellationToken;
 
 use crate::desktop_handle::{DesktopHandle, SessionDesktop};
 use crate::joined_machines::{JoinedMachines, LenderCommand};
-use crate::processes;
+use crate::settings::Settings;
 use crate::store_thread::StoreThread;
+use crate::{injected_panics, processes};
 
-/// How often old evidence is removed. No new expiry lies nearer than this, so the timer need not be woken for one.
-const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(60);
+/// How long work that is part of a Stop waits for its changes to be saved. They are saved later all the same.
+const SAVE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What the coordinator's lock protects.
 pub(crate) struct State {
@@ -38,36 +40,32 @@ pub(crate) struct Coordinator {
     pub store: StoreThread,
     pub evidence: Mutex<Evidence>,
     pub home: Home,
+    pub settings: Settings,
     state: Mutex<State>,
     /// Notified after every update of the state.
     changed: Condvar,
-    /// The configuration as it was last read without a mistake.
-    config: Mutex<Arc<Config>>,
+    /// Cleans sessions up when no other thread can be started.
+    cleaner: Standby,
     lenders: OnceLock<Weak<dyn JoinedMachines>>,
     started: Instant,
 }
 
 impl Coordinator {
-    /// Loads the rules' durable state, and starts the store's thread and the timer.
+    /// Loads the rules' durable state, and starts the store's thread.
     pub fn start(store: Store, home: Home) -> Result<Arc<Self>> {
         let rules = Rules::new(store.tombstones()?, store.is_enabled()?);
-        let coordinator = Arc::new(Self {
-            store: StoreThread::start(store),
+        let no_thread = |error| Reason::ResourceExhausted.caused_by(error);
+        Ok(Arc::new(Self {
+            store: StoreThread::start(store).map_err(no_thread)?,
             evidence: Mutex::new(Evidence::new(&home.state)),
+            settings: Settings::new(home.clone()),
             home,
             state: Mutex::new(State { rules, desktops: HashMap::new(), revocations: HashMap::new() }),
             changed: Condvar::new(),
-            config: Mutex::default(),
+            cleaner: Standby::start().map_err(no_thread)?,
             lenders: OnceLock::new(),
             started: Instant::now(),
-        });
-        let for_timer = Arc::downgrade(&coordinator);
-        std::thread::spawn(move || {
-            while let Some(delay) = for_timer.upgrade().map(|coordinator| coordinator.do_housekeeping()) {
-                std::thread::sleep(delay);
-            }
-        });
-        Ok(coordinator)
+        }))
     }
 
     /// Returns the time on the rules' clock.
@@ -77,6 +75,7 @@ impl Coordinator {
 
     /// Asks the rules a question that changes nothing.
     pub fn read<T>(&self, question: impl FnOnce(&Rules) -> T) -> T {
+        injected_panics::point();
         question(&self.state.lock().rules)
     }
 
@@ -94,6 +93,7 @@ impl Coordinator {
     ///
     /// Every revocation is made before anyone else sees the new state. Saving and cleanup go on in other threads.
     pub fn update<T>(self: &Arc<Self>, change: impl FnOnce(&mut State, Time) -> T) -> T {
+        injected_panics::point();
         let mut state = self.state.lock();
         let now = self.now();
         state.rules.enforce_hub_policy(now);
@@ -105,7 +105,7 @@ impl Coordinator {
                 HostCommand::Revoke(session, lease) => state.revoke(&session, lease),
                 HostCommand::CleanUp(session) => {
                     let coordinator = self.clone();
-                    std::thread::spawn(move || coordinator.clean_up(&session));
+                    self.cleaner.run(move || threads::abort_on_panic(|| coordinator.clean_up(&session)));
                 }
                 for_store => to_save.push(for_store),
             }
@@ -166,29 +166,43 @@ impl Coordinator {
 
     /// Reads the configuration afresh, so that a stricter policy reaches running sessions at their next call.
     pub fn reload_config(self: &Arc<Self>) -> Result<Arc<Config>> {
-        let config = Arc::new(Config::load(&self.home.config_file)?);
-        *self.config.lock() = config.clone();
+        let config = self.settings.reload()?;
         self.decide(|rules, _| rules.handle_access_ceiling(config.policy.access));
         Ok(config)
     }
 
     /// Reloads the configuration for a session that is running. While the file has a mistake, the last good one holds.
     pub fn refresh_config(self: &Arc<Self>) {
-        if self.reload_config().is_err() {
-            tracing::warn!(
-                "config.toml cannot be read, so the last good one holds; `handrail doctor` names the mistake"
-            );
+        // The mistake has been logged, and `status` shows it.
+        let _ = self.reload_config();
+    }
+
+    /// Waits until the changes so far have been saved or have failed, but not for long.
+    pub fn wait_briefly_for_save(&self) {
+        self.store.wait_for_changes(&Deadline::after(SAVE_PATIENCE));
+    }
+
+    /// Stops the sessions whose ledgers `handrail stop` has marked, because it got no answer from this service.
+    pub fn apply_stop_marks(self: &Arc<Self>) {
+        let mut guardians = Vec::new();
+        for (id, handle) in &self.state.lock().desktops {
+            guardians.extend(handle.desktop().map(|desktop| (id.clone(), desktop.guardian.clone())));
+        }
+        for (id, guardian) in guardians {
+            if guardian.is_marked_stopped() {
+                self.decide(|rules, _| rules.handle_final_stop(&id, Reason::UserStopped));
+            }
         }
     }
 
     /// Returns the policy as it was last read.
     pub fn policy(&self) -> Policy {
-        self.config.lock().policy.clone()
+        self.settings.current().policy.clone()
     }
 
     /// Returns the configured limits on the age and size of the evidence.
     pub fn evidence_retention(&self) -> Retention {
-        let evidence = self.config.lock().evidence;
+        let evidence = self.settings.current().evidence;
         Retention { age: evidence.max_age(), bytes: evidence.max_bytes() }
     }
 
@@ -262,17 +276,6 @@ impl Coordinator {
             state.desktops.remove(id);
             state.rules.handle_cleanup(id, cleanup, are_gone);
         });
-    }
-
-    /// Ends expired sessions and removes old evidence. Returns how long to wait before the next time.
-    fn do_housekeeping(self: Arc<Self>) -> Duration {
-        self.decide(Rules::handle_time);
-        let retention = self.evidence_retention();
-        self.evidence.lock().expire(SystemTime::now() + HOUSEKEEPING_INTERVAL, retention);
-        match self.read(Rules::poll_deadline) {
-            Some(expiry) => expiry.saturating_sub(self.now()).min(HOUSEKEEPING_INTERVAL),
-            None => HOUSEKEEPING_INTERVAL,
-        }
     }
 }
 

@@ -14,6 +14,9 @@ use tempfile::NamedTempFile;
 use crate::call::Call;
 use crate::transfer::FileReader;
 
+/// The folder, in the state folder, that has a folder of exported files for each session.
+pub(crate) const EXPORTS: &str = "exports";
+
 /// Copies `source` into the session's exports folder, under the name that `path` ends with. It overwrites nothing.
 pub(crate) fn save_export(
     home: &Home,
@@ -22,7 +25,7 @@ pub(crate) fn save_export(
     path: &Path,
     source: &mut dyn FileReader,
 ) -> Result<Reply> {
-    let folder = home.create_folder(Path::new("exports").join(&session.0))?;
+    let folder = home.create_folder(Path::new(EXPORTS).join(&session.0))?;
     let failed = |error| storage_error(&folder, &error);
     let bytes = source.bytes_left();
     let mut copy = NamedTempFile::new_in(&folder).map_err(failed)?;

@@ -14,7 +14,8 @@ use handrail_guardian::ledger::Ledger;
 use handrail_guardian::protocol::{
     Command, Inspection, Job, MAX_LINE_BYTES, Notice, RENEWAL, Report, SILENCE,
 };
-use handrail_os::json_lines;
+use handrail_ipc::storage_error;
+use handrail_os::{json_lines, threads};
 use parking_lot::Mutex;
 
 /// How long a guardian gets to release after its job was revoked. It is longer than it takes to find that one has hung.
@@ -36,6 +37,8 @@ type Observer = Arc<dyn Fn(GuardianEvent) + Send + Sync>;
 /// The supervisor of one display's guardian, and of each successor to it.
 pub(crate) struct Guardian {
     spawner: Spawner,
+    /// It stays open, so that reading it needs no free descriptor.
+    ledger: Ledger,
     /// `None` once it has been killed or detached. It is locked only for a moment, so that a revocation never waits.
     process: Mutex<Option<Process>>,
     /// Locked for the length of a job.
@@ -79,10 +82,12 @@ impl Guardian {
         ledger: PathBuf,
         observer: Observer,
     ) -> Result<Arc<Self>> {
+        let opened = Ledger::open(&ledger).map_err(|error| storage_error(&ledger, &error))?;
         let spawner = Spawner { platform, display, ledger, observer };
         let (process, notices) = spawner.spawn()?;
         Ok(Arc::new(Self {
             spawner,
+            ledger: opened,
             process: Mutex::new(Some(process)),
             inbox: Mutex::new(Inbox { notices, last_request: 0 }),
         }))
@@ -91,6 +96,11 @@ impl Guardian {
     /// Ends this lease's job at once. It never blocks.
     pub fn revoke(&self, lease: LeaseId) {
         self.send(Command::Revoke { lease: lease.0 });
+    }
+
+    /// Whether `handrail stop` has ended this display's input without the service.
+    pub fn is_marked_stopped(&self) -> bool {
+        self.ledger.is_marked_stopped()
     }
 
     /// Has the guardian release what the ledger holds and read that back, once its job has ended.
@@ -216,7 +226,7 @@ impl Guardian {
     /// Works out from the ledger how much of a job was sent, for a guardian that gave no report.
     fn report_from_ledger(&self, number: u64, released: bool) -> Report {
         let mut report = Report { released, failure: Some(Reason::GuardianLost.into()), ..Report::default() };
-        match Ledger::open(&self.spawner.ledger).and_then(|ledger| ledger.read()) {
+        match self.ledger.read() {
             Ok(entry) if entry.job == number => {
                 report.dispatched = true;
                 report.sent = entry.sent;
@@ -277,7 +287,7 @@ impl Spawner {
 
         // A suspended guardian blocks a write, so writes have a thread of their own.
         let (commands, to_write) = mpsc::channel::<Command>();
-        std::thread::spawn(move || {
+        let writing = threads::spawn_essential(move || {
             for command in to_write {
                 // The reading thread reports a guardian that has gone.
                 if json_lines::write(&mut input, &command).is_err() {
@@ -289,7 +299,7 @@ impl Spawner {
         let (answers, notices) = mpsc::channel();
         let observer = self.observer.clone();
         let for_reader = handle.clone();
-        std::thread::spawn(move || {
+        let read_notices = move || {
             let read = forward_notices(output, &answers, &observer);
             let exit = for_reader.reap();
             observer(GuardianEvent::Lost);
@@ -299,7 +309,14 @@ impl Spawner {
                 error = read.err().map(tracing::field::display),
                 "a guardian has ended: {exit}"
             );
-        });
+        };
+        if let Err(error) = writing.and_then(|()| threads::spawn_essential(read_notices)) {
+            handle.kill();
+            handle.reap();
+            return Err(Reason::ResourceExhausted
+                .because("a guardian's threads cannot be started")
+                .caused_by(error));
+        }
         Ok((Process { handle, commands }, notices))
     }
 }

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use handrail_contract::{Reason, limits};
 use handrail_core::{Caller, Origin, RecoveryAction, Rules, SessionRecord, Token};
-use handrail_desktop::{Platform, Result};
+use handrail_desktop::{Deadline, Platform, Result};
 use handrail_ipc::Home;
-use handrail_store::{DigestKey, Store};
+use handrail_os::threads::Standby;
+use handrail_store::DigestKey;
 
 use crate::attached::{DisplayManager, DisplayOptions};
 use crate::call::{Call, Client};
 use crate::coordinator::Coordinator;
+use crate::crash_marker::CrashMarker;
 use crate::hub_sessions::HubSessions;
 use crate::lender_sessions::LenderSessions;
 use crate::live_view::LiveView;
@@ -18,6 +21,7 @@ use crate::owner::OwnerControls;
 use crate::recovery::Recovery;
 use crate::sessions::Sessions;
 use crate::tokens::Tokens;
+use crate::{housekeeping, storage};
 
 /// How many closed sessions are loaded at start-up, for `status` to list.
 const CLOSED_SESSIONS_LISTED: u32 = 10;
@@ -35,13 +39,16 @@ pub struct Host {
     pub tokens: Tokens,
     /// Looking sessions up, and waiting for them to end.
     pub sessions: Sessions,
+    /// Runs the calls that end input, when no other thread can be started.
+    pub standby: Standby,
     coordinator: Arc<Coordinator>,
+    crash_marker: CrashMarker,
 }
 
 impl Host {
     /// Opens the store, and settles what an earlier service left. The caller must be the only service of `home`.
     pub fn open(home: Home, platform: Arc<dyn Platform>, options: DisplayOptions) -> Result<Self> {
-        let mut store = Store::open(&home.state)?;
+        let mut store = storage::open_store(&home)?;
         let digest_key = DigestKey::load_or_create(&home.state)?;
         store.mark_unfinished_acts_unknown()?;
         let records = store.recent_sessions(CLOSED_SESSIONS_LISTED)?;
@@ -50,6 +57,10 @@ impl Host {
         let coordinator = Coordinator::start(store, home)?;
         let sessions = Sessions::new(coordinator.clone());
         let displays = Arc::new(DisplayManager::open(coordinator.clone(), platform.clone(), options)?);
+        let standby = Standby::start().map_err(|error| Reason::ResourceExhausted.caused_by(error))?;
+        housekeeping::start(&coordinator)?;
+        let crash_marker = CrashMarker::set(&coordinator.home);
+        let warnings = start_up_warnings(&coordinator.home, &crash_marker);
         let host = Self {
             local: Arc::new(LocalMachine::new(
                 coordinator.clone(),
@@ -57,12 +68,14 @@ impl Host {
                 displays.clone(),
                 digest_key,
             )),
-            owner: OwnerControls::new(coordinator.clone()),
+            owner: OwnerControls::new(coordinator.clone(), warnings),
             recovery: Recovery::new(coordinator.clone(), platform, displays),
             live_view: LiveView::new(coordinator.clone()),
             tokens: Tokens::new(coordinator.clone(), tokens),
             sessions,
+            standby,
             coordinator,
+            crash_marker,
         };
         if host.coordinator.read(Rules::is_enabled) {
             host.coordinator.purge_evidence();
@@ -70,7 +83,7 @@ impl Host {
         for record in records {
             host.restore(record);
         }
-        host.coordinator.store.wait_for_changes();
+        host.coordinator.wait_briefly_for_save();
         Ok(host)
     }
 
@@ -124,7 +137,7 @@ impl Host {
         self.coordinator.has_desktops()
     }
 
-    /// Ends every session, and admits no more.
+    /// Ends every session, admits no more, and leaves all that is stored in the database's own file.
     pub fn shut_down(&self) {
         let ending: Vec<_> = self.coordinator.decide(|rules, _| {
             rules.handle_shutdown();
@@ -134,5 +147,20 @@ impl Host {
         if self.coordinator.read(Rules::is_enabled) {
             self.coordinator.purge_evidence_if_all_closed();
         }
+        // The store's thread logs a failure. What is in the write-ahead log is not lost by one.
+        let store = &self.coordinator.store;
+        drop(store.flush());
+        let _ = store.submit(|store| store.checkpoint()).wait_until(&Deadline::after(limits::CLEANUP));
+        self.crash_marker.clear();
     }
+}
+
+/// Returns what the owner should know about how this service found its state folder.
+fn start_up_warnings(home: &Home, crash_marker: &CrashMarker) -> Vec<String> {
+    let mut warnings = Vec::from_iter(storage::set_aside_warning(home));
+    if crash_marker.was_left_behind {
+        let log = home.state.join("service.log");
+        warnings.push(format!("The last service crashed or was killed. Its log is in {}.", log.display()));
+    }
+    warnings
 }

@@ -48,7 +48,7 @@ impl HubSessions {
         record.desktop = desktop;
         record.lender = Some(lender);
         let id = self.coordinator.decide(|rules, now| rules.handle_borrow(now, call.arrived(), record))?;
-        if let Err(refusal) = self.coordinator.store.flush() {
+        if let Err(refusal) = self.coordinator.store.flush().wait() {
             self.handle(HubEvent::Reported { registration, session: new_id, summary: None });
             return Err(refusal);
         }
@@ -77,6 +77,17 @@ impl HubSessions {
             let ids = rules.borrowed_sessions(&lender.registration);
             ids.iter().filter_map(|id| rules.record(id).cloned()).collect()
         })
+    }
+
+    /// Calls `resume` for each of a machine's desktops that only a lost channel or stale policy has paused.
+    ///
+    /// It runs under the rules' lock and must not block, so that it cannot come after the command for a later Pause.
+    pub fn resume_after_lost_channel(&self, lender: &Lender, mut resume: impl FnMut(SessionId)) {
+        self.coordinator.read(|rules| {
+            for id in rules.sessions_to_resume(&lender.registration) {
+                resume(id);
+            }
+        });
     }
 
     /// Whether a session is open.

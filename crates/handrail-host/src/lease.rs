@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_contract::{Reason, Refusal};
+use handrail_contract::{Reason, Refusal, limits};
 use handrail_core::{
     Digest, LeaseId, ObservationId, Permit, Policy, Resource, Rules, SessionId, Time, Token,
 };
 use handrail_desktop::{Deadline, Result};
 use handrail_executor::ports::{Lease, LeaseEvent};
+use handrail_os::threads::abort_on_panic;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -69,6 +70,7 @@ impl CallLease {
         session: &SessionId,
         grant: impl FnOnce(&mut Rules, Time) -> Result<LeaseId>,
     ) -> Result<Self> {
+        coordinator.apply_stop_marks();
         coordinator.load_session(session)?;
         coordinator.update(|state, now| {
             let id = grant(&mut state.rules, now)?;
@@ -121,6 +123,7 @@ impl Lease for CallLease {
     }
 
     fn explain(&self, refusal: Refusal) -> Refusal {
+        self.coordinator.apply_stop_marks();
         if refusal.reason == Reason::CaptureLost {
             self.coordinator.decide(|rules, _| rules.handle_pause(&self.session, Reason::CaptureLost));
         }
@@ -139,10 +142,18 @@ impl Lease for CallLease {
         let mut unrecorded = self.unrecorded_intent.lock();
         if let Some(Intent { observation, digest }) = unrecorded.clone() {
             let session = self.session.clone();
-            self.coordinator.store.run(move |store| store.record_intent(&session, &observation, digest))?;
+            let recording = self
+                .coordinator
+                .store
+                .submit(move |store| store.record_intent(&session, &observation, digest));
+            // A revocation ends the wait, so that a Stop's cleanup does not wait for the disk.
+            recording
+                .wait_until(&self.deadline(limits::BATCH_DEFAULT))
+                .map_err(|refusal| self.explain(refusal))?;
             self.coordinator.decide(|rules, _| rules.handle_intent_recorded(self.id));
             *unrecorded = None;
         }
+        self.coordinator.apply_stop_marks();
         self.coordinator.read(|rules| rules.permit(self.id))
     }
 
@@ -173,6 +184,7 @@ impl Lease for CallLease {
         observation: &ObservationId,
         keeping: Option<&ObservationId>,
     ) -> Result<Vec<ObservationId>> {
+        self.coordinator.apply_stop_marks();
         self.coordinator.decide(|rules, now| {
             rules.handle_delivery(now, self.id, observation.clone(), keeping)?;
             Ok(rules.spendable_observations(&self.session))
@@ -191,9 +203,16 @@ impl Lease for CallLease {
 
 impl Drop for CallLease {
     fn drop(&mut self) {
-        self.coordinator.update(|state, now| {
-            state.revocations.remove(&self.id);
-            state.rules.handle_lease_end(now, self.id);
+        // A call that panics may leave a job running in the guardian.
+        if std::thread::panicking() {
+            self.coordinator.decide(|rules, _| rules.handle_cancel(self.id));
+        }
+        // A panic here would leave the lease held for good.
+        abort_on_panic(|| {
+            self.coordinator.update(|state, now| {
+                state.revocations.remove(&self.id);
+                state.rules.handle_lease_end(now, self.id);
+            });
         });
     }
 }

@@ -2,33 +2,63 @@
 
 use std::sync::Arc;
 
-use handrail_contract::{AuditEntry, AuditLog, OwnerStatus};
+use handrail_contract::{AuditEntry, AuditLog, OwnerStatus, Reason, limits};
 use handrail_core::{Principal, SessionId, Token};
-use handrail_desktop::Result;
+use handrail_desktop::{Deadline, Result};
 
 use crate::coordinator::Coordinator;
 use crate::joined_machines::LenderCommand;
-use crate::sessions::Sessions;
+use crate::sessions::{Sessions, add_warning};
 
 /// Status, Pause, Resume, Stop, the switch and the audit.
 ///
 /// Where a method takes `only`, it applies to that session, or with `None` to all on the token's machines.
+#[derive(Clone)]
 pub struct OwnerControls {
     coordinator: Arc<Coordinator>,
     sessions: Sessions,
+    start_up_warnings: Vec<String>,
+}
+
+/// A Stop that has fenced its sessions, and has still to wait for their cleanup.
+pub struct PendingStop {
+    controls: OwnerControls,
+    by: Token,
+    only: Option<SessionId>,
+    /// The sessions that were stopped, or why none was.
+    fenced: Result<Vec<SessionId>>,
+}
+
+impl PendingStop {
+    /// Waits for the cleanup, and returns the status of the stopped sessions.
+    pub fn finish(self) -> Result<OwnerStatus> {
+        let Self { controls, by, only, mut fenced } = self;
+        // A session that is not in memory was closed long ago, if it exists at all.
+        if fenced.as_ref().is_err_and(|refusal| refusal.reason == Reason::NotFound) {
+            controls.load(only.as_ref())?;
+            fenced = controls.begin_stop(&by, only.as_ref()).fenced;
+        }
+        let stopped = fenced?;
+        controls.sessions.wait_until_ended(&stopped);
+        Ok(controls.sessions.status_after_change(&stopped))
+    }
 }
 
 impl OwnerControls {
     /// Controls the coordinator's sessions.
-    pub(crate) fn new(coordinator: Arc<Coordinator>) -> Self {
-        Self { sessions: Sessions::new(coordinator.clone()), coordinator }
+    pub(crate) fn new(coordinator: Arc<Coordinator>, start_up_warnings: Vec<String>) -> Self {
+        Self { sessions: Sessions::new(coordinator.clone()), coordinator, start_up_warnings }
     }
 
     /// Lists every session that is not closed, the latest that are, and the joined machines.
     pub fn status(&self) -> OwnerStatus {
+        self.coordinator.apply_stop_marks();
         let mut status = self.sessions.status_where(|_| true);
         let machines = self.coordinator.joined_machines().map(|lenders| lenders.machines());
         status.machines = machines.filter(|machines| !machines.is_empty());
+        for warning in self.start_up_warnings.iter().cloned().chain(self.coordinator.settings.warnings()) {
+            add_warning(&mut status, warning);
+        }
         status
     }
 
@@ -44,18 +74,23 @@ impl OwnerControls {
     /// Resumes sessions, and lets their stopped clients start again.
     pub fn resume(&self, by: &Token, only: Option<&SessionId>) -> Result<OwnerStatus> {
         self.load(only)?;
+        // A Stop that this service missed came before this Resume.
+        self.coordinator.apply_stop_marks();
         let resumed = self.coordinator.decide(|rules, now| rules.handle_owner_resume(now, by, only))?;
         self.coordinator.tell_lenders(&resumed, LenderCommand::Resume);
-        self.coordinator.store.wait_for_changes();
-        Ok(self.sessions.status_of(&resumed))
+        self.coordinator.wait_briefly_for_save();
+        Ok(self.sessions.status_after_change(&resumed))
     }
 
     /// Stops sessions for good. It fences all of them before it waits for the cleanup of any.
     pub fn stop(&self, by: &Token, only: Option<&SessionId>) -> Result<OwnerStatus> {
-        self.load(only)?;
-        let stopped = self.coordinator.decide(|rules, now| rules.handle_owner_stop(now, by, only))?;
-        self.sessions.wait_until_ended(&stopped);
-        Ok(self.sessions.status_of(&stopped))
+        self.begin_stop(by, only).finish()
+    }
+
+    /// Fences sessions for a Stop. It needs no thread, disk or descriptor, and never blocks.
+    pub fn begin_stop(&self, by: &Token, only: Option<&SessionId>) -> PendingStop {
+        let fenced = self.coordinator.decide(|rules, now| rules.handle_owner_stop(now, by, only));
+        PendingStop { controls: self.clone(), by: by.clone(), only: only.cloned(), fenced }
     }
 
     /// Switches Handrail on or off. Off, it ends every session, and purges the evidence if all of them were clean.
@@ -68,7 +103,7 @@ impl OwnerControls {
             affected
         })?;
         self.sessions.wait_until_ended(&affected);
-        self.coordinator.store.flush()?;
+        self.require_saved(if enabled { "Handrail is enabled" } else { "Handrail is disabled" })?;
         if was_enabled && !enabled {
             self.coordinator.purge_evidence_if_all_closed();
         }
@@ -86,7 +121,7 @@ impl OwnerControls {
             .coordinator
             .decide(|rules, _| rules.handle_clear_turn(principal.clone(), conversation, turn));
         self.sessions.wait_until_ended(&ended);
-        self.coordinator.store.flush()?;
+        self.require_saved("The turn is cleared")?;
         Ok(self.sessions.status_of(&ended))
     }
 
@@ -102,6 +137,16 @@ impl OwnerControls {
     /// Returns the audit's entries after the one numbered `last`, each with its number. Without `last`, only the latest.
     pub fn audit_after(&self, last: Option<i64>) -> Result<Vec<(i64, AuditEntry)>> {
         self.coordinator.store.run(move |store| store.audit_after(last))
+    }
+
+    /// Fails unless every change so far is on the disk. `change` says what holds all the same.
+    fn require_saved(&self, change: &str) -> Result<()> {
+        self.coordinator.store.flush().wait_until(&Deadline::after(limits::CLEANUP)).map_err(|refusal| {
+            refusal.reason.because(format!(
+                "{change}, but that could not be saved ({}). It holds while this service runs, which keeps trying to save it",
+                refusal.detail.unwrap_or_default()
+            ))
+        })
     }
 
     /// Brings the named session into memory, if one is named.

@@ -62,7 +62,7 @@ impl Recovery {
             self.sessions.log_failure(Some(id), &refusal);
             return Err(refusal);
         }
-        self.coordinator.store.flush()?;
+        self.coordinator.store.flush().wait()?;
         if record.state == SessionState::Quarantined {
             self.discard_files(&record);
         }

@@ -11,6 +11,12 @@ use crate::call::Call;
 use crate::coordinator::Coordinator;
 use crate::processes::EXIT_TIMEOUT;
 
+/// Changes that have waited for this long to be saved are reported. Younger ones may be those of another call.
+const SLOW_SAVE: Duration = Duration::from_millis(900);
+/// What it means for the owner that changes are not saved.
+const UNSAVED_CHANGES: &str = "They hold while this service runs, and it keeps trying to save them. If it ends first, \
+    a Stop or a Disable is forgotten, and its clients can start again.";
+
 /// Read access to the sessions that this service knows, on this machine or on joined ones.
 #[derive(Clone)]
 pub struct Sessions {
@@ -44,7 +50,7 @@ impl Sessions {
 
     /// Adds the session's id, state and generation to a reply, if the caller may know them.
     ///
-    /// It waits for that state to be written, so that no caller is told of a change that a crash would undo.
+    /// It waits for that state to be written, unless the disk is slow, so that a crash does not undo what a caller is told.
     pub fn with_state(&self, call: &Call, id: Option<&SessionId>, mut reply: Reply) -> Reply {
         if let Some(id) = id
             && let Ok(record) = self.own_record(call, id)
@@ -55,7 +61,7 @@ impl Sessions {
             reply.generation = Some(record.generation);
             reply.cleanup = record.cleanup;
         }
-        self.coordinator.store.wait_for_changes();
+        self.coordinator.wait_briefly_for_save();
         reply
     }
 
@@ -106,10 +112,31 @@ impl Sessions {
                 !status.enabled && !rules.has_leases() && state.desktops.is_empty() && !awaits_a_lender;
             status.stopped_clients = rules.stopped_client_count();
         });
+        status.save_error = self.coordinator.store.save_error();
+        if let Some(error) = status.save_error.clone() {
+            add_warning(
+                &mut status,
+                format!("The latest changes could not be saved ({error}). {UNSAVED_CHANGES}"),
+            );
+        }
         status
     }
 
-    /// Waits until these sessions send no more input, their cleanup is over, and all of that is saved.
+    /// Returns [`Self::status_of`] after a command that changed something, with a warning if that is not saved yet.
+    pub(crate) fn status_after_change(&self, sessions: &[SessionId]) -> OwnerStatus {
+        let is_saving = self.coordinator.store.is_behind(SLOW_SAVE);
+        let mut status = self.status_of(sessions);
+        if is_saving && status.save_error.is_none() {
+            let cause = "because the database is locked or its disk is slow";
+            add_warning(
+                &mut status,
+                format!("The latest changes are not saved yet, {cause}. {UNSAVED_CHANGES}"),
+            );
+        }
+        status
+    }
+
+    /// Waits until these sessions send no more input, and their cleanup is over. Then waits briefly for that to be saved.
     pub fn wait_until_ended(&self, sessions: &[SessionId]) {
         self.wait_until_idle(sessions, limits::CLEANUP + EXIT_TIMEOUT, Rules::is_sending);
     }
@@ -131,7 +158,11 @@ impl Sessions {
                 |id| rules.record(id).is_some_and(|record| record.state == SessionState::Stopping);
             !sessions.iter().any(|id| is_stopping(id) || is_busy(rules, id))
         });
-        // A failure is logged, and must not hide that the sessions have ended.
-        let _ = self.coordinator.store.flush();
+        self.coordinator.wait_briefly_for_save();
     }
+}
+
+/// Adds a sentence to a status's warnings.
+pub(crate) fn add_warning(status: &mut OwnerStatus, warning: String) {
+    status.warnings.get_or_insert_default().push(warning);
 }

@@ -1,5 +1,6 @@
 //! Starting a session: the checks that both kinds of desktop share, and the first observation.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use handrail_contract::{Access, DesktopKind, Reason, Reply, SessionRequest, SessionState, limits};
@@ -40,6 +41,24 @@ impl SessionStarter {
 
     /// Starts a session. `started` gets its id once it has been admitted, even if the start then fails.
     pub fn start(
+        &self,
+        call: &Call,
+        request: &SessionRequest,
+        started: &mut Option<SessionId>,
+    ) -> Result<Reply> {
+        self.coordinator.apply_stop_marks();
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.check_and_start(call, request, started)));
+        outcome.unwrap_or_else(|panic| {
+            // The agent never learns this session's id, so it could not stop it.
+            if let Some(id) = started {
+                self.coordinator.decide(|rules, _| rules.handle_end(id, Reason::MachineUnavailable));
+            }
+            resume_unwind(panic)
+        })
+    }
+
+    /// Makes the checks that both kinds of desktop share, and starts the kind that was asked for.
+    fn check_and_start(
         &self,
         call: &Call,
         request: &SessionRequest,
@@ -117,7 +136,7 @@ impl SessionStarter {
             None => self.displays.add_session(call, self.new_session_id(call)?, wanted, purpose, config)?,
         };
         *started = Some(id.clone());
-        if let Err(refusal) = self.coordinator.store.flush() {
+        if let Err(refusal) = self.coordinator.store.flush().wait() {
             self.coordinator.decide(|rules, _| rules.handle_end(&id, refusal.reason));
             return Err(refusal);
         }

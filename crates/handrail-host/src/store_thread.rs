@@ -1,13 +1,19 @@
 //! The one thread that uses the database, so that whoever changes the rules need not wait for the disk.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use handrail_contract::{Access, Reason, Refusal, SessionState};
 use handrail_core::{HostCommand, SessionId, SessionRecord};
-use handrail_desktop::Result;
+use handrail_desktop::{Deadline, Result};
+use handrail_os::threads;
 use handrail_store::Store;
+use parking_lot::Mutex;
+
+/// How long after a failed save the next is tried, unless a call needs it sooner.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Work for the store's thread.
 type Job = Box<dyn FnOnce(&mut Writer) + Send>;
@@ -15,60 +21,95 @@ type Job = Box<dyn FnOnce(&mut Writer) + Send>;
 /// The handle to the store's thread. Jobs run in the order in which they were sent, so a read sees every earlier change.
 pub(crate) struct StoreThread {
     jobs: mpsc::Sender<Job>,
-    /// How many batches of changes have been queued, and not yet tried.
-    queued: Arc<AtomicUsize>,
+    progress: Arc<Progress>,
+}
+
+/// How far the saving of the rules' changes has got. It can be read while the store's thread waits for the disk.
+#[derive(Default)]
+struct Progress {
+    /// When each batch of changes was queued that has not been tried yet, oldest first.
+    queued: Mutex<VecDeque<Instant>>,
+    /// Why the oldest unsaved change could not be saved.
+    error: Mutex<Option<String>>,
 }
 
 /// What the store's thread owns.
 struct Writer {
     store: Store,
-    /// The rules' changes that are not yet saved, oldest first. One that fails stays, and is tried again with the next.
+    progress: Arc<Progress>,
+    /// The rules' changes that are not yet saved, oldest first. One that fails stays, and is tried again.
     unsaved: VecDeque<HostCommand>,
+    /// When to try again, after a failure.
+    retry_at: Option<Instant>,
     /// What was last logged of each session that is not closed.
     logged: HashMap<SessionId, (SessionState, Option<Reason>, Access)>,
 }
 
+/// The result of work that has been sent to the store's thread. The work is done whether or not anyone waits for it.
+pub(crate) struct Pending<T>(mpsc::Receiver<Result<T>>);
+
+impl<T> Pending<T> {
+    /// Waits for the result.
+    pub fn wait(self) -> Result<T> {
+        self.0.recv().map_err(|error| Reason::StorageUnavailable.caused_by(error))?
+    }
+
+    /// Waits for the result, and fails if the deadline expires first.
+    pub fn wait_until(self, deadline: &Deadline) -> Result<T> {
+        let late = || Reason::StorageUnavailable.because("the database is locked, or its disk is slow");
+        deadline.receive(&self.0).ok_or_else(late)?
+    }
+}
+
 impl StoreThread {
     /// Starts the thread, which ends when this handle is dropped.
-    pub fn start(store: Store) -> Self {
+    pub fn start(store: Store) -> std::io::Result<Self> {
         let (jobs, queue) = mpsc::channel::<Job>();
-        let mut writer = Writer { store, unsaved: VecDeque::new(), logged: HashMap::new() };
-        std::thread::spawn(move || {
-            for job in queue {
-                job(&mut writer);
-            }
-        });
-        Self { jobs, queued: Arc::default() }
+        let progress = Arc::<Progress>::default();
+        let writer = Writer {
+            store,
+            progress: progress.clone(),
+            unsaved: VecDeque::new(),
+            retry_at: None,
+            logged: HashMap::new(),
+        };
+        threads::spawn_essential(move || writer.serve(&queue))?;
+        Ok(Self { jobs, progress })
     }
 
     /// Queues the rules' changes to be logged and saved. It never blocks, so it can be called under the rules' lock.
     pub fn queue_changes(&self, changes: Vec<HostCommand>) {
-        let queued = self.queued.clone();
-        queued.fetch_add(1, Ordering::SeqCst);
-        let job = move |writer: &mut Writer| {
+        self.progress.queued.lock().push_back(Instant::now());
+        self.send(move |writer| {
             for change in changes {
                 writer.log(&change);
                 writer.unsaved.push_back(change);
             }
-            if let Err(error) = writer.save_changes() {
-                tracing::error!(%error, "a session's record could not be saved");
-            }
-            queued.fetch_sub(1, Ordering::SeqCst);
-        };
-        // If the thread has died, every later use of the store reports it.
-        let _ = self.jobs.send(Box::new(job));
+            writer.save_changes_if_due();
+            writer.progress.queued.lock().pop_front();
+        });
     }
 
-    /// Waits until each queued change has been tried once. A failure is logged, and is not reported here.
-    pub fn wait_for_changes(&self) {
-        if self.queued.load(Ordering::SeqCst) > 0 {
-            let _ = self.run(|_| Ok(()));
+    /// Waits until each queued change has been saved or has failed, or until the deadline. It reports neither.
+    pub fn wait_for_changes(&self, deadline: &Deadline) {
+        if self.is_behind(Duration::ZERO) {
+            let _ = self.submit(|_| Ok(())).wait_until(deadline);
         }
     }
 
+    /// Whether some changes have been waiting for at least this long to be tried.
+    pub fn is_behind(&self, time: Duration) -> bool {
+        self.progress.queued.lock().front().is_some_and(|queued| queued.elapsed() >= time)
+    }
+
+    /// Returns why some changes could not be saved, until they have been.
+    pub fn save_error(&self) -> Option<String> {
+        self.progress.error.lock().clone()
+    }
+
     /// Makes every change so far durable, trying again those that failed.
-    pub fn flush(&self) -> Result<()> {
-        self.run_on_writer(Writer::save_changes)
+    pub fn flush(&self) -> Pending<()> {
+        self.submit_to_writer(Writer::save_changes)
     }
 
     /// Runs `work` on the store, and waits for its result.
@@ -76,33 +117,78 @@ impl StoreThread {
         &self,
         work: impl FnOnce(&mut Store) -> handrail_store::Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run_on_writer(|writer| work(&mut writer.store))
+        self.submit(work).wait()
     }
 
-    /// Sends `work` to the thread, waits for its result, and logs a failure.
-    fn run_on_writer<T: Send + 'static>(
+    /// Queues `work` to be run on the store. It never blocks.
+    pub fn submit<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Store) -> handrail_store::Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        self.submit_to_writer(|writer| work(&mut writer.store))
+    }
+
+    /// Queues `work` for the thread, which logs a failure.
+    fn submit_to_writer<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Writer) -> handrail_store::Result<T> + Send + 'static,
-    ) -> Result<T> {
+    ) -> Pending<T> {
         let (done, outcome) = mpsc::sync_channel(1);
-        // A job that cannot be sent is dropped, which the receiver reports.
-        let _ = self.jobs.send(Box::new(move |writer| drop(done.send(work(writer)))));
-        let result = match outcome.recv() {
-            Ok(result) => result.map_err(Refusal::from),
-            Err(error) => {
-                Err(Reason::StorageUnavailable.because("the store's thread has ended").caused_by(error))
+        self.send(move |writer| {
+            let result = work(writer).map_err(Refusal::from);
+            if let Err(refusal) = &result {
+                tracing::error!("the store failed: {}", refusal.log_text());
             }
-        };
-        if let Err(refusal) = &result {
-            tracing::error!("the store failed: {}", refusal.log_text());
-        }
-        result
+            // No one may be waiting.
+            let _ = done.send(result);
+        });
+        Pending(outcome)
+    }
+
+    /// Sends a job to the thread, which lives for as long as this handle does.
+    fn send(&self, job: impl FnOnce(&mut Writer) + Send + 'static) {
+        let _ = self.jobs.send(Box::new(job));
     }
 }
 
 impl Writer {
-    /// Saves the unsaved changes in order, and stops at the first that fails.
+    /// Runs jobs until the handle is dropped. While changes are unsaved, it tries them again from time to time.
+    fn serve(mut self, jobs: &mpsc::Receiver<Job>) {
+        loop {
+            let wait = self.retry_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+            match jobs.recv_timeout(wait) {
+                Ok(job) => job(&mut self),
+                Err(RecvTimeoutError::Timeout) => self.save_changes_if_due(),
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    /// Tries to save the changes, unless that has just failed. Only the first of a run of failures is logged.
+    fn save_changes_if_due(&mut self) {
+        let retry_at = self.retry_at;
+        if retry_at.is_some_and(|at| Instant::now() < at) {
+            return;
+        }
+        match self.save_changes() {
+            Err(error) if retry_at.is_none() => {
+                tracing::error!(%error, "a session's record could not be saved")
+            }
+            Ok(()) if retry_at.is_some() => tracing::info!("every change has now been saved"),
+            _ => {}
+        }
+    }
+
+    /// Saves the changes, and records whether that worked.
     fn save_changes(&mut self) -> handrail_store::Result<()> {
+        let result = self.save_in_order();
+        self.retry_at = result.is_err().then(|| Instant::now() + RETRY_INTERVAL);
+        *self.progress.error.lock() = result.as_ref().err().map(ToString::to_string);
+        result
+    }
+
+    /// Saves the unsaved changes in order, and stops at the first that fails.
+    fn save_in_order(&mut self) -> handrail_store::Result<()> {
         while let Some(change) = self.unsaved.front() {
             match change {
                 HostCommand::Save(record) => self.store.save_session(record)?,

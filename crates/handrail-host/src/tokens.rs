@@ -48,7 +48,11 @@ impl Tokens {
 
     /// Revokes a token. Its sessions, and its takeover of others', are fenced even if the store then fails to forget it.
     pub fn revoke(&self, name: &str) -> Result<OwnerStatus> {
-        let token = self.list()?.into_iter().find(|token| token.name == name);
+        // Memory is asked first, so that the fence does not wait for the disk.
+        let mut token = self.by_digest.lock().values().find(|token| token.name == name).cloned();
+        if token.is_none() {
+            token = self.list()?.into_iter().find(|token| token.name == name);
+        }
         let token =
             token.ok_or(Reason::NotFound.because("no such token. `handrail token list` names them"))?;
         self.by_digest.lock().retain(|_, other| other.name != name);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use handrail_contract::{Reason, Receipt, Refusal, Reply, limits};
+use handrail_contract::{Reason, Refusal, Reply, limits};
 use handrail_core::Origin;
 use handrail_desktop::SandboxAccess;
 use handrail_os::json_lines;
@@ -107,11 +107,7 @@ impl Client {
 /// Builds the reply to a call that the service never answered. An act may or may not have run.
 fn lost_call_reply(is_act: bool) -> Reply {
     let reason = if is_act { Reason::OutcomeUnknown } else { Reason::ControllerLost };
-    let mut reply = Reply::from(reason.because("the service ended before it answered"));
-    if is_act {
-        reply.receipt = Some(Receipt::unknown());
-    }
-    reply
+    refusal_reply(is_act, reason.because("the service ended before it answered"))
 }
 
 /// The calls that are waiting for their replies, by id. It is `None` once the connection has closed.

@@ -5,14 +5,16 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, Refusal};
+use handrail_core::SessionId;
 use handrail_os::local::{self, ClientEnd};
 use handrail_os::{installation, json_lines, lifetime};
 use serde_json::Value;
 use tokio::io::{AsyncWriteExt as _, BufReader};
+use tokio::time::timeout;
 
 use crate::home::Home;
-use crate::lock;
 use crate::wire::{FirstMessage, Greeting, MAX_RESPONSE_BYTES, PROTOCOL, StableCommand};
+use crate::{emergency_stop, lock};
 
 /// The arguments that make the binary a service started on demand. It then prints nothing and closes its
 /// standard output once it listens, or prints the [`Refusal`] that stopped it. Older clients rely on both.
@@ -21,6 +23,14 @@ const SERVE_ON_DEMAND: [&str; 2] = ["serve", "--on-demand"];
 pub const START_TIMEOUT: Duration = Duration::from_secs(20);
 /// The delay between attempts while another service is starting or stopping, since it gives no sign when it is done.
 pub const RETRY_DELAY: Duration = Duration::from_millis(50);
+/// How long a Stop of all sessions waits for the service's greeting, before it stops the guardians by itself.
+const STOP_ALL_PATIENCE: Duration = Duration::from_millis(250);
+/// The same for a Stop of one session. It is longer, because doing without the service may stop other sessions too.
+const STOP_ONE_PATIENCE: Duration = Duration::from_secs(2);
+/// How much longer it then waits for the greeting.
+const STOP_GREETING_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a service that has greeted gets to answer a Stop. It is longer than any cleanup.
+const STOP_ANSWER_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Connects to a service that speaks this version's protocol.
 pub(crate) async fn connect(home: &Home) -> Result<ClientEnd, Refusal> {
@@ -52,14 +62,54 @@ fn parse_version(version: &str) -> Vec<u64> {
 
 /// Runs a stable command on the service, whatever its version. Starts a service if none runs.
 pub(crate) async fn run_stable_command(home: &Home, command: StableCommand) -> Result<Value, Refusal> {
+    if let StableCommand::Stop(only) = command {
+        return run_stop(home, only).await;
+    }
     let (stream, _) = with_start_timeout(home, connect_or_start(home)).await?;
     let response = send_stable_command(stream, command).await;
     response.ok_or(Reason::ControllerLost.because("the service ended before it answered"))
 }
 
+/// Sends a Stop. If the service does not answer, this ends the input without it, and fails with a refusal that says so.
+async fn run_stop(home: &Home, only: Option<SessionId>) -> Result<Value, Refusal> {
+    let mut marked = 0;
+    // It returns whether any guardian has been told, now or earlier. One that has obeyed may be gone by now.
+    let mut stop_guardians = || {
+        marked += emergency_stop::mark_ledgers(home, only.as_ref());
+        marked > 0
+    };
+    let patience = if only.is_some() { STOP_ONE_PATIENCE } else { STOP_ALL_PATIENCE };
+    let mut connecting = std::pin::pin!(with_start_timeout(home, connect_or_start(home)));
+    let connected = match timeout(patience, &mut connecting).await {
+        Ok(connected) => connected,
+        Err(_elapsed) if !stop_guardians() => connecting.await,
+        Err(_elapsed) => {
+            timeout(STOP_GREETING_TIMEOUT, connecting).await.unwrap_or_else(|_| Err(no_answer(home)))
+        }
+    };
+    let failure = match connected {
+        Ok((stream, _)) => {
+            let stopping = send_stable_command(stream, StableCommand::Stop(only.clone()));
+            match timeout(STOP_ANSWER_TIMEOUT, stopping).await {
+                Ok(Some(response)) => return Ok(response),
+                Ok(None) => Reason::ControllerLost.because("the service ended before it answered"),
+                Err(_elapsed) => no_answer(home),
+            }
+        }
+        Err(refusal) => refusal,
+    };
+    if !stop_guardians() {
+        return Err(failure);
+    }
+    Err(failure.reason.because(format!(
+        "the guardians were told directly to end all input and release what they hold. That is not confirmed or on record, because {}",
+        failure.detail.unwrap_or_default()
+    )))
+}
+
 /// Returns the running service's greeting, or `None` if none answers. Never starts a service.
 pub async fn running_service(home: &Home) -> Option<Greeting> {
-    let (_, greeting) = tokio::time::timeout(START_TIMEOUT, try_connect(home)).await.ok()??;
+    let (_, greeting) = timeout(START_TIMEOUT, try_connect(home)).await.ok()??;
     Some(greeting)
 }
 
@@ -70,7 +120,7 @@ pub async fn request_idle_shutdown(home: &Home) -> Result<(), Refusal> {
         send_stable_command(stream, StableCommand::ShutDownIfIdle).await
     };
     // Without a response, the service may be gone already. The caller finds out when it tries again.
-    if let Ok(Some(response)) = tokio::time::timeout(START_TIMEOUT, request).await
+    if let Ok(Some(response)) = timeout(START_TIMEOUT, request).await
         && let Ok(refusal) = serde_json::from_value(response)
     {
         return Err(refusal);
@@ -98,12 +148,14 @@ async fn with_start_timeout<T>(
     home: &Home,
     attempt: impl Future<Output = Result<T, Refusal>>,
 ) -> Result<T, Refusal> {
-    tokio::time::timeout(START_TIMEOUT, attempt).await.map_err(|elapsed| {
-        let pid = lock::last_holder_pid(home).map_or("unknown".into(), |pid| pid.to_string());
-        Reason::MachineUnavailable
-            .because(format!("the service (pid {pid}) does not answer. `kill` ends it and its sessions"))
-            .caused_by(elapsed)
-    })?
+    timeout(START_TIMEOUT, attempt).await.map_err(|elapsed| no_answer(home).caused_by(elapsed))?
+}
+
+/// Builds the refusal for a service that runs but does not answer.
+fn no_answer(home: &Home) -> Refusal {
+    let pid = lock::last_holder_pid(home).map_or("unknown".into(), |pid| pid.to_string());
+    Reason::MachineUnavailable
+        .because(format!("the service (pid {pid}) does not answer. `kill` ends it and its sessions"))
 }
 
 /// Connects to the service, starting one whenever none answers.

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use handrail_contract::Reason;
 use handrail_desktop::Result;
 
+/// The folder, in the state folder, of the guardians' ledgers.
+pub(crate) const LEDGERS: &str = "ledgers";
+
 /// The locations of one user's configuration file and state folder.
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -47,7 +50,7 @@ impl Home {
 
     /// Returns the path of the file in which a desktop's guardian records the keys and buttons that it holds.
     pub fn ledger_path(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.create_folder("ledgers")?.join(name))
+        Ok(self.create_folder(LEDGERS)?.join(name))
     }
 }
 

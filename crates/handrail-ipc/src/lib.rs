@@ -5,6 +5,7 @@
 pub mod client;
 pub mod config;
 pub mod connect;
+mod emergency_stop;
 mod home;
 pub mod lock;
 mod login;

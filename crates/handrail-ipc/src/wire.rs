@@ -2,7 +2,10 @@
 //!
 //! A client may be of another version than the service, so the serialised names must not change.
 
-use handrail_contract::{ActRequest, LimitKind, Reason, Receipt, Refusal, Reply, ToolRequest as _, limits};
+use handrail_contract::{
+    ActRequest, LimitKind, Reason, Receipt, Refusal, Reply, SessionOp, SessionRequest, ToolRequest as _,
+    limits,
+};
 use handrail_core::{NewToken, Origin, RecoveryAction, SessionId, TokenRole};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -205,6 +208,17 @@ impl Command {
     pub fn is_act(&self) -> bool {
         matches!(self, Self::Tool { name, .. } if is_act(name))
     }
+
+    /// Returns whether this command ends input, and so is served however busy the service is.
+    pub fn is_stop(&self) -> bool {
+        match self {
+            Self::Tool { name, arguments, .. } => is_stop(name, arguments),
+            Self::Stable(command) => matches!(command, StableCommand::Pause(_) | StableCommand::Stop(_)),
+            Self::SetEnabled(enabled) => !enabled,
+            Self::RevokeToken(_) | Self::RevokeMachine(_) | Self::StopLentSessions | Self::EndJoin(_) => true,
+            _ => false,
+        }
+    }
 }
 
 /// Returns whether a tool's name is `computer_act`.
@@ -212,12 +226,24 @@ pub fn is_act(tool: &str) -> bool {
     tool == ActRequest::NAME
 }
 
-/// Builds the reply to a call that never ran. Every reply to an act has a receipt.
+/// Returns whether a tool call is an agent's own `stop`.
+pub fn is_stop(tool: &str, arguments: &Value) -> bool {
+    tool == SessionRequest::NAME
+        && SessionRequest::from_arguments(arguments.clone())
+            .is_ok_and(|request| request.op == SessionOp::Stop)
+}
+
+/// Builds the reply to a call that never ran or, with `outcome_unknown`, that was lost on the way.
+///
+/// Every reply to an act has a receipt.
 pub fn refusal_reply(is_act: bool, refusal: Refusal) -> Reply {
-    let reason = refusal.reason;
+    let receipt = match refusal.reason {
+        Reason::OutcomeUnknown => Receipt::unknown(),
+        reason => Receipt::refused(reason),
+    };
     let mut reply = Reply::from(refusal);
     if is_act {
-        reply.receipt = Some(Receipt::refused(reason));
+        reply.receipt = Some(receipt);
     }
     reply
 }

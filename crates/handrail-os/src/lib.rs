@@ -11,10 +11,12 @@ mod unix;
 #[cfg(windows)]
 mod win32;
 
+pub mod descriptors;
 pub mod installation;
 pub mod json_lines;
 pub mod processes;
 mod random;
+pub mod threads;
 mod types;
 
 #[cfg(target_os = "linux")]

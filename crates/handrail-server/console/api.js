@@ -7,7 +7,8 @@
  *   generation: number, cleanup: Cleanup | null, recovery_reason?: string, principal?: string, machine?: string}} Session
  * @typedef {{screen: string | null, isolated: boolean}} Grant
  * @typedef {{name: string, registration: string, connected: boolean, quiescent: boolean, level: Grant, ceiling?: Grant}} Machine
- * @typedef {{enabled: boolean, revoked: boolean, sessions: Session[], stopped_clients: number, machines?: Machine[]}} Status
+ * @typedef {{enabled: boolean, revoked: boolean, sessions: Session[], stopped_clients: number, machines?: Machine[],
+ *   warnings?: string[]}} Status
  */
 
 /** The key under which the token is kept in `sessionStorage`. */

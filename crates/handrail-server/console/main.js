@@ -44,12 +44,14 @@ function describeStoppedClients(count) {
  * Updates the panel that says whether Handrail is enabled, and its buttons.
  * @param {Status} status
  */
-function renderEnabledPanel({ enabled, revoked, stopped_clients: stoppedClients }) {
+function renderEnabledPanel({ enabled, revoked, stopped_clients: stoppedClients, warnings = [] }) {
   byId("switch-state").textContent = enabled ? "Agents are allowed" : "Handrail is disabled";
   byId("switch-note").textContent = enabled ? describeStoppedClients(stoppedClients) : describeRevoked(revoked);
   byId("disable").hidden = !enabled;
   byId("enable").hidden = enabled;
   byId("readmit").hidden = !enabled || stoppedClients === 0;
+  byId("warnings").textContent = warnings.join(" ");
+  byId("warnings").hidden = warnings.length === 0;
 }
 
 /**

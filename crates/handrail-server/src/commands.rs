@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::http::HttpServer;
 use crate::machines::Machines;
+use crate::socket_limits::SocketLimits;
 
 /// Passes each command to the part of the service that carries it out. Its methods block.
 pub(crate) struct Dispatcher {
@@ -24,6 +25,7 @@ pub(crate) struct Dispatcher {
     pub hub: Arc<Hub>,
     pub lending: Lending,
     pub http: HttpServer,
+    pub socket_limits: SocketLimits,
     /// Whether a client started this service. Only such a service shuts down to let another start.
     pub is_on_demand: bool,
     pub shutdown: CancellationToken,

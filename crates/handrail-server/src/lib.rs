@@ -1,5 +1,6 @@
 //! Internal to Handrail, with no stable interface: the per-user service, with its socket, MCP and HTTP.
 
+mod call_threads;
 mod commands;
 mod http;
 pub mod log;
@@ -7,5 +8,6 @@ mod machines;
 pub mod mcp;
 pub mod service;
 mod socket;
+mod socket_limits;
 mod stdio;
 mod vendors;

@@ -13,15 +13,17 @@ use handrail_ipc::{Home, config, storage_error};
 use handrail_os::local::Listener;
 use handrail_remote::hub::Hub;
 use handrail_remote::lender::Lending;
-use tokio::task::{JoinSet, spawn_blocking};
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use crate::call_threads::{self, Priority};
 use crate::commands::Dispatcher;
 use crate::http::HttpServer;
 use crate::log::LogThrottle;
 use crate::machines::Machines;
 use crate::socket;
+use crate::socket_limits::SocketLimits;
 
 /// A service that a client started ends after this long with no client and no session.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
@@ -53,27 +55,35 @@ pub async fn serve(
     // The service cancels only this child, so the caller's token may be shared.
     let shutdown = shutdown.child_token();
     let host = Arc::new(Host::open(home.clone(), platform, display)?);
-    let hub = Hub::open(host.clone())?;
-    let lending = Lending::new(host.clone(), home.clone());
     let stop_http = CancellationToken::new();
     let _stop_http_on_return = stop_http.clone().drop_guard();
-    let dispatcher = Arc::new(Dispatcher {
-        http: HttpServer::start(host.clone(), hub.clone(), &home, http, stop_http)?,
-        machines: Machines::new(host.local.clone(), hub.clone()),
-        host: host.clone(),
-        hub,
-        lending,
-        is_on_demand: idle_timeout.is_some(),
-        shutdown: shutdown.clone(),
-    });
-    let listener = Listener::bind(&home.state).map_err(|error| storage_error(&home.state, &error))?;
+    let start_listening = || {
+        let hub = Hub::open(host.clone())?;
+        let dispatcher = Arc::new(Dispatcher {
+            http: HttpServer::start(host.clone(), hub.clone(), &home, http, stop_http)?,
+            machines: Machines::new(host.local.clone(), hub.clone()),
+            host: host.clone(),
+            hub,
+            lending: Lending::new(host.clone(), home.clone()),
+            socket_limits: SocketLimits::new(),
+            is_on_demand: idle_timeout.is_some(),
+            shutdown: shutdown.clone(),
+        });
+        let listener = Listener::bind(&home.state).map_err(|error| storage_error(&home.state, &error))?;
+        Ok((dispatcher, listener))
+    };
+    // A service that cannot start ends in order too, so that the next does not report a crash.
+    let (dispatcher, listener) = start_listening().inspect_err(|_: &Refusal| host.shut_down())?;
     on_ready(dispatcher.http.address());
     tracing::info!(pid = std::process::id(), "serving");
 
     let clients = accept_clients(listener, &dispatcher, idle_timeout, &shutdown).await;
-    if spawn_blocking(move || host.shut_down()).await.is_err() {
-        tracing::error!("the host panicked while it was shutting down");
-    }
+    let shutting_down = call_threads::start(&dispatcher.host, Priority::Stop, move || {
+        host.shut_down();
+        Ok(())
+    });
+    // It fails only by a panic, which has been logged.
+    let _ = shutting_down.await;
     let last_replies = async { tokio::join!(clients.join_all(), dispatcher.http.wait_until_idle()) };
     // The time runs out whenever a client stays connected, which is usual.
     let _ = timeout(SHUTDOWN_GRACE, last_replies).await;
@@ -122,8 +132,10 @@ async fn accept_clients(
                 }
             },
             Some(finished) = clients.join_next() => {
+                // Its sessions may still be running, with no client to stop them.
                 if finished.is_err() {
-                    tracing::error!("the task of a socket client panicked");
+                    tracing::error!("the task of a socket client panicked, so the service shuts down");
+                    return clients;
                 }
                 had_desktops = dispatcher.host.has_desktops();
             }

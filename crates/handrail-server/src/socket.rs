@@ -2,60 +2,69 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use handrail_contract::{LimitKind, Reason, limits};
-use handrail_core::{Caller, Origin, Principal};
+use handrail_contract::{LimitKind, Reason, Refusal, limits};
+use handrail_core::{Caller, Origin, Principal, Token};
 use handrail_host::{Call, Client, Peer};
 use handrail_ipc::wire::{
     CallResponse, ClientHello, ClientMessage, Command, FirstMessage, Greeting, PROTOCOL, Scope,
-    refusal_reply, to_json,
+    StableCommand, refusal_reply, to_json,
 };
 use handrail_os::json_lines;
 use handrail_os::local::ServiceEnd;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::io::{AsyncWriteExt as _, BufReader, ReadHalf, WriteHalf};
-use tokio::sync::mpsc;
-use tokio::task::spawn_blocking;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
+use crate::call_threads::{self, Priority};
 use crate::commands::Dispatcher;
 
 const MAX_MESSAGE_BYTES: usize = 2 * limits::REQUEST_BYTES;
+/// How long a client that has connected may take to say what it wants.
+const FIRST_MESSAGE_TIMEOUT: Duration = Duration::from_secs(30);
+/// The most replies that a client may be owed. With that many, no more of its messages are read.
+const MAX_UNANSWERED: usize = 4 * limits::CALLS_AT_ONCE;
 
 /// Greets a client, and runs its calls concurrently. When it disconnects, cancels its calls and ends its sessions.
 pub(crate) async fn serve_client(stream: ServiceEnd, pid: i32, dispatcher: Arc<Dispatcher>) {
     let (reader, writer) = tokio::io::split(stream);
     let mut reader = BufReader::new(reader);
-    let sender = MessageSender::spawn(writer);
-    sender.send(&Greeting {
+    let sender = MessageSender(writer.into());
+    let greeting = Greeting {
         protocol: PROTOCOL,
         version: env!("CARGO_PKG_VERSION").into(),
         pid: std::process::id(),
         replaced: handrail_os::installation::is_replaced(),
-    });
-    let last_task = match read_message(&mut reader, pid).await {
-        None => return,
-        Some(FirstMessage::Stable { command }) => {
-            spawn_blocking(move || sender.send(&dispatcher.run_stable(command)))
-        }
-        Some(FirstMessage::Hello(ClientHello { origin, sandbox_access, login })) => {
-            let client = Arc::new(Client { peer: Peer::Process(pid), login, sandbox_access });
-            let connection =
-                Arc::new(ClientConnection { dispatcher, origin, client, sender, calls: Mutex::default() });
-            while let Some(message) = read_message(&mut reader, pid).await {
-                match message {
-                    ClientMessage::Call { id, command } => connection.start_call(id, command),
-                    ClientMessage::Cancel { id } => connection.cancel_call(id),
-                }
-            }
-            connection.cancel_all_calls();
-            spawn_blocking(move || connection.end_sessions())
-        }
     };
-    if last_task.await.is_err() {
-        tracing::error!(pid, "a thread that served a socket client panicked");
+    sender.send(&greeting).await;
+    match timeout(FIRST_MESSAGE_TIMEOUT, read_message(&mut reader, pid)).await {
+        Ok(Some(FirstMessage::Stable { command })) => {
+            sender.send(&run_stable(dispatcher, command).await).await
+        }
+        Ok(Some(FirstMessage::Hello(ClientHello { origin, sandbox_access, login }))) => {
+            let client = Arc::new(Client { peer: Peer::Process(pid), login, sandbox_access });
+            let connection = ClientConnection { dispatcher, origin, client, sender, calls: Mutex::default() };
+            Arc::new(connection).serve(reader, pid).await;
+        }
+        Ok(None) | Err(_) => {}
     }
+}
+
+/// Runs a stable command, which no limit applies to. A Stop fences its sessions on this thread, before anything else.
+async fn run_stable(dispatcher: Arc<Dispatcher>, command: StableCommand) -> Value {
+    let host = dispatcher.host.clone();
+    let result = if let StableCommand::Stop(only) = &command {
+        let stop = host.owner.begin_stop(&Token::owner(), only.as_ref());
+        call_threads::start(&host, Priority::Stop, || Ok(to_json(&stop.finish()?))).await
+    } else {
+        call_threads::start(&host, Priority::Stop, move || Ok(dispatcher.run_stable(command))).await
+    };
+    result.unwrap_or_else(|refusal| to_json(&refusal_reply(false, refusal)))
 }
 
 /// Reads the next message. Returns `None` at the end of the stream, and for anything that no client would send.
@@ -77,26 +86,13 @@ async fn read_message<T: DeserializeOwned>(
     }
 }
 
-/// Queues messages for a client, from any thread and without blocking.
-struct MessageSender(mpsc::UnboundedSender<Vec<u8>>);
+/// Writes whole messages to a client, one task at a time.
+struct MessageSender(tokio::sync::Mutex<WriteHalf<ServiceEnd>>);
 
 impl MessageSender {
-    /// Starts the task that writes the queued messages, until the sender is dropped or the client has gone.
-    fn spawn(mut writer: WriteHalf<ServiceEnd>) -> Self {
-        let (sender, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
-        tokio::spawn(async move {
-            while let Some(line) = lines.recv().await {
-                if writer.write_all(&line).await.is_err() {
-                    break;
-                }
-            }
-        });
-        Self(sender)
-    }
-
-    /// Queues a message, or drops it if the client has gone.
-    fn send(&self, message: &impl Serialize) {
-        let _ = self.0.send(json_lines::encode(message));
+    /// Writes a message. If the client has gone, the reader of its messages finds that out.
+    async fn send(&self, message: &impl Serialize) {
+        let _ = self.0.lock().await.write_all(&json_lines::encode(message)).await;
     }
 }
 
@@ -110,16 +106,78 @@ struct ClientConnection {
 }
 
 impl ClientConnection {
-    /// Runs a command on a new thread, which sends the response. Refuses it if too many calls are in progress.
-    fn start_call(self: &Arc<Self>, id: u64, command: Command) {
-        if self.calls.lock().len() >= limits::CALLS_AT_ONCE {
-            let refusal =
-                LimitKind::Concurrency.exceeded(format!("at most {} calls at once", limits::CALLS_AT_ONCE));
-            let reply = to_json(&refusal_reply(command.is_act(), refusal));
-            self.sender.send(&CallResponse { id, reply });
-            return;
+    /// Runs the client's calls until it disconnects, and then ends what it has started.
+    async fn serve(self: Arc<Self>, mut reader: BufReader<ReadHalf<ServiceEnd>>, pid: i32) {
+        let client_slot = self.dispatcher.socket_limits.admit_client();
+        let unanswered = Arc::new(Semaphore::new(MAX_UNANSWERED));
+        while let Ok(owed) = unanswered.clone().acquire_owned().await
+            && let Some(message) = read_message(&mut reader, pid).await
+        {
+            match message {
+                ClientMessage::Call { id, command } if client_slot.is_some() || command.is_stop() => {
+                    self.start_call(id, command, owed)
+                }
+                ClientMessage::Call { id, command } => {
+                    let refusal = Reason::ResourceExhausted.because("the service has too many clients");
+                    self.respond(id, command.is_act(), Err(refusal)).await;
+                    break;
+                }
+                ClientMessage::Cancel { id } => self.cancel_call(id),
+            }
         }
-        let Scope { conversation, turn } = match &command {
+        self.cancel_all_calls();
+        let host = &self.dispatcher.host;
+        host.disconnect(&self.origin);
+        let connection = self.clone();
+        let ending_join = call_threads::start(host, Priority::Stop, move || {
+            connection.dispatcher.lending.end_join(&connection.origin, Reason::SupervisorLost);
+            Ok(())
+        });
+        // It fails only by a panic, which has been logged.
+        let _ = ending_join.await;
+    }
+
+    /// Starts a command, and a task that sends its response. `owed` counts that response until it has been written.
+    fn start_call(self: &Arc<Self>, id: u64, command: Command, owed: OwnedSemaphorePermit) {
+        let is_act = command.is_act();
+        let priority = if command.is_stop() { Priority::Stop } else { Priority::Ordinary };
+        let started = self.admit(priority).map(|slot| {
+            let call = self.register_call(id, &command);
+            let dispatcher = self.dispatcher.clone();
+            let work = move || Ok(dispatcher.run(&call, command));
+            (slot, call_threads::start(&self.dispatcher.host, priority, work))
+        });
+        let connection = self.clone();
+        tokio::spawn(async move {
+            match started {
+                // The slot is held until the reply is written, so that a client that reads nothing cannot pile them up.
+                Ok((_slot, running)) => {
+                    let result = running.await;
+                    connection.calls.lock().remove(&id);
+                    connection.respond(id, is_act, result).await;
+                }
+                Err(refusal) => connection.respond(id, is_act, Err(refusal)).await,
+            }
+            drop(owed);
+        });
+    }
+
+    /// Takes one of the slots that all clients share, unless too many calls are in progress. A Stop needs none.
+    fn admit(&self, priority: Priority) -> Result<Option<OwnedSemaphorePermit>, Refusal> {
+        if priority == Priority::Stop {
+            return Ok(None);
+        }
+        if self.calls.lock().len() >= limits::CALLS_AT_ONCE {
+            return Err(
+                LimitKind::Concurrency.exceeded(format!("at most {} calls at once", limits::CALLS_AT_ONCE))
+            );
+        }
+        self.dispatcher.socket_limits.admit_call().map(Some)
+    }
+
+    /// Begins a call for a command, and remembers it so that it can be cancelled.
+    fn register_call(&self, id: u64, command: &Command) -> Arc<Call> {
+        let Scope { conversation, turn } = match command {
             Command::Tool { scope, .. } => scope.clone(),
             _ => Scope::default(),
         };
@@ -127,14 +185,13 @@ impl ClientConnection {
             Caller { principal: Principal::local(), origin: self.origin.clone(), conversation, turn };
         let call = Arc::new(self.dispatcher.host.begin_call(caller, self.client.clone()));
         self.calls.lock().insert(id, call.clone());
-        let connection = self.clone();
-        // This is no thread pool, in which a Stop could wait behind other calls.
-        std::thread::spawn(move || {
-            let _log_on_panic = LogOnPanic;
-            let reply = connection.dispatcher.run(&call, command);
-            connection.calls.lock().remove(&id);
-            connection.sender.send(&CallResponse { id, reply });
-        });
+        call
+    }
+
+    /// Sends the response to a call.
+    async fn respond(&self, id: u64, is_act: bool, result: Result<Value, Refusal>) {
+        let reply = result.unwrap_or_else(|refusal| to_json(&refusal_reply(is_act, refusal)));
+        self.sender.send(&CallResponse { id, reply }).await;
     }
 
     /// Cancels one call, if it is still in progress. The call still sends its response.
@@ -148,23 +205,6 @@ impl ClientConnection {
     fn cancel_all_calls(&self) {
         for call in self.calls.lock().values() {
             self.dispatcher.host.cancel(call);
-        }
-    }
-
-    /// Ends the sessions that belong to this connection, and the lending that it started. This blocks.
-    fn end_sessions(&self) {
-        self.dispatcher.host.disconnect(&self.origin);
-        self.dispatcher.lending.end_join(&self.origin, Reason::SupervisorLost);
-    }
-}
-
-/// Logs an error if it is dropped because its call's thread is panicking.
-struct LogOnPanic;
-
-impl Drop for LogOnPanic {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            tracing::error!("the thread of a socket call panicked");
         }
     }
 }

@@ -7,6 +7,11 @@ use rusqlite::{Connection, params};
 use crate::json::{from_json, to_json};
 use crate::{Result, Store};
 
+/// Formats a time as the database has it: RFC 3339 in UTC, of a fixed length, so that text sorts by time.
+pub(crate) fn format_time(time: jiff::Timestamp) -> String {
+    format!("{time:.3}")
+}
+
 /// Adds an entry to the audit, with the present time. `fill` sets its optional fields.
 pub(crate) fn append(
     database: &Connection,
@@ -15,7 +20,7 @@ pub(crate) fn append(
     fill: impl FnOnce(&mut AuditEntry),
 ) -> Result<()> {
     let mut entry = AuditEntry::default();
-    entry.at = format!("{:.3}", jiff::Timestamp::now());
+    entry.at = format_time(jiff::Timestamp::now());
     entry.session = session.to_string();
     entry.event = event.into();
     fill(&mut entry);

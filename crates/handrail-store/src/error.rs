@@ -15,6 +15,12 @@ pub enum Error {
     Database(#[from] rusqlite::Error),
     #[error("{DATABASE}: {0}")]
     Migration(#[from] rusqlite_migration::Error),
+    #[error("{DATABASE} is damaged: {0}")]
+    Damaged(String),
+    #[error("{DATABASE}: {0}")]
+    File(#[source] std::io::Error),
+    #[error("no copy was written to {}: {source}", path.display())]
+    Backup { path: std::path::PathBuf, source: std::io::Error },
     #[error("{DIGEST_KEY}: {0}")]
     Key(#[from] std::io::Error),
 }

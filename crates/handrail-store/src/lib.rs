@@ -4,22 +4,25 @@
 
 mod acts;
 mod audit;
+mod backup;
+pub mod damage;
 mod digest;
 mod error;
 pub mod evidence;
 mod file_names;
 mod json;
 mod machines;
+mod retention;
 mod schema;
 mod sessions;
 mod store;
 mod tokens;
 mod vendor_calls;
 
+pub use backup::back_up;
 pub use digest::DigestKey;
 pub use error::{Error, Result};
 pub use file_names::DATABASE;
 pub use machines::MachineRecord;
-pub use schema::check_version;
 pub use store::Store;
 pub use vendor_calls::CallInAct;

@@ -7,14 +7,26 @@ use rusqlite::{OptionalExtension as _, params};
 use crate::json::{from_json, to_json};
 use crate::{Result, Store, audit};
 
+/// A session's record as it is stored. Readers ignore the extra field.
+#[derive(serde::Serialize)]
+struct StoredSession<'a> {
+    #[serde(flatten)]
+    record: &'a SessionRecord,
+    /// When the session was closed, from which its retention counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    closed_at: Option<String>,
+}
+
 impl Store {
     /// Adds or updates a session's record. A change of state or generation is audited too.
     pub fn save_session(&mut self, record: &SessionRecord) -> Result<()> {
         let before = self.session(&record.id)?.map(|before| (before.state, before.generation));
+        let is_closed = record.state == SessionState::Closed;
+        let closed_at = is_closed.then(|| audit::format_time(jiff::Timestamp::now()));
         let transaction = self.database.transaction()?;
         transaction.execute(
             "INSERT INTO sessions VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET closed = ?2, record = ?3",
-            params![record.id.0, record.state == SessionState::Closed, to_json(record)],
+            params![record.id.0, is_closed, to_json(&StoredSession { record, closed_at })],
         )?;
         if before != Some((record.state, record.generation)) {
             audit::append(&transaction, &record.id, &record.state.to_string(), |entry| {

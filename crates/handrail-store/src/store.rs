@@ -16,4 +16,9 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         Ok(Self { database: schema::open(folder)? })
     }
+
+    /// Moves everything from the write-ahead log into the database's own file, so that a copy of that file is whole.
+    pub fn checkpoint(&self) -> Result<()> {
+        Ok(self.database.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+    }
 }

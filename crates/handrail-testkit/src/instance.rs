@@ -121,12 +121,9 @@ impl Instance {
     }
 
     /// Starts a service that has the named display as its unattended one, with these environment variables.
-    ///
-    /// The service ignores SIGXFSZ, so that a test can simulate a full disk with a limit on the size of its files.
     pub fn serve_unattended_with_env(&mut self, display: &str, environment: Vec<(&str, String)>) {
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", "trap '' XFSZ; exec \"$@\"", "sh"]);
-        command.arg(&self.binary).args(["serve", "--unattended", "--display", display]);
+        let mut command = Command::new(&self.binary);
+        command.args(["serve", "--unattended", "--display", display]);
         command.env_clear().envs(environment).env("HANDRAIL_HOME", &self.home);
         self.serve(command);
     }

@@ -51,6 +51,11 @@ impl Lender {
         self.join.wait().unwrap().code().unwrap()
     }
 
+    /// Whether the process has ended.
+    pub fn has_exited(&mut self) -> bool {
+        self.join.try_wait().unwrap().is_some()
+    }
+
     /// Returns the `join` process.
     pub fn process(&self) -> Process {
         Process::from_child(&self.join)

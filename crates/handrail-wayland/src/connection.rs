@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
 use handrail_desktop::{Deadline, Result};
+use handrail_os::threads::abort_on_panic;
 use parking_lot::Mutex;
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::{Dispatch, Proxy, QueueHandle};
@@ -92,7 +93,7 @@ impl Connection {
         let globals = Arc::<Mutex<Vec<Global>>>::default();
         let registry = client.display().get_registry(&queue, registry_handler(globals.clone()));
         std::thread::spawn(move || {
-            while event_queue.blocking_dispatch(&mut Dispatcher).is_ok() {}
+            while abort_on_panic(|| event_queue.blocking_dispatch(&mut Dispatcher)).is_ok() {}
             on_disconnect();
         });
         let compositor_pid = peer.pid.as_raw_nonzero().get() as u32;

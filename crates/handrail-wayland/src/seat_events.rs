@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 
 use handrail_desktop::SeatEvent;
+use handrail_os::threads::abort_on_panic;
 
 /// Queues seat events for the host. A queued `None` ends the delivery thread.
 #[derive(Clone)]
@@ -35,7 +36,7 @@ impl SeatEventReceiver {
         let receiver = self.0;
         std::thread::spawn(move || {
             while let Ok(Some(event)) = receiver.recv() {
-                on_event(event);
+                abort_on_panic(|| on_event(event));
             }
         });
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use handrail_desktop::{DisplayAddress, Frame, HeldInput, Result, Seat, SeatEvent, Topology};
+use handrail_os::threads::abort_on_panic;
 use x11rb::protocol::screensaver::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
     AtomEnum, ConnectionExt as _, GrabMode, GrabStatus, MapState, PropMode, WindowClass,
@@ -49,7 +50,7 @@ impl X11Seat {
         let panel = Arc::new(Panel::create(&display)?);
         let listener = SeatListener::new(Display::connect(address, None)?, panel.clone())?;
         let _listener = listener.display.shutdown_guard()?;
-        std::thread::spawn(move || listener.run(&*on_event));
+        std::thread::spawn(move || abort_on_panic(|| listener.run(&*on_event)));
         Ok(Self { display, panel, instance, _listener })
     }
 

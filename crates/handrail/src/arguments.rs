@@ -32,6 +32,11 @@ pub enum CliCommand {
     Agent(AgentCommand),
     #[command(flatten)]
     Owner(OwnerCommand),
+    /// Write a whole copy of the database to a new file. The service may be running
+    Backup {
+        /// The file to create
+        file: PathBuf,
+    },
     /// Check that this machine can run desktops, and say how to get what is missing
     Doctor {
         /// Also test your real screen, using a temporary window. Do not touch the mouse or keyboard meanwhile

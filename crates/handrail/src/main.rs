@@ -3,6 +3,7 @@
 mod access;
 mod agent;
 mod arguments;
+mod backup;
 mod doctor;
 mod join;
 mod machines;
@@ -89,6 +90,7 @@ async fn run(command: CliCommand, output: Output) -> Result<ExitCode, Refusal> {
         CliCommand::Join(arguments) => Ok(join::run(arguments, home, output).await),
         CliCommand::Leave => Ok(join::leave(home, output).await),
         CliCommand::Token(command) => Ok(access::run_token_command(command, home, output).await),
+        CliCommand::Backup { file } => backup::run(&home, &file, output),
         CliCommand::Doctor { self_test } => Ok(doctor::run(&home, self_test, output).await),
         CliCommand::Owner(command) => Ok(run_owner_command(command, home, output).await),
         CliCommand::Internal(_) | CliCommand::Completions { .. } => {

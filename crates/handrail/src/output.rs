@@ -66,7 +66,7 @@ impl Output {
     /// Prints the sessions' states that an owner's command returned, and returns the exit status.
     ///
     /// `ends_input` says that the command was meant to end input, as `stop` is. A session that has not been
-    /// cleaned up then makes the exit status [`INPUT_MAY_BE_HELD`].
+    /// cleaned up then makes the exit status [`INPUT_MAY_BE_HELD`], and a change that could not be saved makes it a failure.
     pub fn print_status(self, reply: Value, ends_input: bool) -> ExitCode {
         let Ok(status) = OwnerStatus::deserialize(&reply) else {
             return self.print_failed_command(&reply);
@@ -74,6 +74,8 @@ impl Output {
         self.print(&status, || show::format_status(&status));
         if ends_input && is_any_unclean(&status.sessions) {
             INPUT_MAY_BE_HELD.into()
+        } else if ends_input && status.save_error.is_some() {
+            ExitCode::FAILURE
         } else {
             ExitCode::SUCCESS
         }

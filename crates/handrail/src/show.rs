@@ -81,6 +81,9 @@ pub fn format_status(status: &OwnerStatus) -> String {
             "\n{clients} that you stopped cannot start a session until you run `handrail resume`."
         ));
     }
+    for warning in status.warnings.iter().flatten() {
+        lines.push(escape_control_characters(&format!("\nWarning: {warning}")));
+    }
     lines.join("\n")
 }
 

@@ -181,6 +181,18 @@ impl Rules {
         })
     }
 
+    /// Returns a machine's isolated desktops that are paused only by a lost channel or stale policy.
+    ///
+    /// The hub resumes these once the lender has fresh policy. The lender refuses if its own owner has paused one too.
+    pub fn sessions_to_resume(&self, registration: &str) -> Vec<SessionId> {
+        let mut sessions = self.borrowed_sessions(registration);
+        sessions.retain(|id| {
+            let record = &self.sessions[id].record;
+            !self.shutting_down && !record.is_attached() && record.is_paused_by_lost_channel()
+        });
+        sessions
+    }
+
     /// Pauses a session whose lender cannot be reached, or quarantines it if it was ending.
     pub(crate) fn on_disconnect(&mut self, id: &SessionId) {
         self.pause(id, Reason::MachineUnavailable);
@@ -224,6 +236,10 @@ impl Rules {
                 SessionState::Active => None,
                 _ => Some(report.state_reason.unwrap_or(Reason::MachineUnavailable)),
             };
+        }
+        // The lender may never have heard of a pause that was made here while it was away.
+        if record.is_paused_by_lost_channel() && before.state_reason == Some(Reason::UserPaused) {
+            record.state_reason = before.state_reason;
         }
         record.access = report.access;
         record.generation = report.generation;

@@ -53,7 +53,7 @@ impl Session {
             last_job: 0,
         }));
         let desktop = Desktop::new(
-            DesktopBackend::Attached(Arc::new(IdleOwner)),
+            DesktopBackend::Attached(Arc::new(IdleOwner(screen.screen()))),
             Capabilities::default(),
             screen.screen(),
             screen.accessibility(),
@@ -196,7 +196,7 @@ impl Lease for TestLease {
 }
 
 /// An owner who shares the whole screen, and does nothing.
-struct IdleOwner;
+struct IdleOwner(Arc<dyn handrail_desktop::Screen>);
 
 impl OwnerScreen for IdleOwner {
     fn refresh(&self) -> Result<()> {
@@ -213,6 +213,10 @@ impl OwnerScreen for IdleOwner {
 
     fn shared_areas(&self) -> Vec<Rect> {
         vec![Rect::new(0, 0, 1024, 768)]
+    }
+
+    fn whole_layout(&self) -> Result<handrail_desktop::Layout> {
+        self.0.layout()
     }
 
     fn panel(&self) -> u64 {

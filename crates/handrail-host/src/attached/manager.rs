@@ -124,7 +124,10 @@ impl DisplayManager {
             claim,
             config.attached.trust_xtest,
         )?;
-        upkeep::start(display.clone(), painter);
+        if let Err(refusal) = upkeep::start(display.clone(), painter) {
+            display.close_if_empty();
+            return Err(refusal);
+        }
         Ok(display)
     }
 

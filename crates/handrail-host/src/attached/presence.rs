@@ -9,6 +9,7 @@ use handrail_contract::Reason;
 use handrail_core::{ClickSource, ProcessIdentity, Rules, SessionId, Time};
 use handrail_desktop::{Layout, Point, Screen, SeatEvent, WindowKey};
 use handrail_indicator::{HitArea, Requester};
+use handrail_os::threads;
 use parking_lot::Mutex;
 
 use crate::coordinator::Coordinator;
@@ -120,7 +121,7 @@ impl Presence {
                 *self.guardian_process.lock() = Some(process.clone());
                 self.for_each_session(|rules, _, id| rules.handle_process_started(id, process.clone()));
                 // Recovery must be able to find a guardian before it is given a job.
-                self.coordinator.store.wait_for_changes();
+                self.coordinator.wait_briefly_for_save();
             }
             GuardianEvent::PersonActive => {
                 self.on_seat_event(SeatEvent::PersonActive);
@@ -191,10 +192,13 @@ impl Presence {
         }
         let presence = self.clone();
         // Listing windows can be slow, and the guardian's answers must not wait behind it.
-        std::thread::spawn(move || {
-            presence.on_press(|layout| layout.active);
+        let find_window = move || {
+            threads::abort_on_panic(|| presence.on_press(|layout| layout.active));
             presence.is_finding_active_window.store(false, Ordering::Relaxed);
-        });
+        };
+        if let Err((find_window, _)) = threads::try_spawn(find_window) {
+            find_window();
+        }
     }
 
     /// Records the person's key press or click, in the window that `find_window` picks.

@@ -41,6 +41,10 @@ impl OwnerScreen for SharedScreen {
         })
     }
 
+    fn whole_layout(&self) -> Result<Layout> {
+        self.display.screen.layout()
+    }
+
     fn panel(&self) -> u64 {
         self.display.seat.panel()
     }

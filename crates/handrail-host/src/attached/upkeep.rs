@@ -21,7 +21,7 @@ const RESTART_INTERVAL: Duration = Duration::from_secs(5);
 const SLEEP_THRESHOLD: Duration = Duration::from_secs(3);
 
 /// Starts the display's upkeep thread, which ends when the display closes. An unattended display has no painter.
-pub(super) fn start(display: Arc<AttachedDisplay>, painter: Option<Painter>) {
+pub(super) fn start(display: Arc<AttachedDisplay>, painter: Option<Painter>) -> Result<()> {
     let panel = painter.map(|painter| Panel {
         painter,
         cards: Vec::new(),
@@ -36,7 +36,8 @@ pub(super) fn start(display: Arc<AttachedDisplay>, painter: Option<Painter>) {
         wall_time: SystemTime::now(),
         is_failing: false,
     };
-    std::thread::spawn(move || upkeep.run());
+    handrail_os::threads::spawn_essential(move || upkeep.run())
+        .map_err(|error| Reason::ResourceExhausted.caused_by(error))
 }
 
 /// The state of the upkeep thread.
@@ -65,6 +66,7 @@ impl Upkeep {
     /// Looks after the display until it closes.
     fn run(mut self) {
         while !self.display.is_closed() {
+            self.display.coordinator.apply_stop_marks();
             self.pause_after_sleep();
             self.keep_guardian_running();
             self.open_system_dialog_if_awaited();

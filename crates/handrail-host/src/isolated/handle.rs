@@ -149,7 +149,7 @@ impl SessionEvents {
         for process in pids.iter().copied().filter_map(processes::identify) {
             self.coordinator.decide(|rules, _| rules.handle_process_started(&self.session, process));
         }
-        self.coordinator.store.wait_for_changes();
+        self.coordinator.wait_briefly_for_save();
     }
 
     /// Records a new guardian, or fences the session for a lost one.

@@ -108,7 +108,7 @@ impl<'a> IsolatedStart<'a> {
         lease: &CallLease,
         permit: Permit,
     ) -> Result<Reply> {
-        self.coordinator.store.flush()?;
+        self.coordinator.store.flush().wait()?;
         let desktop = handle.start(self.coordinator, platform, &self.spec, &lease.session)?;
         let desktop = &desktop.executor;
         let deadline = self.call.deadline(FIRST_WINDOW_TIMEOUT);

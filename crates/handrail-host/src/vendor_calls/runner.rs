@@ -7,7 +7,7 @@ use handrail_contract::{
     ActRequest, Action, InputOutcome, LimitKind, Observation, Reason, Receipt, Refusal, Reply, limits,
 };
 use handrail_core::plan::check_limit;
-use handrail_core::{ActLock, Digest, ObservationId, SessionId};
+use handrail_core::{Digest, ObservationId, SessionId};
 use handrail_desktop::Result;
 use handrail_executor::ports::Lease as _;
 use handrail_executor::{BatchOutcome, Desktop, ObserveOptions};
@@ -16,7 +16,7 @@ use handrail_store::CallInAct;
 use super::compile::{CompiledCalls, compile, no_picture, no_pointer};
 use super::progress::CallProgress;
 use super::types::{CallOutcome, PicturePolicy, VendorAction, VendorCall};
-use crate::act::ActRunner;
+use crate::act::{ActRunner, SessionLock};
 use crate::call::Call;
 use crate::coordinator::Coordinator;
 use crate::desktop_handle::SessionDesktop;
@@ -94,15 +94,12 @@ impl VendorCallRunner<'_> {
     }
 
     /// Runs the calls' batch, if they have one, and unlocks the session.
-    fn run_locked(&self, lock: ActLock) -> CallProgress {
+    fn run_locked(&self, lock: SessionLock) -> CallProgress {
         let prepared =
             self.prepare().unwrap_or_else(|refusal| Prepared::Finished(CallProgress::refused(0, refusal)));
         let (desktop, compiled, intent) = match prepared {
             Prepared::Batch { desktop, compiled, intent } => (desktop, compiled, intent),
-            Prepared::Finished(progress) => {
-                self.acts.unlock_session(lock, None);
-                return progress;
-            }
+            Prepared::Finished(progress) => return progress,
         };
         // The drag is stored while the session is locked, so that the next calls find it as these leave it.
         desktop.vendor_state.lock().drag = compiled.drag;

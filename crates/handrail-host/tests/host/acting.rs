@@ -5,7 +5,7 @@ use std::thread;
 use handrail_contract::{InputOutcome, Reason, ReceiptStatus, SessionState};
 use serde_json::json;
 
-use crate::support::agent::{Agent, receipt, succeeded};
+use crate::support::agent::{Agent, observation_id, receipt, succeeded};
 use crate::support::editor::{FIELD, TITLE, typed};
 use crate::support::host::TestHost;
 
@@ -133,4 +133,23 @@ fn a_desktop_has_one_full_session_which_others_may_watch() {
     // The watcher's end leaves the other session's observation whole.
     succeeded(host.type_text(&full, "b"));
     assert_eq!(typed(&host.screen), "b");
+}
+
+#[test]
+fn a_panic_during_an_act_leaves_its_outcome_unknown_and_the_session_answering() {
+    let host = TestHost::unattended();
+    let field = handrail_fake::FakeElement::new(handrail_desktop::Role::Button, "Send").at(20, 40, 80, 30);
+    host.screen.open(handrail_fake::FakeWindow::new("Mail").with(field));
+    host.screen.on_press("Send", |_| panic!("a back end has a bug"));
+    let started = host.start_attached();
+    let actions = json!([{"action": "press", "name": "Send"}]);
+    let act =
+        json!({"session": started.session, "observation": observation_id(&started), "actions": actions});
+    let outcome =
+        std::thread::scope(|scope| scope.spawn(|| host.call_tool("computer_act", act.clone())).join());
+    assert!(outcome.is_err());
+
+    let again = host.call_tool("computer_act", act);
+    assert_eq!((again.reason, receipt(&again).duplicate), (Some(Reason::OutcomeUnknown), true));
+    assert_eq!(host.stop_all().sessions[0].state, handrail_contract::SessionState::Closed);
 }

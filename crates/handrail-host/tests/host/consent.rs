@@ -135,3 +135,26 @@ fn a_blocked_page_ends_the_session_unseen_and_bars_its_client() {
     assert_eq!(host.wait_for_state(&started, SessionState::Closed).state_reason, Some(Reason::BlockedUrl));
     assert_eq!(host.try_start(json!({})).reason, Some(Reason::UserStopped));
 }
+
+#[test]
+fn a_blocked_page_counts_as_soon_as_one_pixel_of_it_is_on_a_shared_monitor() {
+    let host = TestHost::attended();
+    host.home.configure("[policy]\nblocked-urls = ['bank.example']");
+    let left = Monitor { name: "LEFT".into(), area: Rect::new(0, 0, 500, 400) };
+    let right = Monitor { name: "RIGHT".into(), area: Rect::new(500, 0, 300, 400) };
+    host.screen.person().set_monitors(vec![left, right]);
+    let open_bank_at = |x| {
+        let page =
+            FakeElement::new(Role::Document, "Accounts").at(0, 0, 200, 200).with_url("https://bank.example/");
+        host.screen.open(FakeWindow::new("Bank").with_app("firefox").at(x, 50, 200, 200).with(page));
+    };
+    let asked = host.ask_for_screen("observe");
+    panel::wait_for_button(&host.screen, ALLOW);
+    panel::click(&host.screen, TICKED_MONITOR);
+    panel::click(&host.screen, ALLOW);
+
+    open_bank_at(500);
+    succeeded(host.observe(&asked));
+    open_bank_at(499);
+    assert_refused_unseen(&host.observe(&asked), Reason::BlockedUrl);
+}

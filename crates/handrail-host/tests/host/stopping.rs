@@ -201,7 +201,7 @@ fn access_lowered_in_the_configuration_reaches_a_running_batch() {
     assert_cut_short(&host, &reply, Reason::AccessDenied);
 
     // Raising the limit again gives nothing back.
-    host.home.configure("");
+    host.home.configure("[policy]\naccess = 'full'");
     assert_eq!(host.type_text(&host.observe(&started), "x").reason, Some(Reason::AccessDenied));
     assert_eq!(host.status(&started).access, Some(Access::Observe));
 }

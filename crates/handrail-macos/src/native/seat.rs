@@ -5,6 +5,7 @@ use std::sync::{Arc, mpsc};
 
 use handrail_contract::Reason;
 use handrail_desktop::{Frame, HeldInput, InputClassifier, RawInputEvent, Result, Seat, SeatEvent, Topology};
+use handrail_os::threads::abort_on_panic;
 use objc2_core_graphics::{CGEventSource, CGEventSourceStateID, CGEventType, CGMouseButton};
 
 use super::layout::{Displays, layout};
@@ -32,14 +33,14 @@ impl MacSeat {
         let is_closed = seat.is_closed.clone();
         // Sending cannot fail, because this thread waits for it.
         std::thread::spawn(move || {
-            tap::listen(event_sender, &is_closed, move || _ = started_sender.send(()))
+            abort_on_panic(|| tap::listen(event_sender, &is_closed, move || _ = started_sender.send(())))
         });
         started
             .recv()
             .map_err(|error| Reason::PrerequisiteMissing.because(PERMISSIONS[2].remedy()).caused_by(error))?;
         let is_closed = seat.is_closed.clone();
         let panel = seat.panel.clone();
-        std::thread::spawn(move || forward_events(events, &panel, &is_closed, &*on_event));
+        std::thread::spawn(move || abort_on_panic(|| forward_events(events, &panel, &is_closed, &*on_event)));
         Ok(seat)
     }
 }

@@ -77,3 +77,9 @@ pub fn prepare_to_serve() {
     }
     rustix::process::umask(Mode::RWXG | Mode::RWXO);
 }
+
+/// Returns how many files this process may have open.
+pub(crate) fn open_file_limit() -> usize {
+    let limit = getrlimit(Resource::Nofile).current;
+    limit.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX)
+}

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::{UnixListener, UnixStream};
 
+use crate::descriptors::Reserve;
+
 /// The socket's name in the state folder.
 const SOCKET: &str = "handrail.sock";
 
@@ -18,6 +20,7 @@ pub type ServiceEnd = UnixStream;
 pub struct Listener {
     listener: UnixListener,
     path: PathBuf,
+    reserve: Reserve,
 }
 
 impl Listener {
@@ -27,13 +30,15 @@ impl Listener {
         // Usually there is none. If a dead service's socket cannot be removed, binding fails.
         let _ = std::fs::remove_file(&path);
         let folder = File::open(state)?;
-        Ok(Self { listener: UnixListener::bind(short_path(state, &folder))?, path })
+        Ok(Self { listener: UnixListener::bind(short_path(state, &folder))?, path, reserve: Reserve::take() })
     }
 
     /// Accepts the next client, and returns its connection and its pid. It fails for another user's. It is safe to
     /// cancel.
     pub async fn accept(&mut self) -> io::Result<(ServiceEnd, i32)> {
-        let (stream, _) = self.listener.accept().await?;
+        let accepting =
+            std::future::poll_fn(|context| self.reserve.poll_accept(|| self.listener.poll_accept(context)));
+        let (stream, _) = accepting.await?;
         let pid = authenticate_peer(&stream)?;
         Ok((stream, pid))
     }

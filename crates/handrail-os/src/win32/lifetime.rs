@@ -93,3 +93,8 @@ pub fn redirect_output(log: Option<std::fs::File>) {
 
 /// Does nothing, because files on Windows inherit their folder's privacy, and open files have no limit to raise.
 pub fn prepare_to_serve() {}
+
+/// Returns how many files this process may have open, which Windows does not limit in practice.
+pub(crate) fn open_file_limit() -> usize {
+    usize::MAX
+}

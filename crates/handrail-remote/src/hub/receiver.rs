@@ -68,6 +68,9 @@ impl LenderReceiver {
                         .await;
                     } else {
                         self.registry.send_policy(&self.lender);
+                        self.sessions.resume_after_lost_channel(&self.lender, |session| {
+                            self.connection.send_command(|call| ToLender::Resume { call, session });
+                        });
                     }
                 }
                 Received::Control(ToHub::Report { session, summary }) => {

@@ -41,9 +41,10 @@ struct HubConnection {
 pub(super) async fn serve(join: &Arc<ActiveJoin>, socket: Socket) -> Result<(), Refusal> {
     let (outbox, mut inbox) = channel::open(socket);
     let connection = Arc::new(HubConnection::new(join.clone(), Arc::new(outbox)));
-    connection.ask_for_policy();
     let reporter = connection.reporter.clone();
-    std::thread::spawn(move || reporter.watch_sessions());
+    handrail_os::threads::spawn_essential(move || reporter.watch_sessions())
+        .map_err(|error| Reason::ResourceExhausted.caused_by(error))?;
+    connection.ask_for_policy();
     let outcome = tokio::select! {
         Err(failure) = connection.receive(&mut inbox) => Err(failure),
         () = connection.send_heartbeats() => Ok(()),
@@ -174,7 +175,8 @@ impl HubConnection {
             self.outbox.close("the hub has sent too many commands at once");
             return;
         };
-        std::thread::spawn(move || {
+        let host = self.join.host.clone();
+        host.standby.run(move || {
             self.join.host.sessions.wait_until_fenced(&sessions);
             self.reporter.report_changes();
             self.outbox.send_control(ToHub::Done { call });

@@ -197,14 +197,15 @@ impl Lending {
         let (failure, pairing_failure) = mpsc::channel();
         let pairing = invite_secret.map(|secret| Pairing { secret, failure });
         let thread_join = join.clone();
-        std::thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()
-                .expect("the system can poll files");
+        let exhausted = |error| Reason::ResourceExhausted.caused_by(error);
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(exhausted)?;
+        handrail_os::threads::spawn_essential(move || {
             runtime.block_on(stay_connected(thread_join, pairing));
+            drop(runtime);
             drop(alive);
-        });
+        })
+        .map_err(exhausted)?;
         if let Ok(refusal) = pairing_failure.recv() {
             return Err(refusal);
         }

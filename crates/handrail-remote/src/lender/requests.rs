@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use handrail_contract::{LimitKind, Refusal, limits};
+use handrail_contract::{LimitKind, Reason, Refusal, limits};
 use handrail_core::plan::check_limit;
 use handrail_core::{Caller, LenderEvent, Origin, Policy, Principal, SessionId, Token};
 use handrail_host::{Call, Client, Machine, Peer};
@@ -77,7 +77,7 @@ impl RequestRunner {
         drop(calls);
         let runner = self.clone();
         let guard = CallGuard { runner: self.clone(), label };
-        std::thread::spawn(move || {
+        let answer = move || {
             let outcome = match work {
                 Ok(work) => runner.run(&call, &guard.label, work, &attachment),
                 Err(RejectedWork { refusal, act: Some(ids) }) => {
@@ -90,8 +90,9 @@ impl RequestRunner {
             };
             let (response, attachment) = outcome.unwrap_or_else(|refusal| (refuse(refusal), Vec::new()));
             runner.respond(guard, response, attachment, has_picture);
-        });
-        Ok(())
+        };
+        // The error ends the connection, which pauses every session, and tells the hub that its call is lost.
+        handrail_os::threads::spawn(answer).map_err(|error| Reason::ResourceExhausted.caused_by(error))
     }
 
     /// Cancels the call with this number, and closes the file that it opened.
@@ -237,5 +238,9 @@ impl OutgoingResponse {
 impl Drop for CallGuard {
     fn drop(&mut self) {
         self.runner.calls.lock().remove(&self.label.call);
+        // The hub would otherwise wait for a response that never comes.
+        if std::thread::panicking() {
+            self.runner.outbox.close("the thread of a call has panicked");
+        }
     }
 }

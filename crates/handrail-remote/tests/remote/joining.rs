@@ -1,14 +1,15 @@
 //! Invites, what a machine may be used for, and the ways in which its membership is interrupted or ends.
 
 use handrail_contract::{Access, Grant, Reason, ReceiptStatus, SessionState};
-use handrail_ipc::wire::Command;
+use handrail_core::Token;
+use handrail_ipc::wire::{Command, StableCommand};
 use handrail_remote::protocol::Invite;
 use serde_json::json;
 
 use crate::lender::{MACHINE, TestLender, hub_and_lender, invite, isolated_only, start_on_lender};
 use crate::relay::Relay;
 use crate::service::TestService;
-use crate::support::agent::{Agent, succeeded};
+use crate::support::agent::{Agent, session_id, succeeded};
 use crate::support::editor::typed;
 use crate::support::host::interrupt_typing;
 
@@ -81,7 +82,7 @@ fn a_lowered_level_ends_a_running_session_at_the_lender() {
 }
 
 #[test]
-fn a_lost_channel_ends_typing_and_pauses_the_session_until_resume() {
+fn a_lost_channel_ends_typing_and_pauses_an_isolated_desktop_until_it_is_back() {
     let hub = TestService::start();
     let relay = Relay::to(&hub);
     let lender = TestLender::new();
@@ -97,11 +98,33 @@ fn a_lost_channel_ends_typing_and_pauses_the_session_until_resume() {
     lender.wait_for_status(|status| !status.connected && status.sessions[0].state == SessionState::Paused);
 
     relay.restore();
-    lender.wait_for_status(|status| status.connected);
-    hub.owner.run(Command::Resume(None));
     hub.owner.wait_for_state(&started, SessionState::Active);
     succeeded(hub.owner.observe(&started));
     assert_eq!(typed(&desktop), "abc");
+}
+
+#[test]
+fn a_pause_at_either_end_during_a_cut_outlasts_it() {
+    let hub = TestService::start();
+    let relay = Relay::to(&hub);
+    let lender = TestLender::new();
+    lender.join(&invite(&hub, Some(format!("https://{}", relay.address))), isolated_only()).unwrap();
+    let [at_hub, at_lender, unpaused] = [(); 3].map(|()| start_on_lender(&hub.owner));
+
+    relay.cut();
+    hub.owner.wait_for_state(&unpaused, SessionState::Paused);
+    lender.wait_for_status(|status| !status.connected);
+    hub.owner.run(Command::Stable(StableCommand::Pause(Some(session_id(&at_hub)))));
+    lender.local.host.owner.pause(&Token::owner(), Some(&session_id(&at_lender))).unwrap();
+    relay.restore();
+
+    hub.owner.wait_for_state(&unpaused, SessionState::Active);
+    for paused in [&at_hub, &at_lender] {
+        let reply = hub.owner.observe(paused);
+        assert_eq!((reply.state, reply.observation), (Some(SessionState::Paused), None));
+    }
+    hub.owner.run(Command::Resume(Some(session_id(&at_hub))));
+    succeeded(hub.owner.observe(&at_hub));
 }
 
 #[test]

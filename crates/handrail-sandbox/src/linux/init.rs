@@ -24,6 +24,39 @@ const CHROMIUM_FLAGS: &[&str] =
 /// Longer than any command that the service accepts, because a longer request would end the desktop.
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 
+/// How often the window manager and the session bus are each started again. After that the desktop goes on without it.
+const MAX_RESTARTS: u32 = 10;
+/// The arguments of the session bus.
+const BUS_ARGUMENTS: &str = "--config-file=/run/handrail/session-bus.conf --nofork --print-address";
+/// The arguments of the window manager.
+const WINDOW_MANAGER_ARGUMENTS: &str = "--sm-disable --config-file /run/handrail/openbox.xml";
+
+/// A program that the desktop's files and applications outlive, and that is started again if it ends.
+struct Helper {
+    program: &'static str,
+    arguments: &'static str,
+    /// It keeps the pipe of the program's output open.
+    process: Child,
+    restarts: u32,
+}
+
+impl Helper {
+    /// Starts the program.
+    fn start(program: &'static str, arguments: &'static str) -> io::Result<Self> {
+        Ok(Self { program, arguments, process: start_server(program, arguments)?, restarts: 0 })
+    }
+
+    /// Starts the program again, unless it has ended too often or cannot be started.
+    fn restart(&mut self) {
+        self.restarts += 1;
+        if self.restarts <= MAX_RESTARTS
+            && let Ok(process) = start_server(self.program, self.arguments)
+        {
+            self.process = process;
+        }
+    }
+}
+
 /// Launched applications by pid, each with its exit status once it has one.
 type LaunchedApps = Mutex<HashMap<i32, Option<i32>>>;
 
@@ -36,16 +69,14 @@ pub fn run(channel: UnixStream, [width, height]: [u32; 2], ports: &[u16]) -> io:
         ":0 -screen 0 {width}x{height}x24 -dpi 96 -s 0 -noreset -nolisten tcp -extension GLX -displayfd 1"
     );
     let mut display = start_server("Xvfb", &display_arguments)?;
-    let mut bus =
-        start_server("dbus-daemon", "--config-file=/run/handrail/session-bus.conf --nofork --print-address")?;
+    let mut bus = Helper::start("dbus-daemon", BUS_ARGUMENTS)?;
     wait_until_listening("Xvfb", &mut display)?;
-    let window_manager = start_server("openbox", "--sm-disable --config-file /run/handrail/openbox.xml")?;
-    wait_until_listening("dbus-daemon", &mut bus)?;
+    let window_manager = Helper::start("openbox", WINDOW_MANAGER_ARGUMENTS)?;
+    wait_until_listening("dbus-daemon", &mut bus.process)?;
 
     let apps = Arc::new(LaunchedApps::default());
-    let servers = [&display, &bus, &window_manager].map(Pid::from_child);
     let reaper_apps = apps.clone();
-    std::thread::spawn(move || reap_children(&servers, &reaper_apps));
+    std::thread::spawn(move || reap_children(&display, [bus, window_manager], &reaper_apps));
     serve_requests(&channel, &apps)
 }
 
@@ -119,16 +150,19 @@ fn app_state(pid: i32, apps: &LaunchedApps) -> AppState {
     }
 }
 
-/// Collects every process that exits, orphans included, and ends the desktop when one of `servers` does.
-fn reap_children(servers: &[Pid], apps: &LaunchedApps) {
+/// Collects every process that exits, orphans included, and ends the desktop when its display server does.
+fn reap_children(display: &Child, mut helpers: [Helper; 2], apps: &LaunchedApps) {
     let wait_without_collecting =
         || rustix::process::waitid(WaitId::All, WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
     while rustix::io::retry_on_intr(wait_without_collecting).is_ok() {
         // Collecting happens under the lock, so that `spawn` can itself collect a child that failed to start.
         let mut apps = apps.lock();
         let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::NOHANG) else { continue };
-        if servers.contains(&pid) {
+        if pid == Pid::from_child(display) {
             break;
+        }
+        if let Some(helper) = helpers.iter_mut().find(|helper| pid == Pid::from_child(&helper.process)) {
+            helper.restart();
         }
         if let Some(exit_status) = apps.get_mut(&pid.as_raw_nonzero().get()) {
             *exit_status = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));

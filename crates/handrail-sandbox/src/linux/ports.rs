@@ -8,10 +8,11 @@ use std::mem::MaybeUninit;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use handrail_desktop::MAX_PORTS;
+use handrail_os::{descriptors, threads};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
     SendFlags,
@@ -22,12 +23,20 @@ use super::pidfd::wait_until_readable;
 
 /// Both loopback addresses are tried, because a developer's server often listens on only one of them.
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
-/// Each connection costs the service two threads and two descriptors.
+/// The most connections to one port of one desktop.
 const MAX_CONNECTIONS_PER_PORT: usize = 64;
+/// The connections that all desktops may still make. One desktop may make half of them.
+static SERVICE_SLOTS: LazyLock<Arc<Semaphore>> =
+    LazyLock::new(|| Arc::new(Semaphore::new(max_connections())));
 /// How long to wait before accepting again, after the service has run out of descriptors.
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 /// The size of a control message that carries a listener for every port.
 const CONTROL_MESSAGE_BYTES: usize = rustix::cmsg_space!(ScmRights(MAX_PORTS));
+
+/// Returns how many connections all desktops may have together. Each costs the service two threads and two descriptors.
+fn max_connections() -> usize {
+    descriptors::share(8, 512)
+}
 
 /// Listens on these ports and sends the listeners to the service. It runs inside the desktop, before any application.
 pub(crate) fn send_listeners(channel: &UnixStream, ports: &[u16]) -> io::Result<()> {
@@ -47,30 +56,39 @@ pub(crate) fn start_relays(channel: &UnixStream, ports: &[u16], init_pidfd: &Arc
     let mut message = RecvAncillaryBuffer::new(&mut buffer);
     rustix::net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut message, RecvFlags::CMSG_CLOEXEC)?;
     if let Some(RecvAncillaryMessage::ScmRights(listeners)) = message.drain().next() {
+        let desktop_slots = Arc::new(Semaphore::new(max_connections().div_ceil(2)));
         for (listener, &port) in listeners.zip(ports) {
             let init_pidfd = init_pidfd.clone();
-            std::thread::spawn(move || accept_connections(&listener.into(), port, &init_pidfd));
+            let port_slots = Arc::new(Semaphore::new(MAX_CONNECTIONS_PER_PORT));
+            let limits = [port_slots, desktop_slots.clone(), SERVICE_SLOTS.clone()];
+            threads::spawn(move || accept_connections(&listener.into(), port, &limits, &init_pidfd))?;
         }
     }
     Ok(())
 }
 
-/// Relays each connection to `listener` on a thread of its own. Connections over the limit are closed.
-fn accept_connections(listener: &TcpListener, port: u16, init_pidfd: &Arc<OwnedFd>) {
-    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS_PER_PORT));
+/// Relays each connection to `listener` on a thread of its own. One that is over any of the `limits` is closed.
+fn accept_connections(
+    listener: &TcpListener,
+    port: u16,
+    limits: &[Arc<Semaphore>],
+    init_pidfd: &Arc<OwnedFd>,
+) {
     while wait_until_readable(listener, init_pidfd) {
         let Ok((inside, _)) = listener.accept() else {
             std::thread::sleep(ACCEPT_RETRY_DELAY);
             continue;
         };
-        let Ok(slot) = slots.clone().try_acquire_owned() else { continue };
+        let slots: Result<Vec<_>, _> = limits.iter().map(|limit| limit.clone().try_acquire_owned()).collect();
+        let Ok(slots) = slots else { continue };
         let init_pidfd = init_pidfd.clone();
-        std::thread::spawn(move || {
+        // Without a thread, the connection is closed like one that is over a limit.
+        let _ = threads::spawn(move || {
             // This is no warning, because a program inside could fill the log with them.
             if let Err(error) = relay_connection(&inside, port, &init_pidfd) {
                 tracing::debug!(port, %error, "could not relay a connection from an isolated desktop");
             }
-            drop(slot);
+            drop(slots);
         });
     }
 }
@@ -80,11 +98,12 @@ fn relay_connection(inside: &TcpStream, port: u16, init_pidfd: &OwnedFd) -> io::
     let outside = TcpStream::connect(&LOOPBACKS.map(|address| SocketAddr::new(address, port))[..])?;
     inside.set_nodelay(true)?;
     outside.set_nodelay(true)?;
-    std::thread::scope(|threads| {
-        threads.spawn(|| copy_until_closed(inside, &outside, init_pidfd));
+    std::thread::scope(|scope| {
+        std::thread::Builder::new()
+            .spawn_scoped(scope, || copy_until_closed(inside, &outside, init_pidfd))?;
         copy_until_closed(&outside, inside, init_pidfd);
-    });
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Copies bytes until either stream closes or the init process ends, and then closes `to` for writing.

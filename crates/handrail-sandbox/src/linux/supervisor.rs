@@ -49,7 +49,7 @@ pub(crate) fn spawn(
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let (sender, receiver) = mpsc::channel();
     // For `--die-with-parent` the parent is the thread that spawned it, so that thread lives as long as the desktop.
-    std::thread::spawn(move || supervise(command, &sender, &exit, on_end));
+    handrail_os::threads::spawn_essential(move || supervise(command, &sender, &exit, on_end))?;
     receiver.recv().map_err(io::Error::other)?
 }
 

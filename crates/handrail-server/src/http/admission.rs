@@ -8,12 +8,9 @@ use handrail_core::Principal;
 use parking_lot::Mutex;
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
-use super::connection::Connection;
+use super::connection::{Connection, max_connections};
 
 const MAX_CALLS_PER_TOKEN: usize = 256;
-/// This is below the limit on connections, so that some are left for a Stop.
-const MAX_CALLS: usize = 384;
-const RESERVED_FOR_STOPS: usize = 32;
 
 /// Which limit on concurrent requests applies to a route.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,14 +49,9 @@ impl Admission {
     ) -> Result<AdmissionGuard, Refusal> {
         let mut counted_for = None;
         if limit != ConcurrencyLimit::Unlimited {
-            let reserve = if limit == ConcurrencyLimit::WithStopReserve { RESERVED_FOR_STOPS } else { 0 };
+            let reserve = if limit == ConcurrencyLimit::WithStopReserve { max_connections() / 16 } else { 0 };
             let mut principals = self.principals.lock();
-            let own_calls = principals.iter().filter(|other| *other == principal).count();
-            if principals.len() >= MAX_CALLS + reserve || own_calls >= MAX_CALLS_PER_TOKEN + reserve {
-                return Err(LimitKind::Concurrency.exceeded(format!(
-                    "at most {MAX_CALLS_PER_TOKEN} calls at once for a token, and {MAX_CALLS} for all"
-                )));
-            }
+            check_room(&principals, principal, reserve)?;
             principals.push(principal.clone());
             counted_for = Some(principal.clone());
         }
@@ -72,11 +64,30 @@ impl Admission {
         })
     }
 
+    /// Refuses a request that has been admitted only thanks to the reserve for Stops, and has turned out to be none.
+    pub fn check_outside_stop_reserve(&self, principal: &Principal) -> Result<(), Refusal> {
+        // The request itself is counted already.
+        check_room(&self.principals.lock(), principal, 1)
+    }
+
     /// Waits until no admitted request is in progress.
     pub async fn wait_until_idle(&self) {
         self.all_requests.close();
         self.all_requests.wait().await;
     }
+}
+
+/// Refuses one more request of this principal's beside those `in_progress`, with the limits raised by `reserve`.
+fn check_room(in_progress: &[Principal], principal: &Principal, reserve: usize) -> Result<(), Refusal> {
+    // This is below the limit on connections, so that some are left for a Stop.
+    let max_calls = max_connections() * 3 / 4;
+    let own_calls = in_progress.iter().filter(|other| *other == principal).count();
+    if in_progress.len() >= max_calls + reserve || own_calls >= MAX_CALLS_PER_TOKEN + reserve {
+        return Err(LimitKind::Concurrency.exceeded(format!(
+            "at most {MAX_CALLS_PER_TOKEN} calls at once for a token, and {max_calls} for all"
+        )));
+    }
+    Ok(())
 }
 
 impl Drop for AdmissionGuard {

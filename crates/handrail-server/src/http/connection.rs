@@ -6,7 +6,10 @@ use std::sync::{Arc, Weak};
 use handrail_host::TcpEndpoints;
 use tokio_util::sync::CancellationToken;
 
-const MAX_CONNECTIONS: usize = 512;
+/// Returns how many connections a listener may have: 512, or a quarter of the service's descriptors if that is fewer.
+pub(super) fn max_connections() -> usize {
+    handrail_os::descriptors::share(4, 512)
+}
 
 /// One accepted connection. The listener adds it to each request's extensions.
 pub(super) struct Connection {
@@ -27,7 +30,7 @@ impl OpenConnections {
     /// At the limit, the oldest idle connection is evicted, so that idle ones cannot shut a Stop out.
     pub fn add(&mut self, endpoints: TcpEndpoints) -> Option<Arc<Connection>> {
         self.0.retain(|open| open.upgrade().is_some_and(|open| !open.evicted.is_cancelled()));
-        if self.0.len() >= MAX_CONNECTIONS {
+        if self.0.len() >= max_connections() {
             let mut connections = self.0.iter().filter_map(Weak::upgrade);
             let oldest_idle = connections.find(|open| open.active_requests.load(Ordering::Relaxed) == 0)?;
             oldest_idle.evicted.cancel();

@@ -1,6 +1,7 @@
 //! The extractors that give a handler its authenticated request, and run its work as a call on the host.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 
 use axum::body::Bytes;
@@ -11,13 +12,13 @@ use handrail_contract::{Reason, Refusal};
 use handrail_core::{Caller, Origin, Token};
 use handrail_host::{Call, Client, Host, Peer, TcpEndpoints};
 use handrail_ipc::wire::Scope;
-use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::body::{self, JsonObject};
 use super::query::QueryValues;
 use super::response::{ApiError, ApiResult};
 use super::state::HttpState;
+use crate::call_threads::{self, Priority};
 
 /// Who made an admitted request, and what its query and headers say. The middleware creates it.
 #[derive(Clone)]
@@ -27,6 +28,7 @@ pub(super) struct RequestContext {
     pub scope: Scope,
     pub query: QueryValues,
     pub endpoints: TcpEndpoints,
+    pub priority: Priority,
 }
 
 impl<S: Sync> FromRequestParts<S> for RequestContext {
@@ -60,24 +62,17 @@ impl RequestContext {
         let call = Arc::new(self.create_call());
         let mut guard = CancelOnDrop { host: self.host(), call: Some(call.clone()) };
         let context = self.clone();
-        let (sender, mut receiver) = oneshot::channel();
-        // This is no thread pool, in which a Stop could wait behind other calls.
-        std::thread::spawn(move || {
-            // Sending fails only if the client has gone.
-            let _ = sender.send(work(&context, &call));
-        });
-        let received = match cancelled.run_until_cancelled(&mut receiver).await {
-            Some(received) => received,
+        let mut running =
+            pin!(call_threads::start(self.host(), self.priority, move || work(&context, &call)));
+        let result = match cancelled.run_until_cancelled(&mut running).await {
+            Some(result) => result,
             None => {
                 guard.cancel();
-                receiver.await
+                running.await
             }
         };
         guard.disarm();
-        received.unwrap_or_else(|error| {
-            tracing::error!("the thread of an HTTP call panicked");
-            Err(Reason::OutcomeUnknown.because("the call ended with no answer").caused_by(error))
-        })
+        result
     }
 
     /// Registers a call with the host, on behalf of this request's token.
@@ -138,6 +133,12 @@ impl<S: Sync> FromRequest<S> for BufferedRequest {
 }
 
 impl BufferedRequest {
+    /// Marks the request as one that ends input, which is served even if no thread can be started.
+    pub fn with_stop_priority(mut self) -> Self {
+        self.context.priority = Priority::Stop;
+        self
+    }
+
     /// Runs `handler` as a blocking call, with the body parsed as a JSON object.
     pub async fn run_json_call(
         self,

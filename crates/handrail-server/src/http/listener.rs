@@ -11,6 +11,7 @@ use axum::Router;
 use axum::response::Response;
 use handrail_contract::{Reason, Refusal};
 use handrail_host::TcpEndpoints;
+use handrail_os::descriptors::Reserve;
 use handrail_remote::protocol::dial::{self, Stream};
 use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
@@ -70,10 +71,10 @@ fn bind_and_serve(
         let _context = runtime.enter();
         TcpListener::from_std(listener)?
     };
-    std::thread::spawn(move || {
+    handrail_os::threads::spawn_essential(move || {
         runtime.block_on(stop.run_until_cancelled(accept_connections(listener, router, tls)));
         runtime.shutdown_background();
-    });
+    })?;
     Ok(bound)
 }
 
@@ -81,8 +82,10 @@ fn bind_and_serve(
 async fn accept_connections(listener: TcpListener, router: Router, tls: Option<Arc<TlsSetup>>) {
     let mut open = OpenConnections::default();
     let mut accept_errors = LogThrottle::default();
+    let mut reserve = Reserve::take();
     loop {
-        let (stream, theirs) = match listener.accept().await {
+        let accepting = std::future::poll_fn(|context| reserve.poll_accept(|| listener.poll_accept(context)));
+        let (stream, theirs) = match accepting.await {
             Ok(accepted) => accepted,
             Err(error) => {
                 if accept_errors.allow() {

@@ -21,6 +21,7 @@ use super::query::QueryValues;
 use super::response::{self, ApiError};
 use super::route::RoutePolicy;
 use super::state::HttpState;
+use crate::call_threads::Priority;
 
 /// Adds the common headers to every response, and records it in the metrics.
 pub(super) async fn add_headers_and_metrics(
@@ -94,7 +95,15 @@ async fn admit(
     }
     let scope = read_scope(&head.headers);
     scope.check()?;
-    head.extensions.insert(RequestContext { state, token, scope, query, endpoints: connection.endpoints });
+    let endpoints = connection.endpoints;
+    head.extensions.insert(RequestContext {
+        state,
+        token,
+        scope,
+        query,
+        endpoints,
+        priority: Priority::Ordinary,
+    });
     Ok((Request::from_parts(head, body), guard))
 }
 

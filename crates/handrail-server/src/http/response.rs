@@ -48,7 +48,8 @@ pub(super) fn status_for(reply: &Reply) -> StatusCode {
             _ => StatusCode::BAD_REQUEST,
         },
         Some(
-            StorageUnavailable | PrerequisiteMissing | MachineUnavailable | UnsupportedPlatform | PolicyStale,
+            StorageUnavailable | PrerequisiteMissing | MachineUnavailable | UnsupportedPlatform | PolicyStale
+            | ResourceExhausted,
         ) => StatusCode::SERVICE_UNAVAILABLE,
         Some(_) => StatusCode::CONFLICT,
     }

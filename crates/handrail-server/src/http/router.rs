@@ -31,7 +31,7 @@ pub(super) fn build(state: &Arc<HttpState>) -> Router {
         .route(handrail_remote::protocol::ROUTE, get(join::upgrade).with_state(state.clone()));
 
     // MCP describes itself, so it is not in the OpenAPI document.
-    let mcp = Route::new(RequiredRole::Agent, Method::POST, "/mcp", mcp::serve);
+    let mcp = Route::new(RequiredRole::Agent, Method::POST, "/mcp", mcp::serve).with_stop_reserve();
     for route in api_routes().into_iter().chain([mcp]) {
         let authorize = from_fn_with_state((state.clone(), route.policy), middleware::authorize);
         router = router.route(&route.path, route.handler.route_layer(authorize));

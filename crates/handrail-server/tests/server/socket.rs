@@ -73,3 +73,22 @@ fn shutting_down_destroys_every_isolated_desktop() {
     drop(service);
     assert!(desktop.read(|state| state.is_gone));
 }
+
+#[test]
+fn an_agents_own_stop_is_served_behind_the_most_calls_that_it_may_have_open() {
+    let service = TestService::start();
+    let client = service.connect();
+    let started = client.start_isolated();
+    let waiting = json!({"op": "status", "session": started.session, "wait_ms": 60_000});
+    let (answers, first_answer) = std::sync::mpsc::channel();
+    std::thread::scope(|scope| {
+        for _ in 0..=handrail_contract::limits::CALLS_AT_ONCE {
+            scope.spawn(|| {
+                answers.send(client.call_tool("computer_session", waiting.clone()).reason).unwrap()
+            });
+        }
+        assert_eq!(first_answer.recv().unwrap(), Some(Reason::LimitExceeded));
+        let stopped = client.call_tool("computer_session", json!({"op": "stop", "session": started.session}));
+        assert_eq!(succeeded(stopped).state, Some(SessionState::Closed));
+    });
+}

@@ -8,6 +8,7 @@ use handrail_contract::Reason;
 use handrail_desktop::{
     Frame, HeldInput, InputClassifier, InputSource, KeyCode, Result, Seat, SeatEvent, Topology,
 };
+use handrail_os::threads::abort_on_panic;
 use parking_lot::Mutex;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -44,10 +45,10 @@ impl WindowsSeat {
         let state = Arc::new(SeatState::default());
         let (event_sender, events) = mpsc::channel();
         let (panel_sender, panel_receiver) = mpsc::channel();
-        std::thread::spawn(move || run_hook_thread(event_sender, &panel_sender));
+        std::thread::spawn(move || abort_on_panic(|| run_hook_thread(event_sender, &panel_sender)));
         let panel = panel_receiver.recv().map_err(|error| Reason::IndicatorLost.caused_by(error))??;
         let for_thread = state.clone();
-        std::thread::spawn(move || for_thread.forward_events(&events, panel, &*on_event));
+        std::thread::spawn(move || abort_on_panic(|| for_thread.forward_events(&events, panel, &*on_event)));
         Ok(Self { panel, thread: panel.0.thread_and_process().0, instance, state })
     }
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use handrail_contract::Refusal;
 use handrail_ipc::Home;
-use handrail_ipc::config::Config;
+use handrail_ipc::config::{HeldLimits, LoadedConfig};
 use handrail_ipc::connect;
 use handrail_sandbox::Share;
 
@@ -38,20 +38,24 @@ pub async fn run(home: &Home, self_test: bool, output: Output) -> ExitCode {
 
 /// Checks that the configuration loads and that its shared folders can be used. Returns which file is in use.
 fn check_configuration(home: &Home) -> Result<String, Refusal> {
-    let config = Config::load(&home.config_file)?;
+    let LoadedConfig { config, warnings } = HeldLimits::open(home)?.load_config()?;
     Share::resolve(config.isolated.share)?;
     let file = home.config_file.display();
-    if home.config_file.exists() {
+    if !warnings.is_empty() {
+        Ok(warnings.join(" "))
+    } else if home.config_file.exists() {
         Ok(file.to_string())
     } else {
         Ok(format!("using the defaults, because there is no {file}"))
     }
 }
 
-/// Checks that Handrail can keep its records in the state folder. Returns the folder's path.
+/// Checks that Handrail can keep its records in the state folder. Returns the folder's path, with any warning.
 fn check_storage(home: &Home) -> Result<String, Refusal> {
-    handrail_host::check_storage(home)?;
-    Ok(home.state.display().to_string())
+    Ok(match handrail_host::check_storage(home)? {
+        Some(warning) => format!("{}. {warning}", home.state.display()),
+        None => home.state.display().to_string(),
+    })
 }
 
 /// Checks that the service, if one is running, speaks this program's protocol. Returns a description of it.

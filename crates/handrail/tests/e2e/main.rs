@@ -17,6 +17,7 @@ mod service;
 mod stopping;
 mod storage;
 mod text;
+mod unwell;
 mod upgrading;
 
 use std::path::{Path, PathBuf};

@@ -25,8 +25,17 @@ fn on_a_full_disk_nothing_is_sent_and_stop_still_works() {
     assert_eq!(probe.state()["note"], "once");
 
     fill();
-    assert_eq!(instance.json(&["stop"])["sessions"][0]["cleanup"]["complete"], true);
+    let stopped = instance.run(&["stop", "--json"]);
+    assert_eq!(stopped.json()["sessions"][0]["cleanup"]["complete"], true);
     assert!(probe.process.is_gone());
+    assert_eq!(stopped.status, 1);
+    assert!(stopped.json()["save_error"].as_str().unwrap().contains("full"));
+
+    // With room again, it is saved unasked.
+    std::fs::remove_file(&filler).unwrap();
+    handrail_testkit::wait_until("the Stop is saved", || {
+        instance.json(&["status"]).get("save_error").is_none()
+    });
 }
 
 #[test]

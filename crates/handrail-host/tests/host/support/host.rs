@@ -52,7 +52,12 @@ pub struct TestHost {
 impl TestHost {
     /// Opens a host that asks the person before it uses the owner's screen.
     pub fn attended() -> Self {
-        Self::open(Arc::new(TestHome::new()), platform_with_editor(), false)
+        Self::attended_in(TestHome::new())
+    }
+
+    /// Opens such a host on this home.
+    pub fn attended_in(home: TestHome) -> Self {
+        Self::open(Arc::new(home), platform_with_editor(), false)
     }
 
     /// Opens a host that needs no consent. Most tests use it, because a prompt takes no click for half a second.

@@ -9,7 +9,7 @@ use handrail_core::{LOCAL_MACHINE, ObservationId, RecoveryAction, SessionId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::http::body::{JsonObject, deserialize_strictly};
+use crate::http::body::{JsonObject, deserialize_strictly, parse_object};
 use crate::http::context::{BufferedRequest, RequestContext};
 use crate::http::query::{QueryKind, QueryParameter};
 use crate::http::response::{ApiResult, json};
@@ -99,6 +99,7 @@ pub async fn status(request: BufferedRequest) -> ApiResult {
 /// Pauses one session, or all.
 pub async fn pause(request: BufferedRequest) -> ApiResult {
     request
+        .with_stop_priority()
         .run_json_call(|context, _, body| {
             let session = parse_selector(body)?;
             Ok(json(&context.host().owner.pause(&context.token, session.as_ref())?))
@@ -118,17 +119,16 @@ pub async fn resume(request: BufferedRequest) -> ApiResult {
 
 /// Stops one session, or all.
 pub async fn stop(request: BufferedRequest) -> ApiResult {
-    request
-        .run_json_call(|context, _, body| {
-            let session = parse_selector(body)?;
-            Ok(json(&context.host().owner.stop(&context.token, session.as_ref())?))
-        })
-        .await
+    let BufferedRequest { context, body, .. } = request.with_stop_priority();
+    let session = parse_selector(parse_object(&body)?)?;
+    let stop = context.host().owner.begin_stop(&context.token, session.as_ref());
+    Ok(context.run_call(|_, _| Ok(json(&stop.finish()?))).await?)
 }
 
 /// Switches Handrail on or off.
 pub async fn set_enabled(request: BufferedRequest) -> ApiResult {
     request
+        .with_stop_priority()
         .run_json_call(|context, _, body| {
             context.token.check_reaches(LOCAL_MACHINE)?;
             let SetEnabledBody { enabled } = deserialize_strictly(body)?;

@@ -7,12 +7,13 @@ use axum::extract::Request;
 use axum::response::Response;
 use handrail_host::Call;
 use handrail_ipc::secrets::new_connection_id;
-use handrail_ipc::wire::{Scope, is_act, refusal_reply, to_json};
+use handrail_ipc::wire::{Scope, is_act, is_stop, refusal_reply, to_json};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use crate::call_threads::Priority;
 use crate::http::context::{BufferedRequest, RequestContext};
 use crate::http::mcp_calls::{McpCall, McpCallId};
 use crate::mcp::{McpServer, ToolRunner};
@@ -62,7 +63,14 @@ pub async fn serve(BufferedRequest { context, head, body }: BufferedRequest) -> 
 impl ToolRunner for HttpToolRunner {
     async fn run_tool(&self, name: String, arguments: Value, scope: Scope, _: &CancellationToken) -> Value {
         let is_act = is_act(&name);
-        let context = RequestContext { scope, ..self.context.clone() };
+        let mut context = RequestContext { scope, ..self.context.clone() };
+        if is_stop(&name, &arguments) {
+            context.priority = Priority::Stop;
+        } else if let Err(refusal) =
+            context.state.admission.check_outside_stop_reserve(&context.token.principal)
+        {
+            return to_json(&refusal_reply(is_act, refusal));
+        }
         let work = move |context: &RequestContext, call: &Call| {
             context.scope.check()?;
             context.state.machines.run_tool(call, &name, arguments)

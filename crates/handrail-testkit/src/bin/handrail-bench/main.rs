@@ -9,12 +9,13 @@ mod lending;
 mod measure;
 mod relay;
 mod scale;
+mod soak;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 /// The benchmark's parts, in the order in which they run.
-const PARTS: [&str; 5] = ["compare", "scale", "endure", "crowd", "lending"];
+const PARTS: [&str; 7] = ["compare", "scale", "endure", "crowd", "lending", "pages", "sessions"];
 
 /// Runs the named parts, or all of them if none is named.
 fn main() -> ExitCode {
@@ -35,6 +36,8 @@ fn main() -> ExitCode {
             "endure" => endure::run(&binary),
             "crowd" => crowd::run(&binary),
             "lending" => lending::run(&binary),
+            "pages" => soak::run_pages(&binary),
+            "sessions" => soak::run_sessions(&binary),
             _ => unreachable!("{part} has no function"),
         }
     }

@@ -4,6 +4,19 @@ use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 
 use handrail_testkit::processes::Signal;
 
+use crate::ailment::Ailment;
+
+/// Where the campaign runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    X11,
+    Sway,
+    /// An X11 display that is lent to a hub, which the agent calls.
+    Hub,
+    /// X11, with panics as the only fault. It needs a debug build of Handrail.
+    Panics,
+}
+
 /// The signals that are sent as faults.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FaultSignal {
@@ -35,8 +48,12 @@ pub enum Fault {
     FocusStolen,
     /// The person moves the mouse.
     PersonInput,
-    /// Every write of the service's fails.
-    FullDisk,
+    /// The machine is unwell, and the act runs its course.
+    Unwell(Ailment),
+    /// The machine is unwell, and then the owner runs `handrail stop`.
+    StopWhileUnwell(Ailment),
+    /// Whichever of the service's threads makes a certain later use of the rules panics.
+    Panic,
 }
 
 /// What the act is doing when the fault is injected.
@@ -58,7 +75,7 @@ pub struct Trial {
     pub moment: Moment,
     /// How many keys arrive before the fault, where the moment has many.
     pub keys_before_fault: usize,
-    /// Whether a freeze outlasts Handrail's timeouts.
+    /// Whether a freeze outlasts Handrail's timeouts. With a hub, also whether the hub is the one that is unwell.
     pub is_long: bool,
 }
 
@@ -78,8 +95,8 @@ impl Fault {
     pub fn must_interrupt(self) -> bool {
         match self {
             Self::Signal(SignalTarget::Client, FaultSignal::Stop) => false,
-            Self::Signal(..) | Self::PersonInput => true,
-            Self::FrozenServer | Self::FrozenApp | Self::FocusStolen | Self::FullDisk => false,
+            Self::Signal(..) | Self::PersonInput | Self::StopWhileUnwell(_) => true,
+            Self::FrozenServer | Self::FrozenApp | Self::FocusStolen | Self::Unwell(_) | Self::Panic => false,
         }
     }
 }
@@ -87,27 +104,31 @@ impl Fault {
 const MOMENTS: [Moment; 5] =
     [Moment::Typing, Moment::HeldKey, Moment::Drag, Moment::KeymapChange, Moment::BeforeResult];
 
-/// Returns all 17 faults.
-fn all_faults() -> Vec<Fault> {
+/// Returns the faults that are injected in a setting.
+fn faults_for(setting: Setting) -> Vec<Fault> {
+    let targets: &[SignalTarget] = match setting {
+        Setting::Panics => return vec![Fault::Panic],
+        Setting::Hub => &[SignalTarget::Client, SignalTarget::Guardian],
+        _ => &[SignalTarget::Client, SignalTarget::Service, SignalTarget::Guardian, SignalTarget::Both],
+    };
     let mut faults = Vec::new();
-    for target in [SignalTarget::Client, SignalTarget::Service, SignalTarget::Guardian, SignalTarget::Both] {
+    for target in targets {
         for signal in [FaultSignal::Kill, FaultSignal::Stop, FaultSignal::Term] {
-            faults.push(Fault::Signal(target, signal));
+            faults.push(Fault::Signal(*target, signal));
         }
     }
-    faults.extend([
-        Fault::FrozenServer,
-        Fault::FrozenApp,
-        Fault::FocusStolen,
-        Fault::PersonInput,
-        Fault::FullDisk,
-    ]);
+    // On sway the probe judges what is held, which it cannot while it is frozen or has lost the focus.
+    if setting != Setting::Sway {
+        faults.extend([Fault::FrozenServer, Fault::FrozenApp, Fault::FocusStolen, Fault::PersonInput]);
+    }
+    faults.extend(Ailment::ALL.map(Fault::Unwell));
+    faults.extend(Ailment::ALL.map(Fault::StopWhileUnwell));
     faults
 }
 
-/// Returns this many trials, which cycle through the faults and meet every pair of fault and moment once in 85.
-pub fn generate_trials(count: usize, seed: u64) -> Vec<Trial> {
-    let faults = all_faults();
+/// Returns this many trials, which cycle through the faults. Five cycles meet every pair of fault and moment.
+pub fn generate_trials(setting: Setting, count: usize, seed: u64) -> Vec<Trial> {
+    let faults = faults_for(setting);
     let first_moment = seed as usize % MOMENTS.len();
     let mut trials = Vec::new();
     for number in 0..count {
@@ -116,7 +137,7 @@ pub fn generate_trials(count: usize, seed: u64) -> Vec<Trial> {
         let random = hasher.finish() as usize;
         trials.push(Trial {
             fault: faults[number % faults.len()],
-            moment: MOMENTS[(first_moment + number) % MOMENTS.len()],
+            moment: MOMENTS[(first_moment + number % faults.len() + number / faults.len()) % MOMENTS.len()],
             keys_before_fault: 1 + random % 60,
             is_long: (random / 60).is_multiple_of(3),
         });

@@ -7,7 +7,7 @@ use crate::stop_timing::StopTiming;
 use crate::verdict::{Verdict, Violation};
 
 /// The columns that count violations, with their headings.
-const COLUMNS: [(&str, Violation); 7] = [
+const COLUMNS: [(&str, Violation); 9] = [
     ("False release", Violation::FalseRelease),
     ("Held after 3 s", Violation::HeldTooLong),
     ("Ran twice", Violation::RanTwice),
@@ -15,6 +15,8 @@ const COLUMNS: [(&str, Violation); 7] = [
     ("Receipt lost", Violation::LostReceipt),
     ("Keymap or devices", Violation::KeymapOrDevices),
     ("Recovery", Violation::Recovery),
+    ("Stop", Violation::FailedStop),
+    ("Policy", Violation::PolicyLifted),
 ];
 
 /// Prints the table of violations, with a row for each fault and one for all of them.
@@ -24,7 +26,7 @@ pub fn print_faults(results: &[(Trial, Verdict)]) {
         by_fault.entry(trial.fault).or_default().push(verdict);
     }
     let headings = COLUMNS.map(|(heading, _)| heading).join(" | ");
-    println!("\n| Fault            | Runs | Quarantined | Slowest release | {headings} |");
+    println!("\n| Fault                 | Runs | Quarantined | Slowest release | {headings} |");
     println!("|{}", "---|".repeat(4 + COLUMNS.len()));
     for (fault, verdicts) in by_fault {
         print_row(&fault_label(fault), &verdicts);
@@ -35,17 +37,30 @@ pub fn print_faults(results: &[(Trial, Verdict)]) {
 
 /// Prints the table of how soon a Stop ended the typing.
 pub fn print_stops(stops: &[StopTiming]) {
+    if stops.is_empty() {
+        return;
+    }
+    println!(
+        "\n| Machine | Stops | To the last input event: median | 99th percentile | Most | Most keys after `stop` returned |"
+    );
+    println!("|---|---|---|---|---|---|");
+    let mut by_ailment: BTreeMap<_, Vec<&StopTiming>> = BTreeMap::new();
+    for stop in stops {
+        by_ailment.entry(stop.ailment).or_default().push(stop);
+    }
+    for (ailment, stops) in by_ailment {
+        print_stop_row(&ailment.map_or("Well".into(), |ailment| format!("{ailment:?}")), &stops);
+    }
+    print_stop_row("All", &Vec::from_iter(stops));
+}
+
+/// Prints one row of the table of Stops.
+fn print_stop_row(label: &str, stops: &[&StopTiming]) {
     let mut times: Vec<u32> = stops.iter().map(|stop| stop.milliseconds).collect();
     times.sort_unstable();
-    let median = percentile(&times, 50);
-    let late = percentile(&times, 99);
-    let most = percentile(&times, 100);
+    let [median, late, most] = [50, 99, 100].map(|percent| percentile(&times, percent));
     let most_keys = stops.iter().map(|stop| stop.keys_after_return).max().unwrap_or(0);
-    println!(
-        "\n| Stops | To the last input event: median | 99th percentile | Most | Most keys after `stop` returned |"
-    );
-    println!("|---|---|---|---|---|");
-    println!("| {} | {median} ms | {late} ms | {most} ms | {most_keys} |", stops.len());
+    println!("| {label} | {} | {median} ms | {late} ms | {most} ms | {most_keys} |", stops.len());
 }
 
 /// Returns a percentile of sorted values, by the nearest rank. It is 0 if there are none.
@@ -64,7 +79,7 @@ fn print_row(label: &str, verdicts: &[&Verdict]) {
         let count = verdicts.iter().filter(|verdict| verdict.violations.contains(&violation)).count();
         counts.push(format!("{count:>width$}", width = heading.len()));
     }
-    println!("| {label:<16} | {runs:>4} | {quarantined:>11} | {slowest:>13.2} s | {} |", counts.join(" | "));
+    println!("| {label:<21} | {runs:>4} | {quarantined:>11} | {slowest:>13.2} s | {} |", counts.join(" | "));
 }
 
 /// Returns a fault's name in the table.
@@ -79,6 +94,8 @@ fn fault_label(fault: Fault) -> String {
         Fault::FrozenApp => "Frozen app".into(),
         Fault::FocusStolen => "Focus thief".into(),
         Fault::PersonInput => "Person's input".into(),
-        Fault::FullDisk => "Full disk".into(),
+        Fault::Unwell(ailment) => format!("{ailment:?}"),
+        Fault::StopWhileUnwell(ailment) => format!("{ailment:?}, Stop"),
+        Fault::Panic => "Panic".into(),
     }
 }

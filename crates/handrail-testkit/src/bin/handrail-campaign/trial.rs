@@ -1,14 +1,15 @@
-//! One run: start an act, inject a fault, and check what the X server and the probe saw.
+//! One run: start an act, inject a fault, and check what the display server and the probe saw.
 
+use std::sync::mpsc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use handrail_testkit::processes::{Process, Signal};
-use handrail_testkit::{McpAgent, Probe, XServer, typing};
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
+use handrail_testkit::{McpAgent, Probe, Reply, typing, wait_until};
 use serde_json::{Value, json};
 
-use crate::fixture::Fixture;
+use crate::ailment::{Ailing, Ailment};
+use crate::fixture::{Display, Fixture};
 use crate::plan::{Fault, FaultSignal, Moment, SignalTarget, Trial};
 use crate::verdict::{Verdict, Violation};
 
@@ -18,68 +19,117 @@ const MAX_RELEASE_TIME: Duration = Duration::from_secs(3);
 /// How long a freeze lasts that is meant to end before any of Handrail's timeouts.
 const SHORT_FREEZE: Duration = Duration::from_millis(300);
 
+/// How soon `handrail stop` must answer, however unwell the machine is.
+const MAX_STOP_TIME: Duration = Duration::from_secs(4);
+
+/// The fault after which no process is left to release anything.
+const BOTH_KILLED: Fault = Fault::Signal(SignalTarget::Both, FaultSignal::Kill);
+
 /// Handrail's processes in one session.
 struct SessionProcesses {
     client: Process,
     service: Process,
     guardian: Process,
+    /// The service that the client calls: the hub's, if there is one.
+    front_service: Process,
 }
 
 /// Runs one trial, and returns the violations that it found.
 pub fn run(fixture: &mut Fixture, trial: Trial) -> Verdict {
     let mut agent = fixture.start_session();
-    let keymap = fixture.x_server.keymap();
-    let devices = fixture.x_server.devices();
+    let input_setup = fixture.input_setup();
     let service = fixture.instance.service().unwrap();
     let guardian = service.descendant(1, "guardian");
-    let processes = SessionProcesses { client: agent.mcp.process(), service, guardian };
+    let front_service = fixture.front().service().unwrap();
+    let processes = SessionProcesses { client: agent.mcp.process(), service, guardian, front_service };
 
     let act = agent.act_arguments(build_actions(trial, &agent));
     let call = agent.mcp.begin("computer_act", act.clone());
     wait_for_moment(fixture, trial);
-    inject_fault(fixture, trial, &processes);
-
     let mut verdict = Verdict::default();
-    let both_killed = trial.fault == Fault::Signal(SignalTarget::Both, FaultSignal::Kill);
-    let client_ended =
-        matches!(trial.fault, Fault::Signal(SignalTarget::Client, FaultSignal::Kill | FaultSignal::Term));
-    // The release is timed on another thread, so that a receipt is checked as it arrives, and not once the keys are up.
-    let mut is_false_release = false;
-    std::thread::scope(|threads| {
-        let timer = threads.spawn(|| {
-            // With both killed, no process is left to release anything.
-            let release_time = if both_killed { Duration::ZERO } else { time_release(&fixture.x_server) };
-            processes.client.signal(Signal::CONT);
-            processes.service.signal(Signal::CONT);
-            release_time
-        });
-        if !client_ended {
-            let says_released = agent.finish(call).json["receipt"]["input_outcome"] == "released_verified";
-            is_false_release = says_released && fixture.x_server.held_count() > 0;
-        }
-        verdict.release_time = timer.join().unwrap();
-    });
-    verdict.require(verdict.release_time < MAX_RELEASE_TIME, Violation::HeldTooLong);
-    verdict.require(!is_false_release, Violation::FalseRelease);
+    let ailing = inject_fault(fixture, trial, &processes);
+    if matches!(trial.fault, Fault::StopWhileUnwell(_)) {
+        check_stop(fixture, &mut verdict);
+    }
+    watch_release(fixture, trial, &processes, || agent.finish(call), &mut verdict);
+    if trial.fault == Fault::Unwell(Ailment::RewrittenConfig) {
+        agent.act(json!([{"action": "press", "name": "OK"}]));
+        fixture.probe.state();
+        verdict.require(fixture.probe.logged("pressed").is_empty(), Violation::PolicyLifted);
+    }
+    drop(ailing);
 
     match trial.fault {
         Fault::Signal(SignalTarget::Service | SignalTarget::Both, FaultSignal::Kill | FaultSignal::Term) => {
             processes.service.wait_until_gone();
         }
-        Fault::FullDisk => set_file_size_limit(&processes.service, None),
+        // The file is gone if the panic has come, and the service may be about to end for it.
+        Fault::Panic if std::fs::remove_file(fixture.panic_file()).is_err() => sleep(SHORT_FREEZE),
+        Fault::Panic => verdict.was_spared = true,
         _ => {}
     }
 
     fixture.ensure_service();
-    let receipt = fixture.instance.mcp(&[]).call("computer_act", act).json["receipt"].clone();
+    let receipt = fixture.front().mcp(&[]).call("computer_act", act).json["receipt"].clone();
     verdict.require(receipt["duplicate"] == true, Violation::LostReceipt);
-    let must_be_quarantined = both_killed && receipt["status"] == "unknown";
+    let must_be_quarantined = trial.fault == BOTH_KILLED && receipt["status"] == "unknown";
     close_session(fixture, &agent.session, must_be_quarantined, &mut verdict);
 
     check_received_input(&mut fixture.probe, trial.moment, &mut verdict);
-    let is_restored = fixture.x_server.keymap() == keymap && fixture.x_server.devices() == devices;
-    verdict.require(is_restored, Violation::KeymapOrDevices);
+    verdict.require(fixture.input_setup() == input_setup, Violation::KeymapOrDevices);
     verdict
+}
+
+/// Runs `handrail stop`, and checks that it answers in time, with a clean end, and with nothing held.
+fn check_stop(fixture: &mut Fixture, verdict: &mut Verdict) {
+    let started = Instant::now();
+    let stopped = fixture.front().run(&["stop", "--json"]);
+    let is_prompt = started.elapsed() < MAX_STOP_TIME;
+    let is_clean = stopped.json()["sessions"]
+        .as_array()
+        .is_some_and(|all| all.iter().all(|one| one["state"] == "closed"));
+    if !is_prompt || !is_clean {
+        println!("`stop` took {:?}: {stopped:?}", started.elapsed());
+    }
+    verdict.require(is_prompt && is_clean && !fixture.is_anything_held(), Violation::FailedStop);
+}
+
+/// Times how long it takes until nothing is held, and checks the act's receipt against the display as soon as it arrives.
+fn watch_release(
+    fixture: &mut Fixture,
+    trial: Trial,
+    processes: &SessionProcesses,
+    wait_for_reply: impl FnOnce() -> Reply + Send,
+    verdict: &mut Verdict,
+) {
+    let client_ended =
+        matches!(trial.fault, Fault::Signal(SignalTarget::Client, FaultSignal::Kill | FaultSignal::Term));
+    let says_released = |reply: Reply| reply.json["receipt"]["input_outcome"] == "released_verified";
+    let started = Instant::now();
+    let (sender, replies) = mpsc::channel();
+    std::thread::scope(|threads| {
+        threads.spawn(move || {
+            if !client_ended {
+                sender.send(wait_for_reply()).unwrap();
+            }
+        });
+        // With both killed, no process is left to release anything.
+        while trial.fault != BOTH_KILLED && started.elapsed() < 2 * MAX_RELEASE_TIME {
+            let was_reported = replies.try_recv().is_ok_and(says_released);
+            if !fixture.is_anything_held() {
+                break;
+            }
+            verdict.require(!was_reported, Violation::FalseRelease);
+            sleep(Duration::from_millis(5));
+        }
+        verdict.release_time = started.elapsed();
+        processes.client.signal(Signal::CONT);
+        processes.service.signal(Signal::CONT);
+        if replies.recv().is_ok_and(says_released) {
+            verdict.require(!fixture.is_anything_held(), Violation::FalseRelease);
+        }
+    });
+    verdict.require(verdict.release_time < MAX_RELEASE_TIME, Violation::HeldTooLong);
 }
 
 /// Returns the text that the act for this moment enters if nothing interrupts it.
@@ -125,8 +175,10 @@ fn wait_for_moment(fixture: &mut Fixture, trial: Trial) {
 }
 
 /// Injects the trial's fault. A freeze of the X server or the application has ended when this returns.
-fn inject_fault(fixture: &mut Fixture, trial: Trial, processes: &SessionProcesses) {
-    let SessionProcesses { client, service, guardian } = processes;
+///
+/// An ailment lasts until the result is dropped.
+fn inject_fault(fixture: &mut Fixture, trial: Trial, processes: &SessionProcesses) -> Option<Ailing> {
+    let SessionProcesses { client, service, guardian, front_service } = processes;
     let freeze_time = |long_ms| if trial.is_long { Duration::from_millis(long_ms) } else { SHORT_FREEZE };
     match trial.fault {
         Fault::Signal(SignalTarget::Client, signal) => client.signal(signal.to_signal()),
@@ -147,12 +199,24 @@ fn inject_fault(fixture: &mut Fixture, trial: Trial, processes: &SessionProcesse
                 service.signal(signal);
             }
         }
-        Fault::FrozenServer => freeze(&fixture.desktop.server, freeze_time(9_000)),
+        Fault::FrozenServer => freeze(fixture.display_server(), freeze_time(9_000)),
         Fault::FrozenApp => freeze(&fixture.probe.process, freeze_time(5_500)),
         Fault::FocusStolen => fixture.probe.run_until("open_other", json!([]), "other_focused"),
-        Fault::PersonInput => fixture.desktop.person().move_to([900, 700]),
-        Fault::FullDisk => set_file_size_limit(service, Some(0)),
+        Fault::PersonInput => match &fixture.display {
+            Display::X11(_, desktop) => desktop.person().move_to([900, 700]),
+            Display::Sway(sway) => sway.person().move_to([900, 700]),
+        },
+        Fault::Unwell(ailment) | Fault::StopWhileUnwell(ailment) if trial.is_long => {
+            return Some(ailment.inflict(fixture.front(), front_service));
+        }
+        Fault::Unwell(ailment) | Fault::StopWhileUnwell(ailment) => {
+            return Some(ailment.inflict(&fixture.instance, service));
+        }
+        Fault::Panic => {
+            std::fs::write(fixture.panic_file(), (trial.keys_before_fault / 3).to_string()).unwrap()
+        }
     }
+    None
 }
 
 /// Stops a process for this long, and then lets it continue.
@@ -162,24 +226,8 @@ fn freeze(process: &Process, duration: Duration) {
     process.signal(Signal::CONT);
 }
 
-/// Limits the size of the files that a process may write. With 0 every write fails, as on a full disk.
-///
-/// The guardian gets no limit, since its ledger needs no new room on a full disk either.
-fn set_file_size_limit(process: &Process, bytes: Option<u64>) {
-    prlimit(Pid::from_raw(process.pid), Resource::Fsize, Rlimit { current: bytes, maximum: None }).unwrap();
-}
-
-/// Returns how long it takes until no key or button is down. It gives up after twice the time allowed.
-fn time_release(x_server: &XServer) -> Duration {
-    let start = Instant::now();
-    while x_server.held_count() > 0 && start.elapsed() < 2 * MAX_RELEASE_TIME {
-        sleep(Duration::from_millis(5));
-    }
-    start.elapsed()
-}
-
 /// Stops the session, and clears its quarantine as `handrail status` would tell an owner to.
-fn close_session(fixture: &Fixture, session: &str, must_be_quarantined: bool, verdict: &mut Verdict) {
+fn close_session(fixture: &mut Fixture, session: &str, must_be_quarantined: bool, verdict: &mut Verdict) {
     let instance = &fixture.instance;
     let mut status = instance.run(&["stop", session, "--json"]).json()["sessions"][0].clone();
     verdict.was_quarantined = status["state"] == "quarantined";
@@ -197,7 +245,10 @@ fn close_session(fixture: &Fixture, session: &str, must_be_quarantined: bool, ve
     let is_closed = status["state"] == "closed";
     verdict.require(is_closed, Violation::Recovery);
     if is_closed {
-        verdict.require(fixture.x_server.held_count() == 0, Violation::FalseRelease);
+        verdict.require(!fixture.is_anything_held(), Violation::FalseRelease);
+        if let Some(hub) = &fixture.hub {
+            wait_until("the hub has the lender's proof", || hub.session_status(session)["state"] == "closed");
+        }
     }
 }
 

@@ -19,6 +19,10 @@ pub enum Violation {
     KeymapOrDevices,
     /// The session was not quarantined, or not closed, as it should have been.
     Recovery,
+    /// `handrail stop` was slow to answer, or did not report a clean end.
+    FailedStop,
+    /// A control that the policy keeps for the person was pressed.
+    PolicyLifted,
 }
 
 /// The result of one trial.
@@ -26,6 +30,8 @@ pub enum Violation {
 pub struct Verdict {
     pub violations: Vec<Violation>,
     pub was_quarantined: bool,
+    /// The act ended before the panic was due, so the run does not count.
+    pub was_spared: bool,
     /// How long after the fault all keys and buttons were up.
     pub release_time: Duration,
 }

@@ -1,14 +1,19 @@
 //! Reads `config.toml`. The owner's commands do not depend on it, so a mistake in it never blocks a Stop.
 
+mod held;
+mod values;
+
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use handrail_contract::{Reason, limits};
+use handrail_contract::{Access, Reason, limits};
 use handrail_core::Policy;
 use handrail_desktop::Result;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+
+pub use self::held::{HeldLimits, LoadedConfig};
 
 /// The smallest width or height of an isolated desktop, in pixels. No window fits on less.
 pub const MIN_DESKTOP_EDGE: u32 = 100;
@@ -18,36 +23,60 @@ pub const MIN_DESKTOP_EDGE: u32 = 100;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub isolated: Isolated,
+    #[serde(with = "PolicyTable")]
     pub policy: Policy,
     pub attached: Attached,
     pub evidence: Evidence,
+    pub retention: Retention,
     pub http: Http,
+}
+
+/// How the `[policy]` table is read. A hub's policy has the same fields, but is read strictly.
+#[derive(Deserialize)]
+#[serde(
+    remote = "Policy",
+    default = "Policy::default",
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
+struct PolicyTable {
+    #[serde(deserialize_with = "values::access")]
+    access: Access,
+    #[serde(alias = "blocked_urls", deserialize_with = "values::list")]
+    blocked_urls: Vec<String>,
+    #[serde(alias = "person_only", deserialize_with = "values::list")]
+    person_only: Vec<String>,
+    #[serde(alias = "person_only_on_isolated", deserialize_with = "values::switch")]
+    person_only_on_isolated: bool,
 }
 
 /// The `[isolated]` table: the size and number of isolated desktops, and what they may access.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Isolated {
-    #[serde(deserialize_with = "number_in_range::<_, MIN_DESKTOP_EDGE, { limits::DESKTOP_WIDTH }>")]
+    #[serde(deserialize_with = "values::number::<_, MIN_DESKTOP_EDGE, { limits::DESKTOP_WIDTH }>")]
     pub width: u32,
-    #[serde(deserialize_with = "number_in_range::<_, MIN_DESKTOP_EDGE, { limits::DESKTOP_HEIGHT }>")]
+    #[serde(deserialize_with = "values::number::<_, MIN_DESKTOP_EDGE, { limits::DESKTOP_HEIGHT }>")]
     pub height: u32,
     #[serde(
         rename = "max-desktops",
         alias = "max_desktops",
-        deserialize_with = "number_in_range::<_, 1, 1024>"
+        deserialize_with = "values::number::<_, 1, 1024>"
     )]
     pub max_desktops: u32,
+    #[serde(deserialize_with = "values::list")]
     pub share: Vec<PathBuf>,
+    #[serde(deserialize_with = "values::switch")]
     network: bool,
-    #[serde(rename = "allow-port", alias = "allow_port")]
+    #[serde(rename = "allow-port", alias = "allow_port", deserialize_with = "values::list")]
     allow_port: Vec<Port>,
 }
 
 /// A loopback port that an isolated desktop may connect to.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 struct Port(
-    #[serde(deserialize_with = "number_in_range::<_, { handrail_desktop::MIN_PORT as u32 }, 65535>")] u32,
+    #[serde(deserialize_with = "values::number::<_, { handrail_desktop::MIN_PORT as u32 }, 65535>")] u32,
 );
 
 impl Isolated {
@@ -64,7 +93,7 @@ impl Isolated {
 pub struct Attached {
     pub display: Option<String>,
     /// Whether to treat synthetic input as the owner's, who may be working through x11vnc.
-    #[serde(rename = "trust-xtest", alias = "trust_xtest")]
+    #[serde(rename = "trust-xtest", alias = "trust_xtest", deserialize_with = "values::switch")]
     pub trust_xtest: bool,
 }
 
@@ -72,13 +101,13 @@ pub struct Attached {
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Evidence {
-    #[serde(deserialize_with = "number_in_range::<_, 1, 24>")]
+    #[serde(deserialize_with = "values::number::<_, 1, 24>")]
     hours: u32,
     /// 0 keeps no pictures.
     #[serde(
         rename = "max-megabytes",
         alias = "max_megabytes",
-        deserialize_with = "number_in_range::<_, 0, 1_000_000>"
+        deserialize_with = "values::number::<_, 0, 1_000_000>"
     )]
     max_megabytes: u32,
 }
@@ -101,19 +130,49 @@ impl Default for Evidence {
     }
 }
 
+/// The `[retention]` table: how long closed sessions are kept, with their receipts, audit entries and exported files.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub struct Retention {
+    /// 0 keeps them for ever.
+    #[serde(deserialize_with = "values::optional_number::<_, 0, 36_500>")]
+    days: Option<u32>,
+    #[serde(alias = "keep_exports", deserialize_with = "values::switch")]
+    pub keep_exports: bool,
+}
+
+impl Retention {
+    /// How many days apply if the owner has set none.
+    const DEFAULT_DAYS: u32 = 90;
+
+    /// Returns how long a closed session is kept, or `None` for ever.
+    pub fn max_age(self) -> Option<Duration> {
+        match self.days.unwrap_or(Self::DEFAULT_DAYS) {
+            0 => None,
+            days => Some(Duration::from_secs(u64::from(days) * 24 * 3_600)),
+        }
+    }
+
+    /// Whether it applies to what a release without retention stored. Only the owner's own setting does.
+    pub fn covers_earlier_releases(self) -> bool {
+        self.days.is_some()
+    }
+}
+
 /// The `[http]` table. Only `handrail serve` reads it, and its flags have the same names.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Http {
     pub listen: Option<ListenAddress>,
+    #[serde(deserialize_with = "values::switch")]
     pub tls: bool,
     #[serde(alias = "tls_cert")]
     pub tls_cert: Option<PathBuf>,
     #[serde(alias = "tls_key")]
     pub tls_key: Option<PathBuf>,
-    #[serde(alias = "behind_proxy")]
+    #[serde(alias = "behind_proxy", deserialize_with = "values::switch")]
     pub behind_proxy: bool,
-    #[serde(alias = "allow_host")]
+    #[serde(alias = "allow_host", deserialize_with = "values::list")]
     pub allow_host: Vec<String>,
 }
 
@@ -156,17 +215,17 @@ impl Default for Isolated {
 }
 
 impl Config {
-    /// Reads and checks the configuration file. A missing file means the defaults.
+    /// Reads and checks the configuration file as it stands. A missing file means the defaults.
     ///
-    /// A path in the file may start with `~`, or be relative to the file.
+    /// Whatever enforces a limit uses [`HeldLimits`] instead.
     pub fn load(file: &Path) -> Result<Self> {
-        let invalid =
-            |problem: String| Reason::InvalidRequest.because(format!("{}{problem}", file.display()));
-        let mut config = match std::fs::read_to_string(file) {
-            Ok(text) => Self::parse(&text).map_err(invalid)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
-            Err(error) => return Err(invalid(format!(": {error}"))),
-        };
+        Self::parse(&read_text(file)?, file)
+    }
+
+    /// Checks the text of `file`. A path in it may start with `~`, or be relative to the file.
+    fn parse(text: &str, file: &Path) -> Result<Self> {
+        let mut config = Self::parse_keys(text)
+            .map_err(|problem| Reason::InvalidRequest.because(format!("{}{problem}", file.display())))?;
         for path in
             config.isolated.share.iter_mut().chain(&mut config.http.tls_cert).chain(&mut config.http.tls_key)
         {
@@ -179,7 +238,7 @@ impl Config {
     }
 
     /// Parses the file's text. An error names the line and the key, and is worded to follow the file's name.
-    fn parse(text: &str) -> std::result::Result<Self, String> {
+    fn parse_keys(text: &str) -> std::result::Result<Self, String> {
         let line_index = |error: &toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             before.matches('\n').count()
@@ -200,12 +259,11 @@ impl Config {
     }
 }
 
-/// Deserialises a whole number from `MIN` to `MAX`.
-fn number_in_range<'de, D: Deserializer<'de>, const MIN: u32, const MAX: u32>(
-    input: D,
-) -> std::result::Result<u32, D::Error> {
-    let number = u32::deserialize(input).ok().filter(|number| (MIN..=MAX).contains(number));
-    number.ok_or_else(|| {
-        D::Error::custom(format!("must be a whole number from {MIN} to {MAX}, without quotes"))
-    })
+/// Returns the text of the configuration file, which is empty if there is no such file.
+fn read_text(file: &Path) -> Result<String> {
+    match std::fs::read_to_string(file) {
+        Ok(text) => Ok(text),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(Reason::InvalidRequest.because(format!("{}: {error}", file.display()))),
+    }
 }

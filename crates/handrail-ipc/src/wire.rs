@@ -209,13 +209,16 @@ impl Command {
         matches!(self, Self::Tool { name, .. } if is_act(name))
     }
 
-    /// Returns whether this command ends input, and so is served however busy the service is.
-    pub fn is_stop(&self) -> bool {
+    /// Returns whether this command is served however busy the service is.
+    ///
+    /// Those that end input are. So is the heartbeat of `handrail join`, whose failure would end every lent session.
+    pub fn is_urgent(&self) -> bool {
         match self {
             Self::Tool { name, arguments, .. } => is_stop(name, arguments),
             Self::Stable(command) => matches!(command, StableCommand::Pause(_) | StableCommand::Stop(_)),
             Self::SetEnabled(enabled) => !enabled,
             Self::RevokeToken(_) | Self::RevokeMachine(_) | Self::StopLentSessions | Self::EndJoin(_) => true,
+            Self::JoinStatus => true,
             _ => false,
         }
     }

@@ -11,8 +11,8 @@ use tokio::sync::oneshot;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Priority {
     Ordinary,
-    /// It ends input, so it runs on the host's standby thread if no other can be started.
-    Stop,
+    /// It ends input or must not fail, so it runs on the host's standby thread if no other can be started.
+    Urgent,
 }
 
 /// Starts `work` on a thread of its own, and returns a future for its result. The work goes on if that is dropped.
@@ -37,7 +37,7 @@ where
     let mut started = Ok(());
     match priority {
         Priority::Ordinary => started = threads::spawn(job),
-        Priority::Stop => host.standby.run(job),
+        Priority::Urgent => host.standby.run(job),
     }
     async move {
         started.map_err(|error| {

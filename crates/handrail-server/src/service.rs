@@ -78,7 +78,7 @@ pub async fn serve(
     tracing::info!(pid = std::process::id(), "serving");
 
     let clients = accept_clients(listener, &dispatcher, idle_timeout, &shutdown).await;
-    let shutting_down = call_threads::start(&dispatcher.host, Priority::Stop, move || {
+    let shutting_down = call_threads::start(&dispatcher.host, Priority::Urgent, move || {
         host.shut_down();
         Ok(())
     });

@@ -60,9 +60,9 @@ async fn run_stable(dispatcher: Arc<Dispatcher>, command: StableCommand) -> Valu
     let host = dispatcher.host.clone();
     let result = if let StableCommand::Stop(only) = &command {
         let stop = host.owner.begin_stop(&Token::owner(), only.as_ref());
-        call_threads::start(&host, Priority::Stop, || Ok(to_json(&stop.finish()?))).await
+        call_threads::start(&host, Priority::Urgent, || Ok(to_json(&stop.finish()?))).await
     } else {
-        call_threads::start(&host, Priority::Stop, move || Ok(dispatcher.run_stable(command))).await
+        call_threads::start(&host, Priority::Urgent, move || Ok(dispatcher.run_stable(command))).await
     };
     result.unwrap_or_else(|refusal| to_json(&refusal_reply(false, refusal)))
 }
@@ -114,7 +114,7 @@ impl ClientConnection {
             && let Some(message) = read_message(&mut reader, pid).await
         {
             match message {
-                ClientMessage::Call { id, command } if client_slot.is_some() || command.is_stop() => {
+                ClientMessage::Call { id, command } if client_slot.is_some() || command.is_urgent() => {
                     self.start_call(id, command, owed)
                 }
                 ClientMessage::Call { id, command } => {
@@ -129,7 +129,7 @@ impl ClientConnection {
         let host = &self.dispatcher.host;
         host.disconnect(&self.origin);
         let connection = self.clone();
-        let ending_join = call_threads::start(host, Priority::Stop, move || {
+        let ending_join = call_threads::start(host, Priority::Urgent, move || {
             connection.dispatcher.lending.end_join(&connection.origin, Reason::SupervisorLost);
             Ok(())
         });
@@ -140,7 +140,7 @@ impl ClientConnection {
     /// Starts a command, and a task that sends its response. `owed` counts that response until it has been written.
     fn start_call(self: &Arc<Self>, id: u64, command: Command, owed: OwnedSemaphorePermit) {
         let is_act = command.is_act();
-        let priority = if command.is_stop() { Priority::Stop } else { Priority::Ordinary };
+        let priority = if command.is_urgent() { Priority::Urgent } else { Priority::Ordinary };
         let started = self.admit(priority).map(|slot| {
             let call = self.register_call(id, &command);
             let dispatcher = self.dispatcher.clone();
@@ -164,7 +164,7 @@ impl ClientConnection {
 
     /// Takes one of the slots that all clients share, unless too many calls are in progress. A Stop needs none.
     fn admit(&self, priority: Priority) -> Result<Option<OwnedSemaphorePermit>, Refusal> {
-        if priority == Priority::Stop {
+        if priority == Priority::Urgent {
             return Ok(None);
         }
         if self.calls.lock().len() >= limits::CALLS_AT_ONCE {

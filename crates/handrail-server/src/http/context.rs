@@ -134,8 +134,8 @@ impl<S: Sync> FromRequest<S> for BufferedRequest {
 
 impl BufferedRequest {
     /// Marks the request as one that ends input, which is served even if no thread can be started.
-    pub fn with_stop_priority(mut self) -> Self {
-        self.context.priority = Priority::Stop;
+    pub fn urgent(mut self) -> Self {
+        self.context.priority = Priority::Urgent;
         self
     }
 

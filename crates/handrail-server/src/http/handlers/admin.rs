@@ -99,7 +99,7 @@ pub async fn status(request: BufferedRequest) -> ApiResult {
 /// Pauses one session, or all.
 pub async fn pause(request: BufferedRequest) -> ApiResult {
     request
-        .with_stop_priority()
+        .urgent()
         .run_json_call(|context, _, body| {
             let session = parse_selector(body)?;
             Ok(json(&context.host().owner.pause(&context.token, session.as_ref())?))
@@ -119,7 +119,7 @@ pub async fn resume(request: BufferedRequest) -> ApiResult {
 
 /// Stops one session, or all.
 pub async fn stop(request: BufferedRequest) -> ApiResult {
-    let BufferedRequest { context, body, .. } = request.with_stop_priority();
+    let BufferedRequest { context, body, .. } = request.urgent();
     let session = parse_selector(parse_object(&body)?)?;
     let stop = context.host().owner.begin_stop(&context.token, session.as_ref());
     Ok(context.run_call(|_, _| Ok(json(&stop.finish()?))).await?)
@@ -128,7 +128,7 @@ pub async fn stop(request: BufferedRequest) -> ApiResult {
 /// Switches Handrail on or off.
 pub async fn set_enabled(request: BufferedRequest) -> ApiResult {
     request
-        .with_stop_priority()
+        .urgent()
         .run_json_call(|context, _, body| {
             context.token.check_reaches(LOCAL_MACHINE)?;
             let SetEnabledBody { enabled } = deserialize_strictly(body)?;

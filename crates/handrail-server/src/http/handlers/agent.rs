@@ -77,7 +77,7 @@ pub async fn call_tool<T: ToolRequest>(Path(session): Path<String>, request: Buf
 /// Ends a session on behalf of its agent.
 pub async fn stop(Path(session): Path<String>, request: BufferedRequest) -> ApiResult {
     request
-        .with_stop_priority()
+        .urgent()
         .run_json_call(move |context, call, body| {
             run_tool::<SessionRequest>(context, call, body, &[("op", "stop"), ("session", &session)])
         })

@@ -65,7 +65,7 @@ impl ToolRunner for HttpToolRunner {
         let is_act = is_act(&name);
         let mut context = RequestContext { scope, ..self.context.clone() };
         if is_stop(&name, &arguments) {
-            context.priority = Priority::Stop;
+            context.priority = Priority::Urgent;
         } else if let Err(refusal) =
             context.state.admission.check_outside_stop_reserve(&context.token.principal)
         {

@@ -36,8 +36,8 @@ struct SessionProcesses {
 
 /// Runs one trial, and returns the violations that it found.
 pub fn run(fixture: &mut Fixture, trial: Trial) -> Verdict {
-    let mut agent = fixture.start_session();
     let input_setup = fixture.input_setup();
+    let mut agent = fixture.start_session();
     let service = fixture.instance.service().unwrap();
     let guardian = service.descendant(1, "guardian");
     let front_service = fixture.front().service().unwrap();

@@ -6,11 +6,12 @@ use std::thread;
 
 use fastrand::Rng;
 use handrail_contract::{InputOutcome, Reason, Reply, SessionState};
-use handrail_desktop::{Point, SeatEvent};
+use handrail_core::{RecoveryAction, Token};
+use handrail_desktop::{Monitor, Point, Rect, SeatEvent};
 use handrail_host::Call;
 use serde_json::{Value, json};
 
-use crate::support::agent::{Agent, observation_id, receipt, succeeded};
+use crate::support::agent::{Agent, observation_id, receipt, session_id};
 use crate::support::editor::typed;
 use crate::support::host::TestHost;
 
@@ -59,6 +60,8 @@ struct World {
     is_barred: bool,
     /// The session may neither see nor act.
     is_fenced: bool,
+    /// The faults that this session has met.
+    faults: Vec<Fault>,
 }
 
 impl World {
@@ -133,7 +136,10 @@ impl World {
         if self.is_barred {
             assert!(matches!(host.try_start(json!({})).reason, Some(Reason::UserStopped | Reason::Disabled)));
         }
-        assert_ne!(host.status(&self.observed).state, Some(SessionState::Quarantined));
+        // A cleanup replaces a dead guardian once. If that one is killed too, nothing is proven.
+        let kills = self.faults.iter().filter(|fault| **fault == Fault::GuardianKilled).count();
+        let is_quarantined = host.status(&self.observed).state == Some(SessionState::Quarantined);
+        assert!(!is_quarantined || kills >= 2, "quarantined after {:?}", self.faults);
         assert_eq!(typed(&host.screen), self.typed);
         assert_eq!(host.screen.read(|state| state.held.clone()), []);
     }
@@ -141,13 +147,20 @@ impl World {
     /// Has the owner undo what the faults did, and the agent start a new session.
     fn recover(&mut self) {
         let host = &self.host;
-        succeeded(
-            host.call_tool("computer_session", json!({"op": "stop", "session": self.observed.session})),
-        );
+        let ended =
+            host.call_tool("computer_session", json!({"op": "stop", "session": self.observed.session}));
+        if ended.state == Some(SessionState::Quarantined) {
+            let generation = ended.generation.unwrap();
+            host.host
+                .recovery
+                .apply(&Token::owner(), &session_id(&ended), generation, &RecoveryAction::Release)
+                .unwrap();
+        }
         host.screen.person().set_locked(false);
         host.host.owner.set_enabled(true).unwrap();
         host.resume_all();
         self.observed = host.start_attached();
+        self.faults.clear();
     }
 }
 
@@ -155,12 +168,18 @@ impl World {
 fn simulate(seed: u64, faults: u64) {
     let mut random = Rng::with_seed(seed);
     let host = TestHost::unattended();
-    host.screen.person().set_monitors(vec![handrail_desktop::Monitor {
-        name: "SMALL".into(),
-        area: handrail_desktop::Rect::new(0, 0, 480, 360),
-    }]);
+    host.screen
+        .person()
+        .set_monitors(vec![Monitor { name: "SMALL".into(), area: Rect::new(0, 0, 480, 360) }]);
     let observed = host.start_attached();
-    let mut world = World { host, observed, typed: String::new(), is_barred: false, is_fenced: false };
+    let mut world = World {
+        host,
+        observed,
+        typed: String::new(),
+        is_barred: false,
+        is_fenced: false,
+        faults: Vec::new(),
+    };
     for number in 0..faults {
         let fault = FAULTS[random.usize(..FAULTS.len())];
         if number > 0 && random.usize(..8) > 0 {
@@ -169,6 +188,7 @@ fn simulate(seed: u64, faults: u64) {
             world.recover();
             world.interrupt_act(fault, random.usize(1..TEXT.len()));
         }
+        world.faults.push(fault);
         world.check_invariants();
     }
 }

@@ -1,5 +1,6 @@
 //! A worker, which is a machine that lends isolated desktops.
 
+use handrail_testkit::processes::Signal;
 use handrail_testkit::{Instance, Lender, McpAgent};
 use serde_json::json;
 
@@ -122,4 +123,25 @@ fn a_vendor_s_call_that_a_pause_refuses_is_not_said_to_be_in_doubt() {
     let calls = json!({"calls": [{"id": "1", "name": "computer", "input": {"action": "left_click", "coordinate": [9, 9]}}]});
     let results = agent.post("anthropic", calls).json()["results"].to_string();
     assert!(results.contains("user_paused") && !results.contains("may have run"), "{results}");
+}
+
+#[test]
+fn a_workers_desktop_outlives_a_restart_of_the_hub() {
+    let (hub, _join, _worker) = start_hub_and_worker();
+    let started = hub.json(&["start", "--machine", "worker", "--app", "mousepad"]);
+    let session = started["session"].as_str().unwrap();
+    hub.json(&[
+        "act",
+        session,
+        started["observation"]["id"].as_str().unwrap(),
+        &typing("unsaved").to_string(),
+    ]);
+
+    let address = hub.url.rsplit('/').next().unwrap().to_owned();
+    hub.end_service(Signal::TERM);
+    let mut hub = hub.with_serve_flags(&["--listen", &address]);
+    hub.serve_in_foreground();
+
+    hub.wait_for_state(session, "active");
+    assert!(hub.json(&["observe", session])["observation"]["tree"].as_str().unwrap().contains("unsaved"));
 }

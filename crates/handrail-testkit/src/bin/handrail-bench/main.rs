@@ -7,6 +7,7 @@ mod endure;
 mod fixture;
 mod lending;
 mod measure;
+mod paste;
 mod relay;
 mod scale;
 mod soak;
@@ -15,7 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 /// The benchmark's parts, in the order in which they run.
-const PARTS: [&str; 7] = ["compare", "scale", "endure", "crowd", "lending", "pages", "sessions"];
+const PARTS: [&str; 8] = ["compare", "scale", "endure", "crowd", "lending", "paste", "pages", "sessions"];
 
 /// Runs the named parts, or all of them if none is named.
 fn main() -> ExitCode {
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
             "endure" => endure::run(&binary),
             "crowd" => crowd::run(&binary),
             "lending" => lending::run(&binary),
+            "paste" => paste::run(&binary),
             "pages" => soak::run_pages(&binary),
             "sessions" => soak::run_sessions(&binary),
             _ => unreachable!("{part} has no function"),

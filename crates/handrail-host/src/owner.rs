@@ -53,6 +53,8 @@ impl OwnerControls {
     /// Lists every session that is not closed, the latest that are, and the joined machines.
     pub fn status(&self) -> OwnerStatus {
         self.coordinator.apply_stop_marks();
+        // An owner who checks the status after saving a limit expects that limit to hold from then on.
+        self.coordinator.refresh_config();
         let mut status = self.sessions.status_where(|_| true);
         let machines = self.coordinator.joined_machines().map(|lenders| lenders.machines());
         status.machines = machines.filter(|machines| !machines.is_empty());

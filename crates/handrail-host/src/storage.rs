@@ -28,11 +28,24 @@ pub fn check_storage(home: &Home) -> Result<Option<String>> {
 
 /// Writes a whole copy of the database to a new file, whether or not a service runs. Returns its size in bytes.
 pub fn back_up(home: &Home, destination: &Path) -> Result<u64> {
-    Ok(handrail_store::back_up(&home.state, destination)?)
+    if !home.state.join(handrail_store::DATABASE).exists() {
+        return Err(
+            Reason::InvalidRequest.because(format!("there is no database in {} yet", home.state.display()))
+        );
+    }
+    handrail_store::back_up(&home.state, destination).map_err(|error| match error {
+        Error::Backup { .. } => Reason::InvalidRequest.because(error.to_string()),
+        error => error.into(),
+    })
 }
 
-/// Opens the database. A damaged one is set aside first, which leaves Handrail disabled.
+/// Opens the database. A damaged one is set aside first. That leaves Handrail disabled, as does one that has vanished.
 pub(crate) fn open_store(home: &Home) -> Result<Store> {
+    if damage::has_vanished(&home.state) {
+        // Only its write-ahead log can be left to keep.
+        damage::set_aside(&home.state)?;
+        tracing::warn!("the database has been removed, so Handrail starts disabled with a new one");
+    }
     match damage::check(&home.state) {
         Err(error @ Error::Damaged(_)) => {
             let kept = damage::set_aside(&home.state)?;

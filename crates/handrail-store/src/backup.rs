@@ -1,27 +1,23 @@
 //! Copying the database while a service may be writing to it.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
-use crate::{DATABASE, Error, Result, damage, schema};
+use crate::{Error, Result, damage, schema};
 
 /// Writes a whole copy of the database in `folder` to a new, private file, and returns its size in bytes.
 ///
 /// The file appears only once it is complete and on the disk. An existing one is never overwritten.
 pub fn back_up(folder: &Path, destination: &Path) -> Result<u64> {
-    if !folder.join(DATABASE).exists() {
-        return Err(Error::File(io::Error::new(
-            ErrorKind::NotFound,
-            "there is none yet, so there is nothing to copy",
-        )));
-    }
     damage::check(folder)?;
     let failed = |source| Error::Backup { path: destination.into(), source };
     let parent = std::path::absolute(destination).map_err(failed)?.with_file_name("");
-    let copy = tempfile::NamedTempFile::new_in(parent).map_err(|error| failed(error.kind().into()))?;
+    // The temporary file's own error would name that file, which means nothing to the owner.
+    std::fs::metadata(&parent).map_err(failed)?;
+    let copy = tempfile::NamedTempFile::new_in(parent).map_err(failed)?;
     copy_pages(&schema::open_read_only(folder)?, copy.path())
         .map_err(|error| failed(io::Error::other(error)))?;
     copy.as_file().sync_all().map_err(failed)?;

@@ -56,33 +56,41 @@ fn is_damage(error: &rusqlite::Error) -> bool {
         || matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
-/// Keeps the database under another name, and replaces it with a new one in which Handrail is disabled.
+/// Whether the folder has had a database, and has none now.
+pub fn has_vanished(folder: &Path) -> bool {
+    folder.join(DIGEST_KEY).exists() && !folder.join(DATABASE).exists()
+}
+
+/// Keeps the database under another name, which it returns, and replaces it with one in which Handrail is disabled.
+pub fn set_aside(folder: &Path) -> Result<PathBuf> {
+    let name = format!("{DAMAGED_PREFIX}{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"));
+    replace(folder, &name)?;
+    Ok(folder.join(name))
+}
+
+/// Puts a new database in place, and keeps whichever of the old one's files exist under this name.
 ///
 /// The old one may have held a Disable or a Stop, so only the owner may let agents in again. At no moment is the folder
-/// without a database, because a crash then would make the next service start enabled.
-pub fn set_aside(folder: &Path) -> Result<PathBuf> {
+/// without a database that it had, in case of a crash.
+fn replace(folder: &Path, kept_name: &str) -> Result<()> {
     let staging = tempfile::tempdir_in(folder).map_err(Error::File)?;
     let mut replacement = Store::open(staging.path())?;
     replacement.save_enabled(false)?;
     replacement.checkpoint()?;
     drop(replacement);
 
-    let name = format!("{DAMAGED_PREFIX}{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"));
-    let swap = || {
-        fs::hard_link(folder.join(DATABASE), folder.join(&name))?;
-        for suffix in ["-wal", "-shm"] {
-            match fs::rename(
-                folder.join(format!("{DATABASE}{suffix}")),
-                folder.join(format!("{name}{suffix}")),
-            ) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                result => result?,
-            }
-        }
-        fs::rename(staging.path().join(DATABASE), folder.join(DATABASE))
+    let if_it_exists = |result: std::io::Result<()>| match result {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::File(error)),
+        _ => Ok(()),
     };
-    swap().map_err(Error::File)?;
-    Ok(folder.join(name))
+    if_it_exists(fs::hard_link(folder.join(DATABASE), folder.join(kept_name)))?;
+    for suffix in ["-wal", "-shm"] {
+        if_it_exists(fs::rename(
+            folder.join(format!("{DATABASE}{suffix}")),
+            folder.join(format!("{kept_name}{suffix}")),
+        ))?;
+    }
+    fs::rename(staging.path().join(DATABASE), folder.join(DATABASE)).map_err(Error::File)
 }
 
 /// Returns the database that was last set aside, if the owner has not yet removed it.

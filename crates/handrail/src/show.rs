@@ -160,6 +160,9 @@ fn session_advice(summary: &SessionSummary) -> Option<String> {
             "To let it continue, press Resume on the indicator. On an unattended display, run: handrail resume"
                 .into()
         }
+        SessionState::Paused if matches!(summary.state_reason, Some(Reason::MachineUnavailable | Reason::PolicyStale)) => {
+            "It goes on by itself once the hub and the worker can reach each other again.".into()
+        }
         SessionState::Paused => format!("To let it continue, run: handrail resume {}", summary.session),
         SessionState::Quarantined => quarantine_advice(summary),
         _ => return None,

@@ -22,6 +22,8 @@ use crate::sessions::Sessions;
 ///
 /// An application that takes longer shows in a later observation.
 const FIRST_WINDOW_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long to wait before the first observation is tried again.
+const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 /// A request for an isolated desktop whose arguments have been checked.
 pub(crate) struct IsolatedStart<'a> {
@@ -119,7 +121,14 @@ impl<'a> IsolatedStart<'a> {
             reply.detail = Some("the app was started, and has opened no window".into());
         }
         let options = ObserveOptions::after_start(desktop, &deadline)?;
-        reply.observation = Some(handrail_executor::observe(desktop, lease, &options)?);
+        let mut observed = handrail_executor::observe(desktop, lease, &options);
+        // A browser that is still starting may be too slow for the check for blocked URLs, and a failure ends the session.
+        while observed.as_ref().is_err_and(|refusal| refusal.reason == Reason::AppUnresponsive)
+            && deadline.sleep(RETRY_DELAY)
+        {
+            observed = handrail_executor::observe(desktop, lease, &options);
+        }
+        reply.observation = Some(observed?);
         if self.spec.access.network {
             reply.network = Some(true);
         }

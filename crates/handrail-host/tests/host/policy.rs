@@ -62,3 +62,19 @@ fn values_are_read_in_any_case_and_with_or_without_quotes() {
     assert_eq!(started.observation.unwrap().width, 512);
     assert_eq!(host.host.hub_sessions().last_good_policy().blocked_urls, ["a.example"]);
 }
+
+#[test]
+fn two_hosts_in_one_string_are_a_mistake_and_not_one_host() {
+    let host = TestHost::attended();
+    host.home.configure("[policy]\nblocked-urls = 'a.example, b.example'");
+    assert!(host.try_start(json!({})).detail.unwrap().contains("must be a list in brackets"));
+}
+
+#[test]
+fn a_limit_holds_once_the_owner_has_checked_the_status() {
+    let host = TestHost::attended();
+    host.home.configure("[policy]\naccess = 'observe'");
+    host.host.owner.status();
+    host.home.configure("");
+    assert_no_full_access(&host);
+}

@@ -154,3 +154,11 @@ fn retention_deletes_only_what_is_old_and_resolved_and_lifts_no_stop() {
     assert_eq!([&recent, &unresolved, &from_first_release].map(|it| is_kept(&host, it)), [true, true, false]);
     assert_eq!(host.try_start(json!({})).reason, Some(Reason::UserStopped));
 }
+
+#[test]
+fn handrail_comes_up_disabled_when_its_database_has_been_removed() {
+    let host = TestHost::attended();
+    host.host.shut_down();
+    fs::remove_file(database_of(&host.home)).unwrap();
+    assert_eq!(host.successor_after_crash().try_start(json!({})).reason, Some(Reason::Disabled));
+}

@@ -45,11 +45,17 @@ pub(super) fn access<'de, D: Deserializer<'de>>(input: D) -> Result<Access, D::E
     Value::String(plain_text(input)?).try_into().map_err(without_position)
 }
 
-/// Deserialises a list. A single value stands for a list of one.
+/// Deserialises a list. A single word or number stands for a list of one.
 pub(super) fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<Vec<T>, D::Error> {
     let items = match Value::deserialize(input)? {
         Value::Array(items) => items,
         Value::String(text) if text.trim().is_empty() => Vec::new(),
+        // Taken as one value, `"a.example, b.example"` would block neither.
+        Value::String(text)
+            if text.contains([',', ';', '[']) || text.trim().contains(char::is_whitespace) =>
+        {
+            return Err(D::Error::custom(r#"must be a list in brackets, such as ["one", "another"]"#));
+        }
         single => vec![single],
     };
     Value::Array(items).try_into().map_err(without_position)

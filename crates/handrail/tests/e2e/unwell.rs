@@ -82,7 +82,7 @@ fn a_desktops_files_and_windows_outlive_its_window_manager_and_its_bus() {
 #[test]
 fn backup_copies_a_running_services_database_and_overwrites_nothing() {
     let instance = new_instance();
-    assert!(instance.run(&["backup", "copy.db"]).stderr.contains("there is none yet"));
+    assert!(instance.run(&["backup", "copy.db"]).stderr.contains("there is no database"));
     instance.json(&["token", "create", "kept", "--role", "agent"]);
     let copy = instance.json(&["backup", "copy.db"]);
     assert!(instance.run(&["backup", "copy.db"]).stderr.contains("exists"));

@@ -5,6 +5,8 @@ use handrail_desktop::{Cover, Element, Layout, Point, Rect, Result, Role, Surfac
 
 /// A target of which fewer pixels than this show, across or down, is scrolled before it is aimed at.
 const MIN_SHOWN: i32 = 8;
+/// The same in an application's popup, whose reported edges can be off by its padding.
+const MIN_SHOWN_IN_POPUP: i32 = 28;
 /// How far inside a target's left and right edges the last points to try are.
 const EDGE_INSET: i32 = 4;
 /// How far outside an element its own focus ring or shadow may be drawn.
@@ -88,10 +90,11 @@ pub fn candidate_points(target: &Element, bounds: Rect, areas: &[Rect]) -> Vec<P
     points
 }
 
-/// Whether so little of an element shows that an error of a pixel or two in its position would matter.
+/// Whether so little of an element shows that a small error in its position would matter.
 pub fn is_sliver(element: &Element) -> bool {
     let (Some(shown), Some(whole)) = (element.bounds, element.extents) else { return false };
-    shown.width < whole.width.min(MIN_SHOWN) || shown.height < whole.height.min(MIN_SHOWN)
+    let least = if element.in_popup && !element.in_page { MIN_SHOWN_IN_POPUP } else { MIN_SHOWN };
+    shown.width < whole.width.min(least) || shown.height < whole.height.min(least)
 }
 
 /// Whether an element is a page's check box or radio button that has been shrunk to nothing, to be clicked by its label.
@@ -271,6 +274,17 @@ mod tests {
                     .all(|point| bounds.contains(*point))
             );
         }
+    }
+
+    #[test]
+    fn half_a_row_is_enough_to_aim_at_except_in_a_popup() {
+        let row = Element {
+            bounds: Some(Rect::new(0, 16, 200, 16)),
+            extents: Some(Rect::new(0, 0, 200, 32)),
+            ..Element::default()
+        };
+        assert!(!is_sliver(&row));
+        assert!(is_sliver(&Element { in_popup: true, ..row }));
     }
 
     #[test]

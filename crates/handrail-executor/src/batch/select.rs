@@ -22,7 +22,7 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
     let (checked, chooser) = find_target(batch, target)?;
     let window = &checked.window;
     require_enabled(&chooser)?;
-    let options = list_options(batch, &chooser, &batch.deadline)?;
+    let mut options = list_options(batch, &chooser, &batch.deadline)?;
     let matches = find_named(&options, name, None);
     let is_drop_down = chooser.role == Role::ComboBox;
     // Some drop-downs have no options in the tree until they are open.
@@ -52,7 +52,7 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
             batch.step_result().method = Some(Method::Accessibility);
             option
         }
-        _ => choose_with_pointer(batch, window, &chooser, name)?,
+        _ => choose_with_pointer(batch, window, &chooser, name, &mut options)?,
     };
     if is_drop_down {
         verify_drop_down_choice(batch, window, &chooser, &options, &chosen)
@@ -101,7 +101,15 @@ fn choose_in_open_menu(batch: &mut Batch, window: &Window, chooser: &Element, na
 }
 
 /// Opens a drop-down and chooses the option, both with a click. Returns the option.
-fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, name: &str) -> Result<Element> {
+///
+/// It adds the options of the open list to `known_options`, by which the read-back tells that another one is showing.
+fn choose_with_pointer(
+    batch: &mut Batch,
+    window: &Window,
+    chooser: &Element,
+    name: &str,
+    known_options: &mut Vec<Element>,
+) -> Result<Element> {
     if !batch.may_use_input() {
         return Err(
             Reason::UnsupportedOperation.because("this drop-down takes only clicks, which need full access")
@@ -126,7 +134,11 @@ fn choose_with_pointer(batch: &mut Batch, window: &Window, chooser: &Element, na
         }
         options.retain(is_option);
         let matches = find_named(&options, name, None);
-        Ok(if matches.is_empty() { None } else { Some(matches) })
+        if matches.is_empty() {
+            return Ok(None);
+        }
+        known_options.extend(options);
+        Ok(Some(matches))
     })?;
     match only_match(desktop, window.key, matches.unwrap_or_default(), NO_SUCH_OPTION) {
         Ok(option) => {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use handrail_contract::limits;
-use handrail_desktop::{Handle, Layout, Sockets, TreeScope};
+use handrail_desktop::{Handle, Layout, Sockets, TreeScope, Window};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use zbus::Connection;
@@ -249,4 +249,9 @@ async fn find_accessibility_bus(session_bus: &Connection) -> Option<String> {
             None
         }
     }
+}
+
+/// Whether a window is one of LibreOffice's, which on the bus looks like any GTK 3 application.
+pub(crate) fn is_libreoffice(window: &Window) -> bool {
+    window.app.starts_with("libreoffice") || window.app.starts_with("soffice")
 }

@@ -13,7 +13,7 @@ use handrail_desktop::{
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
-use crate::apps::{Apps, Toolkit};
+use crate::apps::{Apps, Toolkit, is_libreoffice};
 use crate::calls::CallContext;
 use crate::chromium::{self, Page};
 use crate::dbus::{ACCESSIBLE, until_deadline};
@@ -243,9 +243,4 @@ impl Accessibility for Atspi {
         })?;
         Ok(Box::new(move |_permit| Ok(self.runtime.block_on(call.send()))))
     }
-}
-
-/// Whether a window is one of LibreOffice's, which on the bus looks like any GTK 3 application.
-fn is_libreoffice(window: &Window) -> bool {
-    window.app.starts_with("libreoffice")
 }

@@ -10,7 +10,7 @@ use handrail_desktop::{
     Element, Handle, Layout, Point, Role as TreeRole, Tree, TreeQuery, TreeScope, Truncation, Window,
 };
 
-use crate::apps::{ReadStats, Toolkit};
+use crate::apps::{ReadStats, Toolkit, is_libreoffice};
 use crate::cache::{self, CacheSnapshot};
 use crate::calls::{CallContext, MAX_NESTING};
 use crate::dbus::TABLE;
@@ -37,6 +37,8 @@ pub(crate) async fn read_window(
     let app = &roots.top.app;
     let locator = Locator::for_window(calls, layout, window, app);
     let cache = match calls.apps.last_read(app) {
+        // LibreOffice leaves freed elements in its cache as dialogs close, and crashes when that is fetched.
+        _ if is_libreoffice(window) => CacheSnapshot::new(),
         Some(last) if last.favours_cache(query.scope) => cache::fetch(calls, app).await,
         _ => CacheSnapshot::new(),
     };

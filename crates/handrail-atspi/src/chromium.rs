@@ -122,6 +122,8 @@ async fn hit_test(calls: &CallContext<'_>, document: &Handle, point: Point) -> O
         if ask(calls, document, point).await? == *document {
             break;
         }
+        // A frame answers later than the page around it. Its result for this point must not arrive after the next marker.
+        calls.sleep(wait).await;
         wait = wait * 3 / 2;
     }
     let give_up_at = Instant::now() + BLANK_WAIT.max(began.elapsed() * 3);

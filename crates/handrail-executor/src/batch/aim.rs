@@ -62,6 +62,7 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
     let deadline = batch.deadline.limited_to(AIMING_TIME);
     let mut scroller = Scroller::default();
     let mut hovered_at = None;
+    let mut last_hover: Option<Hover> = None;
     let mut hovers = 0;
     let mut stuck_since = None;
     loop {
@@ -74,6 +75,11 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
         }
         if is_hidden_check_box(target) {
             return Ok(Aim::Hidden(found.element));
+        }
+        if let Some(hover) = last_hover.take()
+            && let Some(spot) = hover.spot_despite_false_move(batch, target)?
+        {
+            return Ok(Aim::At(checked.layout, spot));
         }
         if is_sliver(target) && scroller.bring_into_view(batch, &checked, target)? {
             continue;
@@ -93,6 +99,7 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
                             Reason::TargetChanged.because("the target moves away whenever the pointer comes")
                         );
                     }
+                    last_hover = Some(Hover { spot, place: target.extents, began: Instant::now() });
                     job_result(batch.dispatch(Job::Pointer {
                         spot,
                         modifiers: Vec::new(),
@@ -119,6 +126,35 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
         {
             return Err(miss.refusal);
         }
+    }
+}
+
+/// A move of the pointer onto a page's element, at a spot that its hit test had confirmed.
+struct Hover {
+    spot: PointerSpot,
+    /// Where the element was said to be.
+    place: Option<Rect>,
+    began: Instant,
+}
+
+impl Hover {
+    /// Checks that an element which is now said to be elsewhere has been drawn there. Returns `None` if so, or if it stayed.
+    ///
+    /// A browser can misplace what is transformed, and its hit test then agrees with the error. If only the old place was
+    /// repainted, as a control is when the pointer comes, the old spot is returned. If neither was, the target is refused.
+    fn spot_despite_false_move(&self, batch: &Batch, target: &Element) -> Result<Option<PointerSpot>> {
+        let (Some(before), Some(now)) = (self.place, target.extents) else { return Ok(None) };
+        let drawn = batch.desktop.screen.drawn_since(self.began);
+        let has_left_spot = now != before && !now.contains(self.spot.point);
+        let was_drawn = |place: Rect| drawn.iter().any(|(_, area)| area.intersection(place).is_some());
+        if !has_left_spot || target.bounds.is_none_or(was_drawn) {
+            return Ok(None);
+        }
+        if drawn.iter().any(|(_, area)| area.contains(self.spot.point)) {
+            return Ok(Some(self.spot));
+        }
+        Err(Reason::TargetChanged
+            .because("the browser gives the target a place at which nothing was drawn; press it"))
     }
 }
 

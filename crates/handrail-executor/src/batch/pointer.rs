@@ -5,14 +5,15 @@ use std::time::Duration;
 use handrail_checks::aim;
 use handrail_contract::{Button, Effect, Key, Method, Reason};
 use handrail_core::plan::{PicturePoint, PointerTarget};
-use handrail_desktop::{Element, ElementAction, Layout, Point, Result};
+use handrail_desktop::{Element, ElementAction, Layout, Point, Result, Role};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
 use super::aim::{Aim, aim_at_element};
 use super::context::{Batch, job_result};
+use super::read_back::READ_BACK_TIME;
 use super::semantic::send_action;
 use super::spot::covered_by;
-use super::window::{CheckedWindow, check_window};
+use super::window::{CheckedWindow, RETRY_INTERVAL, check_window, find_element};
 use super::{focus, person};
 use crate::find::Query;
 use crate::pacing;
@@ -53,13 +54,30 @@ fn send_at_element(batch: &mut Batch, query: Query, modifiers: &[Key], gesture: 
         {
             send_action(batch, &element, ElementAction::Press)?;
             batch.step_result().method = Some(Method::Accessibility);
-            Ok(())
+            require_toggled(batch, query, &element)
         }
         Aim::Hidden(_) => {
             Err(Reason::UnsupportedOperation
                 .because("the page hides this control; aim at a point on its label"))
         }
     }
+}
+
+/// Waits until a hidden check box that was pressed has changed or gone. No hit test has confirmed that press.
+fn require_toggled(batch: &mut Batch, query: Query, pressed: &Element) -> Result<()> {
+    if pressed.role != Role::CheckBox || batch.step_has_expect() {
+        return Ok(());
+    }
+    let deadline = batch.deadline.limited_to(READ_BACK_TIME);
+    while let Ok((_, found)) = find_element(batch, query)
+        && found.element.identity() == pressed.identity()
+        && found.element.states.checked == pressed.states.checked
+    {
+        if !deadline.sleep(RETRY_INTERVAL) {
+            return Err(Reason::ExpectationFailed.because("the check box was pressed, and has not changed"));
+        }
+    }
+    Ok(())
 }
 
 /// Makes a gesture at a spot that has been checked. A window that is clicked becomes the batch's.

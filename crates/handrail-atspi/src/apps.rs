@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use zbus::Connection;
 
+use crate::chromium::TruePlaces;
 use crate::dbus::{self, DbusError};
 use crate::gtk3_places::RememberedPlaces;
 use crate::kind::ElementKind;
@@ -76,6 +77,7 @@ pub(crate) struct Apps {
     sockets: Arc<dyn Sockets>,
     pub session_bus: Option<Connection>,
     pub gtk3_places: RememberedPlaces,
+    pub true_places: TruePlaces,
     accessibility_bus: Option<Connection>,
     records: Mutex<HashMap<String, AppRecord>>,
     /// It is set up when the first Qt application is met.
@@ -98,6 +100,7 @@ impl Apps {
             session_bus,
             accessibility_bus,
             gtk3_places: RememberedPlaces::default(),
+            true_places: TruePlaces::default(),
             records: Mutex::default(),
             recently_shown: OnceCell::new(),
         }

@@ -1,7 +1,7 @@
 //! Converting an application's coordinates to the screen's.
 
 use atspi::{CoordType, State, StateSet};
-use handrail_desktop::{AppSpace, Element, Point};
+use handrail_desktop::{AppSpace, Element, Point, Rect};
 
 use crate::apps::Toolkit;
 
@@ -42,6 +42,11 @@ impl CoordinateSpace {
     pub fn origin(self) -> Point {
         self.window_origin
             .unwrap_or(Point { x: self.offset.x + self.shift.x, y: self.offset.y + self.shift.y })
+    }
+
+    /// Converts one of the application's rectangles to the screen's coordinates.
+    pub fn to_screen(self, rect: Rect) -> Rect {
+        rect.scaled(self.scale).moved_by(self.origin())
     }
 
     /// Whether coordinates count from the window, as GTK 4's do.

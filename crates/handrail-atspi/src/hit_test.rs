@@ -44,7 +44,13 @@ pub(crate) async fn hit_test(calls: &CallContext<'_>, target: &Element, point: P
     let Some(root) = root else { return Hit::Unknown };
 
     let found = match toolkit {
-        Toolkit::Chromium => chromium::hit_test_near(calls, root, &ancestors, point).await,
+        Toolkit::Chromium => {
+            let lineage = ancestors.iter().chain([&target.handle]);
+            match chromium::ask_page_at(calls, root, lineage, point).await {
+                Some(found) => Some(found),
+                None => chromium::hit_test_near(calls, root, &ancestors, point).await,
+            }
+        }
         Toolkit::Firefox => {
             firefox::ask_until_answered(calls, async || find_deepest(calls, root, point, space).await).await
         }
@@ -85,6 +91,14 @@ pub(crate) async fn click_areas(calls: &CallContext<'_>, target: &Element) -> Ve
         node::read_character_extents(calls, handle, index, space).await
     };
     let mut areas: Vec<Rect> = join_all((0..samples).map(locate)).await.into_iter().flatten().collect();
+    // The characters of an element that Chromium misplaces are as far from their true places as it is.
+    if let Some(extents) = target.extents
+        && calls.apps.true_places.find(handle).is_some()
+        && let Some(reported) = node::read_reported_extents(calls, handle, space).await
+    {
+        let error = Point { x: extents.x - reported.x, y: extents.y - reported.y };
+        areas.iter_mut().for_each(|area| *area = area.moved_by(error));
+    }
     let parent = calls.parent(handle).await;
     for label in labels_of(calls, target, parent.as_slice()).await {
         areas.extend(node::read_extents(calls, &label, space).await);

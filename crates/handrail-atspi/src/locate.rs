@@ -5,6 +5,7 @@ use handrail_desktop::{Handle, Layout, Placement, Point, Rect, Window};
 
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
+use crate::chromium::{self, TruePlace};
 use crate::coordinates::CoordinateSpace;
 use crate::node::{self, Node};
 use crate::roles;
@@ -71,6 +72,16 @@ pub(crate) struct Visibility {
 impl Visibility {
     /// That of an element of which nothing is on the screen.
     const HIDDEN: Self = Self { may_show: false, bounds: None, extents: None };
+
+    /// Returns that of an element whose page has said where it is. Chromium's word on whether it shows is then ignored.
+    fn of_true_place(place: TruePlace, inherited: Inherited) -> Self {
+        let Some(clip) = inherited.clip else { return Self::HIDDEN };
+        if place.extents.is_empty() {
+            return Self { may_show: true, ..Self::HIDDEN };
+        }
+        let bounds = place.shown.and_then(|shown| inherited.space.to_screen(shown).intersection(clip));
+        Self { may_show: bounds.is_some(), bounds, extents: Some(inherited.space.to_screen(place.extents)) }
+    }
 }
 
 /// Finds where the elements of one window are on the screen.
@@ -113,6 +124,9 @@ impl<'a> Locator<'a> {
 
     /// Finds whether and where an element is on the screen, going by the extents that it reports.
     pub async fn locate(&self, handle: &Handle, states: StateSet, inherited: Inherited) -> Visibility {
+        if let Some(place) = self.calls.apps.true_places.find(handle) {
+            return Visibility::of_true_place(place, inherited);
+        }
         let clip = match inherited.clip {
             Some(clip) if inherited.space.is_showing(states) => clip,
             Some(clip)
@@ -181,6 +195,13 @@ impl<'a> Locator<'a> {
         }
         if self.is_closed_qt_list(handle, node, visibility, *inherited) {
             return Visibility::HIDDEN;
+        }
+        if node.role == Role::DocumentWeb
+            && !inherited.in_page
+            && visibility.bounds.is_some()
+            && self.calls.apps.toolkit(&handle.app) == Toolkit::Chromium
+        {
+            chromium::refresh_places(self.calls, handle).await;
         }
         if node.role == Role::DocumentWeb
             && self.misplaces_popups

@@ -92,13 +92,27 @@ pub(crate) async fn read_states(calls: &CallContext<'_>, handle: &Handle) -> Opt
 }
 
 /// Reads an element's rectangle, and converts it from `space` to the screen's coordinates.
+///
+/// Where Chromium may be wrong about it, the place that its page last gave is taken instead.
 pub(crate) async fn read_extents(
     calls: &CallContext<'_>,
     handle: &Handle,
     space: CoordinateSpace,
 ) -> Option<Rect> {
+    match calls.apps.true_places.find(handle) {
+        Some(place) => Some(space.to_screen(place.extents)),
+        None => read_reported_extents(calls, handle, space).await,
+    }
+}
+
+/// Reads the rectangle that an element reports, and converts it from `space` to the screen's coordinates.
+pub(crate) async fn read_reported_extents(
+    calls: &CallContext<'_>,
+    handle: &Handle,
+    space: CoordinateSpace,
+) -> Option<Rect> {
     let (x, y, width, height) = calls.call(handle, COMPONENT, "GetExtents", &space.coord_type()).await?;
-    Some(Rect::new(x, y, width, height).scaled(space.scale).moved_by(space.origin()))
+    Some(space.to_screen(Rect::new(x, y, width, height)))
 }
 
 /// Reads the rectangle of the character with this index, and converts it from `space` to the screen's coordinates.
@@ -110,7 +124,7 @@ pub(crate) async fn read_character_extents(
 ) -> Option<Rect> {
     let (x, y, width, height) =
         calls.call(handle, TEXT, "GetCharacterExtents", &(index, space.coord_type())).await?;
-    Some(Rect::new(x, y, width, height).scaled(space.scale).moved_by(space.origin()))
+    Some(space.to_screen(Rect::new(x, y, width, height)))
 }
 
 /// Reads where an element is. Returns `None` if that is not known, as GTK does not say it of what is scrolled away.

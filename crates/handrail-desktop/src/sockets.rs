@@ -17,6 +17,13 @@ pub trait Sockets: Send + Sync {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// Hands over the debugger pipe of each Chromium that an isolated desktop has launched since the last call.
+    ///
+    /// Closing a pipe makes its browser exit.
+    fn take_chromium_pipes(&self) -> Vec<UnixStream> {
+        Vec::new()
+    }
+
     /// Returns the user id that the desktop's programs see this process as having.
     fn user(&self) -> u32;
 }

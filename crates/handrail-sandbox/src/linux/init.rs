@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::io::{self, BufRead as _, BufReader};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt as _;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
@@ -13,14 +12,11 @@ use handrail_os::json_lines;
 use parking_lot::Mutex;
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions};
 
-use super::paths::FIREFOX_SOCKET;
+use super::browsers::PipeListener;
 pub use super::protocol::COMMAND;
 use super::protocol::{InitReply, InitRequest};
 use super::{ports, presets, syscalls};
 
-/// The flags that Chromium is started with. It builds no tree for its pages without the first, and has no setting for it.
-const CHROMIUM_FLAGS: &[&str] =
-    &["--force-renderer-accessibility", "--no-first-run", "--password-store=basic"];
 /// Longer than any command that the service accepts, because a longer request would end the desktop.
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 
@@ -82,12 +78,13 @@ pub fn run(channel: UnixStream, [width, height]: [u32; 2], ports: &[u16]) -> io:
 
 /// Reports that the desktop is ready, and answers requests until the channel closes.
 fn serve_requests(channel: &UnixStream, apps: &LaunchedApps) -> io::Result<()> {
+    let pipes = PipeListener::bind()?;
     json_lines::write(channel, &InitReply::Ready)?;
     let mut requests = BufReader::new(channel);
     while let Some(request) = json_lines::read(&mut requests, MAX_REQUEST_BYTES)? {
         let reply = match request {
             InitRequest::Launch(words) => {
-                launch(&words, apps).map_or(InitReply::CannotRun, InitReply::Launched)
+                launch(&words, &pipes, apps).map_or(InitReply::CannotRun, InitReply::Launched)
             }
             InitRequest::Check(pid) => InitReply::State(app_state(pid, apps)),
         };
@@ -113,10 +110,10 @@ fn wait_until_listening(program: &str, server: &mut Child) -> io::Result<()> {
 }
 
 /// Starts an application in a process group of its own. Returns its pid, or `None` if it cannot be run.
-fn launch(words: &[String], apps: &LaunchedApps) -> Option<i32> {
+fn launch(words: &[String], pipes: &PipeListener, apps: &LaunchedApps) -> Option<i32> {
     let (program, arguments) = words.split_first()?;
     let mut command = Command::new(program);
-    command.args(browser_flags(Path::new(program).file_name()?.to_str()?));
+    pipes.prepare(&mut command, words).ok()?;
     // What an application prints is screen content, and goes nowhere.
     command.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
     let mut apps = apps.lock();
@@ -124,18 +121,6 @@ fn launch(words: &[String], apps: &LaunchedApps) -> Option<i32> {
     let pid = command.spawn().ok()?.id() as i32;
     apps.insert(pid, None);
     Some(pid)
-}
-
-/// Returns the flags that a program is given if it is a browser.
-fn browser_flags(program: &str) -> &'static [&'static str] {
-    if program.starts_with("chromium") {
-        return CHROMIUM_FLAGS;
-    }
-    // A Firefox that is running already would take the flag in place of opening a window.
-    if program.starts_with("firefox") && UnixStream::connect(FIREFOX_SOCKET).is_err() {
-        return &["--start-debugger-server", FIREFOX_SOCKET];
-    }
-    &[]
 }
 
 /// Returns whether a launched application still runs.

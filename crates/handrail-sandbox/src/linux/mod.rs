@@ -1,6 +1,7 @@
 //! Isolated desktops on Linux. [`init`] runs inside a desktop, and the service uses the rest from outside.
 
 mod apps;
+mod browsers;
 mod confinement;
 mod home_folder;
 pub mod init;

@@ -12,6 +12,8 @@ pub(crate) const DISPLAY_SOCKET: &str = "/tmp/.X11-unix/X0";
 pub(crate) const SESSION_BUS_ADDRESS: &str = "unix:path=/run/user/1000/bus";
 /// The socket on which the desktop's Firefox speaks its debugging protocol.
 pub(crate) const FIREFOX_SOCKET: &str = "/run/user/1000/firefox-debugger";
+/// The socket at which the init process takes a connection from the service, to give it to Chromium as its debugger pipe.
+pub(crate) const CHROMIUM_SOCKET: &str = "/run/user/1000/chromium-pipes";
 /// The folder that holds the init process's program and its configuration files.
 pub(crate) const INIT_FOLDER: &str = "/run/handrail";
 /// The file that tells D-Bus how to start the accessibility bus.

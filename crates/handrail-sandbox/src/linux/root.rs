@@ -8,9 +8,10 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use handrail_desktop::Sockets;
+use parking_lot::Mutex;
 use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
 
-use super::paths::{FIREFOX_SOCKET, HOME, USER_ID};
+use super::paths::{CHROMIUM_SOCKET, FIREFOX_SOCKET, HOME, USER_ID};
 
 /// Flags for a descriptor that only refers to a file, without opening it for reading or writing.
 pub(crate) const PATH_ONLY: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
@@ -21,23 +22,35 @@ pub(crate) fn proc_path(file: &OwnedFd) -> PathBuf {
 }
 
 /// The root folder of an isolated desktop.
-pub(crate) struct SandboxRoot(OwnedFd);
+pub(crate) struct SandboxRoot {
+    folder: OwnedFd,
+    /// The debugger pipes that have not yet been handed over.
+    chromium_pipes: Mutex<Vec<UnixStream>>,
+}
 
 impl SandboxRoot {
     /// Opens the root folder of the process with this pid on the host.
     pub fn open(pid: i32) -> io::Result<Self> {
-        Ok(Self(rustix::fs::open(format!("/proc/{pid}/root"), PATH_ONLY, Mode::empty())?))
+        let folder = rustix::fs::open(format!("/proc/{pid}/root"), PATH_ONLY, Mode::empty())?;
+        Ok(Self { folder, chromium_pipes: Mutex::default() })
+    }
+
+    /// Opens the debugger pipe for a Chromium that the init process is about to be asked to launch.
+    pub fn open_chromium_pipe(&self) -> io::Result<()> {
+        let pipe = self.connect(Path::new(CHROMIUM_SOCKET))?;
+        self.chromium_pipes.lock().push(pipe);
+        Ok(())
     }
 
     /// Opens the desktop's home folder.
     pub fn open_home(&self) -> io::Result<OwnedFd> {
-        Ok(openat2(&self.0, HOME, PATH_ONLY, Mode::empty(), ResolveFlags::IN_ROOT)?)
+        Ok(openat2(&self.folder, HOME, PATH_ONLY, Mode::empty(), ResolveFlags::IN_ROOT)?)
     }
 
     /// Takes hold of the socket at this path inside the desktop. No link is followed, and no mount is entered.
     pub fn pin_socket(&self, path: &Path) -> io::Result<PinnedSocket> {
         let own_files_only = ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS | ResolveFlags::NO_XDEV;
-        Ok(PinnedSocket(openat2(&self.0, path, PATH_ONLY, Mode::empty(), own_files_only)?))
+        Ok(PinnedSocket(openat2(&self.folder, path, PATH_ONLY, Mode::empty(), own_files_only)?))
     }
 }
 
@@ -54,6 +67,10 @@ impl Sockets for SandboxRoot {
 
     fn connect_to_firefox(&self) -> io::Result<UnixStream> {
         self.connect(Path::new(FIREFOX_SOCKET))
+    }
+
+    fn take_chromium_pipes(&self) -> Vec<UnixStream> {
+        std::mem::take(&mut self.chromium_pipes.lock())
     }
 
     fn user(&self) -> u32 {

@@ -23,7 +23,7 @@ use super::paths::{DISPLAY_SOCKET, SESSION_BUS_ADDRESS};
 use super::protocol::{InitReply, InitRequest};
 use super::root::{PinnedSocket, SandboxRoot};
 use super::supervisor::{self, ExitSignal, SandboxProcesses};
-use super::{network, ports, prerequisites};
+use super::{browsers, network, ports, prerequisites};
 
 /// How long the init process may take to answer, or to exit after a failed start.
 const INIT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -41,8 +41,10 @@ pub(crate) struct BubblewrapSandbox {
     exit: Arc<ExitSignal>,
     /// It is pinned before any application runs, so that none can point a later guardian at another display.
     display_socket: OnceLock<PinnedSocket>,
-    /// The root and home folders, from when the desktop is ready until [`Sandbox::connect`] takes them.
-    folders: Mutex<Option<(SandboxRoot, SandboxHome)>>,
+    /// The root folder, once the desktop is ready.
+    root: OnceLock<Arc<SandboxRoot>>,
+    /// The home folder, from when the desktop is ready until [`Sandbox::connect`] takes it.
+    home: Mutex<Option<SandboxHome>>,
 }
 
 impl BubblewrapSandbox {
@@ -78,7 +80,8 @@ impl BubblewrapSandbox {
             channel: Mutex::new(BufReader::new(channel)),
             exit,
             display_socket: OnceLock::new(),
-            folders: Mutex::new(None),
+            root: OnceLock::new(),
+            home: Mutex::new(None),
         })
     }
 
@@ -125,13 +128,13 @@ impl Sandbox for BubblewrapSandbox {
         }
         let ended = |error| desktop_ended().caused_by(error);
         let root = SandboxRoot::open(self.processes.init_pid).map_err(ended)?;
-        let home = SandboxHome(root.open_home().map_err(ended)?);
-        *self.folders.lock() = Some((root, home));
+        *self.home.lock() = Some(SandboxHome(root.open_home().map_err(ended)?));
+        self.root.get_or_init(|| Arc::new(root));
         Ok(())
     }
 
     fn connect(&self, deadline: &Deadline) -> Result<SandboxConnections> {
-        let (root, home) = self.folders.lock().take().ok_or_else(desktop_ended)?;
+        let (root, home) = self.root.get().zip(self.home.lock().take()).ok_or_else(desktop_ended)?;
         let socket =
             root.pin_socket(DISPLAY_SOCKET.as_ref()).map_err(|error| Reason::CaptureLost.caused_by(error))?;
         let display = DisplayAddress {
@@ -139,7 +142,7 @@ impl Sandbox for BubblewrapSandbox {
             authority: None,
             session_bus: Some(SESSION_BUS_ADDRESS.into()),
         };
-        let accessibility = Atspi::connect(Arc::new(root), None, Some(SESSION_BUS_ADDRESS), deadline)?;
+        let accessibility = Atspi::connect(root.clone(), None, Some(SESSION_BUS_ADDRESS), deadline)?;
         let screen = X11Screen::connect(&display, deadline)?;
         Ok(SandboxConnections {
             display,
@@ -150,6 +153,12 @@ impl Sandbox for BubblewrapSandbox {
     }
 
     fn launch(&self, _: Permit, command: &[String]) -> Result<AppId> {
+        if let Some(root) = self.root.get()
+            && browsers::takes_debugger_pipe(command)
+            && let Err(error) = root.open_chromium_pipe()
+        {
+            tracing::warn!(%error, "Chromium starts with no debugger pipe");
+        }
         match self.request(&InitRequest::Launch(command.to_vec()))? {
             InitReply::Launched(pid) => Ok(AppId(pid)),
             _ => Err(Reason::NotFound.because("app names no program that this desktop can run")),

@@ -10,6 +10,7 @@ mod owner;
 mod page;
 mod web_clicks;
 mod web_fields;
+mod web_transforms;
 
 use handrail_testkit::Instance;
 

@@ -167,7 +167,7 @@ async fn ask(calls: &CallContext<'_>, document: &Handle, point: Point) -> Option
     calls.element_at(document, point, CoordType::Screen as u32).await
 }
 
-/// Reads an element's rectangle in the application's coordinates.
+/// Reads the rectangle that the browser has for an element, in the application's coordinates.
 async fn read_area(calls: &CallContext<'_>, element: &Handle) -> Option<Rect> {
-    node::read_extents(calls, element, CoordinateSpace::SCREEN).await.filter(|area| !area.is_empty())
+    node::read_reported_extents(calls, element, CoordinateSpace::SCREEN).await.filter(|area| !area.is_empty())
 }

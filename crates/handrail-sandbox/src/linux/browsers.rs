@@ -1,0 +1,61 @@
+//! What the init process adds to a browser's command, so that its pages can be read and asked.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::process::Command;
+
+use command_fds::{CommandFdExt as _, FdMapping};
+
+use super::paths::{CHROMIUM_SOCKET, FIREFOX_SOCKET};
+
+/// The flags that Chromium is started with. It builds no tree for its pages without the first, and has no setting for it.
+const CHROMIUM_FLAGS: [&str; 3] =
+    ["--force-renderer-accessibility", "--no-first-run", "--password-store=basic"];
+/// The descriptors from which Chromium reads its debugger's requests, and to which it writes the replies.
+const PIPE_DESCRIPTORS: [i32; 2] = [3, 4];
+
+/// Whether a command starts a Chromium that is to get a debugger pipe. One that asks for a debugger of its own is not.
+pub(crate) fn takes_debugger_pipe(words: &[String]) -> bool {
+    is_program(words, "chromium") && !words.iter().any(|word| word.starts_with("--remote-debugging"))
+}
+
+/// Whether the file name of a command's program starts like this.
+fn is_program(words: &[String], start: &str) -> bool {
+    let name = words.first().and_then(|program| Path::new(program).file_name());
+    name.is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// The socket to which the service connects just before it launches Chromium.
+pub(crate) struct PipeListener(UnixListener);
+
+impl PipeListener {
+    /// Starts to listen. It runs inside the desktop.
+    pub fn bind() -> io::Result<Self> {
+        let listener = UnixListener::bind(CHROMIUM_SOCKET)?;
+        listener.set_nonblocking(true)?;
+        Ok(Self(listener))
+    }
+
+    /// Gives a command its flags and its pipe, if `words` start a browser.
+    pub fn prepare(&self, command: &mut Command, words: &[String]) -> io::Result<()> {
+        if is_program(words, "chromium") {
+            command.args(CHROMIUM_FLAGS);
+        }
+        if takes_debugger_pipe(words)
+            && let Ok((pipe, _)) = self.0.accept()
+        {
+            let mut mappings = Vec::new();
+            for child_fd in PIPE_DESCRIPTORS {
+                mappings.push(FdMapping { parent_fd: OwnedFd::from(pipe.try_clone()?), child_fd });
+            }
+            command.arg("--remote-debugging-pipe").fd_mappings(mappings).map_err(io::Error::other)?;
+        }
+        // A Firefox that is running already would take the flag in place of opening a window.
+        if is_program(words, "firefox") && UnixStream::connect(FIREFOX_SOCKET).is_err() {
+            command.args(["--start-debugger-server", FIREFOX_SOCKET]);
+        }
+        Ok(())
+    }
+}

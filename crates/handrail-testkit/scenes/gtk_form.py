@@ -145,6 +145,21 @@ class GtkForm(Form):
         self.fields[part["name"]] = chooser.get_active_text
         return column([Gtk.Label(label=part["name"], mnemonic_widget=chooser), chooser])
 
+    def upload(self, part: Part) -> Any:
+        def finish(dialog: Any, _: int) -> None:
+            name = dialog.get_file().get_basename()
+            self.fields[part["name"]] = lambda: name
+            dialog.destroy()
+
+        def ask() -> None:
+            dialog = Gtk.FileChooserDialog(title="Open File", transient_for=self.window, modal=True)
+            dialog.add_button("_Open", Gtk.ResponseType.ACCEPT)
+            dialog.set_default_response(Gtk.ResponseType.ACCEPT)
+            dialog.connect("response", finish)
+            dialog.present()
+
+        return self.new_button(part["name"], ask)
+
     def rows(self, part: Part) -> Any:
         if IS_GTK4:
             rows = Gtk.ListBox()

@@ -92,7 +92,7 @@ function listenTo(target) {
     const reached = path.find((element) => element.dataset?.control);
     if (reached instanceof HTMLAnchorElement) event.preventDefault();
     // A label passes its click on to its check box, which is counted then. The pad keeps its own record.
-    const isCounted = reached && reached.tagName !== "LABEL" && reached.role !== "img" && !(values.has(reached.dataset.control ?? ""));
+    const isCounted = reached && reached.tagName !== "LABEL" && reached.role !== "img" && (reached.tagName === "BUTTON" || !values.has(reached.dataset.control ?? ""));
     if (isCounted) clicks.push(reached.dataset.control ?? "");
   }, true);
   target.addEventListener("scroll", () => (scrolledAt = performance.now()), true);
@@ -131,6 +131,11 @@ const builders = {
   select(part) {
     const list = create("select", "", ...part.options.map((option) => new Option(option)));
     return create("div", "", field(list, part.name));
+  },
+  upload(part) {
+    const chooser = input("file");
+    chooser.addEventListener("change", () => values.set(part.name, chooser.files?.[0].name ?? ""));
+    return create("div", "", button(part.name, () => chooser.click()));
   },
   covered(part) {
     if (part.style % 5 === 0) {

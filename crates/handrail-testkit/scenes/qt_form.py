@@ -114,6 +114,17 @@ class QtForm(Form):
         label.setBuddy(chooser)
         return column([label, chooser])
 
+    def upload(self, part: Part) -> Any:
+        def finish(path: str) -> None:
+            self.fields[part["name"]] = lambda: path.rsplit("/", 1)[-1]
+
+        def ask() -> None:
+            dialog = QtWidgets.QFileDialog(self.window, "Open File")
+            dialog.fileSelected.connect(finish)
+            dialog.open()
+
+        return self.new_button(part["name"], ask)
+
     def rows(self, part: Part) -> Any:
         rows = QtWidgets.QListWidget()
         rows.addItems(part["options"])

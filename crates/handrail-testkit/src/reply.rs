@@ -82,11 +82,16 @@ impl Reply {
     /// Returns the observation's first window whose title contains `title`.
     #[track_caller]
     pub fn window(&self, title: &str) -> &Value {
-        let mut windows = self.json["observation"]["windows"].as_array().into_iter().flatten();
-        match windows.find(|window| window["title"].as_str().unwrap().contains(title)) {
+        match self.find_window(title) {
             Some(window) => window,
             None => panic!("no window {title} in {self:?}"),
         }
+    }
+
+    /// Does the same as [`Self::window`], for a window that need not be there.
+    pub fn find_window(&self, title: &str) -> Option<&Value> {
+        let mut windows = self.json["observation"]["windows"].as_array().into_iter().flatten();
+        windows.find(|window| window["title"].as_str().unwrap().contains(title))
     }
 }
 

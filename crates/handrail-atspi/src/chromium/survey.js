@@ -16,6 +16,8 @@
 const MAX_FINDINGS = 10_000;
 /** The parts of a drawing that can have a place in the accessibility tree. */
 const MEANINGFUL_SHAPES = "a, text, foreignObject, [role], [aria-label], [tabindex], :has(> title)";
+/** The elements whose accessible children a script cannot find by their place. */
+const HAS_HIDDEN_PARTS = "area, audio, canvas, details, input, select, video";
 
 /**
  * Says how likely it is that this is the page that shows in an area of the screen. Zero means that it is not.
@@ -96,7 +98,7 @@ function enterFrame(element, shape, toScreen) {
 /**
  * Returns the element that takes a click at a point of the frame, and all that hold it. A label stands for its control.
  * @param {DOMPoint} point
- * @returns {Set<Node>}
+ * @returns {Set<Element>}
  */
 function pathAt({ x, y }) {
   let top = document.elementFromPoint(x, y);
@@ -105,13 +107,31 @@ function pathAt({ x, y }) {
   }
   const taker = top?.closest("a[href], button, input, select, textarea, label");
   let element = (taker instanceof HTMLLabelElement && taker.control) || top;
-  /** @type {Set<Node>} */
+  /** @type {Set<Element>} */
   const path = new Set();
   while (element) {
     path.add(element);
     element = element.assignedSlot ?? element.parentElement ?? /** @type {ShadowRoot | null} */ (element.parentNode)?.host ?? null;
   }
   return path;
+}
+
+/**
+ * Whether the elements on a path take a click outside one of their own rectangles, as a link that is stretched over a
+ * card does. The browser's hit test then answers with a guess.
+ * @param {Set<Element>} path
+ * @param {DOMPoint} point
+ * @returns {boolean}
+ */
+function reachesBeyond(path, { x, y }) {
+  const [top] = path;
+  // Only the browser knows the parts of these.
+  if (!top || top.matches(HAS_HIDDEN_PARTS) || (top.localName.includes("-") && !top.shadowRoot)) return false;
+  return [...path].some((element) => {
+    const rect = element.getBoundingClientRect();
+    const isOutside = x < rect.left || x > rect.right || y < rect.top || y > rect.bottom;
+    return isOutside && !element.matches("html, body") && element.getClientRects().length > 0;
+  });
 }
 
 /**
@@ -136,7 +156,9 @@ function childrenOf(element) {
  */
 function survey(matrix, page, isMisplaced, point) {
   const toScreen = new DOMMatrix(matrix ?? [devicePixelRatio, 0, 0, devicePixelRatio, page[0], page[1]]);
-  const path = point && pathAt(toScreen.inverse().transformPoint({ x: point[0], y: point[1] }));
+  const inFrame = point && toScreen.inverse().transformPoint({ x: point[0], y: point[1] });
+  const path = inFrame && pathAt(inFrame);
+  if (path && reachesBeyond(path, inFrame)) isMisplaced = true;
   const viewport = new DOMRect(0, 0, innerWidth, innerHeight);
   const range = document.createRange();
   /** @type {Map<Node, Finding>} */
@@ -144,7 +166,7 @@ function survey(matrix, page, isMisplaced, point) {
 
   /** @type {(node: Node, inherited: Inherited) => void} */
   const visit = (node, inherited) => {
-    if ((path && !path.has(node)) || findings.size > MAX_FINDINGS) return;
+    if ((path && !(node instanceof Element && path.has(node))) || findings.size > MAX_FINDINGS) return;
     if (node instanceof Text && inherited.isMisplaced && node.data.trim()) {
       range.selectNodeContents(node);
       findings.set(node, { place: placeOf(range.getBoundingClientRect(), inherited.clip, toScreen) });

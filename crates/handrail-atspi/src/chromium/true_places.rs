@@ -69,7 +69,8 @@ pub(crate) async fn refresh_places(calls: &CallContext<'_>, page: &Handle) {
 
 /// Returns the element that a click at a point would reach, where the browser's own hit test cannot be trusted.
 ///
-/// That is so if the element may be misplaced, or one of `lineage`, which is the click's target and its ancestors.
+/// That is so if the element may be misplaced or takes clicks outside its rectangle. It is also so if one of `lineage`
+/// may be misplaced, which is the click's target and its ancestors.
 pub(crate) async fn ask_page_at(
     calls: &CallContext<'_>,
     page: &Handle,

@@ -94,9 +94,6 @@ impl Judge {
             let in_tree = self.find_difference(report);
             let at_rest = observe();
             self.update_tree(&at_rest.tree);
-            // A difference that stays is the application's own error, as Chromium's for a transform inside `zoom`.
-            let in_tree =
-                in_tree.filter(|difference| self.find_difference(report).as_ref() != Some(difference));
             if let Some(difference) = in_tree.or_else(|| compare_pictures(reply, &at_rest)) {
                 self.tally.false_settled += 1;
                 faults.push(format!("FALSE SETTLED: {difference}"));

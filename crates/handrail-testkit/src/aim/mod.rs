@@ -31,9 +31,12 @@ pub fn run(binary: &Path, toolkit: Toolkit, steps: usize, seed: u64) -> Tally {
             let steps = match toolkit {
                 Toolkit::Office => office::generate_batch(&mut random),
                 _ => {
-                    let window = running.agent.latest.window("Scenes")["id"].clone();
+                    let latest = &running.agent.latest;
+                    let window = latest.window("Scenes")["id"].clone();
+                    let launched = latest.find_window("Mousepad").map(|window| window["id"].clone());
                     let pad = judge.position_of("Pad");
-                    tasks::generate_batch(&scene, &tasks::Surroundings { toolkit, window, pad }, &mut random)
+                    let around = tasks::Surroundings { toolkit, window, launched, pad };
+                    tasks::generate_batch(&scene, &around, &mut random)
                 }
             };
             let reply = running.act(steps.iter().map(|step| step.action.clone()).collect());

@@ -40,6 +40,8 @@ pub(super) enum Kind {
     Date,
     Time,
     Select,
+    /// A button that opens a file dialog. Its value is the name of the file that was chosen.
+    Upload,
     /// A list that scrolls by itself. Its options are its rows.
     Rows,
     /// A button that is disabled.
@@ -126,6 +128,10 @@ impl Generator<'_> {
         } else {
             &[Rows]
         });
+        // A file dialog takes long to open, so few scenes have one.
+        if self.random.usize(..3) == 0 {
+            kinds.push(Upload);
+        }
         self.new_part(&kinds)
     }
 

@@ -23,6 +23,8 @@ pub(super) struct Surroundings {
     pub toolkit: Toolkit,
     /// The id of the scene's window.
     pub window: Value,
+    /// The id of the window that an earlier batch has launched, if there is one.
+    pub launched: Option<Value>,
     /// Where the latest tree has the *pad*: an area that records which button was used on it, and how far it was dragged.
     pub pad: Option<[i64; 2]>,
 }
@@ -50,7 +52,8 @@ pub(super) fn generate_batch(scene: &[Part], around: &Surroundings, random: &mut
     let mut candidates = Vec::new();
     collect_candidates(scene, None, &mut candidates);
     random.shuffle(&mut candidates);
-    let mut steps = Vec::from_iter(first_step(around, random));
+    let mut steps = launch_or_close(around, random);
+    steps.extend(first_step(around, random));
     for Candidate { part, holder } in candidates.into_iter().take(random.usize(1..5)) {
         if let Some(holder) = holder {
             let mut open = click(&holder.name);
@@ -59,7 +62,7 @@ pub(super) fn generate_batch(scene: &[Part], around: &Surroundings, random: &mut
             }
             steps.push(open);
         }
-        steps.extend(act_on(part, holder.is_none(), random));
+        steps.extend(act_on(part, around.toolkit, holder.is_none(), random));
         if let Some(holder) = holder {
             steps.push(click(&format!("Close {}", holder.name)));
         }
@@ -68,6 +71,16 @@ pub(super) fn generate_batch(scene: &[Part], around: &Surroundings, random: &mut
         }
     }
     steps
+}
+
+/// Now and then generates the steps that launch another application over the scene, or that close it again.
+fn launch_or_close(around: &Surroundings, random: &mut Rng) -> Vec<Step> {
+    let action = match (&around.launched, random.usize(..40)) {
+        (None, 0) => json!({"action": "launch", "app": "mousepad"}),
+        (Some(window), 0..20) => json!({"action": "close", "window": window}),
+        _ => return Vec::new(),
+    };
+    vec![Step::idle(action), Step::idle(json!({"action": "focus", "window": around.window}))]
 }
 
 /// Now and then generates a step that needs none of the scene's controls.
@@ -111,7 +124,7 @@ fn collect_candidates<'a>(parts: &'a [Part], holder: Option<&'a Part>, candidate
 }
 
 /// Generates the steps that use one control.
-fn act_on(part: &Part, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
+fn act_on(part: &Part, toolkit: Toolkit, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
     let name = &part.name;
     let setting = |action: Value, value: &str| Step {
         action,
@@ -124,6 +137,15 @@ fn act_on(part: &Part, may_scroll: bool, random: &mut Rng) -> Vec<Step> {
         Kind::Select => {
             let option = &part.options[random.usize(..part.options.len())];
             vec![setting(json!({"action": "select", "name": name, "option": option}), option)]
+        }
+        Kind::Upload => {
+            let mut open = click(name);
+            let title = if toolkit == Toolkit::Firefox { "File Upload" } else { "Open File" };
+            open.action["expect"] = json!({"title": title});
+            let file = ["office.py", "campaign.py", "qt_form.py"][random.usize(..3)];
+            let choose =
+                json!({"action": "choose_file", "text": format!("/home/agent/shared/scenes/{file}")});
+            vec![open, setting(choose, file)]
         }
         Kind::Date => vec![set_value(&format!(
             "{}-{:02}-{:02}",

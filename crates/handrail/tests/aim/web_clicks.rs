@@ -118,19 +118,35 @@ fn a_row_is_brought_out_from_between_the_bars_of_an_inner_pane() {
 #[test]
 fn a_cover_that_accessibility_does_not_list_is_found() {
     let cover = "<div style='position:absolute;inset:0;z-index:1'></div>";
+    let cover_below = "<span style='position:absolute;inset:auto 0 0;height:30px'></span>";
     let body = format!(
         "<style>a::after {{content: ''; position: absolute; inset: 0}} section {{position: relative}}</style>\
          <section><h3><a id=Card href=#a>Card</a></h3><button>Under a link</button>\
          <button id=Over style='position:relative'>Over</button></section>\
+         <section><ul><li><ul><li><a href=#b>Far card</a></ul></ul><button>Under a far link</button></section>\
+         <section><p role=note>Note{cover_below}</p><button>Under a stray cover</button></section>\
          <section>{cover}<button>Under nothing</button></section>\
          <section>{cover}<iframe srcdoc='<button>In a frame</button>' height=50></iframe></section>"
     );
     for browser in BROWSERS {
         let mut page = Page::open(browser, &body);
-        for covered in ["Under a link", "Under nothing", "In a frame"] {
+        for covered in
+            ["Under a link", "Under a far link", "Under a stray cover", "Under nothing", "In a frame"]
+        {
             page.agent.act(json!([click(covered)])).fails_with("target_occluded");
         }
         page.act(json!([click("Over"), click("Card")]));
         assert_eq!([page.told(), page.told()], ["Over", "Card"]);
     }
+}
+
+#[test]
+fn a_hidden_check_box_that_stays_as_it_was_is_reported() {
+    let hidden = "type=checkbox style='position:absolute;width:1px;height:1px;clip:rect(0 0 0 0)'";
+    let body = format!("<label><input {hidden} onclick='return false'>Locked</label>");
+    let mut page = Page::open("chromium", &body);
+    page.agent
+        .act(json!([click("Locked")]))
+        .fails_with("expectation_failed")
+        .detail_contains("has not changed");
 }

@@ -99,7 +99,7 @@ pub fn is_sliver(element: &Element) -> bool {
 
 /// Whether an element is a page's check box or radio button that has been shrunk to nothing, to be clicked by its label.
 pub fn is_hidden_check_box(element: &Element) -> bool {
-    let is_tiny = element.extents.is_some_and(|whole| whole.width.max(whole.height) <= 2);
+    let is_tiny = element.extents.is_some_and(|whole| whole.width.max(whole.height) <= 4);
     element.in_page && matches!(element.role, Role::CheckBox | Role::Radio) && is_tiny
 }
 

@@ -8,8 +8,14 @@
  * @typedef {{place?: {extents: Area, shown: Area | null}, inner?: ToScreen}} Finding
  */
 /**
- * What a node gets from its ancestors. An absolutely positioned one is cut by `absoluteClip`, and not by `clip`.
- * @typedef {{shape: DOMMatrix, canScroll: boolean, isMisplaced: boolean, clip: DOMRect, absoluteClip: DOMRect}} Inherited
+ * What a node gets from its ancestors.
+ * @typedef {object} Inherited
+ * @property {DOMMatrix} shape How they scale and turn it.
+ * @property {boolean} canScroll Whether one of them can scroll.
+ * @property {boolean} inStaticScroller Whether the nearest that can is not positioned.
+ * @property {boolean} isMisplaced
+ * @property {DOMRect} clip The area outside which it does not show.
+ * @property {DOMRect} absoluteClip The same, if it is absolutely positioned.
  */
 
 /** The most nodes that are reported of one frame. */
@@ -44,6 +50,15 @@ function shapeOf({ rotate, scale, transform }) {
   const { a, b, c, d } = new DOMMatrix(transform);
   const shape = new DOMMatrix().rotate(angle).scale(across, down).multiply(new DOMMatrix([a, b, c, d, 0, 0]));
   return shape.isIdentity ? undefined : shape;
+}
+
+/**
+ * Whether an element's content is larger than it is.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function overflows(element) {
+  return element.scrollHeight > element.clientHeight || element.scrollWidth > element.clientWidth;
 }
 
 /**
@@ -183,11 +198,15 @@ function survey(matrix, page, isMisplaced, point) {
     const mayBeScaled = isPartOfDrawing ? node.matches(MEANINGFUL_SHAPES) : ownShape !== undefined;
     const forChildren = { ...inherited, clip };
     forChildren.isMisplaced ||= mayBeScaled && inherited.canScroll;
+    forChildren.isMisplaced ||= position === "absolute" && inherited.inStaticScroller;
     if (ownShape) forChildren.shape = inherited.shape.multiply(ownShape);
     // The outermost elements give their overflow to the viewport.
-    if (style.overflow !== "visible" && node.clientHeight > 0) {
-      forChildren.canScroll ||= node.scrollHeight > node.clientHeight || node.scrollWidth > node.clientWidth;
-      if (!node.matches("html, body")) forChildren.clip = intersect(clip, node.getBoundingClientRect());
+    if (style.overflow !== "visible" && node.clientHeight > 0 && !node.matches("html, body")) {
+      forChildren.clip = intersect(clip, node.getBoundingClientRect());
+    }
+    if (style.overflow !== "visible" && overflows(node)) {
+      forChildren.canScroll = true;
+      forChildren.inStaticScroller = position === "static" && node !== document.documentElement;
     }
     if (position !== "static" || ownShape) forChildren.absoluteClip = forChildren.clip;
 
@@ -202,8 +221,13 @@ function survey(matrix, page, isMisplaced, point) {
     if (path || finding.place || finding.inner || findings.size > sizeBefore) findings.set(node, finding);
   };
 
-  const root = document.scrollingElement ?? document.documentElement;
-  const canScroll = root.scrollHeight > root.clientHeight || root.scrollWidth > root.clientWidth;
-  visit(document.documentElement, { shape: new DOMMatrix(), canScroll, isMisplaced, clip: viewport, absoluteClip: viewport });
+  visit(document.documentElement, {
+    shape: new DOMMatrix(),
+    canScroll: overflows(document.scrollingElement ?? document.documentElement),
+    inStaticScroller: false,
+    isMisplaced,
+    clip: viewport,
+    absoluteClip: viewport,
+  });
   return [JSON.stringify([...findings.values()]), ...findings.keys()];
 }

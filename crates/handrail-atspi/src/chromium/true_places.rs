@@ -1,9 +1,12 @@
 //! Correcting the places that Chromium gets wrong, by asking the page.
 //!
-//! Chromium adds a scrolling area's offset to an element's rectangle before it applies the element's transform, and not
-//! after. (See `GetRelativeBounds` in `ax_object.cc`.) So what is scaled or turned in a scrolled area is reported far
-//! from where it is, and the browser's hit test then answers with a guess that agrees with the error. Nothing in
-//! accessibility shows this. In an isolated desktop, whose Chromium has a debugger pipe, the page is asked instead.
+//! `GetRelativeBounds` in Chromium's `ax_object.cc` misplaces two kinds of element in an area that has been scrolled:
+//!
+//! - One that is scaled or turned, because the area's offset is added before the transform is applied, and not after.
+//! - One that is absolutely positioned, if the area is not. It is placed relative to something outside the area.
+//!
+//! The browser's hit test then answers with a guess that agrees with the error, so nothing in accessibility shows it.
+//! In an isolated desktop, whose Chromium has a debugger pipe, the page is asked instead.
 
 use std::io;
 use std::time::Duration;

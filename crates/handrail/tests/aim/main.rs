@@ -10,7 +10,7 @@ mod owner;
 mod page;
 mod web_clicks;
 mod web_fields;
-mod web_transforms;
+mod web_places;
 
 use handrail_testkit::Instance;
 

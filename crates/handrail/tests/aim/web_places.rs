@@ -1,6 +1,6 @@
-//! What is scaled or turned in a scrolled page is listed where it is, and a click reaches it.
+//! What is scaled, turned or absolutely positioned in a scrolled page is listed where it is, and a click reaches it.
 //!
-//! Chromium reports such an element far from its place, as soon as it is drawn again after a scroll.
+//! Chromium reports such an element far from its place.
 
 use serde_json::json;
 
@@ -51,6 +51,23 @@ fn one_of_many_like_buttons_is_reached_under_a_transform() {
         for prefix in ["Scaled", "Turned", "Zoomed"] {
             click_in_row(&mut page, prefix);
         }
+    }
+}
+
+#[test]
+fn a_button_that_is_pinned_to_its_row_is_reached_in_a_scrolled_list() {
+    let row = |index| {
+        format!(
+            "<div style='position:relative;height:40px'><a id='Pinned link {index}' href=#a>Pinned link {index}</a>\
+             <button id='Pinned {index}' style='position:absolute;right:0'>Delete</button></div>"
+        )
+    };
+    let body = format!(
+        "<div style='height:200px;overflow:auto'>{SPACER}{}</div>",
+        (0..9).map(row).collect::<String>()
+    );
+    for browser in BROWSERS {
+        click_in_row(&mut Page::open(browser, &body), "Pinned");
     }
 }
 

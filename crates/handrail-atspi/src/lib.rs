@@ -17,6 +17,7 @@ mod describe;
 mod firefox;
 mod gtk3_overlays;
 mod gtk3_places;
+mod gtk4_rows;
 mod hit_test;
 mod kind;
 mod locate;

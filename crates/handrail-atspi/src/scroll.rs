@@ -14,8 +14,7 @@ use crate::calls::CallContext;
 use crate::coordinates::CoordinateSpace;
 use crate::dbus::VALUE;
 use crate::gtk3_places::RememberedPlace;
-use crate::hit_test;
-use crate::node::{self, read_place};
+use crate::{gtk4_rows, hit_test, node};
 
 /// The numbers in AT-SPI's `ScrollType`.
 const TOP_EDGE: u32 = 2;
@@ -29,6 +28,8 @@ const MAX_SCROLLER_CHILDREN: i32 = 8;
 const MAX_PAGES: usize = 2_000;
 /// How long GTK 4 takes to move its widgets after a scroll, which it does for the next frame.
 const LAYOUT_TIME: Duration = Duration::from_millis(25);
+/// How much of the top and the bottom of a scrolling area in a GTK 4 popup may be padding, which hides what is under it.
+const POPUP_PADDING: i32 = 12;
 /// How many rows a Qt list moves for one click of the wheel.
 const ROWS_PER_CLICK: i32 = 3;
 
@@ -104,7 +105,12 @@ pub(crate) async fn plan(calls: &CallContext<'_>, element: &Element, alignment: 
             place = None;
             continue;
         };
-        if !std::mem::take(&mut must_move) && place.is_some_and(|place| is_in_view(place, view)) {
+        let clear_view = if toolkit == Toolkit::Gtk4 && element.in_popup {
+            Rect { y: view.y + POPUP_PADDING, height: view.height - 2 * POPUP_PADDING, ..view }
+        } else {
+            view
+        };
+        if !std::mem::take(&mut must_move) && place.is_some_and(|place| is_in_view(place, clear_view)) {
             place = place.and_then(|place| place.intersection(view));
             continue;
         }
@@ -222,6 +228,15 @@ impl Bar {
             None => ActionOutcome::Declined,
         }
     }
+}
+
+/// Reads where an element is. Returns `None` if that is not known, as of a row that GTK 4 has scrolled away.
+async fn read_place(calls: &CallContext<'_>, element: &Handle, space: CoordinateSpace) -> Option<Rect> {
+    let place = node::read_place(calls, element, space).await?;
+    if space.is_window_relative() && gtk4_rows::is_in_stale_row(calls, element, space).await {
+        return None;
+    }
+    Some(place)
 }
 
 /// Prepares the call with which a browser scrolls an element to this place.

@@ -18,7 +18,7 @@ use crate::describe::{describe, read_tooltip};
 use crate::locate::{Inherited, Locator, Visibility};
 use crate::node::{self, Node};
 use crate::top_level::WindowRoots;
-use crate::{roles, simplify, table};
+use crate::{gtk4_rows, roles, simplify, table};
 
 /// A table with more children than this is read through its rows and columns.
 const MAX_SMALL_TABLE_CHILDREN: i32 = 200;
@@ -214,6 +214,9 @@ impl<'a> TreeWalk<'a> {
             Some(self.locator.screen)
         } else if roles::clips_children(node.role) {
             bounds
+        } else if bounds.is_some() && gtk4_rows::is_list(node.role) && inherited.space.is_window_relative() {
+            // A list hides its rows under its own padding, which is inside the scrolling area.
+            bounds
         } else if bounds.is_some() && self.calls.apps.toolkit(&handle.app) == Toolkit::Qt {
             // Every Qt widget clips its children, and no role marks the ones that scroll.
             bounds
@@ -265,9 +268,17 @@ impl<'a> TreeWalk<'a> {
             let children = self.calls.children(handle).await;
             (children.into_iter().map(|child| (child, for_children.cell)).collect(), None)
         };
-        let visits =
-            children.into_iter().map(|(child, cell)| self.visit(child, Inherited { cell, ..*for_children }));
-        Subtree { elements: join_all(visits).await.into_iter().flatten().collect(), total_rows }
+        let visit = async |(child, cell): (Handle, _)| {
+            (child.clone(), self.visit(child, Inherited { cell, ..*for_children }).await)
+        };
+        let mut branches = join_all(children.into_iter().map(visit)).await;
+        if gtk4_rows::is_list(node.role) && for_children.space.is_window_relative() {
+            gtk4_rows::forget_stale_places(self.calls, handle, &mut branches, for_children.space).await;
+            if scope == TreeScope::Visible {
+                branches.retain(|(_, elements)| !elements.iter().all(is_out_of_sight));
+            }
+        }
+        Subtree { elements: branches.into_iter().flat_map(|(_, elements)| elements).collect(), total_rows }
     }
 
     /// Returns an element followed by its descendants, or only those if the element itself tells an agent nothing.
@@ -289,11 +300,9 @@ impl<'a> TreeWalk<'a> {
             && !matches!(element.role, TreeRole::Dialog | TreeRole::TextBox))
             || element.cell.is_some()
             || (roles::needs_content(role) && descendants.is_empty());
-        let is_out_of_sight = self.query.scope == TreeScope::Visible
-            && element.bounds.is_none()
-            && !element.states.focused
-            && element.url.is_none();
-        if (has_no_text && needs_text) || is_out_of_sight {
+        if (has_no_text && needs_text)
+            || (self.query.scope == TreeScope::Visible && is_out_of_sight(&element))
+        {
             return descendants;
         }
         let mut elements = simplify::merge_with_descendants(element, descendants);
@@ -302,4 +311,9 @@ impl<'a> TreeWalk<'a> {
         }
         elements
     }
+}
+
+/// Whether a tree of what is visible leaves this element out. The focus and a page are listed wherever they are.
+fn is_out_of_sight(element: &Element) -> bool {
+    element.bounds.is_none() && !element.states.focused && element.url.is_none()
 }

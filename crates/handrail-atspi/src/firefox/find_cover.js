@@ -52,6 +52,22 @@ function findMatches({ tag, id, area }, roots) {
 }
 
 /**
+ * Whether the wanted element is in a bar that stays in place, higher or lower than accessibility says.
+ * Now and then Firefox keeps the place that such a bar had during a scroll.
+ * @param {Wanted} wanted
+ * @returns {boolean}
+ */
+function isLeftBehind({ tag, id, area: [left, , width, height] }) {
+  if (!tag) return false;
+  const isSticky = (/** @type {Element} */ element) => getComputedStyle(element).position === "sticky";
+  return [...document.querySelectorAll(CSS.escape(tag))].some((element) => {
+    const [ownLeft, , ownWidth, ownHeight] = areaOf(element);
+    const difference = Math.max(Math.abs(ownLeft - left), Math.abs(ownWidth - width), Math.abs(ownHeight - height));
+    return element.id === id && difference <= 1 && eventPath(element).some(isSticky);
+  });
+}
+
+/**
  * Says, in JSON, what takes a click at a point in place of one of the wanted elements: its area, or null for an ancestor.
  * Returns undefined if the click reaches each of them that is in this frame.
  * @param {number} screenX
@@ -80,6 +96,7 @@ function findCover(screenX, screenY, wantedElements) {
   const labelled = reached.map((element) => /** @type {HTMLLabelElement} */ (element).control);
   for (const wanted of wantedElements) {
     const matches = findMatches(wanted, roots);
+    if (matches.length === 0 && isLeftBehind(wanted)) return JSON.stringify(null);
     if (matches.length === 0 || matches.some((match) => reached.includes(match) || labelled.some((control) => control === match))) {
       continue;
     }

@@ -37,13 +37,14 @@ const MAX_SCROLLS: usize = 12;
 /// The places to which a target is scrolled in turn, to get it out from under a bar that stays in place.
 ///
 /// Centring scrolls only the page. The edges also scroll its inner areas, which may have such bars of their own.
-const ALIGNMENTS: [Alignment; 7] = [
+const ALIGNMENTS: [Alignment; 8] = [
     Alignment::Nearest,
     Alignment::Centre,
     Alignment::Bottom,
     Alignment::Centre,
     Alignment::Top,
     Alignment::BelowTop,
+    Alignment::Nearest,
     Alignment::Centre,
 ];
 

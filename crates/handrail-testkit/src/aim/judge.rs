@@ -94,6 +94,9 @@ impl Judge {
             let in_tree = self.find_difference(report);
             let at_rest = observe();
             self.update_tree(&at_rest.tree);
+            // Firefox can keep a wrong place for the bar at the top, which no wait would mend.
+            let is_lasting = self.toolkit == Toolkit::Firefox && in_tree == self.find_difference(report);
+            let in_tree = in_tree.filter(|_| !is_lasting);
             if let Some(difference) = in_tree.or_else(|| compare_pictures(reply, &at_rest)) {
                 self.tally.false_settled += 1;
                 faults.push(format!("FALSE SETTLED: {difference}"));

@@ -30,6 +30,22 @@ fn a_drop_down_takes_a_click_on_an_option_and_a_select() {
 }
 
 #[test]
+fn a_long_drop_down_lists_only_the_rows_that_show_and_each_can_be_chosen() {
+    let (_instance, mut agent) = open_form();
+    let lots = [34, 6, 18, 12, 39, 0].map(|number| format!("Lot {number}"));
+    for lot in &lots {
+        agent.act(json!([{"action": "select", "name": "Fruit", "option": lot}, click("Report")])).ok();
+    }
+    assert_eq!(agent.exported_bytes("log"), lots.map(|lot| format!("0 {lot}\n")).concat().as_bytes());
+
+    agent.act(json!([click("Fruit"), {"action": "scroll", "name": "Lot 5", "dy": 5}])).ok();
+    let observed = agent.observe(json!({})).ok();
+    let rows = observed.tree.lines().filter(|line| line.contains("listitem \"Lot") && line.contains('@'));
+    let heights: Vec<i64> = rows.map(|row| observed.centre(row)[1]).collect();
+    assert!(heights.len() > 5 && heights.is_sorted(), "{observed:?}");
+}
+
+#[test]
 fn a_press_takes_effect_before_the_next_step() {
     let (_instance, mut agent) = open_form();
     let crates = |number| json!({"action": "set_value", "role": "spinbutton", "text": number});

@@ -8,7 +8,7 @@ gi.require_version("Gtk", "4.0")
 from gi.repository import GLib, Gtk  # noqa: E402
 
 crates = Gtk.SpinButton.new_with_range(0, 50, 1)
-fruit = Gtk.DropDown.new_from_strings(["Apple", "Pear", "Quince"])
+fruit = Gtk.DropDown.new_from_strings(["Apple", "Pear", "Quince", *(f"Lot {number}" for number in range(40))])
 button = Gtk.Button(label="Report")
 box = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=8)
 for widget, name in ((crates, "Crates"), (fruit, "Fruit"), (button, "Report")):

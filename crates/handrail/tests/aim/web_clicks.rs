@@ -116,6 +116,20 @@ fn a_row_is_brought_out_from_between_the_bars_of_an_inner_pane() {
 }
 
 #[test]
+fn a_row_is_brought_out_from_under_the_bar_of_a_pane_inside_a_short_pane() {
+    let body = format!(
+        "<div style='height:112px;overflow:auto'><div style='height:200px'></div><div style='height:150px;overflow:auto'>\
+         <div id=bar style='position:sticky;top:0;height:30px;background:grey'></div>{}</div></div>",
+        rows(20, 22)
+    );
+    for browser in BROWSERS {
+        let mut page = Page::open(browser, &body);
+        page.act(json!([click("Row 19"), click("Row 0")]));
+        assert_eq!([page.told(), page.told()], ["Row 19", "Row 0"]);
+    }
+}
+
+#[test]
 fn a_cover_that_accessibility_does_not_list_is_found() {
     let cover = "<div style='position:absolute;inset:0;z-index:1'></div>";
     let cover_below = "<span style='position:absolute;inset:auto 0 0;height:30px'></span>";

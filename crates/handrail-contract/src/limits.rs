@@ -48,6 +48,9 @@ pub const WHOLE_TREE_TIME: Duration = Duration::from_secs(10);
 /// The most characters that are read of one element's text.
 pub const READ_CHARS: usize = 1_000_000;
 
+/// The most bytes of text in a reply that is cut into pages. It is below what common MCP clients pass on to a model.
+pub const PAGE_BYTES: usize = 36_000;
+
 /// The largest file that can be exported or imported.
 pub const FILE_BYTES: u64 = 1 << 30;
 /// The time allowed for cleaning up after a session.

@@ -201,6 +201,8 @@ record!(
         text: String,
         /// What `cells` asked for, by row.
         cells: Vec<Vec<String>>,
+        /// The reply was cut. Passing this as `offset` gives the next page.
+        next_offset: u32,
         /// The accessibility tree, one element a line.
         tree: String,
         /// The picture: a PNG, in base64.

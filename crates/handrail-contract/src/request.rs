@@ -151,6 +151,8 @@ arguments!(ObserveRequest {
     read: String,
     /// With read on a table: a range such as "A1:C10", which comes as observation.cells.
     cells: String,
+    /// Go on where a long read, find or tree was cut: the same arguments, and the reply's next_offset.
+    offset: u32,
 });
 
 // The arguments of `computer_act`, which runs a batch of actions.

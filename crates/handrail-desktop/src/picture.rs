@@ -71,7 +71,7 @@ fn deflate_rows(layers: &[Capture], view: Viewport, rows: Range<u32>) -> io::Res
     let scale_y = f64::from(view.area.height) / f64::from(view.size[1]);
     let is_unscaled = [view.area.width as u32, view.area.height as u32] == view.size;
     // The scaling filter reads past the band's own rows.
-    let margin = if is_unscaled { 0.0 } else { scale_y };
+    let margin = if is_unscaled { 0.0 } else { scale_y.max(1.0) };
     let rows_per_band = (BAND_ROWS / scale_y).ceil() as u32;
     let mut deflate = DeflateEncoder::new(Vec::new(), Compression::fast());
     let mut checksum = EMPTY_CHECKSUM;
@@ -181,8 +181,8 @@ mod tests {
     #[test]
     fn bands_and_threads_leave_no_seam_at_any_scale() {
         let frame = noise(Rect::new(-7, 30, 1003, 701));
-        for edge in [1003, 1002, 640, 97, 1] {
-            let view = Viewport::fit(frame.area, Some(edge));
+        for edge in [1500, 1003, 1002, 640, 97, 1] {
+            let view = Viewport::fill(frame.area, [edge, edge]);
             let at_once = scale(&mut Resizer::new(), &frame, [0.0, 701.0], view.size).unwrap();
             assert!(
                 max_difference(encode_png(&[capture_of(&frame)], view).unwrap(), at_once.buffer()) <= 1,

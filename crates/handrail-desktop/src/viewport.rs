@@ -11,7 +11,7 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    /// Scales `area` scale_y to `max_size` on its long edge, or to what models read well. Never enlarges.
+    /// Scales `area` down to `max_size` on its long edge, or to what models read well. Never enlarges.
     pub fn fit(area: Rect, max_size: Option<u32>) -> Self {
         let width = f64::from(area.width);
         let height = f64::from(area.height);
@@ -23,6 +23,13 @@ impl Viewport {
         let scale = by_edge.min(by_pixels).min(1.0);
         // The nudge keeps an exact fit from flooring to one pixel less.
         Self { area, size: [width, height].map(|edge| ((edge * scale + 1e-6) as u32).max(1)) }
+    }
+
+    /// Scales `area` up or down, so that it just fits in a picture of this size.
+    pub fn fill(area: Rect, [width, height]: [u32; 2]) -> Self {
+        let edges = [area.width, area.height].map(f64::from);
+        let scale = (f64::from(width) / edges[0]).min(f64::from(height) / edges[1]);
+        Self { area, size: edges.map(|edge| ((edge * scale).round() as u32).max(1)) }
     }
 
     /// Returns the number of screen pixels per picture pixel, horizontally and vertically.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::io::{AsyncWriteExt as _, BufReader};
 use tokio::time::timeout;
 
-use crate::home::Home;
+use crate::home::{Home, SANDBOX_ADVICE};
 use crate::wire::{FirstMessage, Greeting, MAX_RESPONSE_BYTES, PROTOCOL, StableCommand};
 use crate::{emergency_stop, lock};
 
@@ -164,6 +164,7 @@ async fn connect_or_start(home: &Home) -> Result<(ClientEnd, Greeting), Refusal>
         if let Some(connected) = try_connect(home).await {
             return Ok(connected);
         }
+        check_connecting_is_allowed(home).await?;
         let started = Instant::now();
         // If the task itself fails, the next round shows whether a service has started.
         match tokio::task::spawn_blocking(start_service).await.unwrap_or(Ok(())) {
@@ -173,6 +174,20 @@ async fn connect_or_start(home: &Home) -> Result<(ClientEnd, Greeting), Refusal>
             }
             Err(refusal) => return Err(refusal),
         }
+    }
+}
+
+/// Refuses if this process may not connect to the socket. A service that it started would be of no use to it either.
+async fn check_connecting_is_allowed(home: &Home) -> Result<(), Refusal> {
+    match local::connect(&home.state).await {
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            let detail = format!(
+                "this process may not connect to the service's socket in {}. {SANDBOX_ADVICE}",
+                home.state.display()
+            );
+            Err(Reason::PrerequisiteMissing.because(detail).caused_by(error))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -54,7 +54,15 @@ impl Home {
     }
 }
 
+/// What to do about an error that the sandbox around an agent's shell commands can cause.
+pub(crate) const SANDBOX_ADVICE: &str =
+    "If this runs in an agent's shell, have the owner allow it outside the sandbox, or use `handrail mcp`";
+
 /// Builds the `storage_unavailable` refusal for a file or folder that cannot be used.
 pub fn storage_error(path: &Path, error: &std::io::Error) -> handrail_contract::Refusal {
-    Reason::StorageUnavailable.because(format!("{}: {error}", path.display()))
+    let mut detail = format!("{}: {error}", path.display());
+    if error.kind() == std::io::ErrorKind::ReadOnlyFilesystem {
+        detail = format!("{detail}. {SANDBOX_ADVICE}");
+    }
+    Reason::StorageUnavailable.because(detail)
 }

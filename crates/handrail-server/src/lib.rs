@@ -6,6 +6,7 @@ mod http;
 pub mod log;
 mod machines;
 pub mod mcp;
+mod paging;
 pub mod service;
 mod socket;
 mod socket_limits;

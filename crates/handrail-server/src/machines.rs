@@ -10,6 +10,8 @@ use handrail_host::{Call, Machine};
 use handrail_remote::hub::Hub;
 use serde_json::Value;
 
+use crate::paging;
+
 /// This machine and those that have joined it.
 pub(crate) struct Machines {
     local: Arc<dyn Machine>,
@@ -31,7 +33,7 @@ impl Machines {
     }
 
     /// Reads a tool's arguments, and runs the tool on the machine that they name.
-    pub fn run_tool(&self, call: &Call, name: &str, arguments: Value) -> Result<Reply, Refusal> {
+    pub fn run_tool(&self, call: &Call, name: &str, mut arguments: Value) -> Result<Reply, Refusal> {
         let session = SessionId(arguments["session"].as_str().unwrap_or_default().into());
         match name {
             SessionRequest::NAME => {
@@ -44,8 +46,13 @@ impl Machines {
                 Ok(machine.session(call, &request))
             }
             ObserveRequest::NAME => {
+                let offset = paging::take_offset(name, &mut arguments)?;
                 let request = ObserveRequest::from_arguments(arguments)?;
-                Ok(self.for_session(&SessionId(request.session.clone())).observe(call, &request))
+                let mut reply = self.for_session(&SessionId(request.session.clone())).observe(call, &request);
+                if let Some(offset) = offset {
+                    paging::keep_page(&mut reply, offset);
+                }
+                Ok(reply)
             }
             ActRequest::NAME => {
                 // These are kept first, so that an act with unreadable arguments is still refused by its machine.

@@ -53,6 +53,11 @@ pub async fn run(command: AgentCommand, home: Home, output: Output) -> Result<Ex
     })?;
     // The receipt must be printed even if the picture cannot be written.
     let written = write_picture(&mut reply, picture.output, &home);
+    if picture.no_base64
+        && let Some(observation) = &mut reply.observation
+    {
+        observation.image = None;
+    }
     let status = output.print_reply(&reply);
     match written {
         Ok(()) => Ok(status),

@@ -399,6 +399,9 @@ pub struct Observe {
     /// When --read names a table, the range of cells to print, such as A1:C10
     #[arg(long, value_name = "RANGE")]
     cells: Option<String>,
+    /// Print one page of a long text or tree, starting here. The first page starts at 0
+    #[arg(long)]
+    offset: Option<u32>,
     #[command(flatten)]
     #[serde(flatten)]
     pub view: View,
@@ -441,12 +444,15 @@ pub struct View {
     pub picture: PictureArgs,
 }
 
-/// The flag that says where an observation's picture is written.
+/// The flags that say where an observation's picture is written.
 #[derive(Args, Default)]
 pub struct PictureArgs {
     /// Where to write the picture [default: pictures/latest-SESSION.png in the state folder]
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// With --json, leave the picture's base64 out. The picture is still written to its file
+    #[arg(long)]
+    pub no_base64: bool,
 }
 
 /// Turns `1,2,3,4`, with or without brackets, into the text of a JSON list.

@@ -99,7 +99,13 @@ impl Output {
     /// The service answers a failed command in the same form as a failed tool call.
     fn print_failed_command(self, reply: &Value) -> ExitCode {
         match Reply::deserialize(reply) {
-            Ok(failure) if failure.reason.is_some() => self.print_reply(&failure),
+            Ok(mut failure) if failure.reason.is_some() => {
+                // Its advice is for an agent, and would have the owner wait and tell the owner.
+                if failure.reason == Some(Reason::MachineUnavailable) && !self.json {
+                    failure.next = None;
+                }
+                self.print_reply(&failure)
+            }
             // The parser's own message is left out, because it can quote the reply.
             _ => {
                 self.print_refusal(Reason::MachineUnavailable.because("the service's answer cannot be read"))

@@ -358,6 +358,9 @@ fn format_observation(observation: &Observation) -> Vec<String> {
         let rows: Vec<String> = rows.iter().map(|cells| format_table_row(cells)).collect();
         lines.push(format!("\n{}", rows.join("\n")));
     }
+    if let Some(offset) = observation.next_offset {
+        lines.push(format!("\nThere is more. Observe again with --offset {offset}."));
+    }
     lines
 }
 

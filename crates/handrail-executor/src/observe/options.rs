@@ -22,6 +22,8 @@ pub struct ObserveOptions {
     pub(super) area: Option<Rect>,
     pub(super) no_image: bool,
     pub(super) max_size: Option<u32>,
+    /// The size that the picture is to fill, even if that enlarges it. It takes the place of `max_size`.
+    pub(super) size_to_fill: Option<[u32; 2]>,
     pub(super) tree: TreeMode,
     /// The text to search for, in lower case.
     pub(super) find: Option<String>,
@@ -102,6 +104,7 @@ impl ObserveOptions {
     pub fn zoom(picture: Arc<ObservationRecord>, region: [f64; 4]) -> Result<Self> {
         Ok(Self {
             area: Some(region_on_screen(&picture, region)?),
+            size_to_fill: Some(picture.view.size),
             tree: TreeMode::None,
             is_aside: true,
             previous: Some(picture),

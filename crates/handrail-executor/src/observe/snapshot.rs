@@ -103,7 +103,11 @@ fn take_snapshot(desktop: &Desktop, options: &ObserveOptions, deadline: &Deadlin
     let named = window.map(|key| require_window(&layout, key)).transpose()?;
     // A window whose position is unknown cannot be cut out of the screen.
     let pictured = named.filter(|window| window.is_placed());
-    let view = Viewport::fit(area_to_show(&layout, pictured, options.area)?, options.max_size);
+    let area = area_to_show(&layout, pictured, options.area)?;
+    let view = match options.size_to_fill {
+        Some(size) => Viewport::fill(area, size),
+        None => Viewport::fit(area, options.max_size),
+    };
     let tree_window = window.or(layout.active).and_then(|key| layout.window(key));
 
     let has_caught_up = options.tree == TreeMode::None

@@ -19,7 +19,7 @@ pub enum VendorAction {
     /// Ends the drag.
     ButtonUp,
     Screenshot,
-    /// Pictures this region of the last picture at native resolution.
+    /// Pictures this region of the last picture, at that picture's size.
     Zoom([f64; 4]),
     CursorPosition,
 }

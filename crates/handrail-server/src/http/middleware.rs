@@ -116,8 +116,8 @@ fn read_scope(headers: &HeaderMap) -> Scope {
     Scope { conversation: read("handrail-conversation"), turn: read("handrail-turn") }
 }
 
-/// Moves the guard into the response's body, so that the request counts as in progress until that has been sent.
-fn hold_until_sent(response: Response, guard: AdmissionGuard) -> Response {
+/// Moves a guard into the response's body, so that it lives until that has been sent or the client has gone.
+pub(super) fn hold_until_sent(response: Response, guard: impl Send + 'static) -> Response {
     response.map(|body| {
         Body::new(body.map_err(move |error| {
             let _owned_by_this_closure = &guard;

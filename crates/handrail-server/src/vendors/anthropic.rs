@@ -12,6 +12,11 @@ use super::format::{
     VendorFormat, VendorResults, build_action, deserialize_redacted, failure_message, take_picture,
 };
 
+/// The result of a call that was not run. Anthropic's models expect these very words.
+const SKIPPED: &str = "Not executed: an earlier computer action in this turn failed.";
+/// What is added to the result of a call that looked at the screen, if later calls had changed that by then.
+const SEEN_LATE: &str = "This shows the screen after the later actions of this turn. To see it between two actions, end the turn there.";
+
 /// The computer-tool calls of one Anthropic response.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -92,11 +97,22 @@ impl VendorFormat for AnthropicCalls {
     fn format_results(&self, mut reply: Reply, outcomes: &[CallOutcome]) -> VendorResults {
         let picture = take_picture(&mut reply);
         let last_done = outcomes.iter().rposition(|outcome| matches!(outcome, CallOutcome::Done));
+        let last_input = self.calls.iter().zip(outcomes).rposition(|(call, outcome)| {
+            !call.only_looks() && matches!(outcome, CallOutcome::Done | CallOutcome::Failed(_))
+        });
         let mut results = Vec::new();
         for (index, (call, outcome)) in self.calls.iter().zip(outcomes).enumerate() {
             let is_screenshot = call.to_actions().as_deref() == Ok(&[VendorAction::Screenshot]);
             let picture = if is_screenshot || Some(index) == last_done { picture.as_deref() } else { None };
-            results.push(call.format_result(outcome, picture, &reply));
+            let mut result = call.format_result(outcome, picture, &reply);
+            let has_looked = call.only_looks() && result.get("is_error").is_none();
+            if has_looked
+                && Some(index) < last_input
+                && let Some(content) = result["content"].as_array_mut()
+            {
+                content.push(text_block(SEEN_LATE));
+            }
+            results.push(result);
         }
         VendorResults { reply, results }
     }
@@ -117,9 +133,18 @@ impl ToolUse {
         deserialize_redacted::<ToolInput>(input.into(), "input")?.to_actions()
     }
 
+    /// Whether this call only asks for a picture, or for the pointer's position.
+    fn only_looks(&self) -> bool {
+        use VendorAction::{CursorPosition, Screenshot, Zoom};
+        matches!(self.to_actions().as_deref(), Ok([Screenshot | Zoom(_) | CursorPosition]))
+    }
+
     /// Builds the `tool_result` block for this call. The API accepts only text in a result that is an error.
     fn format_result(&self, outcome: &CallOutcome, picture: Option<&str>, reply: &Reply) -> Value {
-        let failure = failure_message(outcome, reply);
+        let failure = match outcome {
+            CallOutcome::Skipped => Some(SKIPPED.into()),
+            _ => failure_message(outcome, reply),
+        };
         let content = match (outcome, &failure) {
             (_, Some(message)) => text_block(message),
             (CallOutcome::Held, _) => {
@@ -326,5 +351,24 @@ mod tests {
         assert_eq!(results[2]["is_error"], true);
         assert_eq!(results[2]["content"][0]["type"], "text");
         assert_eq!(reply.observation.unwrap().image, None);
+    }
+
+    #[test]
+    fn a_screenshot_before_an_action_says_that_it_is_late_and_a_skipped_call_has_the_documented_words() {
+        let [look, click] = ["screenshot", "left_click"].map(|action| json!({"action": action}));
+        let calls = parse(&[look.clone(), click.clone(), look, json!({"action": "zoom"}), click]);
+        let mut reply = Reply::default();
+        reply.observation.get_or_insert_default().image = Some("PNG".into());
+        let mut outcomes = [CallOutcome::Done, CallOutcome::Done, CallOutcome::Done].to_vec();
+        let results = calls.format_results(reply, &outcomes).results;
+        assert_eq!(results[0]["content"], json!([image_block("PNG"), text_block(SEEN_LATE)]));
+        assert_eq!(results[2]["content"], json!([image_block("PNG")]));
+
+        outcomes.extend([CallOutcome::Failed(invalid("region is needed")), CallOutcome::Skipped]);
+        let results = calls.format_results(Reply::default(), &outcomes).results;
+        assert_eq!(
+            results[4]["content"][0]["text"],
+            "Not executed: an earlier computer action in this turn failed."
+        );
     }
 }

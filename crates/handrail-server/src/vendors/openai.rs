@@ -97,6 +97,10 @@ impl VendorFormat for OpenAiCalls {
         for (call, outcome) in self.calls.iter().zip(outcomes) {
             let mut result =
                 json!({"type": "computer_call_output", "call_id": call.call_id, "output": output});
+            // OpenAI advises this for the `computer` tool, and says nothing of it for the preview tool.
+            if call.actions.is_some() {
+                result["output"]["detail"] = "original".into();
+            }
             let checks: Vec<_> = call.pending_checks().filter(|check| self.acknowledges(check)).collect();
             if !checks.is_empty() {
                 result["acknowledged_safety_checks"] = json!(checks);
@@ -281,6 +285,16 @@ mod tests {
         assert_eq!(translate(json!({"calls": [call]})).unwrap_err().reason, Reason::PersonRequired);
         let acknowledged = json!({"calls": [call], "acknowledged_safety_checks": [{"id": "s"}]});
         assert_eq!(translate(acknowledged), Ok(vec![VendorAction::Screenshot]));
+    }
+
+    #[test]
+    fn only_the_newer_tool_gets_its_screenshot_in_the_original_detail() {
+        let look = json!({"type": "screenshot"});
+        let calls = json!({"calls": [{"call_id": "a", "actions": [look]}, {"call_id": "b", "action": look}]});
+        let outcomes = [CallOutcome::Done, CallOutcome::Done];
+        let results = OpenAiCalls::parse(calls).unwrap().format_results(Reply::default(), &outcomes).results;
+        assert_eq!(results[0]["output"]["detail"], "original");
+        assert_eq!(results[1]["output"].get("detail"), None);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 
 mod actions;
 mod aim;
+mod clients;
 mod command_line;
 mod configuration;
 mod documents;

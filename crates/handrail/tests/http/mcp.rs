@@ -27,11 +27,11 @@ fn parse_tool_reply(response: Response) -> Value {
 }
 
 /// Makes the MCP handshake, and returns a client that sends the id of the new MCP session.
-fn make_handshake(api: &HttpClient) -> HttpClient {
+fn make_handshake(api: &HttpClient, client_name: &str) -> HttpClient {
     let hello = json!({
         "protocolVersion": "2025-06-18",
         "capabilities": {},
-        "clientInfo": {"name": "test", "version": "1"},
+        "clientInfo": {"name": client_name, "version": "1"},
     });
     let answer = with_mcp_accept(api).post("/mcp", json_rpc(0, "initialize", hello));
     assert_eq!(answer.ok()["result"]["protocolVersion"], "2025-06-18");
@@ -41,7 +41,7 @@ fn make_handshake(api: &HttpClient) -> HttpClient {
 #[test]
 fn the_tools_work_with_a_handshake_and_without_and_sessions_belong_to_the_token() {
     let (instance, mut agent, mut probe) = probe_session();
-    let mcp = make_handshake(&agent.api);
+    let mcp = make_handshake(&agent.api, "test");
     assert_eq!(
         mcp.post("/mcp", json_rpc(1, "tools/list", json!({}))).ok()["result"],
         instance.mcp(&[]).request("tools/list", json!({}))["result"]
@@ -84,7 +84,7 @@ fn the_tools_work_with_a_handshake_and_without_and_sessions_belong_to_the_token(
 #[test]
 fn a_cancellation_or_a_hang_up_ends_the_batch() {
     let (_instance, mut agent, mut probe) = probe_session();
-    let mcp = make_handshake(&agent.api);
+    let mcp = make_handshake(&agent.api, "test");
     let [x, y] = agent.latest.centre("Canvas");
     let drag = json!([{"action": "drag", "path": [[x, y], [x + 200, y]], "ms": 10_000}]);
     std::thread::scope(|scope| {
@@ -105,4 +105,22 @@ fn a_cancellation_or_a_hang_up_ends_the_batch() {
         agent.api.get(&agent.path(&format!("receipts/{}", agent.observation()))).ok()["receipt"]["reason"],
         "cancelled"
     );
+}
+
+#[test]
+fn a_long_call_begins_its_answer_early_and_a_client_is_known_by_its_handshake() {
+    let (_instance, mut agent, _probe) = probe_session();
+    let mcp = make_handshake(&agent.api, "claude-code");
+    let failing = json!([{"action": "wait", "ms": 11_000}, {"action": "click", "name": "No such thing"}]);
+    let answer = mcp.post("/mcp", act_request(1, &agent, failing));
+    assert!(answer.text().starts_with(' '));
+    assert_eq!(answer.ok()["result"]["isError"], false);
+    assert_eq!(parse_tool_reply(answer)["reason"], "target_missing");
+
+    agent.post("observe", json!({})).ok();
+    let mut call = act_request(2, &agent, json!([{"action": "wait", "ms": 6_000}]));
+    call["params"]["_meta"] = json!({"progressToken": 7});
+    let events = mcp.post("/mcp", call).text();
+    let (_, after_progress) = events.split_once("notifications/progress").unwrap();
+    assert!(after_progress.contains("completed"), "{events}");
 }

@@ -2,6 +2,9 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use std::io::Cursor;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use handrail_testkit::{HttpAgent, Probe};
 use serde_json::{Value, json};
 
@@ -95,6 +98,10 @@ fn every_anthropic_action_reaches_the_application_in_both_forms() {
             ["text", "text", "image", "image"]
         );
         assert_eq!(reply["results"][12]["content"][0]["text"], format!("X={},Y={y}", x - 80));
+        let zoomed =
+            BASE64_STANDARD.decode(reply["results"][13]["content"][0]["source"]["data"].as_str().unwrap());
+        let header = png::Decoder::new(Cursor::new(zoomed.unwrap())).read_header_info().unwrap().size();
+        assert_eq!(header, (1280, 640));
         assert_eq!(probe.state()["note"], "héllo!\n0");
         assert_eq!(probe.field_of_each("button_down", "button"), json!([1, 2, 1, 1, 1, 1, 1, 1]));
         assert_eq!(probe.field_of_each("button_down", "held")[0], json!(["shift", "ctrl"]));

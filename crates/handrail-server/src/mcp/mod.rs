@@ -1,20 +1,32 @@
 //! Offers the three tools over MCP, for the protocol's revisions with a handshake and those without.
 
-use std::sync::Arc;
+mod result;
 
-use handrail_contract::{ActRequest, ObserveRequest, Reply, SessionRequest, ToolRequest};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use handrail_contract::{ActRequest, ObserveRequest, SessionRequest, ToolRequest};
 use handrail_ipc::client::Client;
 use handrail_ipc::wire::{Command, Scope, is_act, refusal_reply, to_json};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::result::ClientKind;
+use self::result::to_tool_result;
+use crate::paging;
 use crate::stdio::{StdioTransport, UnreadableArguments};
+
+/// How often a client hears that its call is still running.
+pub(crate) const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
+/// What a model is told of the server. A client that loads tools only on demand shows it nothing else at first.
+const INSTRUCTIONS: &str = include_str!("instructions.md");
 
 /// Runs tool calls, either in the service at the other end of the socket or in this process.
 pub(crate) trait ToolRunner: Send + Sync + 'static {
@@ -45,12 +57,18 @@ pub(crate) struct McpServer<R> {
     pub runner: R,
     /// The conversation and the turn of a call whose `_meta` names none.
     pub default_scope: Scope,
+    /// What is known of the client from a handshake that this server did not see.
+    pub client_kind: ClientKind,
 }
 
 /// Serves MCP on standard input and output until the input ends. The client's sessions end at that moment.
 pub async fn serve_stdio(client: Client) -> Result<(), Box<ServerInitializeError>> {
     let transport = StdioTransport::start(client.disconnect_token());
-    let server = McpServer { runner: client, default_scope: Scope::from_environment() };
+    let server = McpServer {
+        runner: client,
+        default_scope: Scope::from_environment(),
+        client_kind: ClientKind::Unknown,
+    };
     match server.serve(transport).await {
         Ok(running) => {
             // This fails only if the server's task panicked, which has then been printed.
@@ -81,6 +99,7 @@ impl<R: ToolRunner> ServerHandler for McpServer<R> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("handrail", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS.trim_end())
     }
 
     async fn list_tools(
@@ -103,41 +122,60 @@ impl<R: ToolRunner> ServerHandler for McpServer<R> {
                 None,
             ));
         }
-        let reply = if let Some(UnreadableArguments(refusal)) = context.extensions.get() {
-            to_json(&refusal_reply(is_act(&request.name), refusal.clone()))
-        } else {
-            let read_meta = |key: &str, default: &Option<String>| match context.meta.get(key) {
-                None | Some(Value::Null) => default.clone(),
-                Some(Value::String(name)) => Some(name.clone()),
-                Some(other) => Some(other.to_string()),
-            };
-            let scope = Scope {
-                conversation: read_meta("handrail/conversation", &self.default_scope.conversation),
-                turn: read_meta("handrail/turn", &self.default_scope.turn),
-            };
-            let arguments = request.arguments.unwrap_or_default().into();
-            self.runner.run_tool(request.name.into(), arguments, scope, &context.ct).await
+        let mut arguments = request.arguments.unwrap_or_default().into();
+        let offset = match context.extensions.get() {
+            Some(UnreadableArguments(refusal)) => Err(refusal.clone()),
+            None => paging::take_offset(&request.name, &mut arguments),
+        };
+        let reply = match &offset {
+            Ok(_) => {
+                let scope = self.scope_of(&context);
+                let running = self.runner.run_tool(request.name.into(), arguments, scope, &context.ct);
+                tokio::select! {
+                    reply = running => reply,
+                    never = report_progress(&context) => match never {},
+                }
+            }
+            Err(refusal) => to_json(&refusal_reply(is_act(&request.name), refusal.clone())),
         };
         // Serde's message is left out, because it could quote the screen.
-        let Ok(reply) = serde_json::from_value(reply) else {
+        let Ok(mut reply) = serde_json::from_value(reply) else {
             return Err(ErrorData::internal_error("the service's reply cannot be read", None));
         };
-        Ok(to_tool_result(reply).into())
+        paging::keep_page(&mut reply, offset.unwrap_or_default().unwrap_or(0));
+        let client = match self.client_kind {
+            ClientKind::Unknown => {
+                ClientKind::of(&context.client_info().map(|info| info.name).unwrap_or_default())
+            }
+            known => known,
+        };
+        Ok(to_tool_result(reply, client).into())
     }
 }
 
-/// Splits a reply into content blocks: its JSON, then the tree, then the picture.
-///
-/// There is no `structuredContent`, because some clients drop the picture when there is.
-fn to_tool_result(mut reply: Reply) -> CallToolResult {
-    let tree = reply.observation.as_mut().and_then(|observation| observation.tree.take());
-    let image = reply.observation.as_mut().and_then(|observation| observation.image.take());
-    let mut blocks = vec![ContentBlock::text(to_json(&reply).to_string())];
-    if let Some(tree) = tree {
-        blocks.push(ContentBlock::text(tree));
+impl<R> McpServer<R> {
+    /// Returns the conversation and the turn that a call belongs to.
+    fn scope_of(&self, context: &RequestContext<RoleServer>) -> Scope {
+        let read_meta = |key: &str, default: &Option<String>| match context.meta.get(key) {
+            None | Some(Value::Null) => default.clone(),
+            Some(Value::String(name)) => Some(name.clone()),
+            Some(other) => Some(other.to_string()),
+        };
+        Scope {
+            conversation: read_meta("handrail/conversation", &self.default_scope.conversation),
+            turn: read_meta("handrail/turn", &self.default_scope.turn),
+        }
     }
-    if let Some(png) = image {
-        blocks.push(ContentBlock::image(png, "image/png"));
+}
+
+/// Tells a client that has asked for progress how many seconds its call has run, over and over. It never returns.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let began = Instant::now();
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        let progress = ProgressNotificationParam::new(token.clone(), began.elapsed().as_secs() as f64);
+        // A client that has gone is noticed by the transport, which cancels the call.
+        let _ = context.peer.notify_progress(progress).await;
     }
-    if reply.reason.is_some() { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }
 }

@@ -144,6 +144,10 @@ impl Accessibility for Atspi {
         self.run(deadline, async |calls| value::read_whole(calls, &element.handle).await)
     }
 
+    fn text(&self, element: &Element, deadline: &Deadline) -> Result<String> {
+        self.run(deadline, async |calls| value::read_content(calls, element).await)
+    }
+
     fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>> {
         self.run(deadline, async |calls| {
             let texts = table::read_cells(calls, &table.handle, range).await?;

@@ -1,4 +1,4 @@
-//! Reading the text of a web page's editor, which is spread over its paragraphs, lists and links.
+//! Reading the text of a web page or of an editor in one, which is spread over its paragraphs, lists and links.
 
 use atspi::Role;
 use futures_util::future::{LocalBoxFuture, join_all};
@@ -7,17 +7,17 @@ use handrail_desktop::Handle;
 use crate::apps::Toolkit;
 use crate::calls::{CallContext, MAX_NESTING};
 use crate::dbus::{HYPERLINK, HYPERTEXT, TEXT};
-use crate::node;
+use crate::{node, value};
 
 /// Stands for an embedded child in the text of web pages and office documents.
 pub(crate) const OBJECT_REPLACEMENT: char = '\u{fffc}';
 /// What Firefox adds to each character that takes two UTF-16 units.
 const FIREFOX_PADDING: char = '\u{feff}';
 
-/// Reads an editor's whole text, with a line break between its blocks.
-pub(crate) async fn read(calls: &CallContext<'_>, editor: &Handle) -> Option<String> {
+/// Reads all the text under an element, with a line break between its blocks and a tab between a row's cells.
+pub(crate) async fn read(calls: &CallContext<'_>, element: &Handle) -> Option<String> {
     // Editors keep spaces from collapsing by storing some as no-break spaces.
-    Some(read_nested(calls, editor, 0).await?.replace('\u{a0}', " "))
+    Some(read_nested(calls, element, 0).await?.replace('\u{a0}', " "))
 }
 
 /// Removes the characters that Firefox adds to an element's text.
@@ -43,9 +43,12 @@ fn read_nested<'a>(
             join_all((0..count).map(|index| read_child(calls, element, index as i32, nesting))).await;
         let mut children = children.into_iter();
         let mut lines = Lines::default();
-        for piece in own.split(OBJECT_REPLACEMENT) {
+        for (index, piece) in own.split(OBJECT_REPLACEMENT).enumerate() {
             lines.push_inline(piece);
             match children.next().flatten() {
+                Some((Role::TableCell | Role::ColumnHeader | Role::RowHeader, text)) if index > 0 => {
+                    lines.push_inline(&format!("\t{text}"));
+                }
                 Some((role, text)) if is_block(role) => lines.push_block(&text),
                 Some((_, text)) => lines.push_inline(&text),
                 None => {}
@@ -64,14 +67,45 @@ async fn read_child(
 ) -> Option<(Role, String)> {
     let link = calls.call_for_element(parent, HYPERTEXT, "GetLink", &index).await?;
     let child = calls.call_for_element(&link, HYPERLINK, "GetObject", &0).await?;
-    let (role, text) = tokio::join!(node::read_role(calls, &child), read_nested(calls, &child, nesting + 1));
+    let role = node::read_role(calls, &child).await;
+    let text = match role {
+        Role::PasswordText => None,
+        Role::ComboBox => value::read_choice(calls, &child).await,
+        // A frame has no text of its own, and one child.
+        Role::InternalFrame => read_nested(calls, calls.children(&child).await.first()?, nesting + 1).await,
+        _ => read_nested(calls, &child, nesting + 1).await,
+    };
     Some((role, text?))
 }
 
 /// Whether an element of this role starts and ends a line.
-fn is_block(role: Role) -> bool {
+pub(crate) fn is_block(role: Role) -> bool {
     use Role::*;
-    matches!(role, Paragraph | Section | Heading | BlockQuote | List | ListItem | Table | TableRow | Panel)
+    matches!(
+        role,
+        Paragraph
+            | Section
+            | Heading
+            | BlockQuote
+            | List
+            | ListItem
+            | Table
+            | TableRow
+            | Panel
+            | Article
+            | Caption
+            | DescriptionList
+            | DescriptionTerm
+            | DescriptionValue
+            | Dialog
+            | DocumentWeb
+            | Footer
+            | Form
+            | Header
+            | InternalFrame
+            | Landmark
+            | Notification
+    )
 }
 
 /// Text that is being put together from blocks and inline pieces.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use futures_util::future::join_all;
-use handrail_contract::{Reason, limits};
+use handrail_contract::{LimitKind, Reason, limits};
 use handrail_desktop::{CellRange, Handle, Rect, Result, TreeScope};
 
 use crate::calls::CallContext;
@@ -72,6 +72,19 @@ pub(crate) async fn read_cells(
         }))
     };
     Ok(join_all((range.rows[0]..=range.rows[1]).map(read_row)).await)
+}
+
+/// Reads a whole table, with a line for each row and a tab between its cells. Returns `None` if it gives no size.
+pub(crate) async fn read_all(calls: &CallContext<'_>, table: &Handle) -> Result<Option<String>> {
+    let Some([rows, columns]) = read_size(calls, table).await else { return Ok(None) };
+    if i64::from(rows) * i64::from(columns) > limits::WHOLE_TREE_ELEMENTS as i64 {
+        return Err(LimitKind::Value.exceeded(format!(
+            "the table has {rows} rows and {columns} columns, which is too many to read at once; give a range as cells"
+        )));
+    }
+    let cells =
+        read_cells(calls, table, CellRange { rows: [0, rows - 1], columns: [0, columns - 1] }).await?;
+    Ok(Some(cells.iter().map(|row| row.join("\t")).collect::<Vec<_>>().join("\n")))
 }
 
 /// Reads the text of the cell at this row and column. Returns `None` if it is gone, secure or too long.

@@ -2,14 +2,14 @@
 
 use atspi::{Role, State};
 use handrail_contract::{LimitKind, Reason, limits};
-use handrail_desktop::{Handle, Result};
+use handrail_desktop::{Element, Handle, Result, Role as TreeRole};
 
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
 use crate::coordinates::CoordinateSpace;
 use crate::dbus::{ACCESSIBLE, EDITABLE_TEXT, SELECTION, TEXT, VALUE};
 use crate::node::{self, Node, element_gone};
-use crate::{dates, rich_text};
+use crate::{dates, rich_text, table};
 
 /// An element's value as text, which may be only its start.
 pub(crate) struct ValueText {
@@ -22,6 +22,16 @@ impl ValueText {
     /// Wraps a value that was read in full.
     fn whole(text: String) -> Self {
         Self { total_chars: text.chars().count(), text }
+    }
+
+    /// Returns the text, and refuses one that is too long to be read whole.
+    fn within_limit(self) -> Result<String> {
+        if self.total_chars > limits::READ_CHARS {
+            return Err(
+                LimitKind::Value.exceeded(format!("at most {} characters can be read", limits::READ_CHARS))
+            );
+        }
+        Ok(self.text)
     }
 }
 
@@ -64,12 +74,28 @@ pub(crate) async fn read_whole(calls: &CallContext<'_>, handle: &Handle) -> Resu
         read(calls, handle, &node, limits::READ_CHARS).await
     };
     calls.check_answered()?;
-    match value {
-        Some(value) if value.total_chars > limits::READ_CHARS => {
-            Err(LimitKind::Value.exceeded(format!("at most {} characters can be read", limits::READ_CHARS)))
+    value.map_or(Ok(node.name), ValueText::within_limit)
+}
+
+/// Reads all the text in a web page, a part of one, or a table. Of any other element it reads the whole value.
+pub(crate) async fn read_content(calls: &CallContext<'_>, element: &Element) -> Result<String> {
+    let handle = &element.handle;
+    let node = node::read(calls, handle).await.ok_or_else(element_gone)?;
+    let is_web_content = (element.in_page || node.role == Role::DocumentWeb) && node.child_count > 0;
+    let text = if is_web_content && rich_text::is_block(node.role) {
+        match dates::read_value(calls, handle, &node).await {
+            Some(date) => Some(date),
+            None => rich_text::read(calls, handle).await,
         }
-        Some(value) => Ok(value.text),
-        None => Ok(node.name),
+    } else if element.role == TreeRole::Table {
+        table::read_all(calls, handle).await?
+    } else {
+        None
+    };
+    calls.check_answered()?;
+    match text {
+        Some(text) => ValueText::whole(text).within_limit(),
+        None => read_whole(calls, handle).await,
     }
 }
 
@@ -93,7 +119,7 @@ async fn read_text(calls: &CallContext<'_>, handle: &Handle, max_chars: usize) -
 }
 
 /// Reads the name of a drop-down's chosen option.
-async fn read_choice(calls: &CallContext<'_>, combo_box: &Handle) -> Option<String> {
+pub(crate) async fn read_choice(calls: &CallContext<'_>, combo_box: &Handle) -> Option<String> {
     match calls.apps.toolkit(&combo_box.app) {
         Toolkit::Gtk4 => return read_shown_label(calls, combo_box).await,
         // Qt names a drop-down after its choice. What is selected in its list is only what is highlighted there.

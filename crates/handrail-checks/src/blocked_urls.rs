@@ -153,7 +153,7 @@ fn normalise_rest(rest: &str) -> String {
 }
 
 /// Whether the window's application is a known browser.
-fn is_browser(window: &Window) -> bool {
+pub fn is_browser(window: &Window) -> bool {
     window.app.split(|character: char| !character.is_alphabetic()).any(|word| BROWSERS.contains(&word))
 }
 

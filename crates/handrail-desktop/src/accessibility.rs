@@ -241,6 +241,11 @@ pub trait Accessibility: Send + Sync {
     /// Reads an element's whole text, or its number or choice.
     fn value(&self, element: &Element, deadline: &Deadline) -> Result<String>;
 
+    /// Reads all that an element says. For a page or a table, that is the text of what it holds, and not its value.
+    fn text(&self, element: &Element, deadline: &Deadline) -> Result<String> {
+        self.value(element, deadline)
+    }
+
     /// Reads the text of a range of a table's cells, row by row.
     fn cells(&self, table: &Element, range: CellRange, deadline: &Deadline) -> Result<Vec<Vec<String>>>;
 

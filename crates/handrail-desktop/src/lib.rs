@@ -30,6 +30,7 @@ mod seat;
 mod sockets;
 pub mod stop_shortcut;
 mod tree_builder;
+mod tree_changes;
 pub mod tree_text;
 mod viewport;
 

@@ -1,7 +1,8 @@
 //! Formats a tree as the text that an agent reads, with one element a line.
 
-use std::collections::HashMap;
+use std::fmt;
 
+use crate::tree_changes::list_changes;
 use crate::{Element, Role, Truncation, Viewport};
 
 /// The most characters of a name or a value that a line shows.
@@ -12,8 +13,12 @@ pub const SHOWN_CHARS: usize = 300;
 pub struct Line {
     pub id: String,
     pub depth: usize,
-    /// Everything after the id.
-    pub text: String,
+    /// The role and the name.
+    pub label: String,
+    /// The centre, in the picture.
+    pub position: Option<[i32; 2]>,
+    /// Everything after the position, with a space before each word.
+    pub details: String,
     /// It is one of many alike, such as a row, and so among the first to be dropped when a tree is too long.
     pub bulk: bool,
 }
@@ -24,6 +29,8 @@ pub struct TreeText {
     pub lines: Vec<Line>,
     /// Lines in brackets, in Handrail's own words.
     pub notes: Vec<String>,
+    /// Notes on what has been folded. A difference does not repeat them.
+    pub folds: Vec<String>,
 }
 
 /// JSON-quotes text from a screen, so that it can pass neither for a line nor for a terminal's command.
@@ -48,17 +55,16 @@ pub fn shown_prefix(text: &str) -> &str {
 impl Line {
     /// Formats an element, with its position given in the pixels of the picture that `view` describes.
     pub fn new(id: String, element: &Element, view: Viewport) -> Self {
-        let mut text = element.role.to_string();
+        let mut label = element.role.to_string();
         if !element.name.is_empty() {
-            text.push_str(&format!(" {}", quote(shown_prefix(&element.name))));
+            label.push_str(&format!(" {}", quote(shown_prefix(&element.name))));
         }
+        let mut position = None;
+        let mut details = String::new();
         match element.bounds.and_then(|bounds| bounds.intersection(view.area)) {
             _ if element.position_unknown && element.bounds.is_some() => {}
-            Some(bounds) => {
-                let [x, y] = view.to_picture(bounds.centre());
-                text.push_str(&format!(" @{x},{y}"));
-            }
-            None => text.push_str(" offscreen"),
+            Some(bounds) => position = Some(view.to_picture(bounds.centre())),
+            None => details.push_str(" offscreen"),
         }
         let states = element.states;
         let words = [
@@ -75,21 +81,31 @@ impl Line {
         ];
         for (is_set, word) in words {
             if is_set {
-                text.push_str(word);
+                details.push_str(word);
             }
         }
         if let Some(value) = element.value.as_deref().filter(|value| !value.is_empty()) {
-            text.push_str(&format!(" value={}", quote(shown_prefix(value))));
+            details.push_str(&format!(" value={}", quote(shown_prefix(value))));
             let chars = element.total_chars.unwrap_or_else(|| value.chars().count());
             if chars > SHOWN_CHARS {
-                text.push_str(&format!(" chars={chars}"));
+                details.push_str(&format!(" chars={chars}"));
             }
         }
         let bulk = matches!(
             element.role,
             Role::Cell | Role::Row | Role::ListItem | Role::TreeItem | Role::Text | Role::Label | Role::Link
         );
-        Self { id, depth: element.depth, text, bulk: bulk && !states.focused }
+        Self { id, depth: element.depth, label, position, details, bulk: bulk && !states.focused }
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", self.id, self.label)?;
+        if let Some([x, y]) = self.position {
+            write!(out, " @{x},{y}")?;
+        }
+        out.write_str(&self.details)
     }
 }
 
@@ -106,11 +122,12 @@ impl TreeText {
 
     /// Shortens the text to `most_lines`. Rows and running text are dropped before controls such as Save and Cancel.
     pub fn truncate(&mut self, most_lines: usize) {
-        if self.lines.len() + self.notes.len() <= most_lines {
+        let note_count = self.notes.len() + self.folds.len();
+        if self.lines.len() + note_count <= most_lines {
             return;
         }
         let before = self.lines.len();
-        let room = most_lines.saturating_sub(self.notes.len() + 1);
+        let room = most_lines.saturating_sub(note_count + 1);
         let mut room_for_bulk = room.saturating_sub(self.lines.iter().filter(|line| !line.bulk).count());
         self.lines.retain(|line| {
             if !line.bulk {
@@ -129,34 +146,24 @@ impl TreeText {
 
     /// Returns the whole text, with each line indented by its depth.
     pub fn render(&self) -> String {
-        self.join_with_notes(
-            self.lines.iter().map(|line| format!("{}{} {}", "  ".repeat(line.depth), line.id, line.text)),
-        )
+        let lines = self.lines.iter().map(|line| format!("{}{line}", "  ".repeat(line.depth)));
+        self.join_with_notes(lines, &[])
     }
 
     /// Returns the changes since `earlier` if listing them is shorter than the whole text, and otherwise the whole text.
     pub fn render_or_diff(&self, earlier: &Self, earlier_id: &str) -> String {
-        let mut gone: HashMap<&str, &Line> = earlier.lines.iter().map(|line| (&*line.id, line)).collect();
-        let mut changes = Vec::new();
-        for line in &self.lines {
-            match gone.remove(&*line.id) {
-                None => changes.push(format!("+ {} {}", line.id, line.text)),
-                Some(old) if old.text != line.text => changes.push(format!("~ {} {}", line.id, line.text)),
-                Some(_) => {}
-            }
-        }
-        let removed = earlier.lines.iter().filter(|line| gone.contains_key(&*line.id));
-        changes.extend(removed.map(|line| format!("- {} {}", line.id, line.text)));
+        let changes = list_changes(&earlier.lines, &self.lines);
         let heading =
             format!("[{} since {earlier_id}]", if changes.is_empty() { "no change" } else { "changes" });
-        let difference = self.join_with_notes([heading].into_iter().chain(changes));
+        let difference = self.join_with_notes([heading].into_iter().chain(changes), &earlier.folds);
         let whole = self.render();
         if difference.len() < whole.len() { difference } else { whole }
     }
 
-    /// Joins lines into one text, and appends the notes in brackets.
-    fn join_with_notes(&self, lines: impl Iterator<Item = String>) -> String {
-        lines.chain(self.notes.iter().map(|note| format!("[{note}]"))).collect::<Vec<_>>().join("\n")
+    /// Joins lines into one text, and appends the notes in brackets, less the folds that are `known`.
+    fn join_with_notes(&self, lines: impl Iterator<Item = String>, known: &[String]) -> String {
+        let notes = self.folds.iter().filter(|fold| !known.contains(fold)).chain(&self.notes);
+        lines.chain(notes.map(|note| format!("[{note}]"))).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -177,7 +184,7 @@ mod tests {
             };
             Line::new(format!("e{id}"), &element, Viewport::fit(area, None))
         };
-        TreeText { lines: elements.iter().map(line).collect(), notes: Vec::new() }
+        TreeText { lines: elements.iter().map(line).collect(), ..TreeText::default() }
     }
 
     #[test]

@@ -5,6 +5,7 @@ use handrail_desktop::tree_text::{self, Line, TreeText};
 use handrail_desktop::{Element, Layout, Viewport};
 
 use super::cells::parse_cell;
+use super::fold::Folding;
 use super::options::ObserveOptions;
 use super::snapshot::Snapshot;
 use crate::desktop::Desktop;
@@ -24,15 +25,20 @@ pub(super) fn describe_tree(
         return Some(text);
     };
     let ids = desktop.cache.lock().element_ids(window, &tree.elements);
+    let ids: Vec<String> = ids.iter().map(ToString::to_string).collect();
+    let folding = match snapshot.layout.window(window) {
+        Some(window) if options.has_plain_tree() => Folding::of(window, &tree.elements, &ids),
+        _ => Folding::none(&tree.elements),
+    };
+    let depths = folding.depths(&tree.elements);
+    text.folds = folding.notes;
     let mut first_cell = None;
-    for (id, element) in ids.into_iter().zip(&tree.elements) {
+    for ((id, element), depth) in ids.into_iter().zip(&tree.elements).zip(depths) {
         if element.cell.is_none() || first_cell.is_none() {
             first_cell = element.cell;
         }
-        if !is_wanted(element, options) {
-            continue;
-        }
-        let line = Line::new(id.to_string(), element, snapshot.view);
+        let Some(depth) = depth.filter(|_| is_wanted(element, options)) else { continue };
+        let line = Line { depth, ..Line::new(id.clone(), element, snapshot.view) };
         if options.find.is_some() {
             text.lines.push(Line { depth: 0, ..line });
         } else if !is_empty_inner_cell(element, first_cell) {

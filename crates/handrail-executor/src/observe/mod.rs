@@ -2,6 +2,7 @@
 
 mod cells;
 mod describe;
+mod fold;
 mod options;
 mod snapshot;
 
@@ -50,7 +51,7 @@ pub fn observe(desktop: &Desktop, lease: &dyn Lease, options: &ObserveOptions) -
         let element = find_by_id(desktop, &snapshot.layout, id, &deadline)?;
         match range {
             Some(range) => observation.cells = Some(desktop.accessibility.cells(&element, range, &deadline)?),
-            None => observation.text = Some(desktop.accessibility.value(&element, &deadline)?),
+            None => observation.text = Some(desktop.accessibility.text(&element, &deadline)?),
         }
     }
 

@@ -181,6 +181,26 @@ impl Judge {
                 self.tree.insert(id.into(), rest.into());
             }
         }
+        for group in text.lines().filter_map(|line| line.strip_prefix("[moved by ")) {
+            self.move_group(group.trim_end_matches(']'));
+        }
+    }
+
+    /// Applies a move of several elements, which is written as in `0,-30: e3-e9, e12`.
+    fn move_group(&mut self, group: &str) {
+        let parse_pair = |pair: &str| serde_json::from_str::<[i64; 2]>(&format!("[{pair}]")).unwrap();
+        let (shift, ranges) = group.split_once(": ").unwrap();
+        let [dx, dy] = parse_pair(shift);
+        for range in ranges.replace('e', "").split(", ") {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            for number in first.parse::<u64>().unwrap()..=last.parse().unwrap() {
+                let line = self.tree.get_mut(&format!("e{number}")).unwrap();
+                let (label, rest) = line.split_once(" @").unwrap();
+                let (position, details) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
+                let [x, y] = parse_pair(position);
+                *line = format!("{label} @{},{}{details}", x + dx, y + dy);
+            }
+        }
     }
 
     /// Describes the first way in which the tree differs from the application's report.

@@ -11,6 +11,7 @@ mod page;
 mod web_clicks;
 mod web_fields;
 mod web_places;
+mod web_reading;
 
 use handrail_testkit::Instance;
 

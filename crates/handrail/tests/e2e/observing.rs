@@ -4,7 +4,7 @@ use handrail_testkit::Reply;
 use serde_json::json;
 
 use super::probe_session;
-use crate::typing;
+use crate::{as_text, typing};
 
 /// Returns the picture's width, height and RGB bytes, and asserts that the observation gives the same size.
 fn decode_picture(reply: &Reply) -> (u32, u32, Vec<u8>) {
@@ -114,6 +114,8 @@ fn a_long_table_lists_the_rows_on_screen_and_gives_the_rest_on_request() {
     let table = observed.element("Squares");
     let cells = agent.observe(json!({"read": table, "cells": "A899:B900"})).ok();
     assert_eq!(cells.json["observation"]["cells"], json!([["Row 899", "808201"], ["Row 900", "810000"]]));
+    let whole = agent.observe(json!({"read": table})).ok();
+    assert!(as_text(&whole.json["observation"]["text"]).ends_with("Row 999\t998001\nRow 1000\t1000000"));
     agent
         .observe(json!({"read": table, "cells": "A1:C1"}))
         .fails_with("invalid_request")

@@ -1,0 +1,154 @@
+//! Leaves out of a tree's text what an agent seldom needs, with a note that says so.
+//!
+//! Only the text is folded. A folded element is still found by its name, and checked when a point is on it.
+
+use handrail_checks::blocked_urls::is_browser;
+use handrail_desktop::{Element, Role, Window};
+
+/// The fewest nameless elements in a row that are folded.
+const SHORTEST_RUN: usize = 12;
+/// How far below its address field a browser's toolbar may end.
+const TOOLBAR_PADDING: i32 = 16;
+
+/// Which of a tree's elements are left out of its text.
+pub(super) struct Folding {
+    /// One flag for each element.
+    is_folded: Vec<bool>,
+    pub notes: Vec<String>,
+}
+
+impl Folding {
+    /// Folds none of these elements.
+    pub fn none(elements: &[Element]) -> Self {
+        Self { is_folded: vec![false; elements.len()], notes: Vec::new() }
+    }
+
+    /// Folds a window's noise. `ids` has the id of each element.
+    pub fn of(window: &Window, elements: &[Element], ids: &[String]) -> Self {
+        let mut folding = Self::none(elements);
+        if is_browser(window) {
+            folding.fold_browser_controls(elements);
+        }
+        folding.fold_nameless_runs(elements, ids);
+        folding
+    }
+
+    /// Returns each element's depth among those that stay, or `None` if it is folded.
+    pub fn depths(&self, elements: &[Element]) -> Vec<Option<usize>> {
+        // The depths of the folded elements that the current one is in.
+        let mut folded_ancestors: Vec<usize> = Vec::new();
+        let mut depths = Vec::new();
+        for (element, is_folded) in elements.iter().zip(&self.is_folded) {
+            folded_ancestors.retain(|depth| *depth < element.depth);
+            if *is_folded {
+                folded_ancestors.push(element.depth);
+                depths.push(None);
+            } else {
+                depths.push(Some(element.depth - folded_ancestors.len()));
+            }
+        }
+        depths
+    }
+
+    /// Folds what is in the rows of a browser's tabs and its address, except for those. Bars and prompts lie lower.
+    fn fold_browser_controls(&mut self, elements: &[Element]) {
+        let is_field = |element: &Element| matches!(element.role, Role::TextBox | Role::ComboBox);
+        let page = elements.iter().filter(|element| element.url.is_some()).find_map(|element| element.bounds);
+        let address = elements
+            .iter()
+            .filter(|element| is_field(element) && !element.in_page)
+            .find_map(|element| element.bounds);
+        let Some((page, address)) = page.zip(address).filter(|(page, address)| address.bottom() <= page.y)
+        else {
+            return;
+        };
+        let lowest = page.y.min(address.bottom() + TOOLBAR_PADDING);
+        for (element, is_folded) in elements.iter().zip(&mut self.is_folded) {
+            let is_needed = is_field(element) || element.role == Role::Tab || element.states.focused;
+            let is_in_bars = element.bounds.is_some_and(|bounds| bounds.centre().y < lowest);
+            *is_folded =
+                is_in_bars && !is_needed && !element.in_page && !element.in_popup && element.depth > 0;
+        }
+        if self.is_folded.contains(&true) {
+            self.notes
+                .push("folded: the browser's own buttons. Use them by name; tree all lists them".into());
+        }
+    }
+
+    /// Folds all but the ends of each long run of like elements that have nothing to tell them apart, such as swatches.
+    fn fold_nameless_runs(&mut self, elements: &[Element], ids: &[String]) {
+        let is_blank = |element: &Element| {
+            element.name.is_empty()
+                && element.value.is_none()
+                && !element.states.editable
+                && !element.states.focused
+        };
+        let are_alike = |one: &Element, next: &Element| {
+            is_blank(one)
+                && is_blank(next)
+                && (one.role, one.depth, one.states) == (next.role, next.depth, next.states)
+        };
+        let mut first = 0;
+        for run in elements.chunk_by(are_alike) {
+            let last = first + run.len() - 1;
+            if run.len() >= SHORTEST_RUN && !self.is_folded[first] {
+                self.is_folded[first + 1..last].fill(true);
+                let count = run.len() - 2;
+                self.notes.push(format!(
+                    "folded: {count} more between {} and {}. A region lists them",
+                    ids[first], ids[last]
+                ));
+            }
+            first = last + 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use handrail_desktop::Rect;
+
+    use super::*;
+
+    /// Builds an element whose top is at this height.
+    fn element(depth: usize, role: Role, name: &str, top: i32) -> Element {
+        Element {
+            depth,
+            role,
+            name: name.into(),
+            bounds: Some(Rect::new(0, top, 100, 20)),
+            ..Element::default()
+        }
+    }
+
+    #[test]
+    fn a_browser_keeps_its_tabs_its_address_its_prompts_and_its_page() {
+        let elements = [
+            element(0, Role::Window, "Shop", 0),
+            element(1, Role::TabList, "", 0),
+            element(2, Role::Tab, "Shop", 0),
+            element(3, Role::Button, "Close", 0),
+            element(1, Role::ToolBar, "", 30),
+            element(2, Role::Button, "Back", 30),
+            element(2, Role::TextBox, "Address", 30),
+            element(1, Role::Button, "Allow", 70),
+            Element { url: Some("about:blank".into()), ..element(1, Role::Document, "Shop", 100) },
+            Element { in_page: true, ..element(2, Role::Button, "Buy", 100) },
+        ];
+        let mut folding = Folding::none(&elements);
+        folding.fold_browser_controls(&elements);
+        let kept = [Some(0), None, Some(1), None, None, None, Some(1), Some(1), Some(1), Some(2)];
+        assert_eq!(folding.depths(&elements), kept);
+    }
+
+    #[test]
+    fn a_long_run_keeps_its_ends_and_whatever_differs() {
+        let mut elements = vec![element(0, Role::Button, "", 0); 20];
+        elements[14].states.checked = true;
+        let ids: Vec<String> = (0..20).map(|index| format!("e{index}")).collect();
+        let mut folding = Folding::none(&elements);
+        folding.fold_nameless_runs(&elements, &ids);
+        assert_eq!(folding.depths(&elements).iter().flatten().count(), 8);
+        assert_eq!(folding.notes, ["folded: 12 more between e0 and e13. A region lists them"]);
+    }
+}

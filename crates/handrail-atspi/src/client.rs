@@ -6,9 +6,9 @@ use std::sync::Arc;
 use atspi::{Role, State};
 use handrail_contract::Reason;
 use handrail_desktop::{
-    Accessibility, Alignment, CellRange, DatePart, Deadline, DrainStatus, Element, ElementAction, Hit,
-    Layout, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree, TreeQuery, TreeScope,
-    Truncation, Window, WindowKey, tree_text,
+    Accessibility, Alignment, CellRange, DatePart, Deadline, DrainStatus, Element, ElementAction, Handle,
+    Hit, Layout, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree, TreeQuery,
+    TreeScope, Truncation, Window, WindowKey, tree_text,
 };
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
@@ -20,7 +20,8 @@ use crate::dbus::{ACCESSIBLE, until_deadline};
 use crate::scroll::{self, Scroll};
 use crate::wayland::{TreeWindow, WindowLister};
 use crate::{
-    actions, dates, firefox, hit_test, node, registry, screen_saver, table, value, walk, wayland, x11,
+    actions, dates, firefox, hit_test, neighbours, node, registry, screen_saver, table, value, walk, wayland,
+    x11,
 };
 
 /// The most events that one key makes: it and Shift each go down and come up.
@@ -196,6 +197,17 @@ impl Accessibility for Atspi {
 
     fn click_areas(&self, element: &Element, deadline: &Deadline) -> Result<Vec<Rect>> {
         self.run(deadline, async |calls| Ok(hit_test::click_areas(calls, element).await))
+    }
+
+    fn texts_around(&self, element: &Handle, deadline: &Deadline) -> Result<Vec<String>> {
+        if !matches!(self.apps.toolkit(&element.app), Toolkit::Chromium | Toolkit::Firefox) {
+            return Ok(Vec::new());
+        }
+        self.run(deadline, async |calls| {
+            let texts = neighbours::read_texts(calls, element).await;
+            calls.check_answered()?;
+            Ok(texts)
+        })
     }
 
     fn plan_scroll<'a>(

@@ -21,6 +21,7 @@ mod gtk4_rows;
 mod hit_test;
 mod kind;
 mod locate;
+mod neighbours;
 mod node;
 mod qt_popups;
 mod registry;

@@ -28,6 +28,7 @@ pub(crate) struct Inherited {
     pub parent_role: Role,
     pub parent_bounds: Option<Rect>,
     pub parent_hidden: bool,
+    pub is_only_child: bool,
     pub in_popup: bool,
     pub in_page: bool,
     pub position_unknown: bool,
@@ -44,6 +45,7 @@ impl Inherited {
         parent_role: Role::Application,
         parent_bounds: None,
         parent_hidden: false,
+        is_only_child: false,
         in_popup: false,
         in_page: false,
         position_unknown: false,
@@ -192,6 +194,15 @@ impl<'a> Locator<'a> {
             inherited.clip = popup.intersection(self.screen);
             inherited.in_popup = true;
             visibility = self.locate(handle, states, *inherited).await;
+        }
+        // Firefox says that a check box which a page has shrunk to nothing is off screen, wherever it is.
+        if !visibility.may_show
+            && inherited.in_page
+            && matches!(node.role, Role::CheckBox | Role::RadioButton)
+        {
+            visibility.extents = node::read_extents(self.calls, handle, inherited.space)
+                .await
+                .filter(|extents| !extents.is_empty());
         }
         if self.is_closed_qt_list(handle, node, visibility, *inherited) {
             return Visibility::HIDDEN;

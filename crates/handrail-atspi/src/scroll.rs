@@ -189,6 +189,10 @@ impl BarScroll {
             };
             pages = pages.into_iter().flat_map(extend).take(MAX_PAGES).collect();
         }
+        // A long list gives its rows to other content as it moves, so the nearest pages are tried first.
+        pages.sort_by_key(|page| {
+            page.iter().zip(&starts).map(|(value, start)| (value - start).abs()).sum::<f64>() as u64
+        });
         for page in pages {
             self.turn_to(calls, &page).await;
             if calls.timed_out() {

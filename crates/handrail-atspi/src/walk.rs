@@ -182,7 +182,12 @@ impl<'a> TreeWalk<'a> {
             inherited.space.shift = Point::default();
         }
         let visibility = self.locator.locate(handle, states, inherited).await;
-        if !visibility.may_show && self.query.scope == TreeScope::Visible {
+        // On a page, an element can show although its parent does not, as a slide does on a carousel's track. Looking under
+        // every such parent would read the whole page, so a visible tree looks only under one that has no siblings.
+        let may_hold_visible = inherited.in_page
+            && (self.query.scope == TreeScope::All || inherited.is_only_child)
+            && self.calls.apps.true_places.find(handle).is_none();
+        if !visibility.may_show && !may_hold_visible && self.query.scope == TreeScope::Visible {
             return None;
         }
         let node = match cached {
@@ -209,7 +214,7 @@ impl<'a> TreeWalk<'a> {
 
         let opens_popup = roles::opens_popup(node.role);
         let clip = if !visibility.may_show {
-            None
+            inherited.clip.filter(|_| may_hold_visible && node.role != Role::DocumentWeb)
         } else if opens_popup && self.locator.may_have_popups {
             Some(self.locator.screen)
         } else if roles::clips_children(node.role) {
@@ -229,6 +234,7 @@ impl<'a> TreeWalk<'a> {
             parent_role: node.role,
             parent_bounds: bounds,
             parent_hidden: is_hidden,
+            is_only_child: node.child_count == 1,
             in_popup: inherited.in_popup || opens_popup,
             in_page: inherited.in_page || node.role == Role::DocumentWeb,
             ..inherited

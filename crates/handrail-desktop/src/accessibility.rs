@@ -286,6 +286,13 @@ pub trait Accessibility: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Returns an element's name and the texts beside it, always in the same order. A missing one is empty.
+    ///
+    /// They change if a list gives the element to another of its rows. Where they cannot show that, there are none.
+    fn texts_around(&self, _: &Handle, _: &Deadline) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Works out how to scroll an element nearer to that place. Returns `None` if nothing can, or needs to, be scrolled.
     ///
     /// One plan may scroll only one of several nested areas, so the caller asks again until the element shows.

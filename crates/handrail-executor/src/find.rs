@@ -19,6 +19,13 @@ pub(crate) enum Query<'a> {
     Again(&'a Element),
 }
 
+impl Query<'_> {
+    /// Whether it describes an element, and so may find another one each time.
+    pub fn is_by_name(self) -> bool {
+        matches!(self, Self::Target(Target::Named { .. }))
+    }
+}
+
 /// A search for elements in one window.
 pub(crate) struct Search<'a> {
     pub desktop: &'a Desktop,

@@ -175,6 +175,7 @@ function survey(matrix, page, isMisplaced, point) {
   const path = inFrame && pathAt(inFrame);
   if (path && reachesBeyond(path, inFrame)) isMisplaced = true;
   const viewport = new DOMRect(0, 0, innerWidth, innerHeight);
+  let shownCount = 0;
   const range = document.createRange();
   /** @type {Map<Node, Finding>} */
   const findings = new Map([[document, isMisplaced ? { place: placeOf(viewport, viewport, toScreen) } : {}]]);
@@ -211,10 +212,16 @@ function survey(matrix, page, isMisplaced, point) {
     if (position !== "static" || ownShape) forChildren.absoluteClip = forChildren.clip;
 
     const sizeBefore = findings.size;
+    const shownBefore = shownCount;
     for (const child of childrenOf(node)) visit(child, forChildren);
     /** @type {Finding} */
     const finding = {};
-    if (forChildren.isMisplaced) finding.place = placeOf(node.getBoundingClientRect(), clip, toScreen);
+    if (forChildren.isMisplaced) {
+      finding.place = placeOf(node.getBoundingClientRect(), clip, toScreen);
+      // One that only holds what shows is given no size, so that it is looked into.
+      if (!finding.place.shown && shownCount > shownBefore) finding.place.extents = [0, 0, 0, 0];
+      if (finding.place.shown) shownCount += 1;
+    }
     if (node instanceof HTMLIFrameElement && placeOf(node.getBoundingClientRect(), clip, toScreen).shown) {
       finding.inner = enterFrame(node, forChildren.shape, toScreen);
     }

@@ -5,14 +5,15 @@ use std::time::{Duration, Instant};
 use handrail_checks::aim::{is_hidden_check_box, is_sliver, may_be_movement};
 use handrail_checks::matching::require_enabled;
 use handrail_contract::Reason;
+use handrail_core::plan::Target;
 use handrail_desktop::{ActionOutcome, Alignment, Element, Layout, Point, Rect, Result, ScrollPlan};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
 use super::context::{Batch, job_result};
-use super::person;
 use super::semantic::send_call;
 use super::spot::{Miss, SpotSearch};
 use super::window::{self, CheckedWindow, ENABLING_TIME, RETRY_INTERVAL};
+use super::{person, reuse};
 use crate::cache::InputKind;
 use crate::find::{Found, Query};
 use crate::pacing;
@@ -100,6 +101,7 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
                             Reason::TargetChanged.because("the target moves away whenever the pointer comes")
                         );
                     }
+                    batch.reuse.stop_watching();
                     last_hover = Some(Hover { spot, place: target.extents, began: Instant::now() });
                     job_result(batch.dispatch(Job::Pointer {
                         spot,
@@ -128,6 +130,24 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
             return Err(miss.refusal);
         }
     }
+}
+
+/// Finds a target and, if it is on a page and does not show whole, scrolls it into view and finds it again.
+///
+/// A page would otherwise scroll as the element takes the focus, which can give the element to another row of a list.
+pub(super) fn find_in_view(batch: &mut Batch, target: &Target) -> Result<(CheckedWindow, Element)> {
+    let (checked, element) = window::find_target(batch, target)?;
+    let shows_whole = element.bounds.is_some() && element.bounds == element.extents;
+    if !element.in_page || shows_whole || !batch.may_use_input() {
+        return Ok((checked, element));
+    }
+    if !Scroller::default().bring_into_view(batch, &checked, &element)? {
+        return Ok((checked, element));
+    }
+    wait_until_still(batch, Query::Target(target))?;
+    let found = window::find_target(batch, target)?;
+    batch.reuse.stop_watching();
+    Ok(found)
 }
 
 /// A move of the pointer onto a page's element, at a spot that its hit test had confirmed.
@@ -234,8 +254,7 @@ impl Scroller {
     /// Refuses an element that scrolling has given another name. Long lists reuse their rows for other content.
     fn check_same_element(&self, element: &Element) -> Result<()> {
         if self.name.as_ref().is_some_and(|name| *name != element.name) {
-            return Err(Reason::TargetChanged
-                .because("scrolling has given the target's row to other content; aim by name"));
+            return Err(reuse::row_was_reused());
         }
         Ok(())
     }
@@ -301,6 +320,7 @@ impl Scroller {
         };
         self.scrolls += 1;
         self.name.get_or_insert_with(|| target.name.clone());
+        reuse::watch(batch, Some(target))?;
         let (point, gesture) = match plan {
             ScrollPlan::Call(call) => {
                 if send_call(batch, call, InputKind::Motion)? == ActionOutcome::Declined {

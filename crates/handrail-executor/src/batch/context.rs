@@ -10,6 +10,7 @@ use handrail_core::{Permit, Policy, ReceiptBuilder};
 use handrail_desktop::{Deadline, Layout, Result, WindowKey};
 use handrail_guardian::protocol::{Gesture, Job, Report};
 
+use super::reuse::ReuseWatch;
 use crate::cache::{InputKind, ObservationRecord};
 use crate::desktop::Desktop;
 use crate::ports::Lease;
@@ -36,6 +37,7 @@ pub(super) struct Batch<'a> {
     pub step_has_desktop: bool,
     /// The person has been waited for, and any input of theirs now fences the batch.
     pub has_waited_for_person: bool,
+    pub reuse: ReuseWatch,
 }
 
 impl<'a> Batch<'a> {
@@ -59,6 +61,7 @@ impl<'a> Batch<'a> {
             step_window: None,
             step_has_desktop: false,
             has_waited_for_person: false,
+            reuse: ReuseWatch::default(),
         }
     }
 

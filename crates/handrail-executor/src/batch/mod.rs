@@ -14,6 +14,7 @@ mod pointer;
 mod preflight;
 mod press;
 mod read_back;
+mod reuse;
 mod select;
 mod semantic;
 mod set_text;
@@ -101,6 +102,9 @@ fn run_step(batch: &mut Batch, step: &Step) -> Result<()> {
         return Err(Reason::ExpectationFailed.because(read_back::describe_mismatch(&step.op)));
     }
 
+    if !matches!(step.op, Operation::Scroll { .. } | Operation::Wait(_)) {
+        batch.reuse.stop_watching();
+    }
     if !is_wait {
         batch.wait_until_handled(batch.step_window)?;
         batch.desktop.cache.lock().record_input(InputKind::Motion);

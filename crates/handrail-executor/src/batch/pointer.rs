@@ -14,7 +14,7 @@ use super::read_back::READ_BACK_TIME;
 use super::semantic::send_action;
 use super::spot::covered_by;
 use super::window::{CheckedWindow, RETRY_INTERVAL, check_window, find_element};
-use super::{focus, person};
+use super::{focus, person, reuse};
 use crate::find::Query;
 use crate::pacing;
 
@@ -90,6 +90,9 @@ fn send_at_spot(
 ) -> Result<()> {
     let presses = presses(&gesture);
     dismiss_tooltip(batch, layout, spot)?;
+    if matches!(gesture, Gesture::Scroll { .. }) {
+        reuse::watch(batch, None)?;
+    }
     job_result(batch.dispatch(Job::Pointer { spot, modifiers: modifiers.to_vec(), gesture })?)?;
     if presses && let Some(window) = spot.window {
         batch.window.set(layout, window);

@@ -8,7 +8,7 @@ use handrail_desktop::{Deadline, Element, ElementAction, Result, Role, TreeScope
 use super::context::Batch;
 use super::menu::{OPENING_TIME, open_menu};
 use super::read_back::{READ_BACK_TIME, check_value};
-use super::semantic::send_action;
+use super::semantic::{is_unsupported, send_action};
 use super::window::find_target;
 use super::{keyboard, person, pointer};
 use crate::find::only_match;
@@ -46,6 +46,17 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
     let chosen = match listed {
         _ if chooser.states.must_open && (listed.is_some() || !chooser.in_page) => {
             choose_in_open_menu(batch, window, &chooser, name)?
+        }
+        // The rows of a list in GTK 4 offer no action.
+        Some(option)
+            if !is_drop_down
+                && batch.may_use_input()
+                && is_unsupported(batch, &chooser, ElementAction::Select(&option)) =>
+        {
+            person::take_desktop(batch)?;
+            pointer::click_element(batch, &option)?;
+            batch.step_result().method = Some(Method::Pointer);
+            option
         }
         Some(option) if !chooser.states.must_click => {
             send_action(batch, &chooser, ElementAction::Select(&option))?;

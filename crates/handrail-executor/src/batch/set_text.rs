@@ -12,11 +12,12 @@ use handrail_contract::{Effect, Key, Method, NamedKey, Reason};
 use handrail_core::plan::Target;
 use handrail_desktop::{DatePart, Element, ElementAction, Result, Role};
 
+use super::aim::find_in_view;
 use super::context::Batch;
 use super::keyboard::{SELECT_ALL, require_focus, send_chord, send_text};
 use super::read_back::check_value;
 use super::semantic::{is_unsupported, send_action};
-use super::window::{CheckedWindow, check_window, find_target};
+use super::window::{CheckedWindow, check_window};
 use super::{focus, paste, person, pointer};
 
 /// The longest text that is typed and not pasted. Typing leaves the clipboard alone, and opens a field's suggestions.
@@ -31,7 +32,7 @@ const ERASE: [Key; 1] = [Key::Named(NamedKey::Backspace)];
 
 /// Replaces the target's text, number or date, and reads it back.
 pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Result<Effect> {
-    let (checked, element) = find_target(batch, target)?;
+    let (checked, element) = find_in_view(batch, target)?;
     if element.in_page {
         let parts = batch.desktop.accessibility.date_parts(&element, &batch.deadline)?;
         if !parts.is_empty() {
@@ -61,7 +62,7 @@ pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Resul
 
 /// Adds text at the end of the target's text, and reads it back.
 pub(super) fn append_text(batch: &mut Batch, target: &Target, text: &str) -> Result<Effect> {
-    let (checked, element) = find_target(batch, target)?;
+    let (checked, element) = find_in_view(batch, target)?;
     let mut before = String::new();
     if !element.states.secure {
         before = batch.desktop.accessibility.value(&element, &batch.deadline)?;

@@ -9,7 +9,7 @@ use handrail_core::plan::Target;
 use handrail_desktop::{DrainStatus, Element, Layout, Result, TreeScope, Window, WindowKey};
 
 use super::context::Batch;
-use super::person;
+use super::{person, reuse};
 use crate::desktop::require_window;
 use crate::find::{Found, Query, Search};
 use crate::pacing;
@@ -91,7 +91,12 @@ pub(super) fn find_element(batch: &mut Batch, query: Query) -> Result<(CheckedWi
             Err(refusal) => refusal.reason == Reason::TargetMissing && may_still_change(batch, began),
         };
         if !may_change || !patience.sleep(RETRY_INTERVAL) {
-            return Ok((checked, found?));
+            let found = found?;
+            reuse::compare(batch)?;
+            if !query.is_by_name() {
+                reuse::check_not_reused(batch, &found.element)?;
+            }
+            return Ok((checked, found));
         }
     }
 }
@@ -135,7 +140,7 @@ pub(super) fn may_still_change(batch: &Batch, since: Instant) -> bool {
 
 /// Checks the window that a query is about.
 fn check_window_of(batch: &mut Batch, query: Query) -> Result<CheckedWindow> {
-    if !matches!(query, Query::Target(Target::Named { .. }))
+    if !query.is_by_name()
         && let Some(key) = window_of(batch, query)?
     {
         return check_window(batch, key);

@@ -52,3 +52,15 @@ fn a_press_takes_effect_before_the_next_step() {
     agent.act(json!([crates("3"), {"action": "press", "name": "Report"}, crates("9")])).ok();
     assert_eq!(agent.exported_bytes("log"), b"3 Apple\n");
 }
+
+#[test]
+fn a_list_view_is_followed_row_by_row_and_takes_a_select() {
+    let mut instance = new_instance();
+    instance.write("site/long_list.py", include_str!("long_list.py"));
+    let mut agent = instance.open_app("/usr/bin/python3 shared/site/long_list.py", "\"Row 0\"");
+    let chose = |row: usize| json!({"title": format!("Chose {row}.")});
+    for row in [100, 180, 250, 262, 240] {
+        agent.act(json!([{"action": "click", "name": format!("Row {row}"), "expect": chose(row)}])).ok();
+    }
+    agent.act(json!([{"action": "select", "role": "list", "option": "Row 255", "expect": chose(255)}])).ok();
+}

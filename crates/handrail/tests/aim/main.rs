@@ -10,6 +10,7 @@ mod owner;
 mod page;
 mod web_clicks;
 mod web_fields;
+mod web_lists;
 mod web_places;
 mod web_reading;
 

@@ -158,9 +158,12 @@ fn a_cover_that_accessibility_does_not_list_is_found() {
 fn a_hidden_check_box_that_stays_as_it_was_is_reported() {
     let hidden = "type=checkbox style='position:absolute;width:1px;height:1px;clip:rect(0 0 0 0)'";
     let body = format!("<label><input {hidden} onclick='return false'>Locked</label>");
-    let mut page = Page::open("chromium", &body);
-    page.agent
-        .act(json!([click("Locked")]))
-        .fails_with("expectation_failed")
-        .detail_contains("has not changed");
+    for browser in BROWSERS {
+        let on_box = json!([{"action": "click", "role": "checkbox", "name": "Locked"}]);
+        Page::open(browser, &body)
+            .agent
+            .act(on_box)
+            .fails_with("expectation_failed")
+            .detail_contains("has not changed");
+    }
 }

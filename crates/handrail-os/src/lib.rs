@@ -14,6 +14,7 @@ mod win32;
 pub mod descriptors;
 pub mod installation;
 pub mod json_lines;
+pub mod memory;
 pub mod processes;
 mod random;
 pub mod threads;

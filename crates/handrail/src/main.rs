@@ -31,6 +31,7 @@ use crate::output::Output;
 fn main() -> ExitCode {
     // The first call records the binary's path, before an upgrade can replace the file.
     handrail_os::installation::path();
+    handrail_os::memory::limit_heaps();
     let Arguments { json, command } = Arguments::parse();
     let shows_windows = matches!(command, CliCommand::Serve { .. } | CliCommand::Doctor { self_test: true });
     platform::run_process(move || run_blocking(command, Output { json }), shows_windows)

@@ -68,6 +68,7 @@ struct AppRecord {
     /// a dialog deadlocks GTK 3 at the next key press.
     action_connections: VecDeque<Connection>,
     last_read: Option<ReadStats>,
+    has_shown_page: bool,
     /// The kinds of the elements that have been read, by object path.
     kinds: HashMap<String, ElementKind>,
 }
@@ -191,6 +192,17 @@ impl Apps {
     /// Returns the figures of the last read of one of an application's trees.
     pub fn last_read(&self, app: &str) -> Option<ReadStats> {
         self.records.lock().get(app)?.last_read
+    }
+
+    /// Whether a tree of one of this process's applications has been read.
+    pub fn has_read_process(&self, pid: u32) -> bool {
+        self.records.lock().values().any(|record| record.pid == pid && record.last_read.is_some())
+    }
+
+    /// Records that a web page of this application's has been read. Returns whether it is the first.
+    pub fn record_page(&self, app: &str) -> bool {
+        let mut records = self.records.lock();
+        records.get_mut(app).is_some_and(|record| !std::mem::replace(&mut record.has_shown_page, true))
     }
 
     /// Records the figures of a read. If it did not use the cache, the cache's last known size is kept.

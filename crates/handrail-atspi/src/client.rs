@@ -1,7 +1,8 @@
 //! The blocking interface to a desktop's accessibility bus.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use atspi::{Role, State};
 use handrail_contract::Reason;
@@ -18,6 +19,7 @@ use crate::calls::CallContext;
 use crate::chromium::{self, Page};
 use crate::dbus::{ACCESSIBLE, until_deadline};
 use crate::scroll::{self, Scroll};
+use crate::top_level::WindowRoots;
 use crate::wayland::{TreeWindow, WindowLister};
 use crate::{
     actions, dates, firefox, hit_test, neighbours, node, registry, screen_saver, table, value, walk, wayland,
@@ -26,6 +28,10 @@ use crate::{
 
 /// The most events that one key makes: it and Shift each go down and come up.
 const EVENTS_PER_KEY: usize = 4;
+/// How long an application gets to publish its first tree after its window has appeared. GTK 4 does that when it is idle.
+const PUBLISHING_TIME: Duration = Duration::from_secs(1);
+/// How often to look for that tree meanwhile.
+const PUBLISHING_POLL: Duration = Duration::from_millis(20);
 
 /// A connection to a desktop's accessibility bus, and to the applications on it.
 pub struct Atspi {
@@ -33,6 +39,8 @@ pub struct Atspi {
     window_lister: WindowLister,
     /// The pages that each Chromium window showed when its tree was last read.
     chromium_pages: Mutex<HashMap<WindowKey, Vec<Page>>>,
+    /// The windows for which a tree has been looked for in vain.
+    windows_without_tree: Mutex<HashSet<WindowKey>>,
     /// It runs on the callers' threads, and not at all between calls.
     runtime: Runtime,
 }
@@ -57,6 +65,7 @@ impl Atspi {
             apps: apps.ok_or_else(no_answer)?,
             window_lister: WindowLister::default(),
             chromium_pages: Mutex::default(),
+            windows_without_tree: Mutex::default(),
             runtime,
         })
     }
@@ -83,6 +92,37 @@ impl Atspi {
             }
             if calls.timed_out() { DrainStatus::Pending } else { DrainStatus::Handled }
         })
+    }
+
+    /// Finds a window's top-level elements. The first time, it waits for an application that is still publishing them.
+    async fn find_window(
+        &self,
+        calls: &CallContext<'_>,
+        layout: &Layout,
+        window: &Window,
+    ) -> Option<WindowRoots> {
+        let find = async || match window.placement {
+            Placement::Known => x11::find_window(calls, layout, window).await,
+            _ => wayland::find_window(calls, layout, window).await,
+        };
+        let mut found = find().await;
+        if found.is_none()
+            && self.is_first_miss(layout, window)
+            && registry::may_be_starting(calls, window.key.pid).await
+        {
+            let give_up_at = Instant::now() + PUBLISHING_TIME;
+            while found.is_none() && Instant::now() < give_up_at && calls.sleep(PUBLISHING_POLL).await {
+                found = find().await;
+            }
+        }
+        found
+    }
+
+    /// Records that no tree was found for a window. Returns whether that is the first time.
+    fn is_first_miss(&self, layout: &Layout, window: &Window) -> bool {
+        let mut missed = self.windows_without_tree.lock();
+        missed.retain(|key| layout.window(*key).is_some());
+        missed.insert(window.key)
     }
 
     /// Records which pages of Chromium's a window's tree shows, for [`Accessibility::catch_up`].
@@ -117,19 +157,19 @@ impl Accessibility for Atspi {
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree> {
         self.run(deadline, async |calls| {
             calls.apps.close_action_connections(layout, window.key.pid);
-            let found = if window.placement == Placement::Known {
-                x11::find_window(calls, layout, window).await
-            } else {
-                wayland::find_window(calls, layout, window).await
-            };
-            let Some(found) = found else {
+            let Some(found) = self.find_window(calls, layout, window).await else {
                 let truncation = if calls.timed_out() { Truncation::OutOfTime } else { Truncation::NoTree };
                 return Ok(Tree { elements: Vec::new(), truncation: Some(truncation) });
             };
-            let tree = walk::read_window(calls, &found, layout, window, query).await;
+            let mut tree = walk::read_window(calls, &found, layout, window, query).await;
             match calls.apps.toolkit(&found.top.app) {
                 Toolkit::Chromium if !calls.timed_out() => self.remember_pages(layout, window, &tree),
-                Toolkit::Firefox => firefox::ask_for_details(calls, &tree).await,
+                Toolkit::Firefox if firefox::ask_for_details(calls, &tree).await => {
+                    let again = walk::read_window(calls, &found, layout, window, query).await;
+                    if again.truncation != Some(Truncation::OutOfTime) {
+                        tree = again;
+                    }
+                }
                 _ => {}
             }
             Ok(tree)

@@ -7,6 +7,7 @@ use atspi::Role;
 use futures_util::future::join_all;
 use handrail_desktop::{Element, Handle, Rect};
 
+use crate::branch::Branch;
 use crate::calls::CallContext;
 use crate::coordinates::CoordinateSpace;
 use crate::node;
@@ -21,32 +22,28 @@ pub(crate) fn is_list(role: Role) -> bool {
 
 /// Takes their places from the rows that have been scrolled away, and from all that is in them.
 ///
-/// Each of `rows` is a child of `list`, with the elements that were read of it. They are tested only if their places
-/// are out of order.
+/// Each of `rows` is a child of `list`. They are tested only if their places are out of order.
 pub(crate) async fn forget_stale_places(
     calls: &CallContext<'_>,
     list: &Handle,
-    rows: &mut [(Handle, Vec<Element>)],
+    rows: &mut [Branch],
     space: CoordinateSpace,
 ) {
     let place_of =
         |elements: &[Element]| elements.iter().filter_map(|element| element.bounds).reduce(Rect::union);
-    let places: Vec<(usize, Rect)> = rows
-        .iter()
-        .enumerate()
-        .filter_map(|(index, (_, elements))| Some((index, place_of(elements)?)))
-        .collect();
+    let places: Vec<(usize, Rect)> =
+        rows.iter().enumerate().filter_map(|(index, row)| Some((index, place_of(&row.elements)?))).collect();
     let follows = |one: Rect, next: Rect| one.bottom() <= next.y + BORDER || one.right() <= next.x + BORDER;
     if places.is_sorted_by(|(_, one), (_, next)| follows(*one, *next)) {
         return;
     }
     let verdicts =
-        join_all(places.iter().map(|(index, _)| is_stale(calls, list, &rows[*index].0, space))).await;
+        join_all(places.iter().map(|(index, _)| is_stale(calls, list, &rows[*index].handle, space))).await;
     for ((index, _), is_stale) in places.iter().zip(verdicts) {
         if !is_stale {
             continue;
         }
-        for element in &mut rows[*index].1 {
+        for element in &mut rows[*index].elements {
             element.bounds = None;
             element.extents = None;
         }

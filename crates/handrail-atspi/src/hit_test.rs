@@ -11,7 +11,7 @@ use crate::apps::Toolkit;
 use crate::calls::{CallContext, MAX_NESTING};
 use crate::coordinates::CoordinateSpace;
 use crate::dbus::TEXT;
-use crate::{chromium, firefox, gtk3_overlays, node};
+use crate::{chromium, firefox, gtk3_overlays, node, web};
 
 /// How many of an element's characters are located, to find its lines.
 const CHARACTERS_LOCATED: i32 = 5;
@@ -74,7 +74,11 @@ pub(crate) async fn hit_test(calls: &CallContext<'_>, target: &Element, point: P
 
 /// Whether an element is a caption or an icon, which often leaves its clicks to what holds it.
 fn is_passive(element: &Element) -> bool {
-    matches!(element.role, TreeRole::Text | TreeRole::Label | TreeRole::Image)
+    match element.role {
+        TreeRole::Text | TreeRole::Label => true,
+        TreeRole::Image => !element.states.clickable,
+        _ => false,
+    }
 }
 
 /// Returns the rectangles of some of a web element's characters, and of its labels.
@@ -163,7 +167,7 @@ async fn classify(
         path.push(element);
     }
     if junction.as_ref() == Some(&target.handle) {
-        return match find_inner_control(calls, target, &path).await {
+        return match find_inner_control(calls, target, &path, space).await {
             Some(control) => {
                 Hit::InnerControl(describe_cover(calls, std::slice::from_ref(control), space).await)
             }
@@ -190,6 +194,7 @@ async fn find_inner_control<'h>(
     calls: &CallContext<'_>,
     target: &Element,
     path: &'h [Handle],
+    space: CoordinateSpace,
 ) -> Option<&'h Handle> {
     let holds_controls = matches!(
         target.role,
@@ -217,11 +222,31 @@ async fn find_inner_control<'h>(
                 | Role::RadioButton
                 | Role::ToggleButton
         );
-        if is_control && node.name.trim() != target.name {
+        let is_own_target = if is_control {
+            node.name.trim() != target.name
+        } else {
+            target.in_page && is_clickable_part(calls, element, target, space).await
+        };
+        if is_own_target {
             return Some(element);
         }
     }
     None
+}
+
+/// Whether an element in a page's target has a click handler of its own and is only a small part of it, as an icon is.
+async fn is_clickable_part(
+    calls: &CallContext<'_>,
+    element: &Handle,
+    target: &Element,
+    space: CoordinateSpace,
+) -> bool {
+    if !web::has_click_handler(calls, element).await {
+        return false;
+    }
+    let area = |rect: Rect| i64::from(rect.width) * i64::from(rect.height);
+    let own = node::read_extents(calls, element, space).await;
+    own.zip(target.extents).is_some_and(|(own, whole)| area(own) * 2 < area(whole))
 }
 
 /// Returns the `label` elements of a web control, which pass their clicks on to it.

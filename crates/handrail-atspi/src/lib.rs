@@ -6,6 +6,7 @@
 
 mod actions;
 mod apps;
+mod branch;
 mod cache;
 mod calls;
 mod chromium;
@@ -15,6 +16,7 @@ mod dates;
 mod dbus;
 mod describe;
 mod firefox;
+mod flatpak;
 mod gtk3_overlays;
 mod gtk3_places;
 mod gtk4_rows;
@@ -23,6 +25,7 @@ mod kind;
 mod locate;
 mod neighbours;
 mod node;
+mod overflow;
 mod qt_popups;
 mod registry;
 mod rich_text;
@@ -35,6 +38,7 @@ mod top_level;
 mod value;
 mod walk;
 mod wayland;
+mod web;
 mod x11;
 
 pub use crate::client::Atspi;

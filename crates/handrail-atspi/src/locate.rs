@@ -131,6 +131,14 @@ impl<'a> Locator<'a> {
         }
         let clip = match inherited.clip {
             Some(clip) if inherited.space.is_showing(states) => clip,
+            // Firefox says that the text in a drawing is off screen, wherever it is.
+            Some(clip)
+                if inherited.in_page
+                    && inherited.parent_role == Role::Image
+                    && states.contains(State::Visible) =>
+            {
+                clip
+            }
             Some(clip)
                 if states.contains(State::Visible)
                     && self.calls.apps.toolkit(&handle.app) == Toolkit::Gtk3 =>

@@ -144,9 +144,12 @@ pub(crate) async fn read_place(
 
 /// Whether an element of LibreOffice is a real GTK widget, and not one that LibreOffice draws itself.
 pub(crate) async fn is_native_widget(calls: &CallContext<'_>, handle: &Handle) -> bool {
-    let attributes: Option<HashMap<String, String>> =
-        calls.call(handle, ACCESSIBLE, "GetAttributes", &()).await;
-    attributes.is_some_and(|attributes| attributes.contains_key("toolkit"))
+    read_attributes(calls, handle).await.contains_key("toolkit")
+}
+
+/// Reads the attributes that a toolkit gives an element, such as its `id` on a web page. One that is gone has none.
+pub(crate) async fn read_attributes(calls: &CallContext<'_>, handle: &Handle) -> HashMap<String, String> {
+    calls.call(handle, ACCESSIBLE, "GetAttributes", &()).await.unwrap_or_default()
 }
 
 /// Whether an element of GTK 4 is a window or a popover. Only those have this action, and their roles do not tell.

@@ -1,10 +1,12 @@
 //! Finding the applications on the accessibility bus, and learning each one's toolkit.
 
+use futures_util::future::join_all;
 use handrail_desktop::Handle;
 
 use crate::apps::{DirectConnection, Toolkit};
 use crate::calls::CallContext;
 use crate::dbus::{APPLICATION, BUS_DAEMON, REGISTRY, bus_daemon};
+use crate::flatpak;
 
 /// Lists every application's root element with its pid, and forgets the applications that have left the bus.
 ///
@@ -28,7 +30,24 @@ pub(crate) async fn list_roots(calls: &CallContext<'_>) -> Vec<(Handle, u32)> {
 
 /// Lists the root elements of the applications that one process has on the bus.
 pub(crate) async fn roots_of_process(calls: &CallContext<'_>, pid: u32) -> Vec<Handle> {
-    list_roots(calls).await.into_iter().filter(|(_, owner)| *owner == pid).map(|(root, _)| root).collect()
+    let mut roots = list_roots(calls).await;
+    if roots.iter().any(|(_, owner)| *owner == pid) {
+        roots.retain(|(_, owner)| *owner == pid);
+    } else {
+        roots.retain(|(_, owner)| flatpak::is_proxy_of(*owner, pid));
+    }
+    roots.into_iter().map(|(root, _)| root).collect()
+}
+
+/// Whether a process has connected to the bus, but no tree of it has been read yet. It may be about to publish one.
+pub(crate) async fn may_be_starting(calls: &CallContext<'_>, pid: u32) -> bool {
+    if calls.apps.has_read_process(pid) {
+        return false;
+    }
+    let bus = bus_daemon();
+    let names: Vec<String> = calls.call(&bus, BUS_DAEMON, "ListNames", &()).await.unwrap_or_default();
+    let read_pid = async |name| calls.call(&bus, BUS_DAEMON, "GetConnectionUnixProcessID", name).await;
+    join_all(names.iter().map(read_pid)).await.contains(&Some(pid))
 }
 
 /// Learns an application's toolkit and connects to its own socket, unless that has been done.

@@ -112,7 +112,7 @@ pub(crate) fn opens_popup(role: Role) -> bool {
     matches!(role, Role::Menu | Role::PopupMenu | Role::MenuItem | Role::ComboBox)
 }
 
-/// Converts AT-SPI's states to the tree's. The caller sets `must_open` and `must_click`, which depend on the toolkit.
+/// Converts AT-SPI's states to the tree's. The caller sets those that depend on the toolkit or on a page.
 pub(crate) fn to_tree_states(role: Role, states: StateSet) -> States {
     let has = |state| states.contains(state);
     States {
@@ -132,5 +132,6 @@ pub(crate) fn to_tree_states(role: Role, states: StateSet) -> States {
         modal: has(State::Modal),
         must_open: false,
         must_click: false,
+        clickable: false,
     }
 }

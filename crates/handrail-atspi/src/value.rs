@@ -51,6 +51,10 @@ pub(crate) async fn read(
     {
         return Some(ValueText::whole(choice));
     }
+    // A cell of a text document has its text in its paragraphs, and a number that is 0 if it is none.
+    if node.role == Role::TableCell && node.child_count > 0 && !node.implements(TEXT) {
+        return None;
+    }
     let prefers_text = matches!(node.role, Role::SpinButton | Role::TableCell) && node.implements(TEXT);
     if node.implements(VALUE) && !prefers_text {
         let number: f64 = calls.property(handle, VALUE, "CurrentValue").await?;

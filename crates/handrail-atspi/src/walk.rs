@@ -7,10 +7,11 @@ use atspi::{Role, State, StateSet};
 use futures_util::future::{LocalBoxFuture, join_all};
 use handrail_contract::limits;
 use handrail_desktop::{
-    Element, Handle, Layout, Point, Role as TreeRole, Tree, TreeQuery, TreeScope, Truncation, Window,
+    Element, Handle, Layout, Point, Rect, Tree, TreeQuery, TreeScope, Truncation, Window,
 };
 
 use crate::apps::{ReadStats, Toolkit, is_libreoffice};
+use crate::branch::Branch;
 use crate::cache::{self, CacheSnapshot};
 use crate::calls::{CallContext, MAX_NESTING};
 use crate::dbus::TABLE;
@@ -18,7 +19,8 @@ use crate::describe::{describe, read_tooltip};
 use crate::locate::{Inherited, Locator, Visibility};
 use crate::node::{self, Node};
 use crate::top_level::WindowRoots;
-use crate::{gtk4_rows, roles, simplify, table};
+use crate::web::{self, PageElement};
+use crate::{gtk4_rows, overflow, roles, simplify, table};
 
 /// A table with more children than this is read through its rows and columns.
 const MAX_SMALL_TABLE_CHILDREN: i32 = 200;
@@ -55,10 +57,11 @@ pub(crate) async fn read_window(
         ..in_window
     };
     let walk = TreeWalk::new(calls, query, locator, cache);
-    let mut elements = walk.visit(roots.top.clone(), in_window).await;
+    let mut elements = walk.visit(roots.top.clone(), in_window).await.elements;
     for popup in &roots.popups {
-        elements.extend(walk.visit(popup.clone(), in_popup).await);
+        elements.extend(walk.visit(popup.clone(), in_popup).await.elements);
     }
+    web::locate_off_screen_fields(calls, &mut elements).await;
     calls.apps.record_read(app, walk.stats());
     walk.finish(elements)
 }
@@ -67,7 +70,7 @@ pub(crate) async fn read_window(
 pub(crate) async fn read_descendants(calls: &CallContext<'_>, element: &Element, query: TreeQuery) -> Tree {
     let walk = TreeWalk::new(calls, query, Locator::without_window(calls), CacheSnapshot::new());
     let inherited = Inherited { in_popup: element.in_popup, parent_hidden: true, ..Inherited::TOP };
-    let mut elements = walk.visit(element.handle.clone(), inherited).await;
+    let mut elements = walk.visit(element.handle.clone(), inherited).await.elements;
     elements.retain(|listed| listed.handle != element.handle);
     walk.finish(elements)
 }
@@ -86,8 +89,7 @@ struct AcceptedNode {
 /// What was read under an element.
 #[derive(Default)]
 struct Subtree {
-    /// In document order, with the children at depth 0.
-    elements: Vec<Element>,
+    children: Vec<Branch>,
     /// How many rows or children there are, if not all of them were read.
     total_rows: Option<usize>,
 }
@@ -145,9 +147,11 @@ impl<'a> TreeWalk<'a> {
     }
 
     /// Reads an element and what is under it, with depths counted from its own. It is boxed because it recurses.
-    fn visit(&self, handle: Handle, inherited: Inherited) -> LocalBoxFuture<'_, Vec<Element>> {
+    fn visit(&self, handle: Handle, inherited: Inherited) -> LocalBoxFuture<'_, Branch> {
         Box::pin(async move {
-            let Some(accepted) = self.accept(&handle, inherited).await else { return Vec::new() };
+            let Some(accepted) = self.accept(&handle, inherited).await else {
+                return Branch { handle, ..Branch::default() };
+            };
             let (mut element, subtree) = tokio::join!(
                 describe(self.calls, &handle, &accepted.node, accepted.states, self.query.value_chars),
                 self.read_subtree(&handle, &accepted),
@@ -160,7 +164,7 @@ impl<'a> TreeWalk<'a> {
             element.in_popup = accepted.inherited.in_popup;
             element.position_unknown = accepted.inherited.position_unknown;
             element.cell = accepted.inherited.cell;
-            self.assemble(&handle, accepted.node.role, element, subtree.elements).await
+            self.assemble(element, &accepted, subtree.children).await
         })
     }
 
@@ -266,7 +270,7 @@ impl<'a> TreeWalk<'a> {
                 .await
                 .unwrap_or_default()
         } else if node.child_count > MAX_CHILDREN {
-            return Subtree { elements: Vec::new(), total_rows: Some(node.child_count as usize) };
+            return Subtree { children: Vec::new(), total_rows: Some(node.child_count as usize) };
         } else if node.child_count == 0 {
             return Subtree::default();
         } else {
@@ -274,46 +278,53 @@ impl<'a> TreeWalk<'a> {
             let children = self.calls.children(handle).await;
             (children.into_iter().map(|child| (child, for_children.cell)).collect(), None)
         };
-        let visit = async |(child, cell): (Handle, _)| {
-            (child.clone(), self.visit(child, Inherited { cell, ..*for_children }).await)
-        };
+        let visit = |(child, cell)| self.visit(child, Inherited { cell, ..*for_children });
         let mut branches = join_all(children.into_iter().map(visit)).await;
         if gtk4_rows::is_list(node.role) && for_children.space.is_window_relative() {
             gtk4_rows::forget_stale_places(self.calls, handle, &mut branches, for_children.space).await;
             if scope == TreeScope::Visible {
-                branches.retain(|(_, elements)| !elements.iter().all(is_out_of_sight));
+                branches.retain(|row| !row.elements.iter().all(is_out_of_sight));
             }
         }
-        Subtree { elements: branches.into_iter().flat_map(|(_, elements)| elements).collect(), total_rows }
+        Subtree { children: branches, total_rows }
     }
 
-    /// Returns an element followed by its descendants, or only those if the element itself tells an agent nothing.
-    async fn assemble(
-        &self,
-        handle: &Handle,
-        role: Role,
-        mut element: Element,
-        descendants: Vec<Element>,
-    ) -> Vec<Element> {
-        // Browsers give a paragraph's text twice: whole, and as children.
-        if !roles::holds_value(role)
-            && descendants.iter().any(|child| child.depth == 0 && child.role == TreeRole::Text)
-        {
-            element.value = None;
+    /// Puts an element and its children together. The branch lists the element only if that tells an agent something.
+    async fn assemble(&self, element: Element, accepted: &AcceptedNode, children: Vec<Branch>) -> Branch {
+        let AcceptedNode { node, states, for_children, .. } = accepted;
+        let handle = element.handle.clone();
+        let is_left_out = self.query.scope == TreeScope::Visible && is_out_of_sight(&element);
+        if for_children.in_page && !is_left_out {
+            let value_chars = self.query.value_chars;
+            let in_page =
+                PageElement { element, node, states: *states, space: for_children.space, value_chars };
+            // It is boxed, or the future of every element would have room for it.
+            return Box::pin(in_page.assemble(self.calls, children)).await;
         }
-        let has_no_text = element.name.is_empty() && element.value.is_none();
-        let needs_text = (roles::needs_text(role)
-            && !matches!(element.role, TreeRole::Dialog | TreeRole::TextBox))
-            || element.cell.is_some()
-            || (roles::needs_content(role) && descendants.is_empty());
-        if (has_no_text && needs_text)
-            || (self.query.scope == TreeScope::Visible && is_out_of_sight(&element))
-        {
+        let reach =
+            children.iter().filter_map(|child| child.reach).chain(element.extents).reduce(Rect::union);
+        let mut elements = children.into_iter().flat_map(|child| child.elements).collect();
+        if !is_left_out {
+            elements = self.list_with(node.role, element, elements).await;
+        }
+        Branch { handle, elements, was_entered: true, reach, ..Branch::default() }
+    }
+
+    /// Returns an application's element followed by its descendants, or only those if the element says nothing.
+    async fn list_with(&self, role: Role, mut element: Element, descendants: Vec<Element>) -> Vec<Element> {
+        let handle = element.handle.clone();
+        if !roles::holds_value(role) {
+            simplify::drop_value_that_children_repeat(&mut element, &descendants);
+        }
+        if simplify::says_nothing(role, &element, &descendants) {
             return descendants;
+        }
+        if let (Role::ScrollBar, Some(bounds)) = (role, element.bounds) {
+            element.overflow = overflow::of_scroll_bar(self.calls, &handle, bounds).await.unwrap_or_default();
         }
         let mut elements = simplify::merge_with_descendants(element, descendants);
         if elements[0].name.is_empty() && roles::may_be_icon_only(role) {
-            elements[0].name = read_tooltip(self.calls, handle).await.unwrap_or_default();
+            elements[0].name = read_tooltip(self.calls, &handle).await.unwrap_or_default();
         }
         elements
     }

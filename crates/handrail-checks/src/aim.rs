@@ -207,18 +207,19 @@ pub fn menu_may_cover(elements: &[Element], point: Point) -> bool {
 
 /// Whether an element takes a click that lands on it. Labels, pictures and containers often let one through.
 fn takes_clicks(element: &Element) -> bool {
-    matches!(
-        element.role,
-        Role::Button
-            | Role::ToggleButton
-            | Role::CheckBox
-            | Role::Radio
-            | Role::Link
-            | Role::MenuItem
-            | Role::ComboBox
-            | Role::TextBox
-            | Role::Dialog
-    )
+    element.states.clickable
+        || matches!(
+            element.role,
+            Role::Button
+                | Role::ToggleButton
+                | Role::CheckBox
+                | Role::Radio
+                | Role::Link
+                | Role::MenuItem
+                | Role::ComboBox
+                | Role::TextBox
+                | Role::Dialog
+        )
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Which elements of a tree a target means.
 
 use handrail_contract::{LimitKind, Reason};
-use handrail_desktop::{Element, Result, Role, Tree, Truncation};
+use handrail_desktop::{Element, NameSource, Result, Role, Tree, Truncation};
 
 /// Returns the elements that have this name and, if one is given, this role.
 ///
@@ -15,7 +15,9 @@ pub fn find_named<'e>(
     let mut matches: Vec<&Element> = Vec::new();
     let mut previous: Option<&Element> = None;
     for element in elements {
-        if role.is_none_or(|role| element.role.is_named(role)) && normalise_name(&element.name) == wanted {
+        let has_name = normalise_name(&element.name) == wanted
+            || element.sentence.as_ref().is_some_and(|sentence| normalise_name(sentence) == wanted);
+        if has_name && role.is_none_or(|role| element.role.is_named(role)) {
             // A cell or a heading that holds just one control has that control's name.
             matches.pop_if(|last| {
                 previous.is_some_and(|previous| std::ptr::eq(previous, *last)) && is_wrapper_of(last, element)
@@ -24,14 +26,21 @@ pub fn find_named<'e>(
         }
         previous = Some(element);
     }
+    prefer(&mut matches, |element| element.name_source != NameSource::Markup);
     // A field has the same name as its label, a link as its text, and a dialog often as its button.
-    prefer(&mut matches, |element| {
-        !matches!(element.role, Role::Label | Role::Text | Role::Group | Role::Window | Role::Dialog)
+    let labels_a_field =
+        matches.iter().any(|element| element.name_source == NameSource::Text && !is_caption(element));
+    prefer(&mut matches, |element| match element.role {
+        Role::Label | Role::Text | Role::Group | Role::Window | Role::Dialog => false,
+        Role::Cell | Role::RowHeader => !labels_a_field,
+        _ => true,
     });
     // A browser's hidden menu bar has names, such as Edit and Help, that pages use too.
     if matches.iter().any(|element| element.in_page) {
         matches.retain(|element| element.bounds.is_some() || element.in_page);
     }
+    prefer(&mut matches, |element| element.states.clickable);
+    prefer(&mut matches, |element| element.name_source == NameSource::Application);
     prefer(&mut matches, |element| element.name == name);
     matches.into_iter().cloned().collect()
 }
@@ -97,11 +106,13 @@ pub fn require_enabled(element: &Element) -> Result<()> {
     Ok(())
 }
 
-/// Whether `outer`, which comes right before `inner` in a tree, is a cell or a heading around that button or link.
+/// Whether `outer`, which comes right before `inner` in a tree, only holds it, and `inner` takes the clicks.
 fn is_wrapper_of(outer: &Element, inner: &Element) -> bool {
-    inner.depth > outer.depth
-        && matches!(outer.role, Role::Cell | Role::Heading)
-        && matches!(inner.role, Role::Button | Role::Link)
+    let is_around_control =
+        matches!(outer.role, Role::Cell | Role::Heading) && matches!(inner.role, Role::Button | Role::Link);
+    let is_around_clickable =
+        matches!(outer.role, Role::Cell | Role::Heading | Role::ListItem) && inner.states.clickable;
+    inner.depth > outer.depth && (is_around_control || is_around_clickable)
 }
 
 /// Returns a name in lower case, without surrounding spaces, an opening bullet, or a closing ellipsis or colon.
@@ -133,6 +144,21 @@ mod tests {
             off_screen(Role::Link, true),
         ];
         assert_eq!(find_named(reachable(&elements), "Edit", None), &elements[2..3]);
+    }
+
+    #[test]
+    fn a_name_that_handrail_worked_out_yields_to_one_that_the_application_gave() {
+        let named = |role, name, name_source| Element { name_source, ..element(role, name) };
+        let elements = [
+            named(Role::Image, "search", NameSource::Markup),
+            element(Role::RowHeader, "Search"),
+            named(Role::TextBox, "Search", NameSource::Text),
+            element(Role::Button, "Search"),
+        ];
+        assert_eq!(find_named(&elements, "search", None), &elements[3..4]);
+        assert_eq!(find_named(&elements[..3], "search", None), &elements[2..3]);
+        assert_eq!(find_named(&elements[..2], "search", None), &elements[1..2]);
+        assert_eq!(find_named(&elements, "search", Some("image")), &elements[0..1]);
     }
 
     #[test]

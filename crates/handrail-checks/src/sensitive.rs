@@ -34,6 +34,7 @@ pub fn refusal_reason(element: &Element, owner_phrases: &[String]) -> Option<Rea
     let built_in = match element.role {
         Role::TextBox | Role::SpinButton | Role::ComboBox => FIELD_PHRASES,
         Role::Button | Role::ToggleButton | Role::Link | Role::MenuItem | Role::CheckBox => CONTROL_PHRASES,
+        Role::Image | Role::Text if element.states.clickable => CONTROL_PHRASES,
         _ => return None,
     };
     let name = spaced_words(&element.name);

@@ -48,6 +48,36 @@ pub struct States {
     pub modal: bool,
     /// The button that Enter presses.
     pub default: bool,
+    /// A web page handles clicks on it, although its role is not that of a control.
+    pub clickable: bool,
+}
+
+/// Where an element's name comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NameSource {
+    /// The application gave it.
+    #[default]
+    Application,
+    /// It is the element's own text, or that of the label beside it.
+    Text,
+    /// It is the element's `id`, its classes or its picture's file name on a web page, which a person does not see.
+    Markup,
+}
+
+/// The sides on which something that scrolls has more content than it shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Overflow {
+    pub above: bool,
+    pub below: bool,
+    pub left: bool,
+    pub right: bool,
+}
+
+impl Overflow {
+    /// Whether there is more on any side.
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
 }
 
 /// One element of an accessibility tree, such as a button or a text box.
@@ -62,6 +92,11 @@ pub struct Element {
     pub depth: usize,
     pub role: Role,
     pub name: String,
+    pub name_source: NameSource,
+    /// The whole sentence, where formatting or links split one and this is its first piece of plain text.
+    pub sentence: Option<String>,
+    /// Another element's line shows its text, so it needs no line of its own.
+    pub is_repeated: bool,
     /// The start of its text, or its number or choice.
     pub value: Option<String>,
     /// The length of the whole text, where `value` is only its start.
@@ -83,6 +118,7 @@ pub struct Element {
     pub in_popup: bool,
     /// How many children a table or list has, where only those on screen are listed.
     pub total_rows: Option<usize>,
+    pub overflow: Overflow,
 }
 
 /// The facts by which an element is recognised in a later tree.
@@ -101,12 +137,22 @@ impl Element {
         self.total_chars = Some(text.chars().count()).filter(|total| *total > chars);
     }
 
+    /// Returns the name that its line shows.
+    pub fn shown_name(&self) -> &str {
+        self.sentence.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Returns the name that the application gave it. Any other name can change with a scroll, or under the pointer.
+    pub fn given_name(&self) -> &str {
+        if self.name_source == NameSource::Application { &self.name } else { "" }
+    }
+
     /// Returns its identity. Recording and checking an identity both use this, so that they cannot disagree.
     pub fn identity(&self) -> Identity {
         if self.stable {
             Identity::Stable(self.handle.clone())
         } else {
-            Identity::Described { role: self.role, name: self.name.clone(), cell: self.cell }
+            Identity::Described { role: self.role, name: self.given_name().into(), cell: self.cell }
         }
     }
 }

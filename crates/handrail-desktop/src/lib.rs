@@ -19,6 +19,7 @@ mod input;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod keysyms;
+mod labels;
 mod layout;
 mod picture;
 mod platform;
@@ -35,8 +36,8 @@ pub mod tree_text;
 mod viewport;
 
 pub use accessibility::{
-    Accessibility, ActionOutcome, CellRange, DatePart, Element, ElementAction, Handle, Identity,
-    PreparedAction, ScrollPlan, States, Tree, TreeQuery, TreeScope, Truncation,
+    Accessibility, ActionOutcome, CellRange, DatePart, Element, ElementAction, Handle, Identity, NameSource,
+    Overflow, PreparedAction, ScrollPlan, States, Tree, TreeQuery, TreeScope, Truncation,
 };
 pub use address::DisplayAddress;
 pub use aiming::{Alignment, AppSpace, Cover, Hit};
@@ -56,6 +57,7 @@ pub use isolation::{
 };
 #[cfg(target_os = "linux")]
 pub use keysyms::to_keysym;
+pub use labels::{name_fields_after_labels, needs_label};
 pub use layout::{Layout, Placement, Popup, Surface, Window, WindowKey};
 pub use picture::encode_png;
 pub use platform::{Connections, GuardianProcess, Platform, ProcessHandle};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::tree_changes::list_changes;
-use crate::{Element, Role, Truncation, Viewport};
+use crate::{Element, Overflow, Role, Truncation, Viewport};
 
 /// The most characters of a name or a value that a line shows.
 pub const SHOWN_CHARS: usize = 300;
@@ -56,8 +56,9 @@ impl Line {
     /// Formats an element, with its position given in the pixels of the picture that `view` describes.
     pub fn new(id: String, element: &Element, view: Viewport) -> Self {
         let mut label = element.role.to_string();
-        if !element.name.is_empty() {
-            label.push_str(&format!(" {}", quote(shown_prefix(&element.name))));
+        let name = element.shown_name();
+        if !name.is_empty() {
+            label.push_str(&format!(" {}", quote(shown_prefix(name))));
         }
         let mut position = None;
         let mut details = String::new();
@@ -78,18 +79,21 @@ impl Line {
             (states.secure, " secure"),
             (states.busy, " busy"),
             (element.role == Role::TextBox && !states.editable, " readonly"),
+            (element.role == Role::TextBox && states.multi_line && element.in_page, " multiline"),
+            (states.clickable, " clickable"),
         ];
         for (is_set, word) in words {
             if is_set {
                 details.push_str(word);
             }
         }
-        if let Some(value) = element.value.as_deref().filter(|value| !value.is_empty()) {
+        let value = element.value.as_deref().filter(|value| !value.is_empty());
+        if let Some(value) = value {
             details.push_str(&format!(" value={}", quote(shown_prefix(value))));
-            let chars = element.total_chars.unwrap_or_else(|| value.chars().count());
-            if chars > SHOWN_CHARS {
-                details.push_str(&format!(" chars={chars}"));
-            }
+        }
+        let chars = element.total_chars.unwrap_or_else(|| value.unwrap_or(name).chars().count());
+        if chars > SHOWN_CHARS {
+            details.push_str(&format!(" chars={chars}"));
         }
         let bulk = matches!(
             element.role,
@@ -118,6 +122,21 @@ impl TreeText {
             Truncation::NoTree => "this window has no accessibility tree. Use the picture, points and keys",
         };
         self.notes.push(note.into());
+    }
+
+    /// Adds a note that says on which sides the element with this id has more than it shows, if on any.
+    pub fn note_overflow(&mut self, id: &str, overflow: Overflow) {
+        let sides = [
+            (overflow.above, "above"),
+            (overflow.below, "below"),
+            (overflow.left, "left"),
+            (overflow.right, "right"),
+        ];
+        let sides: Vec<&str> =
+            sides.iter().filter(|(has_more, _)| *has_more).map(|(_, side)| *side).collect();
+        if !sides.is_empty() {
+            self.notes.push(format!("{id} scrolls: more {}", sides.join(", ")));
+        }
     }
 
     /// Shortens the text to `most_lines`. Rows and running text are dropped before controls such as Save and Cancel.

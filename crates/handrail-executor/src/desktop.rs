@@ -198,7 +198,7 @@ impl Desktop {
         self.cache.lock().windows_with_pages.contains(&window)
     }
 
-    /// Reads a window's tree, and notes whether it shows a web page.
+    /// Reads a window's tree, names its unlabelled fields, and notes whether it shows a web page.
     fn read_tree_until(
         &self,
         layout: &Layout,
@@ -206,7 +206,8 @@ impl Desktop {
         query: TreeQuery,
         deadline: &Deadline,
     ) -> Result<Tree> {
-        let tree = self.accessibility.tree(layout, window, query, deadline)?;
+        let mut tree = self.accessibility.tree(layout, window, query, deadline)?;
+        handrail_desktop::name_fields_after_labels(&mut tree.elements);
         if tree.elements.iter().any(|element| element.url.is_some()) {
             self.cache.lock().windows_with_pages.insert(window.key);
         }

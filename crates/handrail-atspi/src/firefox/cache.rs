@@ -3,14 +3,14 @@
 //! The cache holds only the kinds of detail that have been asked for. The first question of a kind gets an empty answer,
 //! and makes the pages start to send that kind.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use atspi::CoordType;
-use handrail_desktop::{Point, Tree};
+use handrail_desktop::{Element, NameSource, Point, Tree};
 
 use crate::calls::CallContext;
-use crate::dbus::{ACCESSIBLE, TEXT};
+use crate::coordinates::CoordinateSpace;
+use crate::dbus::TEXT;
 use crate::node;
 
 /// How long a page gets to send a kind of detail.
@@ -18,9 +18,11 @@ const FILLING_TIME: Duration = Duration::from_millis(600);
 /// How often to ask again meanwhile.
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 
-/// Asks for each kind of detail that aiming and acting need, so that it is there by the time that they do.
-pub(crate) async fn ask_for_details(calls: &CallContext<'_>, tree: &Tree) {
-    let Some(element) = tree.elements.iter().find(|element| element.in_page) else { return };
+/// Asks for each kind of detail that a tree, aiming and acting need, so that it is there by the time that they do.
+///
+/// For the browser's first page it also waits for them, and returns true, because this tree was read without them.
+pub(crate) async fn ask_for_details(calls: &CallContext<'_>, tree: &Tree) -> bool {
+    let Some(element) = tree.elements.iter().find(|element| element.in_page) else { return false };
     let handle = &element.handle;
     let screen = CoordType::Screen as u32;
     let first_character = (0, screen);
@@ -28,9 +30,26 @@ pub(crate) async fn ask_for_details(calls: &CallContext<'_>, tree: &Tree) {
         calls.action_names(handle),
         calls.element_at(handle, element.bounds.map_or(Point::default(), |bounds| bounds.centre()), screen),
         calls.call::<(i32, i32, i32, i32)>(handle, TEXT, "GetCharacterExtents", &first_character),
-        calls.call::<HashMap<String, String>>(handle, ACCESSIBLE, "GetAttributes", &()),
+        node::read_attributes(calls, handle),
         node::read_labels(calls, handle),
     );
+    if !calls.apps.record_page(&handle.app) {
+        return false;
+    }
+    // A page sends the kinds in the order in which they were asked for. Of these, only characters' places are sure to exist.
+    let has_text = |element: &&Element| element.in_page && element.name_source == NameSource::Text;
+    match tree.elements.iter().find(has_text) {
+        Some(text) => {
+            let locate = async || {
+                let place =
+                    node::read_character_extents(calls, &text.handle, 0, CoordinateSpace::SCREEN).await;
+                place.filter(|place| !place.is_empty())
+            };
+            ask_until_answered(calls, locate).await;
+        }
+        None => _ = calls.sleep(POLL_INTERVAL * 2).await,
+    }
+    !calls.timed_out()
 }
 
 /// Asks a question until it has an answer, or the cache has had time to fill.

@@ -253,7 +253,7 @@ struct Scroller {
 impl Scroller {
     /// Refuses an element that scrolling has given another name. Long lists reuse their rows for other content.
     fn check_same_element(&self, element: &Element) -> Result<()> {
-        if self.name.as_ref().is_some_and(|name| *name != element.name) {
+        if self.name.as_ref().is_some_and(|name| name != element.given_name()) {
             return Err(reuse::row_was_reused());
         }
         Ok(())
@@ -319,7 +319,7 @@ impl Scroller {
             return Ok(false);
         };
         self.scrolls += 1;
-        self.name.get_or_insert_with(|| target.name.clone());
+        self.name.get_or_insert_with(|| target.given_name().into());
         reuse::watch(batch, Some(target))?;
         let (point, gesture) = match plan {
             ScrollPlan::Call(call) => {

@@ -28,6 +28,7 @@ pub(super) fn describe_tree(
     let ids: Vec<String> = ids.iter().map(ToString::to_string).collect();
     let folding = match snapshot.layout.window(window) {
         Some(window) if options.has_plain_tree() => Folding::of(window, &tree.elements, &ids),
+        _ if options.find.is_none() && options.area.is_none() => Folding::of_repeats(&tree.elements),
         _ => Folding::none(&tree.elements),
     };
     let depths = folding.depths(&tree.elements);
@@ -52,11 +53,15 @@ pub(super) fn describe_tree(
                  Scroll, or use read with cells"
             ));
         }
+        if options.has_plain_tree() {
+            text.note_overflow(&id, element.overflow);
+        }
     }
     if tree.elements.first().is_some_and(|element| element.position_unknown) {
         let note = "the compositor does not say where these are in the picture; act on them by id or name";
         text.notes.push(note.into());
     }
+    text.notes.extend(note_on_page(snapshot, &tree.elements).map(String::from));
     match tree.truncation {
         Some(truncation) => text.note_truncation(truncation),
         None if text.lines.is_empty() => text.notes.push("no element matches".into()),
@@ -66,6 +71,20 @@ pub(super) fn describe_tree(
         text.truncate(limits::VISIBLE_TREE_LINES);
     }
     Some(text)
+}
+
+/// Returns a note if the tree may not show what a web page does.
+fn note_on_page(snapshot: &Snapshot, elements: &[Element]) -> Option<&'static str> {
+    if snapshot.page_is_silent {
+        return Some(
+            "the page does not answer, so its tree may be out of date: it is busy, hung or behind a dialog. \
+             Wait and observe again, or reload it",
+        );
+    }
+    let has_page = elements.iter().any(|element| element.url.is_some() && element.bounds.is_some());
+    (has_page && !elements.iter().any(|element| element.in_page)).then_some(
+        "the page lists nothing: it is blank, or still busy. See the picture; wait and observe again",
+    )
 }
 
 /// Lists the layout's windows as a reply gives them, front to back.
@@ -97,8 +116,8 @@ pub(crate) fn summarise_windows(desktop: &Desktop, layout: &Layout, view: Viewpo
 /// Whether an element holds the text that is searched for or, with no search, lies in the area that is shown.
 fn is_wanted(element: &Element, options: &ObserveOptions) -> bool {
     if let Some(wanted) = &options.find {
-        let has_it = |text: &String| text.to_lowercase().contains(wanted);
-        return has_it(&element.name) || element.value.as_ref().is_some_and(has_it);
+        let has_it = |text: &str| text.to_lowercase().contains(wanted);
+        return has_it(element.shown_name()) || element.value.as_deref().is_some_and(has_it);
     }
     match (options.area, element.bounds) {
         (Some(area), Some(bounds)) if !element.position_unknown => area.intersection(bounds).is_some(),

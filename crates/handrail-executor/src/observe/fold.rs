@@ -23,9 +23,14 @@ impl Folding {
         Self { is_folded: vec![false; elements.len()], notes: Vec::new() }
     }
 
+    /// Folds the elements whose text another line shows. That hides nothing, and so needs no note.
+    pub fn of_repeats(elements: &[Element]) -> Self {
+        Self { is_folded: elements.iter().map(|element| element.is_repeated).collect(), notes: Vec::new() }
+    }
+
     /// Folds a window's noise. `ids` has the id of each element.
     pub fn of(window: &Window, elements: &[Element], ids: &[String]) -> Self {
-        let mut folding = Self::none(elements);
+        let mut folding = Self::of_repeats(elements);
         if is_browser(window) {
             folding.fold_browser_controls(elements);
         }
@@ -63,15 +68,17 @@ impl Folding {
             return;
         };
         let lowest = page.y.min(address.bottom() + TOOLBAR_PADDING);
+        let mut has_folded = false;
         for (element, is_folded) in elements.iter().zip(&mut self.is_folded) {
             let is_needed = is_field(element) || element.role == Role::Tab || element.states.focused;
             let is_in_bars = element.bounds.is_some_and(|bounds| bounds.centre().y < lowest);
-            *is_folded =
-                is_in_bars && !is_needed && !element.in_page && !element.in_popup && element.depth > 0;
+            if is_in_bars && !is_needed && !element.in_page && !element.in_popup && element.depth > 0 {
+                *is_folded = true;
+                has_folded = true;
+            }
         }
-        if self.is_folded.contains(&true) {
-            self.notes
-                .push("folded: the browser's own buttons. Use them by name; tree all lists them".into());
+        if has_folded {
+            self.notes.push("folded: the browser's buttons; tree all lists them".into());
         }
     }
 

@@ -51,6 +51,7 @@ pub fn observe(desktop: &Desktop, lease: &dyn Lease, options: &ObserveOptions) -
         let element = find_by_id(desktop, &snapshot.layout, id, &deadline)?;
         match range {
             Some(range) => observation.cells = Some(desktop.accessibility.cells(&element, range, &deadline)?),
+            None if element.sentence.is_some() => observation.text = element.sentence,
             None => observation.text = Some(desktop.accessibility.text(&element, &deadline)?),
         }
     }

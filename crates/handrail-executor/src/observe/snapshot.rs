@@ -30,6 +30,8 @@ pub(super) struct Snapshot {
     pub tree: Option<Tree>,
     /// The screen had stopped changing, and the tree had caught up with it.
     pub settled: bool,
+    /// A web page was asked to bring its tree up to date, and did not answer.
+    pub page_is_silent: bool,
 }
 
 impl Snapshot {
@@ -132,6 +134,7 @@ fn take_snapshot(desktop: &Desktop, options: &ObserveOptions, deadline: &Deadlin
         png: png?,
         tree: tree?,
         settled: has_caught_up,
+        page_is_silent: !has_caught_up,
     })
 }
 

@@ -45,6 +45,9 @@ const ENVIRONMENT: &[(&str, &str)] = &[
     ("DBUS_SESSION_BUS_ADDRESS", SESSION_BUS_ADDRESS),
 ];
 
+/// The library that puts Java Swing's trees on the accessibility bus, where Debian and Ubuntu install it.
+const JAVA_BRIDGE: &str = "/usr/share/java/java-atk-wrapper.jar";
+
 /// The settings of one isolated desktop, with every path resolved.
 #[derive(Clone, Debug)]
 pub(crate) struct Confinement {
@@ -78,6 +81,9 @@ impl Confinement {
         for (name, value) in ENVIRONMENT {
             command.args(["--setenv", name, value]);
         }
+        if let Some(options) = java_options() {
+            command.args(["--setenv", "JAVA_TOOL_OPTIONS", &options]);
+        }
         let init_program = Path::new(INIT_FOLDER).join("init");
         if let Some(installed) = &self.program {
             command.arg("--ro-bind").args([installed, &init_program]);
@@ -91,6 +97,15 @@ impl Confinement {
         command.args(self.ports.iter().map(ToString::to_string));
         Ok(command)
     }
+}
+
+/// Returns the options that make Java load its bridge. Without all of that installed, they would keep Swing from starting.
+fn java_options() -> Option<String> {
+    let has_native_part =
+        expand_pattern("/usr/lib/*").iter().any(|folder| folder.join("jni/libatk-wrapper.so").exists());
+    let bridge = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper";
+    (has_native_part && Path::new(JAVA_BRIDGE).exists())
+        .then(|| format!("-Xbootclasspath/a:{JAVA_BRIDGE} {bridge}"))
 }
 
 /// Builds the part of the bubblewrap command that every desktop shares.
@@ -121,7 +136,7 @@ pub(crate) fn base_command(bwrap: &Path, with_network: bool) -> Command {
 /// Lists the paths that one of [`SYSTEM_FILES`] matches. Nothing matches in a folder that cannot be read.
 fn expand_pattern(pattern: &str) -> Vec<PathBuf> {
     let Some(prefix) = pattern.strip_suffix('*') else { return vec![pattern.into()] };
-    let Some(Ok(entries)) = Path::new(prefix).parent().map(Path::read_dir) else { return Vec::new() };
+    let Some(Ok(entries)) = Path::new(pattern).parent().map(Path::read_dir) else { return Vec::new() };
     let paths = entries.flatten().map(|entry| entry.path());
     paths.filter(|path| path.to_string_lossy().starts_with(prefix)).collect()
 }

@@ -24,8 +24,8 @@ const MAX_REQUEST_BYTES: usize = 64 << 20;
 const MAX_RESTARTS: u32 = 10;
 /// The arguments of the session bus.
 const BUS_ARGUMENTS: &str = "--config-file=/run/handrail/session-bus.conf --nofork --print-address";
-/// The arguments of the window manager.
-const WINDOW_MANAGER_ARGUMENTS: &str = "--sm-disable --config-file /run/handrail/openbox.xml";
+/// The arguments of the window manager. It runs `echo` once it manages windows.
+const WINDOW_MANAGER_ARGUMENTS: &str = "--sm-disable --config-file /run/handrail/openbox.xml --startup echo";
 
 /// A program that the desktop's files and applications outlive, and that is started again if it ends.
 struct Helper {
@@ -67,8 +67,10 @@ pub fn run(channel: UnixStream, [width, height]: [u32; 2], ports: &[u16]) -> io:
     let mut display = start_server("Xvfb", &display_arguments)?;
     let mut bus = Helper::start("dbus-daemon", BUS_ARGUMENTS)?;
     wait_until_listening("Xvfb", &mut display)?;
-    let window_manager = Helper::start("openbox", WINDOW_MANAGER_ARGUMENTS)?;
+    let mut window_manager = Helper::start("openbox", WINDOW_MANAGER_ARGUMENTS)?;
     wait_until_listening("dbus-daemon", &mut bus.process)?;
+    // A request that reaches Openbox while it starts can go unanswered, and xterm then waits 5 s.
+    wait_until_listening("openbox", &mut window_manager.process)?;
 
     let apps = Arc::new(LaunchedApps::default());
     let reaper_apps = apps.clone();
@@ -100,7 +102,7 @@ fn start_server(program: &str, arguments: &str) -> io::Result<Child> {
     started.map_err(|error| io::Error::other(format!("{program}: {error}")))
 }
 
-/// Waits for the line that Xvfb and D-Bus each print once they listen.
+/// Waits for the line that each of the desktop's servers prints once it is ready.
 fn wait_until_listening(program: &str, server: &mut Child) -> io::Result<()> {
     match server.stdout.as_mut().and_then(|output| BufReader::new(output).lines().next()) {
         Some(Ok(_)) => Ok(()),

@@ -22,6 +22,8 @@ const PRESETS: &[(&str, &str)] = &[
     // Neither browser interrupts with a welcome page or an offer to keep a password. Firefox accepts a debugger.
     ("/etc/firefox/policies/policies.json", include_str!("presets/firefox-policies.json")),
     ("/home/agent/.config/chromium/Default/Preferences", r#"{"credentials_enable_service": false}"#),
+    // Applications that use AccessKit, such as those of egui and Slint, publish a tree only for a screen reader.
+    ("/home/agent/.config/glib-2.0/settings/keyfile", include_str!("presets/gsettings.ini")),
     ("/home/agent/.config/gtk-3.0/settings.ini", GTK_SETTINGS),
     ("/home/agent/.config/gtk-4.0/settings.ini", GTK_SETTINGS),
     (

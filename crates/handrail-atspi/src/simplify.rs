@@ -1,7 +1,9 @@
 //! Merges what toolkits report twice, so that the tree has one line for each thing that a person sees.
 
+use atspi::{State, StateSet};
 use handrail_desktop::{Element, NameSource, Rect, Role};
 
+use crate::node::Node;
 use crate::roles;
 
 /// The characters that mark the items of a list.
@@ -22,6 +24,15 @@ pub(crate) fn says_nothing(role: atspi::Role, element: &Element, descendants: &[
         || element.cell.is_some()
         || (roles::needs_content(role) && descendants.is_empty());
     needs_text && element.name.is_empty() && element.value.is_none()
+}
+
+/// Whether an element is a panel that takes the focus and has no children, as a view of icons that draws them itself.
+pub(crate) fn draws_its_content(node: &Node, states: StateSet, element: &Element) -> bool {
+    node.role == atspi::Role::Panel
+        && node.child_count == 0
+        && states.contains(State::Focusable)
+        && element.name.is_empty()
+        && element.bounds.is_some()
 }
 
 /// Drops the icons that only decorate the named control that `elements` starts with.

@@ -138,10 +138,13 @@ async fn find_visible_ranges(
             0,
         ],
     };
-    tokio::join!(
-        visible_prefix(first_row..rows, async |row| is_visible([row, first_column]).await),
-        visible_prefix(first_column..columns, async |column| is_visible([first_row, column]).await),
-    )
+    let columns =
+        visible_prefix(first_column..columns, async |column| is_visible([first_row, column]).await).await;
+    // The first column may have no width, as when it is for icons that no row has.
+    let last_column = first_column.max(columns.end - 1);
+    let is_row_visible =
+        async |row| is_visible([row, first_column]).await || is_visible([row, last_column]).await;
+    (visible_prefix(first_row..rows, is_row_visible).await, columns)
 }
 
 /// Finds the first visible row and column, by trying points down from the top left corner, which may hold headers.

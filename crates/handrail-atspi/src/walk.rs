@@ -305,18 +305,26 @@ impl<'a> TreeWalk<'a> {
             children.iter().filter_map(|child| child.reach).chain(element.extents).reduce(Rect::union);
         let mut elements = children.into_iter().flat_map(|child| child.elements).collect();
         if !is_left_out {
-            elements = self.list_with(node.role, element, elements).await;
+            elements = self.list_with(accepted, element, elements).await;
         }
         Branch { handle, elements, was_entered: true, reach, ..Branch::default() }
     }
 
     /// Returns an application's element followed by its descendants, or only those if the element says nothing.
-    async fn list_with(&self, role: Role, mut element: Element, descendants: Vec<Element>) -> Vec<Element> {
+    async fn list_with(
+        &self,
+        accepted: &AcceptedNode,
+        mut element: Element,
+        descendants: Vec<Element>,
+    ) -> Vec<Element> {
+        let role = accepted.node.role;
         let handle = element.handle.clone();
         if !roles::holds_value(role) {
             simplify::drop_value_that_children_repeat(&mut element, &descendants);
         }
-        if simplify::says_nothing(role, &element, &descendants) {
+        if simplify::draws_its_content(&accepted.node, accepted.states, &element) {
+            element.role = roles::to_tree_role(Role::DrawingArea, accepted.states);
+        } else if simplify::says_nothing(role, &element, &descendants) {
             return descendants;
         }
         if let (Role::ScrollBar, Some(bounds)) = (role, element.bounds) {

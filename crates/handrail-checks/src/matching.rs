@@ -32,7 +32,7 @@ pub fn find_named<'e>(
         matches.iter().any(|element| element.name_source == NameSource::Text && !is_caption(element));
     prefer(&mut matches, |element| match element.role {
         Role::Label | Role::Text | Role::Group | Role::Window | Role::Dialog => false,
-        Role::Cell | Role::RowHeader => !labels_a_field,
+        Role::Cell | Role::RowHeader | Role::ToolBar => !labels_a_field,
         _ => true,
     });
     // A browser's hidden menu bar has names, such as Edit and Help, that pages use too.

@@ -33,13 +33,39 @@ pub fn needs_label(element: &Element) -> bool {
 /// Names each field that has no name after its label, if one is clearly its own and no other field's.
 pub fn name_fields_after_labels(elements: &mut [Element]) {
     for field in 0..elements.len() {
-        if needs_label(&elements[field])
-            && let Some(label) = find_label(elements, field)
-        {
+        let label = if is_named_by_holder(elements, field) {
+            Some(field - 1)
+        } else if needs_label(&elements[field]) {
+            find_label(elements, field)
+        } else {
+            None
+        };
+        if let Some(label) = label {
             elements[field].name = elements[label].name.clone();
             elements[field].name_source = NameSource::Text;
             elements[label].is_repeated = matches!(elements[label].role, Role::Label | Role::Text);
         }
+    }
+}
+
+/// Whether the element at this index is a nameless control whose name an application has given to the group around it.
+///
+/// That group holds only the control, or a field and the nameless arrow that opens its list.
+fn is_named_by_holder(elements: &[Element], index: usize) -> bool {
+    let [.., holder] = &elements[..index] else { return false };
+    let is_holder =
+        matches!(holder.role, Role::Group | Role::ToolBar) && !holder.name.is_empty() && !holder.in_page;
+    if !is_holder {
+        return false;
+    }
+    let is_button = |element: &Element| {
+        element.name.is_empty() && matches!(element.role, Role::Button | Role::ToggleButton)
+    };
+    let count = elements[index..].iter().take(3).take_while(|inner| inner.depth > holder.depth).count();
+    match &elements[index..index + count] {
+        [only] => needs_label(only) || is_button(only),
+        [field, arrow] => needs_label(field) && is_button(arrow),
+        _ => false,
     }
 }
 
@@ -174,6 +200,14 @@ mod tests {
             ]),
             ["Yes", "No"]
         );
+    }
+
+    #[test]
+    fn a_field_takes_the_name_of_a_group_that_holds_no_other() {
+        let group = Element { role: Role::Group, name: "Font".into(), ..Element::default() };
+        let inside = |role| Element { role, depth: 1, ..Element::default() };
+        assert_eq!(names([group.clone(), inside(Role::TextBox), inside(Role::ToggleButton)]), ["Font"]);
+        assert_eq!(names([group, inside(Role::TextBox), inside(Role::TextBox)]), ["", ""]);
     }
 
     #[test]

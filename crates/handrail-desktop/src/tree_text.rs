@@ -21,6 +21,8 @@ pub struct Line {
     pub details: String,
     /// It is one of many alike, such as a row, and so among the first to be dropped when a tree is too long.
     pub bulk: bool,
+    /// One of the tree's summaries stands for it, so it is given only in a difference.
+    pub is_summarised: bool,
 }
 
 /// The text of a tree: its elements' lines, followed by notes.
@@ -29,8 +31,10 @@ pub struct TreeText {
     pub lines: Vec<Line>,
     /// Lines in brackets, in Handrail's own words.
     pub notes: Vec<String>,
-    /// Notes on what has been folded. A difference does not repeat them.
+    /// Notes on what has been folded or is out of view. A difference does not repeat them.
     pub folds: Vec<String>,
+    /// Notes that each stand for several lines. A difference gives the lines that have changed in their place.
+    pub summaries: Vec<String>,
 }
 
 /// JSON-quotes text from a screen, so that it can pass neither for a line nor for a terminal's command.
@@ -99,7 +103,15 @@ impl Line {
             element.role,
             Role::Cell | Role::Row | Role::ListItem | Role::TreeItem | Role::Text | Role::Label | Role::Link
         );
-        Self { id, depth: element.depth, label, position, details, bulk: bulk && !states.focused }
+        Self {
+            id,
+            depth: element.depth,
+            label,
+            position,
+            details,
+            bulk: bulk && !states.focused,
+            is_summarised: false,
+        }
     }
 }
 
@@ -135,38 +147,39 @@ impl TreeText {
         let sides: Vec<&str> =
             sides.iter().filter(|(has_more, _)| *has_more).map(|(_, side)| *side).collect();
         if !sides.is_empty() {
-            self.notes.push(format!("{id} scrolls: more {}", sides.join(", ")));
+            self.folds.push(format!("{id} scrolls: more {}", sides.join(", ")));
         }
     }
 
     /// Shortens the text to `most_lines`. Rows and running text are dropped before controls such as Save and Cancel.
     pub fn truncate(&mut self, most_lines: usize) {
-        let note_count = self.notes.len() + self.folds.len();
-        if self.lines.len() + note_count <= most_lines {
+        let note_count = self.notes.len() + self.folds.len() + self.summaries.len();
+        let before = self.shown_lines().count();
+        if before + note_count <= most_lines {
             return;
         }
-        let before = self.lines.len();
-        let room = most_lines.saturating_sub(note_count + 1);
-        let mut room_for_bulk = room.saturating_sub(self.lines.iter().filter(|line| !line.bulk).count());
+        let mut room = most_lines.saturating_sub(note_count + 1);
+        let mut room_for_bulk = room.saturating_sub(self.shown_lines().filter(|line| !line.bulk).count());
         self.lines.retain(|line| {
-            if !line.bulk {
+            if line.is_summarised {
                 return true;
             }
-            if room_for_bulk == 0 {
+            if room == 0 || (line.bulk && room_for_bulk == 0) {
                 return false;
             }
-            room_for_bulk -= 1;
+            room -= 1;
+            room_for_bulk -= usize::from(line.bulk);
             true
         });
-        self.lines.truncate(room);
-        let left_out = before - self.lines.len();
+        let left_out = before - self.shown_lines().count();
         self.notes.push(format!("partial tree: {left_out} more elements. Reach them with find, or tree all"));
     }
 
     /// Returns the whole text, with each line indented by its depth.
     pub fn render(&self) -> String {
-        let lines = self.lines.iter().map(|line| format!("{}{line}", "  ".repeat(line.depth)));
-        self.join_with_notes(lines, &[])
+        let lines = self.shown_lines().map(|line| format!("{}{line}", "  ".repeat(line.depth)));
+        let summaries = self.summaries.iter().map(|summary| format!("[{summary}]"));
+        self.join_with_notes(lines.chain(summaries), &[])
     }
 
     /// Returns the changes since `earlier` if listing them is shorter than the whole text, and otherwise the whole text.
@@ -177,6 +190,11 @@ impl TreeText {
         let difference = self.join_with_notes([heading].into_iter().chain(changes), &earlier.folds);
         let whole = self.render();
         if difference.len() < whole.len() { difference } else { whole }
+    }
+
+    /// Returns the lines that the whole text has.
+    fn shown_lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| !line.is_summarised)
     }
 
     /// Joins lines into one text, and appends the notes in brackets, less the folds that are `known`.
@@ -224,6 +242,19 @@ mod tests {
             "e1 cell \"row\" @50,50\ne21 button \"Save\" @50,50\n\
              [partial tree: 19 more elements. Reach them with find, or tree all]"
         );
+    }
+
+    #[test]
+    fn a_summarised_line_is_given_only_when_it_changes() {
+        let summarised = |name| {
+            let mut text = tree(&[(1, "toolbar", "A bar whose name is rather long"), (2, "button", name)]);
+            text.lines[1].is_summarised = true;
+            text.summaries.push(format!("folded: {name}"));
+            text
+        };
+        assert!(summarised("Play").render().ends_with("long\" @50,50\n[folded: Play]"));
+        let difference = summarised("Pause").render_or_diff(&summarised("Play"), "o_1");
+        assert_eq!(difference, "[changes since o_1]\n~ e2 button \"Pause\" @50,50");
     }
 
     #[test]

@@ -28,6 +28,7 @@ pub(crate) fn join_pieces(children: &mut [Branch]) {
         let mut plain: Vec<&mut Element> = pieces.filter(|piece| is_plain(piece)).collect();
         if let [first, others @ ..] = &mut plain[..]
             && !others.is_empty()
+            && end > start + 1
         {
             first.sentence = Some(sentence.trim().into());
             for other in others {
@@ -131,6 +132,14 @@ mod tests {
         ];
         join_pieces(&mut pieces);
         assert_eq!(lines(&pieces), ["See this.", "this", "Tea", "3"]);
+    }
+
+    #[test]
+    fn the_lines_of_one_block_are_not_joined() {
+        let mut block = [Branch { inline_text: None, ..piece(Role::Text, "Ada", 0, 0) }];
+        block[0].elements.extend(piece(Role::Text, "Lunch", 0, 20).elements);
+        join_pieces(&mut block);
+        assert_eq!(lines(&block), ["Ada", "Lunch"]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use handrail_contract::{LimitKind, Reason, limits};
 use handrail_core::plan::check_limit;
-use handrail_desktop::{CellRange, Result};
+use handrail_desktop::{CellRange, Element, Result};
 
 /// Parses `"A1:C10"`, or `"B2"` for one cell.
 pub(super) fn parse_range(text: &str) -> Result<CellRange> {
@@ -29,6 +29,11 @@ pub(super) fn parse_cell(text: &str) -> Option<[i32; 2]> {
         return None;
     }
     Some([row - 1, column - 1])
+}
+
+/// Whether an element is a cell that is named after its place, such as `C5`.
+pub(super) fn is_spreadsheet_cell(element: &Element) -> bool {
+    element.cell.is_some() && parse_cell(&element.name) == element.cell
 }
 
 #[cfg(test)]

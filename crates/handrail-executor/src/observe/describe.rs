@@ -1,14 +1,19 @@
 //! The parts of an observation that are words: the tree's text, and the list of windows.
 
+use handrail_checks::blocked_urls::is_browser;
 use handrail_contract::{TreeMode, WindowSummary, limits};
 use handrail_desktop::tree_text::{self, Line, TreeText};
 use handrail_desktop::{Element, Layout, Viewport};
 
-use super::cells::parse_cell;
+use super::cells::is_spreadsheet_cell;
 use super::fold::Folding;
 use super::options::ObserveOptions;
 use super::snapshot::Snapshot;
+use super::summaries::Summaries;
 use crate::desktop::Desktop;
+
+/// The least width and height of a drawing that may hold something to aim at.
+const LARGE_DRAWING: i32 = 150;
 
 /// Formats a snapshot's tree, and gives its elements their ids. Returns `None` if no tree was asked for.
 pub(super) fn describe_tree(
@@ -33,28 +38,40 @@ pub(super) fn describe_tree(
     };
     let depths = folding.depths(&tree.elements);
     text.folds = folding.notes;
-    let mut first_cell = None;
-    for ((id, element), depth) in ids.into_iter().zip(&tree.elements).zip(depths) {
-        if element.cell.is_none() || first_cell.is_none() {
-            first_cell = element.cell;
-        }
-        let Some(depth) = depth.filter(|_| is_wanted(element, options)) else { continue };
-        let line = Line { depth, ..Line::new(id.clone(), element, snapshot.view) };
+    let is_browser = snapshot.layout.window(window).is_some_and(is_browser);
+    let summaries = if options.has_plain_tree() && !is_browser {
+        Summaries::of(&tree.elements, &ids)
+    } else {
+        Summaries::none(&tree.elements)
+    };
+    text.summaries = summaries.notes;
+    let corners = find_corner_cells(&tree.elements);
+    for (index, (id, element)) in ids.into_iter().zip(&tree.elements).enumerate() {
+        let Some(depth) = depths[index].filter(|_| is_wanted(element, options)) else { continue };
+        let is_summarised = summaries.is_summarised[index];
+        let line = Line { depth, is_summarised, ..Line::new(id.clone(), element, snapshot.view) };
         if options.find.is_some() {
             text.lines.push(Line { depth: 0, ..line });
-        } else if !is_empty_inner_cell(element, first_cell) {
+        } else if !is_empty_cell(element) || corners.contains(&element.cell) {
             text.lines.push(line);
         }
         if let Some(rows) = element.total_rows
             && element.bounds.is_some()
         {
-            text.notes.push(format!(
+            text.folds.push(format!(
                 "{id} has {rows} rows. Those on screen are listed, less empty cells, which take a name such as C5. \
                  Scroll, or use read with cells"
             ));
         }
         if options.has_plain_tree() {
             text.note_overflow(&id, element.overflow);
+            if is_large_drawing(element)
+                && tree.elements.get(index + 1).is_none_or(|next| next.depth <= element.depth)
+            {
+                text.folds.push(format!(
+                    "{id} does not list what it shows. Use the picture, points and keys, or another view, such as a list"
+                ));
+            }
         }
     }
     if tree.elements.first().is_some_and(|element| element.position_unknown) {
@@ -125,13 +142,22 @@ fn is_wanted(element: &Element, options: &ObserveOptions) -> bool {
     }
 }
 
-/// Whether an element is an empty spreadsheet cell that is in neither the first row nor the first column on screen.
-///
-/// Such cells would crowd out all else, and the first row and column show where they are.
-fn is_empty_inner_cell(element: &Element, first_cell: Option<[i32; 2]>) -> bool {
-    let (Some([row, column]), Some([first_row, first_column])) = (element.cell, first_cell) else {
-        return false;
-    };
-    let is_empty = element.value.is_none() && parse_cell(&element.name) == element.cell;
-    is_empty && !element.states.focused && row != first_row && column != first_column
+/// Whether an element is a large area that its application draws itself.
+fn is_large_drawing(element: &Element) -> bool {
+    (element.role.is_named("drawing area") || element.role.is_named("canvas"))
+        && element.bounds.is_some_and(|bounds| bounds.width.min(bounds.height) >= LARGE_DRAWING)
+}
+
+/// Whether an element is an empty cell of a spreadsheet, without the focus. Such cells would crowd out all else.
+fn is_empty_cell(element: &Element) -> bool {
+    is_spreadsheet_cell(element) && element.value.is_none() && !element.states.focused
+}
+
+/// Returns the rows and columns of the corners of a spreadsheet's listed cells, which show where the others are.
+fn find_corner_cells(elements: &[Element]) -> Vec<Option<[i32; 2]>> {
+    let mut cells =
+        elements.iter().filter(|element| is_spreadsheet_cell(element)).filter_map(|cell| cell.cell);
+    let Some([top, left]) = cells.next() else { return Vec::new() };
+    let [bottom, right] = cells.next_back().unwrap_or([top, left]);
+    [[top, left], [top, right], [bottom, left], [bottom, right]].map(Some).into()
 }

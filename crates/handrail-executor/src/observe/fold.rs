@@ -3,7 +3,7 @@
 //! Only the text is folded. A folded element is still found by its name, and checked when a point is on it.
 
 use handrail_checks::blocked_urls::is_browser;
-use handrail_desktop::{Element, Role, Window};
+use handrail_desktop::{Element, Rect, Role, States, Window};
 
 /// The fewest nameless elements in a row that are folded.
 const SHORTEST_RUN: usize = 12;
@@ -34,6 +34,7 @@ impl Folding {
         if is_browser(window) {
             folding.fold_browser_controls(elements);
         }
+        folding.fold_wrappers(elements);
         folding.fold_nameless_runs(elements, ids);
         folding
     }
@@ -82,39 +83,48 @@ impl Folding {
         }
     }
 
+    /// Folds each blank item of an application's list that holds one element and nothing else. That needs no note.
+    fn fold_wrappers(&mut self, elements: &[Element]) {
+        for (index, pair) in elements.windows(2).enumerate() {
+            let [item, inner] = pair else { continue };
+            let holds_one = inner.depth > item.depth
+                && elements.get(index + 2).is_none_or(|next| next.depth <= item.depth);
+            let is_same_place = item.bounds.map(Rect::centre) == inner.bounds.map(Rect::centre);
+            let says_nothing = is_blank(item) && item.states == States::default();
+            self.is_folded[index] |=
+                item.role == Role::ListItem && !item.in_page && says_nothing && holds_one && is_same_place;
+        }
+    }
+
     /// Folds all but the ends of each long run of like elements that have nothing to tell them apart, such as swatches.
     fn fold_nameless_runs(&mut self, elements: &[Element], ids: &[String]) {
-        let is_blank = |element: &Element| {
-            element.name.is_empty()
-                && element.value.is_none()
-                && !element.states.editable
-                && !element.states.focused
-        };
-        let are_alike = |one: &Element, next: &Element| {
+        let are_alike = |one: &usize, next: &usize| {
+            let (one, next) = (&elements[*one], &elements[*next]);
             is_blank(one)
                 && is_blank(next)
                 && (one.role, one.depth, one.states) == (next.role, next.depth, next.states)
         };
-        let mut first = 0;
-        for run in elements.chunk_by(are_alike) {
-            let last = first + run.len() - 1;
-            if run.len() >= SHORTEST_RUN && !self.is_folded[first] {
-                self.is_folded[first + 1..last].fill(true);
-                let count = run.len() - 2;
-                self.notes.push(format!(
-                    "folded: {count} more between {} and {}. A region lists them",
-                    ids[first], ids[last]
-                ));
-            }
-            first = last + 1;
+        let listed: Vec<usize> = (0..elements.len()).filter(|index| !self.is_folded[*index]).collect();
+        for run in listed.chunk_by(are_alike).filter(|run| run.len() >= SHORTEST_RUN) {
+            let [first, between @ .., last] = run else { continue };
+            self.is_folded[first + 1..*last].fill(true);
+            self.notes.push(format!(
+                "folded: {} more between {} and {}. A region lists them",
+                between.len(),
+                ids[*first],
+                ids[*last]
+            ));
         }
     }
 }
 
+/// Whether an element has no text, and is not there to be typed into.
+fn is_blank(element: &Element) -> bool {
+    element.name.is_empty() && element.value.is_none() && !element.states.editable && !element.states.focused
+}
+
 #[cfg(test)]
 mod tests {
-    use handrail_desktop::Rect;
-
     use super::*;
 
     /// Builds an element whose top is at this height.
@@ -157,5 +167,17 @@ mod tests {
         folding.fold_nameless_runs(&elements, &ids);
         assert_eq!(folding.depths(&elements).iter().flatten().count(), 8);
         assert_eq!(folding.notes, ["folded: 12 more between e0 and e13. A region lists them"]);
+    }
+
+    #[test]
+    fn swatches_in_items_of_their_own_are_one_run() {
+        let swatch = [element(0, Role::ListItem, "", 0), element(1, Role::Image, "", 0)];
+        let elements: Vec<Element> = swatch.iter().cycle().take(30).cloned().collect();
+        let ids: Vec<String> = (0..30).map(|index| format!("e{index}")).collect();
+        let mut folding = Folding::none(&elements);
+        folding.fold_wrappers(&elements);
+        folding.fold_nameless_runs(&elements, &ids);
+        assert_eq!(folding.depths(&elements).iter().flatten().collect::<Vec<_>>(), [&0, &0]);
+        assert_eq!(folding.notes, ["folded: 13 more between e1 and e29. A region lists them"]);
     }
 }

@@ -5,6 +5,7 @@ mod describe;
 mod fold;
 mod options;
 mod snapshot;
+mod summaries;
 
 use std::sync::Arc;
 

@@ -13,6 +13,7 @@ mod web_fields;
 mod web_lists;
 mod web_places;
 mod web_reading;
+mod web_trees;
 
 use handrail_testkit::Instance;
 

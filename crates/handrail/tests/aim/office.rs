@@ -34,7 +34,6 @@ fn its_own_dialogs_take_clicks_and_values() {
     let document = agent.latest.window("a.txt")["id"].clone();
     let open = json!({"action": "key", "keys": "ctrl+h", "expect": {"title": "Find and Replace"}});
     let dialog = agent.act(json!([{"action": "type", "text": "Cat cat Cat"}, open])).ok();
-    // The two fields have no names.
     let lines = dialog.tree.lines().filter(|line| line.contains(" textbox "));
     let fields: Vec<&str> = lines.filter_map(|line| line.split_whitespace().next()).collect();
     agent

@@ -7,6 +7,7 @@ mod drawing;
 mod editors;
 mod network;
 mod own_browser;
+mod toolkits;
 
 use handrail_testkit::Instance;
 

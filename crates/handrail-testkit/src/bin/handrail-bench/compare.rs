@@ -54,7 +54,7 @@ pub fn run(binary: &Path, cua_binary: &Path) {
         "Times faster",
         "Goal",
     ]);
-    for (name, goal, edge) in [("Full picture", 3, 1920), ("Picture scaled to 1280", 8, 1280)] {
+    for (name, goal, edge) in [("Full picture", 4, 1920), ("Picture scaled to 1280", 10, 1280)] {
         comparison.time_observations(ObservationCase {
             name,
             goal,
@@ -66,7 +66,7 @@ pub fn run(binary: &Path, cua_binary: &Path) {
     }
     let small_tree = comparison.time_observations(ObservationCase {
         name: "Window picture and tree",
-        goal: 8,
+        goal: 15,
         rounds: 100,
         handrail_arguments: json!({"window": window}),
         cua_tool: "get_window_state",
@@ -150,7 +150,7 @@ impl Comparison {
             }
             self.fixture.agent.mcp.transcript.clear();
         }
-        print_timing_row("Step: click, settle, picture and tree", 3, &timings);
+        print_timing_row("Step: click, settle, picture and tree", 4, &timings);
         effects_shown
     }
 

@@ -1,4 +1,4 @@
-//! The benchmark: `handrail-bench HANDRAIL CUA_DRIVER [PART...]`. It prints tables in Markdown.
+//! The benchmark: `handrail-bench HANDRAIL CUA_DRIVER PLAYWRIGHT_MCP [PART...]`. It prints tables in Markdown.
 
 mod compare;
 mod crowd;
@@ -11,28 +11,34 @@ mod paste;
 mod relay;
 mod scale;
 mod soak;
+mod views;
+mod web;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 /// The benchmark's parts, in the order in which they run.
-const PARTS: [&str; 8] = ["compare", "scale", "endure", "crowd", "lending", "paste", "pages", "sessions"];
+const PARTS: [&str; 10] =
+    ["compare", "web", "views", "scale", "endure", "crowd", "lending", "paste", "pages", "sessions"];
 
 /// Runs the named parts, or all of them if none is named.
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [binary, cua_driver, chosen @ ..] = &arguments[..] else { return print_usage() };
+    let [binary, cua_driver, playwright, chosen @ ..] = &arguments[..] else { return print_usage() };
     if !chosen.iter().all(|part| PARTS.contains(&part.as_str())) {
         return print_usage();
     }
     let binary = Path::new(binary).canonicalize().expect("the program exists");
     let cua_driver = Path::new(cua_driver).canonicalize().expect("the program exists");
+    let playwright = Path::new(playwright).canonicalize().expect("the program exists");
     for part in PARTS {
         if !chosen.is_empty() && !chosen.iter().any(|name| name == part) {
             continue;
         }
         match part {
             "compare" => compare::run(&binary, &cua_driver),
+            "web" => web::run(&binary, &playwright),
+            "views" => views::run(&binary),
             "scale" => scale::run(&binary),
             "endure" => endure::run(&binary),
             "crowd" => crowd::run(&binary),
@@ -48,6 +54,6 @@ fn main() -> ExitCode {
 
 /// Prints the usage, and returns the exit code for wrong arguments.
 fn print_usage() -> ExitCode {
-    eprintln!("usage: handrail-bench HANDRAIL CUA_DRIVER [{}]...", PARTS.join("|"));
+    eprintln!("usage: handrail-bench HANDRAIL CUA_DRIVER PLAYWRIGHT_MCP [{}]...", PARTS.join("|"));
     ExitCode::from(2)
 }

@@ -1,0 +1,13 @@
+"""The tasks that have no solver, each with what it needs that a tree does not give."""
+
+NEEDS = {
+    "colour": "click-color click-shades use-colorwheel-2",
+    "the shapes in a drawing": "click-shape count-shape count-sides drag-cube drag-shapes drag-shapes-2 "
+    "identify-shape number-checkboxes",
+    "places in a drawing": "bisect-angle circle-center draw-circle draw-line find-midpoint right-angle",
+    "shapes of SVG, which Firefox does not list": "drag-circle drag-single-shape",
+    "following something that moves or flashes": "chase-circle hover-shape moving-items simon-says stock-market",
+    "knowing synonyms": "click-checkboxes-soft",
+    "luck, since its opponent can force a draw": "tic-tac-toe",
+}
+UNSOLVED = {task: need for need, tasks in NEEDS.items() for task in tasks.split()}

@@ -117,13 +117,16 @@ pub(crate) fn to_tree_states(role: Role, states: StateSet) -> States {
     let has = |state| states.contains(state);
     States {
         focused: has(State::Focused),
-        disabled: !has(State::Sensitive) && !has(State::Enabled),
+        // Chromium does not call a read-only field enabled, although it takes the focus and clicks.
+        disabled: !states.intersects(State::Sensitive | State::Enabled)
+            && !states.contains(State::ReadOnly | State::Focusable),
         checked: has(State::Checked) || (role == Role::ToggleButton && has(State::Pressed)),
         mixed: has(State::Indeterminate),
         selected: has(State::Selected),
         expanded: has(State::Expanded),
         collapsed: has(State::Expandable) && !has(State::Expanded),
         editable: has(State::Editable),
+        read_only: has(State::ReadOnly),
         multi_line: has(State::MultiLine),
         secure: role == Role::PasswordText,
         opens_menu: role == Role::PushButtonMenu || has(State::HasPopup) || has(State::Expandable),

@@ -7,7 +7,7 @@ use crate::node::Node;
 use crate::roles;
 
 /// The characters that mark the items of a list.
-const BULLETS: [char; 4] = ['•', '◦', '▪', ' '];
+pub(crate) const BULLETS: [char; 4] = ['•', '◦', '▪', ' '];
 
 /// Takes its value from an element whose text is also in its children, as a browser gives a paragraph's.
 pub(crate) fn drop_value_that_children_repeat(element: &mut Element, descendants: &[Element]) {
@@ -177,7 +177,7 @@ fn is_caption(element: &Element) -> bool {
 }
 
 /// Whether an element is a web page's icon that has no name but its markup.
-fn is_icon(element: &Element) -> bool {
+pub(crate) fn is_icon(element: &Element) -> bool {
     element.role == Role::Image && element.name_source == NameSource::Markup
 }
 

@@ -69,7 +69,10 @@ pub fn check_elements_unchanged(seen: &[&Element], now: &[&Element]) -> Result<(
 /// After the centre come the centres of `areas`, which are its lines of text and its labels, then a grid, and last its ends.
 /// Text that wraps is tried only on its characters, because a hit test may go by its rectangle too.
 pub fn candidate_points(target: &Element, bounds: Rect, areas: &[Rect]) -> Vec<Point> {
-    let wraps = areas.iter().any(|area| area.height * 3 / 2 < target.extents.unwrap_or(bounds).height);
+    let whole = target.extents.unwrap_or(bounds);
+    // A link that shows an icon often has its text far outside itself.
+    let wraps =
+        areas.iter().any(|area| area.intersection(whole).is_some() && area.height * 3 / 2 < whole.height);
     if wraps && matches!(target.role, Role::Link | Role::Text) {
         return areas.iter().map(|area| area.centre()).filter(|point| bounds.contains(*point)).collect();
     }

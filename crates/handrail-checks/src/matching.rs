@@ -30,11 +30,14 @@ pub fn find_named<'e>(
     // A field has the same name as its label, a link as its text, and a dialog often as its button.
     let labels_a_field =
         matches.iter().any(|element| element.name_source == NameSource::Text && !is_caption(element));
-    prefer(&mut matches, |element| match element.role {
+    let is_control = |element: &Element| match element.role {
         Role::Label | Role::Text | Role::Group | Role::Window | Role::Dialog => false,
         Role::Cell | Role::RowHeader | Role::ToolBar => !labels_a_field,
         _ => true,
-    });
+    };
+    // A page's clickable word does not yield to a button of the browser's, such as Forward.
+    let page_has_control = matches.iter().any(|element| element.in_page && is_control(element));
+    prefer(&mut matches, |element| is_control(element) || (element.states.clickable && !page_has_control));
     // A browser's hidden menu bar has names, such as Edit and Help, that pages use too.
     if matches.iter().any(|element| element.in_page) {
         matches.retain(|element| element.bounds.is_some() || element.in_page);
@@ -159,6 +162,15 @@ mod tests {
         assert_eq!(find_named(&elements[..3], "search", None), &elements[2..3]);
         assert_eq!(find_named(&elements[..2], "search", None), &elements[1..2]);
         assert_eq!(find_named(&elements, "search", Some("image")), &elements[0..1]);
+    }
+
+    #[test]
+    fn a_page_s_clickable_word_yields_to_the_page_s_button_and_not_to_the_browser_s() {
+        let in_page = |role| Element { in_page: true, ..element(role, "Back") };
+        let mut elements = [element(Role::Button, "Back"), in_page(Role::Text), in_page(Role::Button)];
+        elements[1].states.clickable = true;
+        assert_eq!(find_named(&elements[..2], "Back", None), &elements[1..2]);
+        assert_eq!(find_named(&elements[1..], "Back", None), &elements[2..]);
     }
 
     #[test]

@@ -35,6 +35,8 @@ pub struct States {
     pub collapsed: bool,
     pub editable: bool,
     pub multi_line: bool,
+    /// The application says that its value cannot be changed.
+    pub read_only: bool,
     /// A password field. Its value is never read.
     pub secure: bool,
     pub opens_menu: bool,

@@ -19,10 +19,10 @@ enum Side {
     /// A check box has its label here.
     Right,
     Left,
-    Above,
-    Below,
     /// The label is a piece of text that the field lies in.
     Around,
+    Above,
+    Below,
 }
 
 /// Whether an element is a field that has no name.
@@ -103,7 +103,8 @@ fn locate(label: &Element, field: &Element) -> Option<(Side, i32)> {
     let (text, area) = place_of(label).zip(place_of(field))?;
     let is_in_row = (text.y..text.bottom()).contains(&area.centre().y)
         || (area.y..area.bottom()).contains(&text.centre().y);
-    let is_in_column = text.x < area.right() && area.x < text.right();
+    // A single letter is a label only beside its field, as "X:" is.
+    let is_in_column = text.x < area.right() && area.x < text.right() && label.name.chars().count() > 1;
     let is_box = matches!(field.role, Role::CheckBox | Role::Radio);
     let is_around = label.depth + 1 == field.depth && text.contains(area.centre());
     let places = [

@@ -82,7 +82,7 @@ impl Line {
             (states.collapsed, " collapsed"),
             (states.secure, " secure"),
             (states.busy, " busy"),
-            (element.role == Role::TextBox && !states.editable, " readonly"),
+            (element.role == Role::TextBox && (states.read_only || !states.editable), " readonly"),
             (element.role == Role::TextBox && states.multi_line && element.in_page, " multiline"),
             (states.clickable, " clickable"),
         ];

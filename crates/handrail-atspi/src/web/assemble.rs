@@ -9,8 +9,8 @@ use crate::branch::Branch;
 use crate::calls::CallContext;
 use crate::coordinates::CoordinateSpace;
 use crate::dbus::TEXT;
-use crate::node::Node;
-use crate::{overflow, rich_text, roles, simplify};
+use crate::node::{self, Node};
+use crate::{dates, overflow, rich_text, roles, simplify};
 
 /// An element of a web page, with what a walk has read of it.
 pub(crate) struct PageElement<'a> {
@@ -43,7 +43,10 @@ impl PageElement<'_> {
         }
 
         let inline_text = if calls.apps.toolkit(&handle.app) == Toolkit::Firefox {
-            if let Some(own_text) = &own_text {
+            if self.is_firefox_time_field(calls, &children).await {
+                self.element.role = roles::to_tree_role(Role::DateEditor, self.states);
+                self.element.value = dates::read_value(calls, &handle, self.node).await;
+            } else if let Some(own_text) = &own_text {
                 sentences::take_own_text(&mut self.element, own_text, &mut children);
             }
             self.firefox_inline_text(own_text)
@@ -60,6 +63,11 @@ impl PageElement<'_> {
     async fn list_with(mut self, calls: &CallContext<'_>, mut descendants: Vec<Element>) -> Vec<Element> {
         let role = self.node.role;
         let element = &mut self.element;
+        if role == Role::ListItem
+            && let Some(name) = element.name.strip_prefix("• ")
+        {
+            element.name = name.into();
+        }
         if editors::is_editor(self.node, self.states) {
             editors::show_text_as_value(calls, element, self.node, &mut descendants, self.value_chars).await;
         } else if !roles::holds_value(role) || role == Role::TableCell {
@@ -76,6 +84,17 @@ impl PageElement<'_> {
         }
         simplify::drop_decorations(&mut elements);
         elements
+    }
+
+    /// Whether the element is a field for a time, which Firefox gives as a group of its parts.
+    async fn is_firefox_time_field(&self, calls: &CallContext<'_>, children: &[Branch]) -> bool {
+        let first = children.iter().find_map(|child| child.elements.first());
+        self.node.role == Role::Panel
+            && first.is_some_and(|part| part.role == TreeRole::SpinButton)
+            && node::read_attributes(calls, &self.element.handle)
+                .await
+                .get("tag")
+                .is_some_and(|tag| tag == "input")
     }
 
     /// Reads the text of a container of Firefox's, with a placeholder for each child.

@@ -5,8 +5,10 @@ use handrail_desktop::{Element, Handle, NameSource, Role as TreeRole};
 
 use super::markup;
 use crate::calls::CallContext;
+use crate::coordinates::CoordinateSpace;
 use crate::dbus::ACTION;
-use crate::node::Node;
+use crate::node::{self, Node};
+use crate::simplify;
 
 /// The least and the greatest length of an icon's sides.
 const ICON_SIDES: std::ops::RangeInclusive<i32> = 6..=64;
@@ -51,7 +53,9 @@ pub(crate) async fn list_if_clickable(
     states: StateSet,
     descendants: &mut [Element],
 ) -> bool {
-    if let [only] = descendants
+    let is_decoration = |inner: &&mut Element| simplify::is_icon(inner) && !inner.states.clickable;
+    let mut significant = descendants.iter_mut().filter(|inner| !is_decoration(inner));
+    if let (Some(only), None) = (significant.next(), significant.next())
         && only.role == TreeRole::Text
         && !element.overflow.any()
     {
@@ -64,10 +68,14 @@ pub(crate) async fn list_if_clickable(
     } else if descendants.len() > LARGEST_TARGET {
         element.states.clickable = false;
     }
+    let mut extents = element.extents;
+    if extents.is_none() && element.states.clickable && descendants.is_empty() {
+        // It is off screen, and is to have the same role there as in view.
+        let space = CoordinateSpace::of(element, calls.apps.toolkit(&element.handle.app));
+        extents = node::read_extents(calls, &element.handle, space).await;
+    }
     let is_icon = descendants.is_empty()
-        && element
-            .extents
-            .is_some_and(|own| ICON_SIDES.contains(&own.width) && ICON_SIDES.contains(&own.height));
+        && extents.is_some_and(|own| ICON_SIDES.contains(&own.width) && ICON_SIDES.contains(&own.height));
     if !(element.states.clickable || is_icon || element.overflow.any()) {
         return false;
     }

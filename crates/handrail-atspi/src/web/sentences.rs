@@ -8,6 +8,7 @@ use handrail_desktop::{Element, NameSource, Role};
 
 use crate::branch::Branch;
 use crate::rich_text::OBJECT_REPLACEMENT;
+use crate::simplify::BULLETS;
 
 /// Joins Chromium's runs of text. The first plain piece of each sentence gets all of it, and the others repeat it.
 ///
@@ -71,7 +72,11 @@ fn is_plain(piece: &Element) -> bool {
 
 /// Makes an element of Firefox's a text that is named after `own_text`, with its children's words in their places.
 pub(crate) fn take_own_text(element: &mut Element, own_text: &str, children: &mut [Branch]) {
-    if own_text.chars().all(|character| character == OBJECT_REPLACEMENT || character.is_whitespace()) {
+    let says_nothing = |character: char| {
+        character == OBJECT_REPLACEMENT || character.is_whitespace() || BULLETS.contains(&character)
+    };
+    if own_text.chars().all(says_nothing) {
+        element.value = None;
         return;
     }
     let mut pieces = own_text.split(OBJECT_REPLACEMENT);

@@ -167,6 +167,11 @@ fn set_date(
 /// Gets the keyboard for a field, and refuses if the field may not have keys or its window lacks the focus.
 fn take_keyboard(batch: &mut Batch, checked: &CheckedWindow, field: &Element) -> Result<CheckedWindow> {
     require_enabled(field)?;
+    if field.states.read_only {
+        return Err(
+            Reason::UnsupportedOperation.because("the field is read-only; a click may open a way to set it")
+        );
+    }
     person::refuse_sensitive_elements(batch, [field])?;
     person::take_desktop(batch)?;
     let checked = check_window(batch, checked.window.key)?;

@@ -19,9 +19,15 @@ const PRESETS: &[(&str, &str)] = &[
     ("/run/handrail/session-bus.conf", include_str!("presets/session-bus.conf")),
     ("/run/handrail/openbox.xml", include_str!("presets/openbox.xml")),
     ("/run/handrail/menu.xml", "<openbox_menu/>\n"),
-    // Neither browser interrupts with a welcome page or an offer to keep a password. Firefox accepts a debugger.
+    // Neither browser interrupts with a welcome page or an offer to keep a password, or covers a form with earlier
+    // entries. Firefox accepts a debugger.
     ("/etc/firefox/policies/policies.json", include_str!("presets/firefox-policies.json")),
-    ("/home/agent/.config/chromium/Default/Preferences", r#"{"credentials_enable_service": false}"#),
+    ("/home/agent/.config/chromium/Default/Preferences", include_str!("presets/chromium-preferences.json")),
+    // A tab's name would otherwise change with its use of memory.
+    (
+        "/home/agent/.config/chromium/Local State",
+        r#"{"browser": {"hovercard": {"memory_usage_enabled": false}}}"#,
+    ),
     // Applications that use AccessKit, such as those of egui and Slint, publish a tree only for a screen reader.
     ("/home/agent/.config/glib-2.0/settings/keyfile", include_str!("presets/gsettings.ini")),
     ("/home/agent/.config/gtk-3.0/settings.ini", GTK_SETTINGS),

@@ -167,3 +167,14 @@ fn a_hidden_check_box_that_stays_as_it_was_is_reported() {
             .detail_contains("has not changed");
     }
 }
+
+#[test]
+fn a_link_whose_text_is_hidden_far_away_is_reached() {
+    let body = "<a id=next href=# style='display:block; width:40px; height:40px; overflow:hidden; background:teal; \
+        text-indent:-9999px'>Next</a>";
+    for browser in BROWSERS {
+        let mut page = Page::open(browser, body);
+        page.act(json!([click("Next")]));
+        assert_eq!(page.told(), "next");
+    }
+}

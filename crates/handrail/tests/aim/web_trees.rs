@@ -99,18 +99,39 @@ fn an_editor_stays_one_field_and_a_date_is_read() {
 }
 
 #[test]
-fn a_hung_page_is_said_to_be_hung() {
-    let body = "<button onclick=\"tell('hanging').then(() => { for (;;); })\">Hang</button>";
+fn a_read_only_field_takes_a_click_and_no_text() {
+    let body = "<input id=day readonly aria-label=Day value=Monday>";
     for browser in BROWSERS {
-        let (mut page, _) = observe(browser, body, "Hang");
-        page.agent.act(json!([click("Hang")]));
-        assert_eq!(page.told(), "hanging");
-        wait_until("the tree says that the page hangs", || {
-            let observed = page.agent.observe(json!({})).ok();
-            observed.tree.contains("[the page does not answer")
-                && observed.json["observation"]["settled"] == false
-        });
+        let (mut page, observed) = observe(browser, body, "Day");
+        assert!(observed.line("\"Day\"").ends_with(" readonly value=\"Monday\""), "{observed:?}");
+        page.act(json!([click("Day")]));
+        assert_eq!(page.told(), "day");
+        let set = json!([{"action": "set_value", "name": "Day", "text": "Friday"}]);
+        page.agent.act(set).refused_with("unsupported_operation");
     }
+}
+
+#[test]
+fn a_page_s_word_is_meant_before_the_browser_s_button_of_that_name() {
+    let body = "<div id=again onclick=''><span class=icon style='padding:0 9px' role=img></span>Reload</div><p>End</p>";
+    for browser in BROWSERS {
+        let (mut page, _) = observe(browser, body, "End");
+        page.act(json!([click("Reload")]));
+        assert_eq!(page.told(), "again");
+    }
+}
+
+#[test]
+fn a_hung_page_of_chromium_s_is_said_to_be_hung() {
+    let body = "<button onclick=\"tell('hanging').then(() => { for (;;); })\">Hang</button>";
+    let (mut page, _) = observe("chromium", body, "Hang");
+    page.agent.act(json!([click("Hang")]));
+    assert_eq!(page.told(), "hanging");
+    wait_until("the tree says that the page hangs", || {
+        let observed = page.agent.observe(json!({})).ok();
+        observed.tree.contains("[the page does not answer")
+            && observed.json["observation"]["settled"] == false
+    });
 }
 
 #[test]

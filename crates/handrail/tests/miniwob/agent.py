@@ -164,11 +164,14 @@ class Agent:
         inside = page.inside if page else []
         instruction = "".join(self.instruction.split())
         task = Lines()
+        score = None
         for line in inside:
             words = "".join(line.name.split())
             if words and instruction.startswith(words):
                 instruction = instruction.removeprefix(words)
-            elif not SCORES.match(line.name):
+            elif SCORES.match(line.name):
+                score = line
+            elif not (score and line.role == "text" and line.name == "-" and line.y == score.y):
                 task.append(line)
         return task
 

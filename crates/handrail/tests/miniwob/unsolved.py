@@ -1,4 +1,4 @@
-"""The tasks that have no solver, each with what it needs that a tree does not give."""
+"""The tasks that are not solved, each with what it needs that a tree does not give."""
 
 NEEDS = {
     "colour": "click-color click-shades use-colorwheel-2",
@@ -11,3 +11,15 @@ NEEDS = {
     "luck, since its opponent can force a draw": "tic-tac-toe",
 }
 UNSOLVED = {task: need for need, tasks in NEEDS.items() for task in tasks.split()}
+
+# The tasks whose solver works only in the other browser.
+UNSOLVED_IN = {
+    "chromium": {
+        "click-menu-2": "an empty span as an icon, which Chromium does not list",
+        "visual-addition": "empty spans as blocks, which Chromium does not list",
+    },
+    "firefox-esr": {
+        "grid-coordinate": "shapes of SVG, which Firefox does not list",
+        "sign-agreement": "a scroll of a disabled field, which the page does not notice in Firefox",
+    },
+}

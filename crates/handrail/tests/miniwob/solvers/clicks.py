@@ -96,7 +96,7 @@ def collapsible(agent, lines):
 @solves("click-menu")
 def menu(agent, lines):
     *parents, item = agent.asked("Select (.*)").split(">")
-    agent.act(*[click(name, role="menuitem") for name in [*parents, item]])
+    agent.act(*[aimed("move", name) for name in parents], click(item))
 
 
 @solves("click-menu-2")
@@ -109,7 +109,7 @@ def menu_with_icons(agent, lines):
         item = meanings.get(icon, icon.capitalize())
     agent.act(button("Menu"))
     if not agent.look().named(item, "menuitem"):
-        agent.act(click("Playback", role="menuitem"))
+        agent.act(aimed("move", "Playback"))
     agent.act(click(item, role="menuitem"))
 
 

@@ -49,7 +49,7 @@ def date(agent, lines):
 @solves("enter-time")
 def time(agent, lines):
     time = datetime.strptime(agent.asked("Enter (.*) as"), "%I:%M %p")
-    agent.act(fill(lines.first("dateeditor group"), f"{time:%H:%M}"), SUBMIT)
+    agent.act(fill(lines.first("dateeditor"), f"{time:%H:%M}"), SUBMIT)
 
 
 def pick_date(agent, field, text):
@@ -109,7 +109,7 @@ def agreement(agent, lines):
 
 @solves("text-transform")
 def skewed_text(agent, lines):
-    answer(agent, lines, "".join((lines.text() or lines.first("textbox").name).split()))
+    answer(agent, lines, "".join(lines.text().split()))
 
 
 @solves("simple-arithmetic")
@@ -197,8 +197,8 @@ def colour_by_name(agent, lines):
 @solves("use-spinner")
 def spinner(agent, lines):
     number = int(agent.asked(r"(-?\d+)"))
-    arrow = lines.first(name="spinner-up|triangle-1-n" if number > 0 else "spinner-down|triangle-1-s")
-    agent.act(*[click(arrow)] * abs(number), SUBMIT)
+    presses = [key("Up" if number > 0 else "Down")] * abs(number)
+    agent.act(click(lines.first("spinbutton")), *presses, SUBMIT)
 
 
 def set_slider(agent, index, wanted):

@@ -51,7 +51,8 @@ def sort_numbers(agent, lines):
 @solves("drag-box")
 def box_into_box(agent, lines):
     small, large = lines.named("s")[0], lines.named("L")[0]
-    agent.act(drag((small.x, small.y), (small.x + 9, small.y + 9), (large.x, large.y)), SUBMIT)
+    # A letter's position may be its box's centre, or its own place in the box's top left corner.
+    agent.act(drag((small.x, small.y), (small.x + 9, small.y + 9), (large.x + 7, large.y + 7)), SUBMIT)
 
 
 @solves("ascending-numbers")
@@ -64,7 +65,8 @@ def numbers_in_order(agent, lines):
 
 @solves("click-pie click-pie-nodelay")
 def pie_menu(agent, lines):
-    middle = lines.named("+")[0]
+    agent.act({"action": "wait", "ms": 1500})
+    middle = agent.look().named("+")[0]
     agent.act(click((middle.x, middle.y)), {"action": "wait", "ms": 1500})
     item = agent.look().named(agent.asked('"(.*)"'))[-1]
     agent.act(click((item.x, item.y)))
@@ -119,6 +121,9 @@ def calendar_event(agent, lines):
     lines = agent.look()
     top, bottom = (lines.named(name)[0] for name in (slots[0], slots[-1]))
     agent.act(drag((top.x, top.y - 2), (bottom.x, bottom.y + 2)))
+    # The page ends the drag only when a button is released over the new event, which it draws higher than the slots.
+    if not agent.look().named("Event name"):
+        agent.act(click("New event"))
     agent.act(fill("Event name", name), button("Create"))
 
 

@@ -37,8 +37,8 @@ const PUBLISHING_POLL: Duration = Duration::from_millis(20);
 pub struct Atspi {
     apps: Apps,
     window_lister: WindowLister,
-    /// The pages that each Chromium window showed when its tree was last read.
-    chromium_pages: Mutex<HashMap<WindowKey, Vec<Page>>>,
+    /// The pages that each browser window showed when its tree was last read.
+    pages: Mutex<HashMap<WindowKey, Vec<Page>>>,
     /// The windows for which a tree has been looked for in vain.
     windows_without_tree: Mutex<HashSet<WindowKey>>,
     /// It runs on the callers' threads, and not at all between calls.
@@ -64,7 +64,7 @@ impl Atspi {
         Ok(Self {
             apps: apps.ok_or_else(no_answer)?,
             window_lister: WindowLister::default(),
-            chromium_pages: Mutex::default(),
+            pages: Mutex::default(),
             windows_without_tree: Mutex::default(),
             runtime,
         })
@@ -125,7 +125,7 @@ impl Atspi {
         missed.insert(window.key)
     }
 
-    /// Records which pages of Chromium's a window's tree shows, for [`Accessibility::catch_up`].
+    /// Records which pages a browser window's tree shows.
     fn remember_pages(&self, layout: &Layout, window: &Window, tree: &Tree) {
         let mut pages: Vec<Page> = Vec::new();
         for element in
@@ -136,9 +136,16 @@ impl Atspi {
                 _ => pages.push(Page { document: element.handle.clone(), frames: Vec::new() }),
             }
         }
-        let mut known = self.chromium_pages.lock();
+        let mut known = self.pages.lock();
         known.retain(|key, _| layout.window(*key).is_some());
         known.insert(window.key, pages);
+    }
+
+    /// Returns the pages that a window last showed, if it is this browser's.
+    fn pages_of(&self, window: &Window, browser: Toolkit) -> Vec<Page> {
+        let mut pages = self.pages.lock().get(&window.key).cloned().unwrap_or_default();
+        pages.retain(|page| self.apps.toolkit(&page.document.app) == browser);
+        pages
     }
 
     /// Runs `work` to its end on this thread. If it is refused, the D-Bus calls that it made explain why.
@@ -162,15 +169,15 @@ impl Accessibility for Atspi {
                 return Ok(Tree { elements: Vec::new(), truncation: Some(truncation) });
             };
             let mut tree = walk::read_window(calls, &found, layout, window, query).await;
-            match calls.apps.toolkit(&found.top.app) {
-                Toolkit::Chromium if !calls.timed_out() => self.remember_pages(layout, window, &tree),
-                Toolkit::Firefox if firefox::ask_for_details(calls, &tree).await => {
-                    let again = walk::read_window(calls, &found, layout, window, query).await;
-                    if again.truncation != Some(Truncation::OutOfTime) {
-                        tree = again;
-                    }
+            let toolkit = calls.apps.toolkit(&found.top.app);
+            if matches!(toolkit, Toolkit::Chromium | Toolkit::Firefox) && !calls.timed_out() {
+                self.remember_pages(layout, window, &tree);
+            }
+            if toolkit == Toolkit::Firefox && firefox::ask_for_details(calls, &tree).await {
+                let again = walk::read_window(calls, &found, layout, window, query).await;
+                if again.truncation != Some(Truncation::OutOfTime) {
+                    tree = again;
                 }
-                _ => {}
             }
             Ok(tree)
         })
@@ -202,13 +209,19 @@ impl Accessibility for Atspi {
     }
 
     fn catch_up(&self, window: &Window, deadline: &Deadline) -> DrainStatus {
-        let pages = self.chromium_pages.lock().get(&window.key).cloned().unwrap_or_default();
+        let pages = self.pages_of(window, Toolkit::Chromium);
         let calls = CallContext::new(&self.apps, deadline);
         let mut status = DrainStatus::Unsupported;
         for page in &pages {
             status = self.runtime.block_on(chromium::catch_up(&calls, page));
         }
         status
+    }
+
+    fn is_page_stuck(&self, window: &Window, deadline: &Deadline) -> bool {
+        let calls = CallContext::new(&self.apps, deadline);
+        !self.pages_of(window, Toolkit::Firefox).is_empty()
+            && !self.runtime.block_on(firefox::ping_page(&calls))
     }
 
     fn answers_pings_early(&self, window: &Window) -> bool {

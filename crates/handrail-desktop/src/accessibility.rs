@@ -309,6 +309,11 @@ pub trait Accessibility: Send + Sync {
         DrainStatus::Unsupported
     }
 
+    /// Whether the window's web page is too busy to answer by the deadline, where [`Self::catch_up`] cannot tell.
+    fn is_page_stuck(&self, _: &Window, _: &Deadline) -> bool {
+        false
+    }
+
     /// Whether this window's application answers the display's ping before it has handled the keys sent before that.
     fn answers_pings_early(&self, _: &Window) -> bool {
         false

@@ -29,6 +29,12 @@ pub(crate) fn wait_for_tree(desktop: &Desktop, window: &Window, deadline: &Deadl
     desktop.accessibility.catch_up(window, &deadline.limited_to(CATCH_UP_TIME)) != DrainStatus::Pending
 }
 
+/// Waits for a tree as [`wait_for_tree`] does, and also returns false if its page is busy or hung.
+pub(crate) fn wait_for_idle_page(desktop: &Desktop, window: &Window, deadline: &Deadline) -> bool {
+    wait_for_tree(desktop, window, deadline)
+        && !desktop.accessibility.is_page_stuck(window, &deadline.limited_to(CATCH_UP_TIME))
+}
+
 /// Waits until a window has begun any movement that the last input causes.
 pub(crate) fn wait_for_layout(desktop: &Desktop, window: WindowKey, deadline: &Deadline) -> Result<()> {
     let Some(last_input) = desktop.cache.lock().last_input(InputKind::Motion) else { return Ok(()) };

@@ -3,6 +3,8 @@
 mod cache;
 mod debugger;
 mod page_hit_test;
+mod ping;
 
 pub(crate) use self::cache::{ask_for_details, ask_until_answered};
 pub(crate) use self::page_hit_test::find_cover;
+pub(crate) use self::ping::ping_page;

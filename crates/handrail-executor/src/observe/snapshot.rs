@@ -113,7 +113,7 @@ fn take_snapshot(desktop: &Desktop, options: &ObserveOptions, deadline: &Deadlin
     let tree_window = window.or(layout.active).and_then(|key| layout.window(key));
 
     let has_caught_up = options.tree == TreeMode::None
-        || tree_window.is_none_or(|window| pacing::wait_for_tree(desktop, window, deadline));
+        || tree_window.is_none_or(|window| pacing::wait_for_idle_page(desktop, window, deadline));
 
     let (png, tree) = std::thread::scope(|threads| {
         let picture = threads.spawn(|| {

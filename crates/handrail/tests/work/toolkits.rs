@@ -22,9 +22,9 @@ public class Hello {
 /// Starts Mousepad as Flatpak would, with a proxy between it and the accessibility bus.
 const BEHIND_PROXY: &str = r#"
 bus=$(dbus-send --session --print-reply=literal --dest=org.a11y.Bus /org/a11y/bus org.a11y.Bus.GetAddress | xargs)
-xdg-dbus-proxy "$bus" /tmp/proxy &
-until [ -S /tmp/proxy ]; do sleep 0.1; done
-AT_SPI_BUS_ADDRESS=unix:path=/tmp/proxy exec mousepad
+xdg-dbus-proxy "$bus" "$HOME/proxy" &
+until [ -S "$HOME/proxy" ]; do sleep 0.1; done
+AT_SPI_BUS_ADDRESS="unix:path=$HOME/proxy" exec mousepad
 "#;
 
 #[test]
@@ -37,9 +37,9 @@ fn a_swing_program_has_a_tree() {
 
 #[test]
 fn a_program_behind_flatpak_s_proxy_has_a_tree() {
-    let mut instance = new_instance();
-    instance.write("site/start.sh", BEHIND_PROXY);
-    let mut agent = instance.open_app("sh shared/site/start.sh", "textbox");
+    let mut instance = new_instance().with_attached_desktop();
+    let script = instance.write("start.sh", BEHIND_PROXY);
+    let mut agent = instance.open_app(&format!("sh {}", script.display()), "textbox");
     let typed = agent.act(json!([{"action": "type", "text": "hello"}])).ok();
     assert_eq!(typed.step(0)["effect"], "verified");
 }

@@ -199,6 +199,11 @@ impl Apps {
         self.records.lock().values().any(|record| record.pid == pid && record.last_read.is_some())
     }
 
+    /// Whether a web page of this application's has been read.
+    pub fn has_shown_page(&self, app: &str) -> bool {
+        self.records.lock().get(app).is_some_and(|record| record.has_shown_page)
+    }
+
     /// Records that a web page of this application's has been read. Returns whether it is the first.
     pub fn record_page(&self, app: &str) -> bool {
         let mut records = self.records.lock();

@@ -170,6 +170,9 @@ impl Accessibility for Atspi {
             };
             let mut tree = walk::read_window(calls, &found, layout, window, query).await;
             let toolkit = calls.apps.toolkit(&found.top.app);
+            if toolkit == Toolkit::Firefox && firefox::wait_for_first_page(calls, &tree).await {
+                tree = walk::read_window(calls, &found, layout, window, query).await;
+            }
             if matches!(toolkit, Toolkit::Chromium | Toolkit::Firefox) && !calls.timed_out() {
                 self.remember_pages(layout, window, &tree);
             }

@@ -70,6 +70,16 @@ pub(crate) fn merge_with_descendants(mut element: Element, mut descendants: Vec<
             return descendants;
         }
     }
+    // Chromium names the cell of a table that only arranges things after its text.
+    let is_plain_group = element.role == Role::Group && element.in_page && !element.overflow.any();
+    if let [only] = &mut descendants[..]
+        && is_plain_group
+        && only.role == Role::Text
+        && only.name == element.name
+    {
+        only.states.clickable |= element.states.clickable;
+        return descendants;
+    }
     if element.role == Role::Label && descendants.iter().any(is_control) {
         return descendants;
     }

@@ -43,6 +43,9 @@ pub fn find_named<'e>(
         matches.retain(|element| element.bounds.is_some() || element.in_page);
     }
     prefer(&mut matches, |element| element.states.clickable);
+    if labels_a_field {
+        prefer(&mut matches, |element| element.in_page);
+    }
     prefer(&mut matches, |element| element.name_source == NameSource::Application);
     prefer(&mut matches, |element| element.name == name);
     matches.into_iter().cloned().collect()
@@ -171,6 +174,8 @@ mod tests {
         elements[1].states.clickable = true;
         assert_eq!(find_named(&elements[..2], "Back", None), &elements[1..2]);
         assert_eq!(find_named(&elements[1..], "Back", None), &elements[2..]);
+        elements[1] = Element { name_source: NameSource::Text, ..in_page(Role::TextBox) };
+        assert_eq!(find_named(&elements[..2], "Back", None), &elements[1..2]);
     }
 
     #[test]

@@ -10,6 +10,8 @@ const SEARCHED_ELEMENTS: usize = 40;
 const WIDEST_GAP: i32 = 250;
 /// How far a label may be from its field on any other side.
 const NARROW_GAP: i32 = 20;
+/// What is taller than this is a pane, and the text beside it belongs to another.
+const TALLEST_ROW: i32 = 200;
 /// By how many pixels a label may overlap its field, for their borders and for rounding.
 const BORDER: i32 = 3;
 
@@ -92,7 +94,12 @@ fn find_label(elements: &[Element], field: usize) -> Option<usize> {
 
 /// Ranks a field's claim to a label, the strongest first. A label between two rows of fields belongs to the nearer one.
 fn claim((side, gap): (Side, i32)) -> (Side, i32) {
-    (if side == Side::Below { Side::Above } else { side }, gap)
+    match side {
+        Side::Below => (Side::Above, gap),
+        // A text that is far to the left belongs to a field in its own column, if there is one.
+        Side::Left if gap > NARROW_GAP => (Side::Above, gap),
+        _ => (side, gap),
+    }
 }
 
 /// Returns on which side of a field a label is, and how far from it. Returns `None` if no label of it could be there.
@@ -101,8 +108,9 @@ fn locate(label: &Element, field: &Element) -> Option<(Side, i32)> {
         return None;
     }
     let (text, area) = place_of(label).zip(place_of(field))?;
-    let is_in_row = (text.y..text.bottom()).contains(&area.centre().y)
+    let is_level = (text.y..text.bottom()).contains(&area.centre().y)
         || (area.y..area.bottom()).contains(&text.centre().y);
+    let is_in_row = is_level && area.height.max(text.height) <= TALLEST_ROW;
     // A single letter is a label only beside its field, as "X:" is.
     let is_in_column = text.x < area.right() && area.x < text.right() && label.name.chars().count() > 1;
     let is_box = matches!(field.role, Role::CheckBox | Role::Radio);
@@ -220,6 +228,10 @@ mod tests {
             ["Pin", ""]
         );
         assert_eq!(names([text("Ready", 0, 0), at(Role::Button, "Go", 85, 0), field(170, 0)]), [""]);
+        let columns = [text("Hint", 0, 20), field(0, 41), text("Account", 200, 0), field(200, 21)];
+        assert_eq!(names(columns), ["Hint", "Account"]);
+        let editor = Element { bounds: Some(Rect::new(90, 0, 500, 500)), ..field(0, 0) };
+        assert_eq!(names([text("No symbols", 0, 240), editor]), [""]);
         assert_eq!(names([text("Thank you for your order.", 0, 0), field(0, 21)]), [""]);
     }
 }

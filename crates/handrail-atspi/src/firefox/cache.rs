@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use atspi::CoordType;
+use atspi::{CoordType, State};
 use handrail_desktop::{Element, NameSource, Point, Tree};
 
 use crate::calls::CallContext;
@@ -17,6 +17,23 @@ use crate::node;
 const FILLING_TIME: Duration = Duration::from_millis(600);
 /// How often to ask again meanwhile.
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
+
+/// Waits for the browser's first page, if this tree has it off screen for want of its place. Returns whether it came.
+pub(crate) async fn wait_for_first_page(calls: &CallContext<'_>, tree: &Tree) -> bool {
+    let Some(page) = tree.elements.iter().find(|element| element.url.is_some() && element.states.focused)
+    else {
+        return false;
+    };
+    if page.bounds.is_some() || calls.apps.has_shown_page(&page.handle.app) {
+        return false;
+    }
+    let locate = async || {
+        let place = node::read_extents(calls, &page.handle, CoordinateSpace::SCREEN).await;
+        let states = node::read_states(calls, &page.handle).await?;
+        place.filter(|place| !place.is_empty() && states.contains(State::Showing))
+    };
+    ask_until_answered(calls, locate).await.is_some()
+}
 
 /// Asks for each kind of detail that a tree, aiming and acting need, so that it is there by the time that they do.
 ///

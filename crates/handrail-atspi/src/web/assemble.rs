@@ -42,11 +42,10 @@ impl PageElement<'_> {
             }
         }
 
+        let is_date =
+            self.node.role == Role::DateEditor || self.is_firefox_time_field(calls, &children).await;
         let inline_text = if calls.apps.toolkit(&handle.app) == Toolkit::Firefox {
-            if self.is_firefox_time_field(calls, &children).await {
-                self.element.role = roles::to_tree_role(Role::DateEditor, self.states);
-                self.element.value = dates::read_value(calls, &handle, self.node).await;
-            } else if let Some(own_text) = &own_text {
+            if let Some(own_text) = own_text.as_ref().filter(|_| !is_date) {
                 sentences::take_own_text(&mut self.element, own_text, &mut children);
             }
             self.firefox_inline_text(own_text)
@@ -55,7 +54,14 @@ impl PageElement<'_> {
             self.chromium_inline_text(&children)
         };
         let descendants = children.into_iter().flat_map(|child| child.elements).collect();
-        let elements = self.list_with(calls, descendants).await;
+        let node = self.node;
+        if is_date {
+            self.element.role = roles::to_tree_role(Role::DateEditor, self.states);
+        }
+        let mut elements = self.list_with(calls, descendants).await;
+        if is_date && let Some(field) = elements.first_mut().filter(|field| field.handle == handle) {
+            field.value = dates::read_value(calls, &handle, node).await;
+        }
         Branch { handle, elements, was_entered: true, extents, reach, inline_text }
     }
 
@@ -90,6 +96,7 @@ impl PageElement<'_> {
     async fn is_firefox_time_field(&self, calls: &CallContext<'_>, children: &[Branch]) -> bool {
         let first = children.iter().find_map(|child| child.elements.first());
         self.node.role == Role::Panel
+            && calls.apps.toolkit(&self.element.handle.app) == Toolkit::Firefox
             && first.is_some_and(|part| part.role == TreeRole::SpinButton)
             && node::read_attributes(calls, &self.element.handle)
                 .await

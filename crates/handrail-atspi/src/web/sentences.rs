@@ -55,7 +55,7 @@ fn continuation(previous: &Branch, next: &Branch) -> Option<String> {
     let shares_line = other.y + other.height.min(one.height) / 2 < one.bottom() && other.bottom() > one.y;
     let gap = other.x - one.right();
     match gap {
-        _ if !shares_line => None,
+        _ if !shares_line || other.right() + other.height / 2 < one.x => None,
         ..=1 => Some(text.clone()),
         _ if gap <= other.height / 2 => Some(format!(" {text}")),
         _ => None,
@@ -134,9 +134,10 @@ mod tests {
             piece(Role::Text, ".", 80, 0),
             piece(Role::Text, "Tea", 0, 20),
             piece(Role::Text, "3", 200, 20),
+            piece(Role::Text, "Left", 100, 20),
         ];
         join_pieces(&mut pieces);
-        assert_eq!(lines(&pieces), ["See this.", "this", "Tea", "3"]);
+        assert_eq!(lines(&pieces), ["See this.", "this", "Tea", "3", "Left"]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ use handrail_core::{Permit, Policy, ReceiptBuilder};
 use handrail_desktop::{Deadline, Layout, Result, WindowKey};
 use handrail_guardian::protocol::{Gesture, Job, Report};
 
+use super::closed_dialog::LastFound;
 use super::reuse::ReuseWatch;
 use crate::cache::{InputKind, ObservationRecord};
 use crate::desktop::Desktop;
@@ -38,6 +39,7 @@ pub(super) struct Batch<'a> {
     /// The person has been waited for, and any input of theirs now fences the batch.
     pub has_waited_for_person: bool,
     pub reuse: ReuseWatch,
+    pub last_found: Option<LastFound>,
 }
 
 impl<'a> Batch<'a> {
@@ -62,6 +64,7 @@ impl<'a> Batch<'a> {
             step_has_desktop: false,
             has_waited_for_person: false,
             reuse: ReuseWatch::default(),
+            last_found: None,
         }
     }
 
@@ -169,6 +172,11 @@ impl BatchWindow {
         if self.current(layout, false).is_none() {
             self.with_parents.truncate(1);
         }
+    }
+
+    /// Whether this is the batch's window itself, open or not, and no parent of it.
+    pub fn is_set_to(&self, window: WindowKey) -> bool {
+        self.with_parents.first() == Some(&window)
     }
 
     /// Whether the agent knows of this window.

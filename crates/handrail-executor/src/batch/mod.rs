@@ -1,6 +1,7 @@
 //! Runs a batch, step by step. Each action is implemented here once, on the platform's primitives.
 
 mod aim;
+mod closed_dialog;
 mod context;
 mod expect;
 mod file_dialog;

@@ -16,11 +16,12 @@ pub(super) fn press(batch: &mut Batch, target: &Target) -> Result<Effect> {
     Ok(Effect::Unverified)
 }
 
-/// Presses an element of a window. A check box, a radio button or a menu's title that offers no press is clicked, where
-/// that is allowed.
+/// Presses an element of a window. A check box, a radio button, a menu's title or a page's clickable text that offers no
+/// press is clicked, where that is allowed.
 pub(super) fn press_element(batch: &mut Batch, window: WindowKey, element: &Element) -> Result<()> {
     let needs_click = batch.may_use_input()
-        && matches!(element.role, Role::CheckBox | Role::Radio | Role::MenuItem)
+        && (element.states.clickable
+            || matches!(element.role, Role::CheckBox | Role::Radio | Role::MenuItem))
         && is_unsupported(batch, element, ElementAction::Press);
     // A click would bring its window forward, which a press never does.
     if !needs_click || batch.desktop.screen.layout()?.active != Some(window) {

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use handrail_checks::dates::plan_entry;
 use handrail_checks::matching::require_enabled;
+use handrail_checks::sensitive::is_enter;
 use handrail_checks::typed_text::{is_number_with_unit, is_reformatted, is_same_number, is_same_text};
 use handrail_contract::{Effect, Key, Method, NamedKey, Reason};
-use handrail_core::plan::Target;
+use handrail_core::plan::{Operation, Target};
 use handrail_desktop::{DatePart, Element, ElementAction, Result, Role};
 
 use super::aim::find_in_view;
@@ -32,7 +33,7 @@ const ERASE: [Key; 1] = [Key::Named(NamedKey::Backspace)];
 
 /// Replaces the target's text, number or date, and reads it back.
 pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Result<Effect> {
-    let (checked, element) = find_in_view(batch, target)?;
+    let (checked, element) = find_field(batch, target)?;
     if element.in_page {
         let parts = batch.desktop.accessibility.date_parts(&element, &batch.deadline)?;
         if !parts.is_empty() {
@@ -46,7 +47,7 @@ pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Resul
     let effect = if needs_input(batch, &element, ElementAction::Replace(text)) {
         enter_text(batch, &checked, &element, &SELECT_ALL, text, is_right)?
     } else {
-        change_by_call(batch, &element, ElementAction::Replace(text), text)?;
+        change_by_call(batch, &checked, &element, ElementAction::Replace(text), text)?;
         check_value(batch, &checked.window, &element, is_right)?
     };
     let is_other_form =
@@ -62,7 +63,7 @@ pub(super) fn set_value(batch: &mut Batch, target: &Target, text: &str) -> Resul
 
 /// Adds text at the end of the target's text, and reads it back.
 pub(super) fn append_text(batch: &mut Batch, target: &Target, text: &str) -> Result<Effect> {
-    let (checked, element) = find_in_view(batch, target)?;
+    let (checked, element) = find_field(batch, target)?;
     let mut before = String::new();
     if !element.states.secure {
         before = batch.desktop.accessibility.value(&element, &batch.deadline)?;
@@ -75,7 +76,7 @@ pub(super) fn append_text(batch: &mut Batch, target: &Target, text: &str) -> Res
     if needs_input(batch, &element, ElementAction::Append(text)) {
         return enter_text(batch, &checked, &element, &GO_TO_END, text, is_right);
     }
-    change_by_call(batch, &element, ElementAction::Append(text), text)?;
+    change_by_call(batch, &checked, &element, ElementAction::Append(text), text)?;
     check_value(batch, &checked.window, &element, is_right)
 }
 
@@ -86,8 +87,40 @@ fn needs_input(batch: &Batch, element: &Element, action: ElementAction) -> bool 
         && (element.in_page || is_unsupported(batch, element, action))
 }
 
-/// Changes a field through accessibility.
-fn change_by_call(batch: &mut Batch, element: &Element, action: ElementAction, text: &str) -> Result<()> {
+/// Finds a target in view. For a drop-down that holds a field to type in, it returns that field.
+fn find_field(batch: &mut Batch, target: &Target) -> Result<(CheckedWindow, Element)> {
+    let (checked, element) = find_in_view(batch, target)?;
+    if element.role != Role::ComboBox || element.states.editable || element.in_page {
+        return Ok((checked, element));
+    }
+    person::refuse_sensitive_elements(batch, [&element])?;
+    let inside = batch.desktop.accessibility.descendants(&element, &batch.deadline)?.elements;
+    let field = inside.into_iter().find(|inner| inner.role == Role::TextBox && inner.states.editable);
+    Ok((checked, field.unwrap_or(element)))
+}
+
+/// Whether the batch's next step presses Enter.
+fn is_enter_next(batch: &Batch) -> bool {
+    match batch.plan.steps.get(batch.index + 1).map(|step| &step.op) {
+        Some(Operation::Key { chord, .. }) => chord.iter().all(is_enter),
+        Some(Operation::Type(text)) => text.starts_with('\n'),
+        _ => false,
+    }
+}
+
+/// Changes a field through accessibility. That leaves the focus alone, unless the next step's Enter is meant for the field.
+fn change_by_call(
+    batch: &mut Batch,
+    checked: &CheckedWindow,
+    element: &Element,
+    action: ElementAction,
+    text: &str,
+) -> Result<()> {
+    let is_active = checked.layout.active == Some(checked.window.key);
+    if is_enter_next(batch) && is_active && element.states.editable && !element.states.focused {
+        let checked = take_keyboard(batch, checked, element)?;
+        move_focus(batch, &checked, element)?;
+    }
     send_action(batch, element, action)?;
     batch.step_result().method = Some(Method::Accessibility);
     batch.step_result().sent = Some(text.chars().count());

@@ -9,7 +9,7 @@ use handrail_core::plan::Target;
 use handrail_desktop::{DrainStatus, Element, Layout, Result, TreeScope, Window, WindowKey};
 
 use super::context::Batch;
-use super::{person, reuse};
+use super::{closed_dialog, person, reuse};
 use crate::desktop::require_window;
 use crate::find::{Found, Query, Search};
 use crate::pacing;
@@ -92,6 +92,10 @@ pub(super) fn find_element(batch: &mut Batch, query: Query) -> Result<(CheckedWi
         };
         if !may_change || !patience.sleep(RETRY_INTERVAL) {
             let found = found?;
+            if let Query::Target(target) = query {
+                closed_dialog::check_name_is_for_parent(batch, &checked.layout, target)?;
+            }
+            closed_dialog::remember(batch, checked.window.key, &found);
             reuse::compare(batch)?;
             if !query.is_by_name() {
                 reuse::check_not_reused(batch, &found.element)?;

@@ -98,7 +98,7 @@ fn note_on_page(snapshot: &Snapshot, elements: &[Element]) -> Option<&'static st
              Wait and observe again, or reload it",
         );
     }
-    let has_page = elements.iter().any(|element| element.url.is_some() && element.bounds.is_some());
+    let has_page = elements.iter().any(|element| element.url.is_some());
     (has_page && !elements.iter().any(|element| element.in_page)).then_some(
         "the page lists nothing: it is blank, or still busy. See the picture; wait and observe again",
     )

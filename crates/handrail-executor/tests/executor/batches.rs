@@ -2,7 +2,8 @@
 
 use handrail_contract::Effect::{Unverified, Verified};
 use handrail_contract::{Access, InputOutcome, Reason, ReceiptStatus};
-use handrail_fake::{AppBehaviour, sample_dialog};
+use handrail_desktop::Role;
+use handrail_fake::{AppBehaviour, FakeElement, sample_dialog};
 use serde_json::json;
 
 use crate::support::Session;
@@ -72,6 +73,28 @@ fn a_batch_follows_a_dialog_that_it_expected_and_returns_to_its_parent() {
         {"action": "click", "name": "Cancel"},
     ]));
     assert_eq!(session.pressed(), ["Save", "OK", "Cancel"]);
+}
+
+#[test]
+fn a_name_that_a_dialog_had_too_is_not_used_in_its_parent_after_it_closed_unexpectedly() {
+    let session = Session::with_form();
+    let form = session.window;
+    session.screen.on_press("Save", move |state| {
+        let mut dialog = sample_dialog(form);
+        dialog.elements.push(FakeElement::new(Role::Button, "Apply").at(210, 130, 40, 20));
+        dialog.elements.push(FakeElement::new(Role::Button, "Cancel").at(260, 130, 40, 20));
+        state.open(dialog);
+    });
+    session.screen.on_press("Apply", |state| state.close(state.window_titled("Confirm").unwrap()));
+    let open = json!({"action": "press", "name": "Save", "expect": {"title": "confirm"}});
+    let mut apply = json!({"action": "press", "name": "Apply"});
+    let cancel = json!({"action": "press", "name": "Cancel"});
+    assert_eq!(session.try_act(json!([open, apply, cancel])).failure.unwrap().reason, Reason::TargetChanged);
+    assert_eq!(session.pressed(), ["Save", "Apply"]);
+
+    apply["expect"] = json!({"title": "confirm", "gone": true});
+    session.act(json!([open, apply, cancel]));
+    assert_eq!(session.pressed()[2..], ["Save", "Apply", "Cancel"]);
 }
 
 #[test]

@@ -46,3 +46,17 @@ fn its_own_dialogs_take_clicks_and_values() {
         .ok();
     assert!(agent.observe(json!({"window": document})).ok().tree.contains("Dog cat Dog"));
 }
+
+#[test]
+fn enter_after_a_value_goes_to_that_field_and_not_to_the_document() {
+    let (_instance, mut agent) = open_writer();
+    agent
+        .act(json!([
+            {"action": "type", "text": "Keep this"},
+            {"action": "key", "keys": "ctrl+a"},
+            {"action": "set_value", "name": "Font Size", "text": "20"},
+            {"action": "key", "keys": "Enter", "expect": {"name": "Font Size", "value": "20 pt"}},
+        ]))
+        .ok();
+    agent.observe(json!({})).line("value=\"Keep this\"");
+}

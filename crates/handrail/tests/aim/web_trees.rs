@@ -31,6 +31,8 @@ fn icons_handles_and_words_that_take_clicks_are_listed_and_reached() {
             page.act(json!([click(name)]));
             assert_eq!(page.told(), id);
         }
+        page.act(json!([{"action": "press", "name": "the rest"}]));
+        assert_eq!(page.told(), "more");
     }
 }
 
@@ -95,6 +97,7 @@ fn an_editor_stays_one_field_and_a_date_is_read() {
         assert!(observed.line(&format!("{editor} textbox")).ends_with("value=\"one\\ntwo\""), "{observed:?}");
         assert!(!observed.tree.contains("text \"two\""), "{observed:?}");
         assert_eq!(observed.json["observation"]["text"], "2024-12-31");
+        assert!(observed.line("dateeditor \"Due\"").ends_with("value=\"2024-12-31\""), "{observed:?}");
     }
 }
 

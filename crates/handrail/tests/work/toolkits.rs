@@ -82,3 +82,15 @@ fn a_view_of_icons_that_lists_none_says_so() {
     agent.latest.line(&format!("[{view} does not list what it shows"));
     agent.act(json!([{"action": "menu", "items": ["View", "List View"], "expect": {"name": "share"}}])).ok();
 }
+
+#[test]
+fn a_drop_down_that_holds_a_field_takes_a_value() {
+    let mut instance = new_instance();
+    let mut agent = instance.open_app("geany a.txt", "textbox");
+    assert!(!agent.latest.tree.contains("textbox \"No symbols"), "{:?}", agent.latest);
+    let set = agent.act(json!([
+        {"action": "menu", "items": ["Search", "Replace"], "expect": {"title": "Replace"}},
+        {"action": "set_value", "name": "Replace with", "text": "dog"},
+    ]));
+    assert!(set.ok().tree.contains("value=\"dog\""));
+}

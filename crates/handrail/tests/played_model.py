@@ -80,6 +80,8 @@ def play_openai():
         call |= {"actions": [action], "pending_safety_checks": checks}
         ResponseComputerToolCall.model_validate(call)
         output, *messages = (yield response(call))["input"]
+        # OpenAI's guide asks for this field, which its SDK's types lack.
+        assert output["output"].pop("detail") == "original"
         check(ComputerCallOutput, output)
         check(list[Message], messages)
         assert (output["call_id"], len(messages)) == (call["call_id"], complaints)

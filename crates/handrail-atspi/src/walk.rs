@@ -9,6 +9,7 @@ use handrail_contract::limits;
 use handrail_desktop::{
     Element, Handle, Layout, Point, Rect, Tree, TreeQuery, TreeScope, Truncation, Window,
 };
+use tokio::sync::Semaphore;
 
 use crate::apps::{ReadStats, Toolkit, is_libreoffice};
 use crate::branch::Branch;
@@ -27,6 +28,8 @@ const MAX_SMALL_TABLE_CHILDREN: i32 = 200;
 /// More children than this are not read. `GetChildren` makes an application create them all, and a spreadsheet claims
 /// two thousand million.
 const MAX_CHILDREN: i32 = 50_000;
+/// The most elements whose own details are being read at once. It is enough to keep an application busy.
+const MAX_ELEMENTS_IN_FLIGHT: usize = 128;
 
 /// Reads a window's tree, followed by those of its popups.
 pub(crate) async fn read_window(
@@ -100,6 +103,8 @@ struct TreeWalk<'a> {
     query: TreeQuery,
     locator: Locator<'a>,
     cache: CacheSnapshot,
+    /// An element holds a turn while its own details are read, but not while it waits for its children.
+    turns: Semaphore,
     /// Each element is read once, even if an application's tree has a cycle.
     visited: RefCell<HashSet<Handle>>,
     /// About how many elements the tree has so far.
@@ -118,6 +123,7 @@ impl<'a> TreeWalk<'a> {
             query,
             locator,
             cache,
+            turns: Semaphore::new(MAX_ELEMENTS_IN_FLIGHT),
             visited: RefCell::default(),
             listed: Cell::new(0),
             max_children: Cell::new(0),
@@ -149,13 +155,18 @@ impl<'a> TreeWalk<'a> {
     /// Reads an element and what is under it, with depths counted from its own. It is boxed because it recurses.
     fn visit(&self, handle: Handle, inherited: Inherited) -> LocalBoxFuture<'_, Branch> {
         Box::pin(async move {
-            let Some(accepted) = self.accept(&handle, inherited).await else {
+            // Each stage is boxed, so that an element takes little memory while it waits for its turn.
+            let turn = self.turns.acquire().await.expect("the semaphore is never closed");
+            let Some(accepted) = Box::pin(self.accept(&handle, inherited)).await else {
                 return Branch { handle, ..Branch::default() };
             };
-            let (mut element, subtree) = tokio::join!(
-                describe(self.calls, &handle, &accepted.node, accepted.states, self.query.value_chars),
-                self.read_subtree(&handle, &accepted),
-            );
+            let describe_in_turn = async {
+                let _turn = turn;
+                let AcceptedNode { node, states, .. } = &accepted;
+                Box::pin(describe(self.calls, &handle, node, *states, self.query.value_chars)).await
+            };
+            let (mut element, subtree) =
+                tokio::join!(describe_in_turn, Box::pin(self.read_subtree(&handle, &accepted)));
             element.bounds = accepted.visibility.bounds;
             element.extents = accepted.visibility.extents;
             element.app_space = accepted.inherited.space.to_app_space();
@@ -164,7 +175,7 @@ impl<'a> TreeWalk<'a> {
             element.in_popup = accepted.inherited.in_popup;
             element.position_unknown = accepted.inherited.position_unknown;
             element.cell = accepted.inherited.cell;
-            self.assemble(element, &accepted, subtree.children).await
+            Box::pin(self.assemble(element, &accepted, subtree.children)).await
         })
     }
 

@@ -55,6 +55,12 @@ pub(crate) async fn read(
     if node.role == Role::TableCell && node.child_count > 0 && !node.implements(TEXT) {
         return None;
     }
+    if node.role == Role::SpinButton
+        && calls.apps.toolkit(&handle.app) == Toolkit::Chromium
+        && let Some(number) = read_number_field(calls, handle).await
+    {
+        return Some(ValueText::whole(number));
+    }
     let prefers_text = matches!(node.role, Role::SpinButton | Role::TableCell) && node.implements(TEXT);
     if node.implements(VALUE) && !prefers_text {
         let number: f64 = calls.property(handle, VALUE, "CurrentValue").await?;
@@ -101,6 +107,15 @@ pub(crate) async fn read_content(calls: &CallContext<'_>, element: &Element) -> 
         Some(text) => ValueText::whole(text).within_limit(),
         None => read_whole(calls, handle).await,
     }
+}
+
+/// Reads an `<input type=number>` in Chromium. Its text can stay as it was before an edit, until it loses the focus.
+async fn read_number_field(calls: &CallContext<'_>, handle: &Handle) -> Option<String> {
+    let mut attributes = node::read_attributes(calls, handle).await;
+    if attributes.get("text-input-type")? != "number" {
+        return None;
+    }
+    Some(attributes.remove("valuetext").unwrap_or_default())
 }
 
 /// Whether an element is an editor on a web page whose text is spread over the elements under it.

@@ -76,6 +76,13 @@ pub fn is_caption(element: &Element) -> bool {
     matches!(element.role, Role::Label | Role::Text)
 }
 
+/// Whether an element is one of a browser's own buttons, above the page that is among these elements.
+pub fn is_browser_button(element: &Element, on_screen: &[Element]) -> bool {
+    let page = on_screen.iter().filter(|page| page.url.is_some()).find_map(|page| page.bounds);
+    let is_above_page = element.bounds.zip(page).is_some_and(|(button, page)| button.centre().y < page.y);
+    is_above_page && !element.in_page && matches!(element.role, Role::Button | Role::ToggleButton)
+}
+
 /// Whether two names are the same, apart from case and a closing ellipsis or colon.
 pub fn is_same_name(one: &str, other: &str) -> bool {
     normalise_name(one) == normalise_name(other)

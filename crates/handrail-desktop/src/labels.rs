@@ -89,7 +89,15 @@ fn find_label(elements: &[Element], field: usize) -> Option<usize> {
             has_better_claim || (place.0 == Side::Left && lies_between(other, label, &elements[field]))
         })
     };
-    candidates.into_iter().find(is_its_own).map(|(_, label)| label)
+    let ((side, _), label) = candidates.into_iter().find(is_its_own)?;
+    // When a page's floats wrap, a field is pushed into the row of the next field's label.
+    let may_have_wrapped = side == Side::Left && label > field && follows_unused_label(elements, field);
+    (!may_have_wrapped).then_some(label)
+}
+
+/// Whether the element at this index is on a page, right after a label that has named no field.
+fn follows_unused_label(elements: &[Element], index: usize) -> bool {
+    elements[..index].last().is_some_and(|last| last.in_page && last.role == Role::Label && !last.is_repeated)
 }
 
 /// Ranks a field's claim to a label, the strongest first. A label between two rows of fields belongs to the nearer one.
@@ -228,6 +236,8 @@ mod tests {
             ["Pin", ""]
         );
         assert_eq!(names([text("Ready", 0, 0), at(Role::Button, "Go", 85, 0), field(170, 0)]), [""]);
+        let label = |name, y| at(Role::Label, name, 0, y);
+        assert_eq!(names([label("Year", 0), field(90, 20), label("Town", 20), field(90, 40)]), ["", ""]);
         let columns = [text("Hint", 0, 20), field(0, 41), text("Account", 200, 0), field(200, 21)];
         assert_eq!(names(columns), ["Hint", "Account"]);
         let editor = Element { bounds: Some(Rect::new(90, 0, 500, 500)), ..field(0, 0) };

@@ -1,6 +1,6 @@
 //! Finds the element that a target means, in a tree that is read now.
 
-use handrail_checks::matching::{check_complete, find_by_role, find_named, reachable};
+use handrail_checks::matching::{check_complete, find_by_role, find_named, is_browser_button, reachable};
 use handrail_contract::Reason;
 use handrail_core::plan::Target;
 use handrail_desktop::{Deadline, Element, Identity, Layout, Result, Tree, TreeScope, Window, WindowKey};
@@ -44,12 +44,21 @@ pub(crate) struct Found {
 impl Search<'_> {
     /// Returns the one element that matches, and refuses if there are none or several.
     ///
-    /// It looks off screen only if the scope is `All` and nothing on screen matches.
+    /// It looks off screen only if the scope is `All` and nothing on screen matches, or only a browser's own button.
     pub fn find_one(&self, query: Query, scope: TreeScope) -> Result<Found> {
         let visible = self.desktop.read_tree_for_check(self.layout, self.window, self.deadline)?;
         let mut matches = self.matches_in(&visible, query)?;
         if matches.is_empty() && scope == TreeScope::All {
             matches = self.find_all(query, TreeScope::All)?;
+        } else if let [only] = &matches[..]
+            && scope == TreeScope::All
+            && query.is_by_name()
+            && is_browser_button(only, &visible.elements)
+            && let Ok(everywhere) = self.find_all(query, TreeScope::All)
+            && everywhere.iter().any(|element| element.in_page)
+        {
+            // Otherwise "Close" would close the browser whenever the page's own is scrolled out of view.
+            matches = everywhere;
         }
         let window = self.desktop.window_id(self.window.key);
         let missing = match query {

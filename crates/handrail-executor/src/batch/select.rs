@@ -97,14 +97,15 @@ fn is_chosen(batch: &Batch, chooser: &Element, listed: Option<&Element>, name: &
 /// Opens a drop-down and presses the option, both through accessibility. Returns the option.
 fn choose_in_open_menu(batch: &mut Batch, window: &Window, chooser: &Element, name: &str) -> Result<Element> {
     let desktop = batch.desktop;
-    let mut items = open_menu(batch, window.key, chooser, name)?;
-    if items.is_empty() {
-        // It is further down than the open list shows.
-        items =
-            desktop.read_tree(&desktop.screen.layout()?, window, TreeScope::All, &batch.deadline)?.elements;
-        items.retain(|item| !item.in_page);
+    let find_option = |items: &[Element]| {
+        find_named(items.iter().filter(|item| item.role == Role::MenuItem && !item.in_page), name, None)
+    };
+    let mut matches = find_option(&open_menu(batch, window.key, chooser, name)?);
+    // It may be further down than the open list shows. Firefox may also have built the list anew, to restyle it.
+    if matches.iter().all(|option| is_unsupported(batch, option, ElementAction::Press)) {
+        let tree = desktop.read_tree(&desktop.screen.layout()?, window, TreeScope::All, &batch.deadline)?;
+        matches = find_option(&tree.elements);
     }
-    let matches = find_named(items.iter().filter(|item| item.role == Role::MenuItem), name, None);
     let option = only_match(desktop, window.key, matches, NO_SUCH_OPTION)?;
     send_action(batch, &option, ElementAction::Press)?;
     batch.step_result().method = Some(Method::Accessibility);

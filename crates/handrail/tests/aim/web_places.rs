@@ -74,7 +74,8 @@ fn a_button_that_is_pinned_to_its_row_is_reached_in_a_scrolled_list() {
 #[test]
 fn a_button_is_reached_in_a_scaled_frame_from_another_site() {
     let body = format!(
-        "{REDRAW}{SPACER}<template id=outer><iframe style='scale:0.8;width:600px;height:400px;padding:9px'></iframe></template>\
+        "{REDRAW}{SPACER}<template id=outer><iframe style='scale:0.8;width:600px;height:400px;padding:9px'></iframe>\
+         <p>Under the frame</p></template>\
          <template id=inner><div style='scale:0.7'>{}</div></template><script>\
          document.body.append((top === self ? outer : inner).content);\
          if (top === self) document.querySelector('iframe').src = `http://127.0.0.1:${{location.port}}/`;\
@@ -83,7 +84,8 @@ fn a_button_is_reached_in_a_scaled_frame_from_another_site() {
     );
     for browser in BROWSERS {
         let mut page = Page::open(browser, &body);
-        page.act(json!([{"action": "wait", "expect": {"name": "Framed link 2"}}]));
+        // Chromium may give no content for the frame until it is near the view.
+        page.act(json!([{"action": "move", "name": "Under the frame", "expect": {"name": "Framed link 2"}}]));
         click_in_row(&mut page, "Framed");
     }
 }

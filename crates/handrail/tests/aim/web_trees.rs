@@ -125,6 +125,33 @@ fn a_page_s_word_is_meant_before_the_browser_s_button_of_that_name() {
 }
 
 #[test]
+fn the_browser_s_button_is_not_taken_for_a_page_s_that_is_scrolled_out_of_view() {
+    let body = "<p>Start</p><div style='height:2000px'></div>\
+        <div id=again onclick=''>Reload</div><button>Back</button>";
+    for browser in BROWSERS {
+        let (mut page, _) = observe(browser, body, "Start");
+        page.agent.act(json!([click("Back")])).refused_with("ambiguous_target");
+        page.act(json!([click("Reload")]));
+        assert_eq!(page.told(), "again");
+    }
+}
+
+#[test]
+fn a_number_field_is_read_back_while_it_has_the_focus() {
+    let body =
+        "<input type=number aria-label=Guess id=guess><button onclick='tell(guess.value)'>Try</button>";
+    for browser in BROWSERS {
+        let (mut page, _) = observe(browser, body, "Try");
+        for text in ["4", "1", "0", "", "12.5"] {
+            let reply =
+                page.act(json!([{"action": "set_value", "name": "Guess", "text": text}, click("Try")]));
+            assert_eq!(reply.step(0)["effect"], "verified");
+            assert_eq!(page.told(), text);
+        }
+    }
+}
+
+#[test]
 fn a_hung_page_is_said_to_be_hung() {
     let body = "<button onclick=\"tell('hanging').then(() => { for (;;); })\">Hang</button>";
     for browser in BROWSERS {

@@ -16,7 +16,9 @@ def mail(agent, lines):
     message = re.search('"(.*)"', agent.instruction)
     request = re.sub('".*"', "", agent.instruction)
     threads = {thread.inside.first("text").name: thread for thread in agent.look("all").all("group", "thread")}
-    sender = next(name for name in threads if re.search(rf"\b{re.escape(name)}s?\b", request))
+    named = [name for name in threads if re.search(rf"\b{re.escape(name)}s?\b", request)]
+    # The recipient may have sent a message too.
+    sender = next((name for name in named if is_called_sender(request, name)), named[0])
     thread = threads[sender]
     is_forward = re.search("forward|send|sent|give|want.* the (e?mail|message)|waiting|pass|share", request, re.I)
     recipient = find_recipient(request, sender)
@@ -34,13 +36,18 @@ def mail(agent, lines):
         agent.act(click(thread.inside.first("image", "trash")))
 
 
+def is_called_sender(request, name):
+    name = re.escape(name)
+    return re.search(rf"\b(by|from|of|that) {name}\b|\b{name}('?s\b| sent| wrote)", request)
+
+
 def find_recipient(request, sender):
     """Returns the other person that a request names, if there is one."""
     common = "I|Please|Can|Could|Email|E-mail|Inbox|Primary|Find|Forward|Send|Delete|Important|The|It|Then"
     for word in re.finditer(r"[A-Z][\w-]*", request):
         before = request[: word.start()].rstrip()
         starts_sentence = not before or before.endswith((".", "!", "?"))
-        is_subject = re.match(r" (wants|is|needs|would|should|asked|has|will)\b", request[word.end() :])
+        is_subject = re.match(r" (wants|is|needs|would|should|must|asked|has|will)\b", request[word.end() :])
         is_name = word[0] not in sender.split() and not re.fullmatch(common, word[0], re.I)
         if is_name and (is_subject or not starts_sentence):
             return word[0]

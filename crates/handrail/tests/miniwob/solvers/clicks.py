@@ -7,14 +7,14 @@ from agent import SUBMIT, Failed, aimed, button, click
 from .registry import solves
 
 
-def click_or_press(agent, name):
-    """Clicks a button. One that another hides wholly is pressed."""
+def click_or_press(agent, target):
+    """Clicks a control. One that something else hides is pressed."""
     try:
-        agent.act(button(name))
+        agent.act(click(target))
     except Failed as failure:
         if failure.reason != "target_occluded":
             raise
-        agent.act(aimed("press", name, role="button"))
+        agent.act(aimed("press", target))
 
 
 @solves("click-test")
@@ -25,7 +25,7 @@ def only_button(agent, lines):
 @solves("click-test-2 click-test-transfer click-button-sequence")
 def numbered_buttons(agent, lines):
     for name in re.findall("ONE|TWO", agent.instruction):
-        click_or_press(agent, name)
+        click_or_press(agent, lines.first("button", name))
 
 
 @solves("button-delay")
@@ -60,7 +60,10 @@ def widget(agent, lines):
 @solves("click-checkboxes click-checkboxes-large click-checkboxes-transfer click-option")
 def boxes(agent, lines):
     names = agent.asked("Select (.*) and click").split(", ")
-    agent.act(*[click(box) for box in lines.all("checkbox radio") if box.name in names], SUBMIT)
+    for box in lines.all("checkbox radio"):
+        if box.name in names:
+            click_or_press(agent, box)
+    agent.act(SUBMIT)
 
 
 @solves("click-tab")
@@ -109,7 +112,7 @@ def menu_with_icons(agent, lines):
         item = meanings.get(icon, icon.capitalize())
     agent.act(button("Menu"))
     if not agent.look().named(item, "menuitem"):
-        agent.act(aimed("move", "Playback"))
+        agent.act(aimed("move", "Playback", expect={"name": item}))
     agent.act(click(item, role="menuitem"))
 
 

@@ -78,14 +78,16 @@ def focus(agent, lines):
 @solves("copy-paste copy-paste-2")
 def copy_and_paste(agent, lines):
     place = re.search(r"\d", agent.instruction)
-    fields = lines.all("textbox")
-    source = fields[int(place[0]) - 1 if place else 0]
-    agent.act(click(source), key("ctrl+a"), key("ctrl+c"), click(fields[-1]), key("ctrl+v"), SUBMIT)
+    source = lines.all("textbox", state="multiline")[int(place[0]) - 1 if place else 0]
+    target = next(field for field in lines.all("textbox") if "multiline" not in field.states)
+    agent.act(click(source), key("ctrl+a"), key("ctrl+c"), click(target), key("ctrl+v"), SUBMIT)
 
 
 @solves("find-word")
 def word(agent, lines):
-    answer(agent, lines, re.sub(r"\W", "", lines.text().split()[int(agent.asked(r"(\d+)")) - 1]))
+    # A short paragraph is taken for the field's label.
+    paragraph = lines.text() or lines.first("textbox").name
+    answer(agent, lines, re.sub(r"\W", "", paragraph.split()[int(agent.asked(r"(\d+)")) - 1]))
 
 
 @solves("scroll-text")
@@ -152,8 +154,11 @@ def guess(agent, lines):
 def table(agent, lines):
     rows = dict(row.split("\t") for row in agent.read(lines.first("table")).splitlines())
     asked = re.search("value of (.*) into", agent.instruction)
-    fields = lines.all("textbox")
-    agent.act(*[fill(field, rows[asked[1] if asked else field.name.strip(":")]) for field in fields], SUBMIT)
+
+    def label(field):
+        return asked[1] if asked else (field.name or lines[lines.index(field) - 1].name).strip(":")
+
+    agent.act(*[fill(field, rows[label(field)]) for field in lines.all("textbox")], SUBMIT)
 
 
 @solves("multi-layouts multi-orderings")
@@ -245,7 +250,8 @@ def styled_text(agent, lines):
     if word:
         words = editor.value.split(" ")
         start = sum(len(before) + 1 for before in words[: words.index(word[1])])
-        agent.act(key("ctrl+Home"), *[key("Right", start)][:start], key("shift+Right", len(word[1])))
+        # The caret goes into the word and back, because Firefox has one more stop for it where a line wraps.
+        agent.act(key("ctrl+Home"), key("Right", start + 2), key("ctrl+Left"), key("shift+Right", len(word[1])))
     if "color" in agent.instruction:
         # The swatches have no names. The palette's first row is black, and then the colours of the rainbow.
         place = ["red", "orange", "yellow", "green", "blue", "purple"].index(agent.asked(r"color (\w+)")) + 1

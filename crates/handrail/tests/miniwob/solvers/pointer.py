@@ -12,8 +12,11 @@ from .registry import solves
 def move_item(agent, items, start, end):
     """Drags an item of a sortable list a little beyond the place of another."""
     source, target = items[start], items[end]
-    beyond = 4 if end > start else -4
-    agent.act(drag((source.x, source.y), (target.x + beyond, target.y + beyond)) | {"ms": 600})
+    beyond_x = 4 if target.x >= source.x else -4
+    beyond_y = 4 if target.y >= source.y else -4
+    # The list reorders as the item passes others, so it goes along a column and then along a row.
+    row = target.y + beyond_y
+    agent.act(drag((source.x, source.y), (source.x, row), (target.x + beyond_x, row)) | {"ms": 600})
 
 
 @solves("drag-items")
@@ -70,6 +73,9 @@ def pie_menu(agent, lines):
     agent.act(click((middle.x, middle.y)), {"action": "wait", "ms": 1500})
     item = agent.look().named(agent.asked('"(.*)"'))[-1]
     agent.act(click((item.x, item.y)))
+    # In Chromium the item that is already selected ignores the pointer. The page moves it in the DOM at each hover.
+    if not agent.look().named("START"):
+        agent.act(aimed("press", agent.look().first("image", "slice-0")))
 
 
 @solves("resize-textarea")

@@ -5,7 +5,7 @@
 use handrail_checks::matching::{find_named, is_caption, is_same_name};
 use handrail_contract::Reason;
 use handrail_core::plan::{Expectation, Target};
-use handrail_desktop::{Element, Layout, Result, WindowKey};
+use handrail_desktop::{Element, Layout, Result, Role, WindowKey};
 
 use super::context::Batch;
 use crate::find::Found;
@@ -36,7 +36,10 @@ pub(super) fn check_name_is_for_parent(batch: &Batch, layout: &Layout, target: &
     let was_expected = last.element.states.default
         || is_same_name(&last.element.name, name)
         || matches!(expect, Some(Expectation::Gone(_) | Expectation::Title { .. }));
-    if was_expected || find_named(&last.on_screen, name, role.as_deref()).iter().all(is_caption) {
+    // A dialog is often named after the button that opens it.
+    let is_inert =
+        |element: &Element| is_caption(element) || matches!(element.role, Role::Dialog | Role::Window);
+    if was_expected || find_named(&last.on_screen, name, role.as_deref()).iter().all(is_inert) {
         return Ok(());
     }
     Err(Reason::TargetChanged.because(format!(

@@ -98,6 +98,22 @@ fn a_name_that_a_dialog_had_too_is_not_used_in_its_parent_after_it_closed_unexpe
 }
 
 #[test]
+fn the_button_that_a_closed_dialog_was_named_after_opens_it_again() {
+    let session = Session::with_form();
+    let form = session.window;
+    session.screen.on_press("Save", move |state| {
+        let mut dialog = sample_dialog(form);
+        dialog.elements.push(FakeElement::new(Role::Dialog, "Save").at(0, 0, 200, 100));
+        dialog.elements.push(FakeElement::new(Role::Button, "Apply").at(10, 10, 40, 20));
+        state.open(dialog);
+    });
+    session.screen.on_press("Apply", |state| state.close(state.window_titled("Confirm").unwrap()));
+    let open = json!({"action": "press", "name": "Save", "expect": {"title": "confirm"}});
+    session.act(json!([open, {"action": "press", "name": "Apply"}, open]));
+    assert_eq!(session.pressed(), ["Save", "Apply", "Save"]);
+}
+
+#[test]
 fn a_point_in_a_dialog_that_the_batch_opened_is_refused_with_the_reason() {
     let session = session_where_save_asks();
     let outcome = session.try_act(json!([

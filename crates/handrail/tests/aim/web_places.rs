@@ -85,7 +85,8 @@ fn a_button_is_reached_in_a_scaled_frame_from_another_site() {
     for browser in BROWSERS {
         let mut page = Page::open(browser, &body);
         // Chromium may give no content for the frame until it is near the view.
-        page.act(json!([{"action": "move", "name": "Under the frame", "expect": {"name": "Framed link 2"}}]));
+        page.act(json!([{"action": "move", "name": "Under the frame"}]));
+        page.act(json!([{"action": "wait", "expect": {"name": "Framed link 2"}}]));
         click_in_row(&mut page, "Framed");
     }
 }

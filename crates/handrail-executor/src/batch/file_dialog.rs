@@ -7,8 +7,8 @@ use handrail_desktop::{Element, Result, Role};
 
 use super::context::Batch;
 use super::keyboard::{self, SELECT_ALL, send_chord};
-use super::read_back::{check_value, focused_field};
-use super::window::CheckedWindow;
+use super::read_back::{FocusedField, check_value, focused_field};
+use super::window::{CheckedWindow, ENABLING_TIME};
 use super::{focus, paste, person};
 use crate::pacing;
 
@@ -39,11 +39,7 @@ pub(super) fn choose_file(batch: &mut Batch, path: &str) -> Result<Effect> {
     send_chord(batch, window, &SELECT_ALL)?;
     send_chord(batch, window, &[Key::Char('/')])?;
     pacing::wait_for_layout(batch.desktop, window.key, &batch.deadline)?;
-    let field = focused_field(batch, &checked)?;
-    if field.is_none() && !elements.is_empty() {
-        return Err(Reason::TargetMissing
-            .because("the dialog's field for a name does not have the focus; click it first"));
-    }
+    let field = if elements.is_empty() { None } else { Some(wait_for_field(batch, &checked)?) };
     send_chord(batch, window, &SELECT_ALL)?;
     // A dialog completes what is typed, which can change it.
     let mut offer = None;
@@ -73,6 +69,15 @@ fn may_be_file_dialog(checked: &CheckedWindow, elements: &[Element]) -> bool {
         keyboard::is_dialog(&checked.window) || elements.first().is_some_and(|top| top.role == Role::Dialog);
     has_role(&[Role::FileChooser])
         || (is_dialog && (elements.is_empty() || has_role(&[Role::List, Role::Table, Role::Tree])))
+}
+
+/// Waits for a field to have the focus. GTK 3 fades its field for a path in.
+fn wait_for_field(batch: &Batch, checked: &CheckedWindow) -> Result<FocusedField> {
+    let deadline = batch.deadline.limited_to(ENABLING_TIME);
+    let field = batch.desktop.poll(&deadline, || focused_field(batch, checked))?;
+    field.ok_or_else(|| {
+        Reason::TargetMissing.because("the dialog's field for a name does not have the focus; click it first")
+    })
 }
 
 /// Accepts a dialog that has no tree by its button's shortcut. Enter is not safe, because the default may be Cancel.

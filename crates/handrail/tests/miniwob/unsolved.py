@@ -5,7 +5,6 @@ NEEDS = {
     "the shapes in a drawing": "click-shape count-shape count-sides drag-cube drag-shapes drag-shapes-2 "
     "identify-shape number-checkboxes",
     "places in a drawing": "bisect-angle circle-center draw-circle draw-line find-midpoint right-angle",
-    "shapes of SVG, which Firefox does not list": "drag-circle drag-single-shape",
     "following something that moves or flashes": "chase-circle hover-shape moving-items simon-says stock-market",
     "knowing synonyms": "click-checkboxes-soft",
     "luck, since its opponent can force a draw": "tic-tac-toe",
@@ -19,6 +18,8 @@ UNSOLVED_IN = {
         "visual-addition": "empty spans as blocks, which Chromium does not list",
     },
     "firefox-esr": {
+        "drag-circle": "shapes of SVG, which Firefox does not list",
+        "drag-single-shape": "shapes of SVG, which Firefox does not list",
         "grid-coordinate": "shapes of SVG, which Firefox does not list",
         "sign-agreement": "a scroll of a disabled field, which the page does not notice in Firefox",
     },

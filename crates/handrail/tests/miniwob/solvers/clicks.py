@@ -31,7 +31,7 @@ def numbered_buttons(agent, lines):
 @solves("button-delay")
 def delayed_button(agent, lines):
     # A press does not wait for the page to hold still, so it keeps time better than a click.
-    pause = {"action": "wait", "ms": int(agent.asked(r"wait (\d+)")) * 1000 - 40}
+    pause = {"action": "wait", "ms": int(agent.asked(r"wait (\d+)")) * 1000 - 90}
     agent.act(aimed("press", lines.first("button", "ONE")), pause, aimed("press", lines.first("button", "TWO")))
 
 

@@ -189,9 +189,12 @@ def autocomplete(agent, lines):
 
 
 def choose_suggestion(agent, fits):
-    """Waits for a field's list of suggestions, and clicks the first that fits."""
+    """Waits for a field's list of suggestions, and chooses the first that fits."""
     agent.act({"action": "wait", "expect": {"role": "list"}})
-    agent.act(click(next(line for line in agent.look("all").all("listitem menuitem") if fits(line.name))))
+    suggestions = agent.look("all").all("listitem menuitem")
+    place = next(place for place, line in enumerate(suggestions, 1) if fits(line.name))
+    # With keys, because a list whose items wrap under the pointer never holds still.
+    agent.act(key("Down", place), key("Enter"))
 
 
 @solves("use-colorwheel")

@@ -58,6 +58,14 @@ def box_into_box(agent, lines):
     agent.act(drag((small.x, small.y), (small.x + 9, small.y + 9), (large.x + 7, large.y + 7)), SUBMIT)
 
 
+@solves("drag-circle drag-single-shape")
+def shape(agent, lines):
+    ways = {"left": (-15, 0), "right": (15, 0), "up": (0, -15), "down": (0, 15)}
+    dx, dy = ways[agent.asked("(left|right|up|down)")]
+    shape = lines.first("image")
+    agent.act(drag((shape.x, shape.y), (shape.x + dx, shape.y + dy)), SUBMIT)
+
+
 @solves("ascending-numbers")
 def numbers_in_order(agent, lines):
     # The first click hides the numbers under squares, so their places are noted first.

@@ -254,7 +254,8 @@ def styled_text(agent, lines):
         words = editor.value.split(" ")
         start = sum(len(before) + 1 for before in words[: words.index(word[1])])
         # The caret goes into the word and back, because Firefox has one more stop for it where a line wraps.
-        agent.act(key("ctrl+Home"), key("Right", start + 2), key("ctrl+Left"), key("shift+Right", len(word[1])))
+        letters = max(len(word[1].strip(".,")), 2)
+        agent.act(key("ctrl+Home"), key("Right", start + letters), key("ctrl+Left"), key("shift+Right", len(word[1])))
     if "color" in agent.instruction:
         # The swatches have no names. The palette's first row is black, and then the colours of the rainbow.
         place = ["red", "orange", "yellow", "green", "blue", "purple"].index(agent.asked(r"color (\w+)")) + 1

@@ -132,7 +132,8 @@ def calendar_event(agent, lines):
         slots = [f"hh-{slot + offset} half-hour" for offset in range(half_hours)]
         if is_free(agent, slots):
             break
-    lines = agent.look()
+    # The slots reach out of their rows, and those of a row that is off screen are not in the visible tree.
+    lines = agent.look("all")
     top, bottom = (lines.named(name)[0] for name in (slots[0], slots[-1]))
     agent.act(drag((top.x, top.y - 2), (bottom.x, bottom.y + 2)))
     # The page ends the drag only when a button is released over the new event, which it draws higher than the slots.

@@ -6,4 +6,7 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
   { files: ["crates/handrail-atspi/**"], languageOptions: { sourceType: "script" } },
+  { files: ["**/gnome-extension/*.js"], languageOptions: { globals: { global: "readonly", imports: "readonly" } } },
+  { files: ["**/extension-43.js", "**/kwin-script/*.js"], languageOptions: { sourceType: "script" } },
+  { files: ["**/kwin-script/*.js"], languageOptions: { globals: { callDBus: "readonly", HANDRAIL: "readonly", workspace: "readonly" } } },
 ];

@@ -80,6 +80,8 @@ pub(crate) struct Apps {
     pub gtk3_places: RememberedPlaces,
     pub true_places: TruePlaces,
     accessibility_bus: Option<Connection>,
+    /// The address at which the accessibility bus was reached.
+    pub accessibility_address: Option<String>,
     records: Mutex<HashMap<String, AppRecord>>,
     /// It is set up when the first Qt application is met.
     recently_shown: OnceCell<RecentlyShown>,
@@ -89,16 +91,18 @@ impl Apps {
     /// Connects to those of the two buses that can be reached. The session bus can name the accessibility bus.
     pub async fn connect(sockets: Arc<dyn Sockets>, bus: Option<&str>, session_bus: Option<&str>) -> Self {
         let session_bus = try_connect(&*sockets, session_bus, "session").await;
+        let mut address = bus.map(String::from);
         let mut accessibility_bus = try_connect(&*sockets, bus, "accessibility").await;
         if accessibility_bus.is_none()
             && let Some(session_bus) = &session_bus
         {
-            let address = find_accessibility_bus(session_bus).await;
+            address = find_accessibility_bus(session_bus).await;
             accessibility_bus = try_connect(&*sockets, address.as_deref(), "accessibility").await;
         }
         Self {
             sockets,
             session_bus,
+            accessibility_address: accessibility_bus.as_ref().and(address),
             accessibility_bus,
             gtk3_places: RememberedPlaces::default(),
             true_places: TruePlaces::default(),

@@ -1,14 +1,14 @@
 //! The blocking interface to a desktop's accessibility bus.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use atspi::{Role, State};
 use handrail_contract::Reason;
 use handrail_desktop::{
     Accessibility, Alignment, CellRange, DatePart, Deadline, DrainStatus, Element, ElementAction, Handle,
-    Hit, Layout, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree, TreeQuery,
+    Hit, Layout, PanelText, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree, TreeQuery,
     TreeScope, Truncation, Window, WindowKey, tree_text,
 };
 use parking_lot::Mutex;
@@ -18,6 +18,7 @@ use crate::apps::{Apps, Toolkit, is_libreoffice};
 use crate::calls::CallContext;
 use crate::chromium::{self, Page};
 use crate::dbus::{ACCESSIBLE, until_deadline};
+use crate::panel::{PanelContent, PanelPublisher};
 use crate::scroll::{self, Scroll};
 use crate::top_level::WindowRoots;
 use crate::wayland::{TreeWindow, WindowLister};
@@ -41,6 +42,8 @@ pub struct Atspi {
     pages: Mutex<HashMap<WindowKey, Vec<Page>>>,
     /// The windows for which a tree has been looked for in vain.
     windows_without_tree: Mutex<HashSet<WindowKey>>,
+    /// It is started when there first is a panel.
+    panel: OnceLock<PanelPublisher>,
     /// It runs on the callers' threads, and not at all between calls.
     runtime: Runtime,
 }
@@ -66,6 +69,7 @@ impl Atspi {
             window_lister: WindowLister::default(),
             pages: Mutex::default(),
             windows_without_tree: Mutex::default(),
+            panel: OnceLock::new(),
             runtime,
         })
     }
@@ -159,6 +163,12 @@ impl Accessibility for Atspi {
     fn shell_is_locked(&self, deadline: &Deadline) -> bool {
         let Some(session_bus) = &self.apps.session_bus else { return false };
         self.runtime.block_on(until_deadline(deadline, screen_saver::is_active(session_bus))).unwrap_or(false)
+    }
+
+    fn publish_panel(&self, area: Rect, texts: &[PanelText], announce: bool) {
+        let Some(address) = &self.apps.accessibility_address else { return };
+        let publisher = self.panel.get_or_init(|| PanelPublisher::start(address.clone()));
+        publisher.publish(PanelContent { area, texts: texts.to_vec(), announce });
     }
 
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree> {

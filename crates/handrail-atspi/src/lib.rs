@@ -26,6 +26,7 @@ mod locate;
 mod neighbours;
 mod node;
 mod overflow;
+mod panel;
 mod qt_popups;
 mod registry;
 mod rich_text;

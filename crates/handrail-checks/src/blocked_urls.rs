@@ -2,7 +2,7 @@
 
 use handrail_contract::Reason;
 use handrail_core::Policy;
-use handrail_desktop::{Capabilities, Result, Role, Tree, Truncation, Window};
+use handrail_desktop::{Visibility, Capabilities, Result, Role, Tree, Truncation, Window};
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 use wildmatch::WildMatch;
@@ -42,7 +42,7 @@ pub fn addresses_in<'t>(
 ) -> std::result::Result<Vec<&'t str>, UnreadableBrowser> {
     let mut addresses: Vec<&str> =
         tree.elements.iter().filter_map(|element| element.url.as_deref()).collect();
-    if window.minimized || !is_browser(window) {
+    if window.visibility == Visibility::Minimized || !is_browser(window) {
         return Ok(addresses);
     }
     let is_main_window = window.parent.is_none();

@@ -1,6 +1,6 @@
 //! Whether the condition in a step's `expect` holds.
 
-use handrail_desktop::{Element, Layout, WindowKey};
+use handrail_desktop::{WindowKind, Element, Layout, WindowKey};
 
 /// Returns the frontmost window whose title contains `text`, in any case.
 ///
@@ -8,7 +8,7 @@ use handrail_desktop::{Element, Layout, WindowKey};
 pub fn window_titled(layout: &Layout, text: &str) -> Option<WindowKey> {
     let text = text.to_lowercase();
     let window =
-        layout.windows.iter().find(|window| !window.splash && window.title.to_lowercase().contains(&text))?;
+        layout.windows.iter().find(|window| window.kind != WindowKind::Splash && window.title.to_lowercase().contains(&text))?;
     Some(window.key)
 }
 
@@ -31,7 +31,7 @@ mod tests {
 
     #[test]
     fn a_title_matches_in_any_case_and_never_a_splash_screen() {
-        let splash = Window { title: "Office".into(), splash: true, ..window(1, Rect::default()) };
+        let splash = Window { title: "Office".into(), kind: WindowKind::Splash, ..window(1, Rect::default()) };
         let main = Window { title: "Untitled - Office".into(), ..window(2, Rect::default()) };
         assert_eq!(window_titled(&layout(&[&splash, &main]), "office"), Some(main.key));
         assert!(title_holds(&layout(&[&splash]), "office", true));

@@ -1,6 +1,6 @@
 //! Elements and windows for the unit tests.
 
-use handrail_desktop::{Element, Layout, Placement, Rect, Role, Surface, Window, WindowKey};
+use handrail_desktop::{Visibility, WindowKind, Element, Layout, Placement, Rect, Role, Surface, Window, WindowKey};
 
 /// Builds an element that is on screen, at (0, 0), and is 100 pixels square.
 pub fn element(role: Role, name: &str) -> Element {
@@ -18,8 +18,8 @@ pub fn window(handle: u32, frame: Rect) -> Window {
         app: "editor".into(),
         parent: None,
         modal: false,
-        minimized: false,
-        splash: false,
+        visibility: Visibility::Shown,
+        kind: WindowKind::Normal,
         protected: false,
     }
 }

@@ -3,6 +3,7 @@
 //! Each takes what the agent saw, or what is on the screen now, and returns a verdict. None reads a desktop or a clock.
 
 pub mod aim;
+pub mod blind_spots;
 pub mod blocked_urls;
 pub mod dates;
 pub mod expect;

@@ -3,7 +3,7 @@
 //! An agent must not approve its own calls, use the console, or answer the system's questions to the owner.
 
 use handrail_contract::Reason;
-use handrail_desktop::{Layout, Point, Rect, Result, Surface, Window};
+use handrail_desktop::{Element, Role, Layout, Point, Rect, Result, Surface, Window};
 
 /// Parts of the application names of windows that ask for the system's own permissions and secrets.
 #[rustfmt::skip]
@@ -51,6 +51,11 @@ impl OffLimits<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether the tree of a shell's window shows a dialog. GNOME's shell draws the system's permission dialogs itself.
+pub fn shows_shell_dialog(elements: &[Element]) -> bool {
+    elements.iter().any(|element| element.role == Role::Dialog)
 }
 
 #[cfg(test)]

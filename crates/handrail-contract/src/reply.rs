@@ -90,7 +90,7 @@ record!(
         cleanup: Cleanup,
         /// The machines on which a session can be started.
         machines: Vec<Machine>,
-        /// The applications that an isolated desktop can run.
+        /// The applications that an isolated desktop can run or, in the status of an attached session, the owner's.
         apps: Vec<App>,
         /// The sessions that the caller may see.
         sessions: Vec<SessionSummary>,
@@ -225,7 +225,12 @@ record!(
         bounds: [i32; 4],
         /// The window that this dialog blocks.
         modal_for: String,
+        /// It is not on the screen. The focus action brings it there.
         minimized: bool,
+        /// It is on a workspace that is not showing. It is then `minimized` too.
+        other_workspace: bool,
+        /// It is a part of the desktop's shell, such as a panel, a launcher or an overview.
+        shell: bool,
     }
 );
 
@@ -266,7 +271,7 @@ record!(
 );
 
 record!(
-    /// An application that an isolated desktop can run.
+    /// An application that can be launched.
     App {
         name: String,
         /// What to pass as `app`.

@@ -99,7 +99,7 @@ impl ActionKind {
     pub fn least_access(self) -> Access {
         match self {
             Self::Wait => Access::Observe,
-            Self::Press | Self::AppendText | Self::Select | Self::Menu | Self::Focus | Self::SetValue => {
+            Self::Press | Self::AppendText | Self::Select | Self::Menu | Self::Focus | Self::SetValue | Self::Launch => {
                 Access::Semantic
             }
             _ => Access::Full,

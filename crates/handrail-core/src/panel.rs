@@ -5,6 +5,7 @@ use handrail_contract::Reason;
 use crate::consent::ConsentAnswer;
 use crate::geometry::Monitor;
 use crate::ids::{SessionId, Time};
+use crate::record::is_final_stop;
 use crate::rules::Rules;
 
 /// Something on the panel that can be clicked.
@@ -15,6 +16,10 @@ pub enum PanelButton {
     Stop,
     /// The check box that shares this monitor.
     Monitor(Monitor),
+    /// Lets the client of a stopped session ask for a new one.
+    LetAskAgain,
+    /// Takes away the card that offers that. The rules have no part in it.
+    Dismiss,
 }
 
 impl PanelButton {
@@ -22,7 +27,7 @@ impl PanelButton {
     pub fn grants(&self) -> bool {
         !matches!(
             self,
-            Self::Pause | Self::Stop | Self::Answer(ConsentAnswer::Deny | ConsentAnswer::DenyInput)
+            Self::Pause | Self::Stop | Self::Dismiss | Self::Answer(ConsentAnswer::Deny | ConsentAnswer::DenyInput)
         )
     }
 }
@@ -63,7 +68,17 @@ impl Rules {
             PanelButton::Pause => self.handle_pause(id, Reason::UserPaused),
             PanelButton::Answer(answer) => self.handle_answer(now, id, *answer),
             PanelButton::Monitor(monitor) => self.toggle_monitor(id, monitor),
+            PanelButton::LetAskAgain if self.is_client_stopped(id) => self.handle_resume(now, Some(id)),
+            PanelButton::LetAskAgain | PanelButton::Dismiss => {}
         }
+    }
+
+    /// Whether a session was stopped for good, and its client may start nothing until the owner lets it.
+    pub fn is_client_stopped(&self, id: &SessionId) -> bool {
+        self.sessions.get(id).is_some_and(|session| {
+            is_final_stop(session.record.state_reason)
+                && session.callers().any(|caller| self.tombstones.contains(&caller.origin_tombstone()))
+        })
     }
 
     /// Ticks or unticks a monitor, while the owner is being asked to choose.

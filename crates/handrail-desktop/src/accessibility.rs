@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use handrail_contract::Reason;
 
 use crate::{
-    Alignment, AppSpace, Deadline, DrainStatus, Hit, Layout, Permit, Point, Rect, Result, Role, Window,
+    Alignment, AppSpace, Deadline, DrainStatus, Hit, Layout, PanelText, Permit, Point, Rect, Result, Role, Window,
 };
 
 /// The platform's reference to an element. It may be valid only for a short time: see [`Identity`].
@@ -279,6 +279,9 @@ pub trait Accessibility: Send + Sync {
     fn shell_is_locked(&self, _: &Deadline) -> bool {
         false
     }
+
+    /// Offers the panel's text to screen readers. `area` is where the panel is, and `announce` has them speak it now.
+    fn publish_panel(&self, _area: Rect, _: &[PanelText], _announce: bool) {}
 
     /// Reads a window's elements, with those of its popups.
     fn tree(&self, layout: &Layout, window: &Window, query: TreeQuery, deadline: &Deadline) -> Result<Tree>;

@@ -62,6 +62,11 @@ pub trait Input {
     /// Returns whether keys would go to `window`. An answer also shows that everything sent before has reached the display server.
     fn has_focus(&mut self, window: WindowKey) -> Result<bool>;
 
+    /// Returns whether keys would reach no window and no grab, so that only the shell's shortcuts would act on them.
+    fn is_keyboard_free(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Returns the topmost surface at a point, or `None` on the bare desktop.
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>>;
 

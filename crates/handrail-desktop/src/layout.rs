@@ -3,6 +3,9 @@
 use handrail_core::{Point, Rect};
 use serde::{Deserialize, Serialize};
 
+/// The title of a shell's window that has none of its own.
+const SHELL_TITLE: &str = "Desktop shell";
+
 /// Identifies one window of one process. Display servers reuse handles, so the handle alone is not enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct WindowKey {
@@ -30,7 +33,39 @@ pub enum Placement {
     Unknown,
 }
 
-/// A top-level window of an application.
+/// What a window is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WindowKind {
+    #[default]
+    Normal,
+    /// The splash screen of an application that is starting.
+    Splash,
+    /// A part of the desktop's shell, such as a panel, a launcher or an overview. It may have no pixels of its own.
+    Shell,
+}
+
+/// Whether a window is on the screen, or else why it is not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Shown,
+    /// It is minimized, or behind a tab of a tiling window manager.
+    Minimized,
+    OtherWorkspace,
+}
+
+/// Where keys would go while no window is active.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum KeyboardState {
+    #[default]
+    Unknown,
+    /// Nowhere, as on an empty workspace. Only the shell's shortcuts do anything.
+    Free,
+    /// To a program that has grabbed the keyboard, and shows no window.
+    Grabbed,
+}
+
+/// A top-level window of an application, or of the shell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub key: WindowKey,
@@ -43,9 +78,8 @@ pub struct Window {
     pub app: String,
     pub parent: Option<WindowKey>,
     pub modal: bool,
-    pub minimized: bool,
-    /// It is the splash screen of an application that is starting.
-    pub splash: bool,
+    pub visibility: Visibility,
+    pub kind: WindowKind,
     /// The system reserves it for the person, as it does an elevated program's windows and its own permission dialogs.
     pub protected: bool,
 }
@@ -60,18 +94,58 @@ pub struct Popup {
     pub protected: bool,
 }
 
+/// An area in which one of the shell's surfaces takes clicks, whichever windows are there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShellArea {
+    pub area: Rect,
+    pub surface: Surface,
+}
+
 /// The screen's windows at one moment, front to back.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     pub screen: Rect,
     pub windows: Vec<Window>,
     pub popups: Vec<Popup>,
+    /// The areas in which a shell's window lies over all others, as a bar that the compositor draws does.
+    pub shell_areas: Vec<ShellArea>,
+    /// The window that keys would go to. A keyboard grab counts for more than the focus.
     pub active: Option<WindowKey>,
+    pub keyboard: KeyboardState,
     /// `None` where the display server does not say.
     pub cursor: Option<Point>,
 }
 
+impl Visibility {
+    /// Returns the visibility of a window on a system that tells only whether it is minimized.
+    pub fn minimized_if(is_minimized: bool) -> Self {
+        if is_minimized { Self::Minimized } else { Self::Shown }
+    }
+}
+
 impl Window {
+    /// Creates the window that stands for what a shell draws by itself, all over the screen.
+    pub fn shell(key: WindowKey, app: &str, screen: Rect, placement: Placement) -> Self {
+        Self {
+            key,
+            surface: Surface { handle: key.handle, frame: screen },
+            content: screen,
+            placement,
+            title: SHELL_TITLE.into(),
+            app: app.into(),
+            parent: None,
+            modal: false,
+            visibility: Visibility::Shown,
+            kind: WindowKind::Shell,
+            protected: false,
+        }
+    }
+
+    /// Returns whether it is on the screen, covered or not.
+    pub fn is_shown(&self) -> bool {
+        self.visibility == Visibility::Shown
+    }
+
     /// Returns whether its position on the screen is known.
     pub fn is_placed(&self) -> bool {
         self.placement != Placement::Unknown
@@ -91,24 +165,36 @@ impl Layout {
 
     /// Returns the topmost surface at a point. Tooltips do not count, because they vanish when the pointer comes.
     pub fn surface_at(&self, point: Point) -> Option<Surface> {
-        let popups = self.popups.iter().filter(|popup| !popup.tooltip).map(|popup| popup.surface);
-        let windows = self.windows.iter().filter(|window| !window.minimized).map(|window| window.surface);
-        popups.chain(windows).find(|surface| surface.frame.contains(point))
+        let popup = self.popups.iter().find(|popup| !popup.tooltip && popup.surface.frame.contains(point));
+        if !popup.is_some_and(|popup| popup.protected)
+            && let Some(shell) = self.shell_areas.iter().find(|shell| shell.area.contains(point))
+        {
+            return Some(shell.surface);
+        }
+        if let Some(popup) = popup {
+            return Some(popup.surface);
+        }
+        let mut shown = self.windows.iter().filter(|window| window.is_shown()).map(|window| window.surface);
+        shown.find(|surface| surface.frame.contains(point))
     }
 
     /// Returns whether a surface is still shown, with the same position and size.
     pub fn has_surface(&self, surface: Surface) -> bool {
         self.popups.iter().any(|popup| popup.surface == surface)
-            || self.windows.iter().any(|window| window.surface == surface && !window.minimized)
+            || self.windows.iter().any(|window| window.surface == surface && window.is_shown())
     }
 
     /// Returns the window that has this surface handle or, for a popup's handle, the frontmost window of its process.
     pub fn owner_of(&self, surface: u64) -> Option<&Window> {
-        let popup = self.popups.iter().find(|popup| popup.surface.handle == surface);
-        self.windows.iter().find(|window| match popup {
-            Some(popup) => window.key.pid == popup.pid,
-            None => window.surface.handle == surface,
-        })
+        match self.popups.iter().find(|popup| popup.surface.handle == surface) {
+            Some(popup) => self.front_window_of(popup.pid),
+            None => self.windows.iter().find(|window| window.surface.handle == surface),
+        }
+    }
+
+    /// Returns a process's frontmost window, preferring those that are shown.
+    pub fn front_window_of(&self, pid: u32) -> Option<&Window> {
+        self.windows.iter().filter(|window| window.key.pid == pid).min_by_key(|window| !window.is_shown())
     }
 
     /// Returns the modal dialog that keeps input from `window`, if there is one.

@@ -12,6 +12,8 @@ mod change_detector;
 mod classifier;
 mod clipboard;
 mod deadline;
+#[cfg(target_os = "linux")]
+pub mod desktop_entries;
 mod error;
 mod frame;
 mod handle_table;
@@ -20,6 +22,7 @@ mod isolation;
 #[cfg(target_os = "linux")]
 mod keysyms;
 mod labels;
+mod launcher;
 mod layout;
 mod picture;
 mod platform;
@@ -58,13 +61,14 @@ pub use isolation::{
 #[cfg(target_os = "linux")]
 pub use keysyms::to_keysym;
 pub use labels::{name_fields_after_labels, needs_label};
-pub use layout::{Layout, Placement, Popup, Surface, Window, WindowKey};
+pub use launcher::{LaunchedApp, Launcher};
+pub use layout::{KeyboardState, Layout, Placement, Popup, ShellArea, Surface, Visibility, Window, WindowKey, WindowKind};
 pub use picture::encode_png;
 pub use platform::{Connections, GuardianProcess, Platform, ProcessHandle};
 pub use role::Role;
 pub use sandbox_access::{MAX_PORTS, MIN_PORT, SandboxAccess};
 pub use screen::{DrainStatus, Screen};
-pub use seat::{DisplayClaim, HeldInput, InputDevices, Seat, SeatEvent, Topology};
+pub use seat::{DisplayClaim, HeldInput, InputDevices, OUTLINE_COLOUR, OUTLINE_WIDTH, PanelRole, PanelText, Seat, SeatEvent, Topology};
 #[cfg(unix)]
 pub use sockets::Sockets;
 pub use tree_builder::TreeBuilder;

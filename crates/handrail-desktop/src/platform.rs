@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::{
-    Accessibility, Capabilities, Deadline, DisplayAddress, DisplayClaim, Isolation, Result, Screen, Seat,
+    Accessibility, Capabilities, Deadline, DisplayAddress, DisplayClaim, Isolation, Launcher, Result, Screen, Seat,
     SeatEvent,
 };
 
@@ -16,6 +16,8 @@ pub struct Connections {
     pub screen: Arc<dyn Screen>,
     pub seat: Box<dyn Seat>,
     pub accessibility: Arc<dyn Accessibility>,
+    /// `None` on a system where the owner's applications cannot be started.
+    pub launcher: Option<Box<dyn Launcher>>,
 }
 
 /// An operating system's desktops. The host is handed one, so that it names no display server itself.

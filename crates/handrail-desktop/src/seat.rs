@@ -4,6 +4,11 @@ use handrail_contract::Reason;
 
 use crate::{Frame, Monitor, Point, Rect, Result};
 
+/// The colour of the line that [`Seat::show_outline`] draws, as `0xrrggbb`.
+pub const OUTLINE_COLOUR: u32 = 0xff9d00;
+/// The width of that line, in pixels.
+pub const OUTLINE_WIDTH: i32 = 4;
+
 /// The monitors of a screen, and its scale factor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Topology {
@@ -86,6 +91,23 @@ pub enum SeatEvent {
     DisplayLost,
 }
 
+/// What a piece of the panel's text is, to a screen reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PanelRole {
+    Title,
+    Line,
+    Button,
+    CheckBox { is_ticked: bool },
+}
+
+/// One piece of the panel's text, and its area from the panel's top left corner.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PanelText {
+    pub role: PanelRole,
+    pub text: String,
+    pub area: Rect,
+}
+
 /// Reads the state of the owner's screen, and shows the panel that holds the prompt and the indicator.
 pub trait Seat: Send + Sync {
     /// Returns a name that differs for every run of the display server.
@@ -113,6 +135,21 @@ pub trait Seat: Send + Sync {
 
     /// Keeps the panel above everything, or puts it below everything, as under a lock screen.
     fn stack_panel(&self, on_top: bool) -> Result<()>;
+
+    /// Moves the panel's top left corner to a point. Returns false on a system where only the person can move it.
+    fn move_panel(&self, _: Point) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Returns whether the panel can be seen at this moment. Where that cannot be told, it returns true.
+    fn is_panel_visible(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Draws a line around an area, which takes no clicks, or removes that line. Not every system can.
+    fn show_outline(&self, _: Option<Rect>) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The exclusive right to be a display's host, which lasts until it is dropped.

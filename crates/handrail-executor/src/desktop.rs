@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use handrail_checks::shared_monitors::restrict_elements;
 use handrail_contract::{Reason, limits};
 use handrail_core::plan::parse_id;
 use handrail_core::{ObservationId, WindowId};
@@ -111,14 +112,9 @@ impl Desktop {
         }
     }
 
-    /// Returns the sandbox in which programs are launched, and refuses if this is the owner's screen.
-    pub(crate) fn sandbox(&self) -> Result<&dyn Sandbox> {
-        match &self.backend {
-            DesktopBackend::Isolated(sandbox) => Ok(&**sandbox),
-            DesktopBackend::Attached(_) => Err(Reason::UnsupportedOperation.because(
-                "only an isolated desktop launches programs; use a window that is open, or ask the owner to start it",
-            )),
-        }
+    /// Lists the owner's applications that can be launched here. Returns `None` on an isolated desktop, or if none can be.
+    pub fn owner_apps(&self) -> Option<Vec<String>> {
+        Some(self.owner_screen()?.launcher()?.names())
     }
 
     /// Calls `find` whenever the screen changes, until it returns something. Returns `None` if the deadline expires first.
@@ -207,6 +203,9 @@ impl Desktop {
         deadline: &Deadline,
     ) -> Result<Tree> {
         let mut tree = self.accessibility.tree(layout, window, query, deadline)?;
+        if let Some(screen) = self.owner_screen() {
+            restrict_elements(&mut tree.elements, window, &screen.shared_areas());
+        }
         handrail_desktop::name_fields_after_labels(&mut tree.elements);
         if tree.elements.iter().any(|element| element.url.is_some()) {
             self.cache.lock().windows_with_pages.insert(window.key);

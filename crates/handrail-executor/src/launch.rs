@@ -1,39 +1,76 @@
-//! Starts a program on an isolated desktop, and waits for its window.
+//! Starts a program, and waits for its window.
 
 use std::time::{Duration, Instant};
 
-use handrail_contract::Reason;
-use handrail_desktop::{AppState, Deadline, DrainStatus, Layout, Permit, Result, WindowKey};
+use handrail_contract::{Access, Reason};
+use handrail_core::plan::split_command;
+use handrail_desktop::{
+    AppId, AppState, Deadline, DrainStatus, LaunchedApp, Launcher, Layout, Permit, Result, Sandbox, Window, WindowKey,
+    WindowKind,
+};
 
-use crate::desktop::Desktop;
+use crate::desktop::{Desktop, DesktopBackend};
+use crate::ports::OwnerScreen;
 
 /// How long to wait for a window after a clean exit. The program may have asked a running copy of itself to open it.
 const HAND_OVER_TIME: Duration = Duration::from_secs(2);
 
-/// Starts a program, and returns the new window. Any process may show it, because launchers are often scripts.
+/// A program on an isolated desktop.
+struct SandboxedApp<'a>(&'a dyn Sandbox, AppId);
+
+impl LaunchedApp for SandboxedApp<'_> {
+    fn state(&self) -> Result<AppState> {
+        self.0.state_of(self.1)
+    }
+
+    /// Any process may show its window, because launchers are often scripts, and no one else starts programs here.
+    fn owns(&self, _: &Window) -> bool {
+        true
+    }
+}
+
+/// Refuses a launch that can be known to fail. See [`launch`] for what `app` is.
+pub(crate) fn check(desktop: &Desktop, access: Access, app: &str) -> Result<()> {
+    match &desktop.backend {
+        DesktopBackend::Isolated(_) if access < Access::Full => {
+            Err(Reason::AccessDenied.because("launch needs full access on an isolated desktop"))
+        }
+        DesktopBackend::Isolated(_) => split_command(app).map(drop),
+        DesktopBackend::Attached(screen) => find_owner_app(&**screen, app).map(drop),
+    }
+}
+
+/// Starts a program, and returns its window. `app` is a command line or, on the owner's screen, an application's name.
 ///
-/// Returns `None` if the program exits cleanly, or the deadline expires, without one. `on_started` is called as soon as
-/// the program runs.
+/// Returns `None` if the program exits cleanly, or the deadline expires, without a window. `on_started` is called as soon
+/// as the program runs.
 pub fn launch(
     desktop: &Desktop,
     permit: Permit,
-    command: &[String],
+    app: &str,
     deadline: &Deadline,
     on_started: impl FnOnce(),
 ) -> Result<Option<WindowKey>> {
     let before = desktop.screen.layout()?;
-    let sandbox = desktop.sandbox()?;
-    let app = sandbox.launch(permit, command)?;
+    let app: Box<dyn LaunchedApp> = match &desktop.backend {
+        DesktopBackend::Isolated(sandbox) => {
+            Box::new(SandboxedApp(&**sandbox, sandbox.launch(permit, &split_command(app)?)?))
+        }
+        DesktopBackend::Attached(screen) => {
+            let (launcher, name) = find_owner_app(&**screen, app)?;
+            launcher.launch(permit, &name)?
+        }
+    };
     on_started();
 
     let mut window = None;
     let mut exited_at = None;
     desktop.wait_until(deadline, || {
-        window = new_ready_window(desktop, &before, deadline)?;
+        window = new_ready_window(desktop, &before, &*app, deadline)?;
         if window.is_some() {
             return Ok(true);
         }
-        match sandbox.state_of(app)? {
+        match app.state()? {
             AppState::Running => Ok(false),
             AppState::Exited(0) => Ok(exited_at.get_or_insert_with(Instant::now).elapsed() > HAND_OVER_TIME),
             AppState::Exited(status) => Err(Reason::TargetMissing
@@ -43,12 +80,29 @@ pub fn launch(
     Ok(window)
 }
 
-/// Returns a window that is not in `before`, once its application answers.
-fn new_ready_window(desktop: &Desktop, before: &Layout, deadline: &Deadline) -> Result<Option<WindowKey>> {
+/// Returns the owner's launcher, and the exact name of the application that `wanted` names in any case.
+fn find_owner_app<'s>(screen: &'s dyn OwnerScreen, wanted: &str) -> Result<(&'s dyn Launcher, String)> {
+    let Some(launcher) = screen.launcher() else {
+        return Err(Reason::UnsupportedOperation
+            .because("this system's applications cannot be launched; use a window that is open, or ask the owner"));
+    };
+    match launcher.names().into_iter().find(|name| name.to_lowercase() == wanted.trim().to_lowercase()) {
+        Some(name) => Ok((launcher, name)),
+        None => Err(Reason::NotFound
+            .because("on the owner's screen, app is a name from the apps in this session's status, with no arguments")),
+    }
+}
+
+/// Returns a window of the application's that is not in `before`, once the application answers.
+fn new_ready_window(
+    desktop: &Desktop,
+    before: &Layout,
+    app: &dyn LaunchedApp,
+    deadline: &Deadline,
+) -> Result<Option<WindowKey>> {
     let layout = desktop.screen.layout()?;
-    let Some(window) =
-        layout.windows.iter().find(|window| !window.splash && before.window(window.key).is_none())
-    else {
+    let is_new = |window: &&Window| window.kind != WindowKind::Splash && before.window(window.key).is_none();
+    let Some(window) = layout.windows.iter().filter(is_new).find(|window| app.owns(window)) else {
         return Ok(None);
     };
     if desktop.screen.drain(Some(window.key), deadline)? == DrainStatus::Pending {

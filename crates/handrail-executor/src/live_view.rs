@@ -100,7 +100,7 @@ fn job_for(operation: &Operation, layout: &Layout) -> Result<Job> {
         }
         Operation::Type(text) => Ok(Job::Type { window: focused()?, keys: Keystrokes::for_text(text).keys }),
         Operation::Key { chord, repeat, hold } => {
-            Ok(Job::Chord { window: focused()?, keys: chord.clone(), repeat: *repeat, hold: *hold })
+            Ok(Job::Chord { window: Some(focused()?), keys: chord.clone(), repeat: *repeat, hold: *hold })
         }
         _ => Err(Reason::UnsupportedOperation.because("a person's input is keys, and the pointer at points")),
     }

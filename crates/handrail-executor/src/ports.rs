@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use handrail_contract::Refusal;
 use handrail_core::{ObservationId, Permit, Policy, Resource};
-use handrail_desktop::{Deadline, Layout, Rect, Result, WindowKey};
+use handrail_desktop::{Deadline, Launcher, Layout, Rect, Result, WindowKey};
 use handrail_guardian::protocol::{Job, Report};
 
 /// One call's right to see or act on a session, and its way of asking the rules. A Stop, a pause or a cancel revokes it.
@@ -71,7 +71,7 @@ pub trait InputSender: Send + Sync {
 
 /// The owner's screen as one session has it: what the person is doing, and what the agent must keep away from.
 pub trait OwnerScreen: Send + Sync {
-    /// Looks for a lock or a change of monitors that has not been noticed yet, and fences sessions for it.
+    /// Looks for a lock or a change of monitors that has not been noticed yet, or a hidden indicator, and fences sessions for it.
     fn refresh(&self) -> Result<()>;
 
     /// Whether the person holds a key or a button, or has given any input in the last `period`.
@@ -91,4 +91,13 @@ pub trait OwnerScreen: Send + Sync {
 
     /// Returns the processes whose windows are off limits: the service, the client, and the programs that started the client.
     fn off_limits_pids(&self) -> &[u32];
+
+    /// Moves the indicator, which is at `panel`, to where it leaves `area` clear. Returns false if it cannot.
+    fn move_panel_off(&self, panel: Rect, area: Rect) -> Result<bool>;
+
+    /// Shows the owner which control is theirs to use: by its name, and by a line around `area`.
+    fn point_out(&self, name: &str, area: Option<Rect>);
+
+    /// Returns the means to start the owner's applications, on systems that have any.
+    fn launcher(&self) -> Option<&dyn Launcher>;
 }

@@ -63,6 +63,10 @@ impl Input for FakeInput {
         self.call(|state| keyboard_target(state) == Some(window))
     }
 
+    fn is_keyboard_free(&mut self) -> Result<bool> {
+        self.call(|state| state.active.is_none() && !state.is_locked && !state.faults.keyboard_is_grabbed)
+    }
+
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
         self.call(|state| state.layout().surface_at(point))
     }

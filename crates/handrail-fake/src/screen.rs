@@ -44,7 +44,7 @@ impl FakeScreen {
         }
         let layout = state.layout();
         let popups = layout.popups.iter().map(|popup| popup.surface);
-        let windows = layout.windows.iter().filter(|window| !window.minimized).map(|window| window.surface);
+        let windows = layout.windows.iter().filter(|window| window.is_shown()).map(|window| window.surface);
         Ok(popups.chain(windows).rev().collect())
     }
 }

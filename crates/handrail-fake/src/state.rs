@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use handrail_contract::{Key, Reason};
-use handrail_desktop::{
+use handrail_desktop::{Visibility, KeyboardState, 
     Capabilities, Frame, InputCode, InputDevices, KeyCode, Layout, LockState, Monitor, Placement, Point,
     Popup, Rect, Result, Surface, Topology, Window, WindowKey,
 };
@@ -195,7 +195,7 @@ impl State {
 
     /// Brings a window to the front and gives it the focus.
     pub fn activate(&mut self, key: WindowKey) {
-        self.window_mut(key).minimized = false;
+        self.window_mut(key).visibility = Visibility::Shown;
         self.windows.sort_by_key(|window| window.key != key);
         self.active = Some(key);
     }
@@ -306,7 +306,9 @@ impl State {
             screen: self.screen_area(),
             windows: self.windows.iter().map(describe_window).collect(),
             popups,
-            active: self.active,
+            shell_areas: Vec::new(),
+            active: if self.faults.keyboard_is_grabbed { None } else { self.active },
+            keyboard: if self.faults.keyboard_is_grabbed { KeyboardState::Grabbed } else { KeyboardState::Free },
             cursor: Some(self.pointer),
         }
     }
@@ -355,8 +357,8 @@ fn describe_window(window: &FakeWindow) -> Window {
         app: window.app.clone(),
         parent: window.parent,
         modal: window.modal,
-        minimized: window.minimized,
-        splash: window.splash,
+        visibility: window.visibility,
+        kind: window.kind,
         protected: window.protected,
     }
 }

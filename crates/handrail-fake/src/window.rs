@@ -1,6 +1,6 @@
 //! A fake window and its list of elements.
 
-use handrail_desktop::{Point, Popup, Rect, Surface, WindowKey};
+use handrail_desktop::{Visibility, WindowKind, Point, Popup, Rect, Surface, WindowKey};
 
 use crate::element::{FakeElement, unique_id};
 
@@ -20,8 +20,8 @@ pub struct FakeWindow {
     pub frame: Rect,
     pub parent: Option<WindowKey>,
     pub modal: bool,
-    pub minimized: bool,
-    pub splash: bool,
+    pub visibility: Visibility,
+    pub kind: WindowKind,
     /// The system keeps it for the person.
     pub protected: bool,
     /// Whether its application offers an accessibility tree for it.
@@ -43,8 +43,8 @@ impl FakeWindow {
             frame: Rect::new(50, 50, 400, 300),
             parent: None,
             modal: false,
-            minimized: false,
-            splash: false,
+            visibility: Visibility::Shown,
+            kind: WindowKind::Normal,
             protected: false,
             has_tree: true,
             closes_on_request: true,

@@ -29,7 +29,7 @@ pub(crate) fn type_keys(job: &mut RunningJob, window: WindowKey, keys: &[Key]) -
         let mut in_flight = 0;
         for key in &rest[..typable] {
             let codes = resolve_keys(job.input(), &[*key], &bindings)?;
-            press_and_release(job, window, &codes, Duration::ZERO)?;
+            press_and_release(job, Some(window), &codes, Duration::ZERO)?;
             in_flight += 1;
             // Enter and Tab can open a window, which the next focus check must see.
             if in_flight == MAX_KEYS_IN_FLIGHT || matches!(key, Key::Named(_)) {
@@ -47,7 +47,7 @@ pub(crate) fn type_keys(job: &mut RunningJob, window: WindowKey, keys: &[Key]) -
 /// Presses `keys` together in `window`, `repeat` times, holding them for `hold` each time.
 pub(crate) fn press_chord(
     job: &mut RunningJob,
-    window: WindowKey,
+    window: Option<WindowKey>,
     keys: &[Key],
     repeat: u32,
     hold: Duration,
@@ -126,7 +126,7 @@ fn bind_missing_keys(
 /// Presses `codes` if `window` has the focus, holds them for `hold`, and releases them.
 fn press_and_release(
     job: &mut RunningJob,
-    window: WindowKey,
+    window: Option<WindowKey>,
     codes: &[InputCode],
     hold: Duration,
 ) -> Result<()> {
@@ -148,9 +148,13 @@ fn press_and_release(
     job.release(codes)
 }
 
-/// Fails with `focus_changed` unless `window` has the keyboard focus.
-fn check_focus(job: &mut RunningJob, window: WindowKey) -> Result<()> {
-    if job.input().has_focus(window)? { Ok(()) } else { Err(Reason::FocusChanged.into()) }
+/// Fails with `focus_changed` unless keys would go to `window` or, if that is `None`, to no one.
+fn check_focus(job: &mut RunningJob, window: Option<WindowKey>) -> Result<()> {
+    let is_as_aimed = match window {
+        Some(window) => job.input().has_focus(window)?,
+        None => job.input().is_keyboard_free()?,
+    };
+    if is_as_aimed { Ok(()) } else { Err(Reason::FocusChanged.into()) }
 }
 
 /// Waits for the application to handle its input, or sleeps for `fallback` if it has no way to say that it has.

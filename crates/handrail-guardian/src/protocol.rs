@@ -49,7 +49,9 @@ pub enum Job {
     /// Presses `keys` one after another.
     Type { window: WindowKey, keys: Vec<Key> },
     /// Presses `keys` together, `repeat` times, and holds them for `hold` each time.
-    Chord { window: WindowKey, keys: Vec<Key>, repeat: u32, hold: Duration },
+    ///
+    /// With no window, it is a shortcut of the shell's, and is sent only while the keys can reach nothing else.
+    Chord { window: Option<WindowKey>, keys: Vec<Key>, repeat: u32, hold: Duration },
     /// Performs `gesture` at `spot`, with `modifiers` held.
     Pointer { spot: PointerSpot, modifiers: Vec<Key>, gesture: Gesture },
 }

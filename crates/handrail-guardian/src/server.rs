@@ -76,7 +76,8 @@ pub fn serve(
 /// Runs one job to its end, releases what it holds, and returns its report.
 fn run_job(injector: &mut Injector, permit: Permit, number: u64, job: &Job, fence: Deadline) -> Report {
     let window = match job {
-        Job::Type { window, .. } | Job::Chord { window, .. } => Some(*window),
+        Job::Type { window, .. } => Some(*window),
+        Job::Chord { window, .. } => *window,
         Job::Pointer { spot, .. } => spot.window,
     };
     let mut running = RunningJob::start(injector, permit, number, fence, window);

@@ -81,7 +81,7 @@ impl Fixture {
 
     /// Builds a job that presses a chord in the form once.
     fn chord(&self, keys: &[Key], hold: Duration) -> Job {
-        Job::Chord { window: self.form, keys: keys.to_vec(), repeat: 1, hold }
+        Job::Chord { window: Some(self.form), keys: keys.to_vec(), repeat: 1, hold }
     }
 
     /// Builds a job that performs a gesture on an element of the form, where that is at this moment.
@@ -514,7 +514,7 @@ mod keyboard {
         let fixture = Fixture::new();
         fixture.desktop.update(|state| state.locks.group = 1);
         let keys = vec![CONTROL, Key::Char('z')];
-        let report = fixture.run(Job::Chord { window: fixture.form, keys, repeat: 3, hold: Duration::ZERO });
+        let report = fixture.run(Job::Chord { window: Some(fixture.form), keys, repeat: 3, hold: Duration::ZERO });
         assert_eq!(report.sent, 3);
         assert_eq!(fixture.events(), vec![Event::Key { key: Key::Char('z'), modifiers: vec![CONTROL] }; 3]);
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_contract::{
+use handrail_contract::{Access, App, 
     ActRequest, ActionKind, DesktopKind, LimitKind, Machine as MachineSummary, ObserveRequest, Reason,
     Refusal, Reply, SessionOp, SessionRequest, SessionState, ToolRequest as _, limits,
 };
@@ -24,7 +24,7 @@ use crate::export::save_export;
 use crate::lease::CallLease;
 use crate::machine::Machine;
 use crate::sessions::Sessions;
-use crate::start::{SessionStarter, describe_grant};
+use crate::start::{SessionStarter, describe_grant, note_pending_answer};
 use crate::transfer::{FileReader, FileTransfers, FileWriter};
 use crate::vendor_calls::{CallOutcome, PicturePolicy, VendorCall, VendorCallRunner};
 
@@ -157,13 +157,21 @@ impl LocalMachine {
             });
         }
         let record = self.sessions.record(&before.id)?;
-        let capabilities = match self.coordinator.desktop(&record.id) {
+        let desktop = self.coordinator.desktop(&record.id);
+        let capabilities = match &desktop {
             Some(desktop) => desktop.executor.capabilities().clone(),
             None => Capabilities::default(),
         };
         let mut reply = Reply::default();
         describe_grant(&mut reply, &record);
-        reply.capabilities = Some(available_actions(&record, &capabilities));
+        let owner_apps = desktop.and_then(|desktop| desktop.executor.owner_apps());
+        let can_launch = if record.is_attached() { owner_apps.is_some() } else { record.access == Access::Full };
+        reply.capabilities = Some(available_actions(&record, &capabilities, can_launch));
+        // What the owner has installed is told only to a session that they have allowed to act.
+        if record.state == SessionState::Active && record.access >= Access::Semantic {
+            reply.apps = owner_apps.map(|names| names.into_iter().map(app_named).collect());
+        }
+        self.coordinator.read(|rules| note_pending_answer(&mut reply, rules, &record.id));
         reply.receipt = self.coordinator.store.run(move |store| store.last_receipt(&record.id))?;
         Ok(reply)
     }
@@ -280,16 +288,23 @@ impl Machine for LocalMachine {
     }
 }
 
+/// Describes one of the owner's applications, which is launched by its name.
+fn app_named(name: String) -> App {
+    let mut app = App::default();
+    app.command = name.clone();
+    app.name = name;
+    app
+}
+
 /// Lists the actions that a session's access and its desktop both allow.
-fn available_actions(record: &SessionRecord, capabilities: &Capabilities) -> Vec<ActionKind> {
+fn available_actions(record: &SessionRecord, capabilities: &Capabilities, can_launch: bool) -> Vec<ActionKind> {
     let names = &ActRequest::schema()["properties"]["actions"]["items"]["properties"]["action"]["enum"];
     let mut actions: Vec<ActionKind> =
         serde_json::from_value(names.clone()).expect("the schema lists every action");
     actions.retain(|action| {
-        let needs_isolation = *action == ActionKind::Launch;
         action.least_access() <= record.access
             && capabilities.check(*action).is_ok()
-            && !(needs_isolation && record.is_attached())
+            && (can_launch || *action != ActionKind::Launch)
     });
     actions
 }

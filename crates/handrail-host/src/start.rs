@@ -148,8 +148,8 @@ impl SessionStarter {
         let record = self.sessions.record(&id)?;
         let mut reply = Reply::default();
         describe_grant(&mut reply, &record);
+        self.coordinator.read(|rules| note_pending_answer(&mut reply, rules, &id));
         if record.state == SessionState::AwaitingConsent {
-            reply.next = Some(Reason::ConsentRequired.next().into());
             return Ok(reply);
         }
         let lease = CallLease::to_read(&self.coordinator, call, &id)?;
@@ -176,6 +176,20 @@ impl SessionStarter {
             Err(refusal) if refusal.reason == Reason::NotFound => Ok(session.clone()),
             Err(refusal) => Err(refusal),
         }
+    }
+}
+
+/// Says in a reply how to go on waiting, if the owner has a question about this session still to answer.
+pub(crate) fn note_pending_answer(reply: &mut Reply, rules: &Rules, id: &SessionId) {
+    let (Some(record), Some(consent)) = (rules.record(id), rules.consent(id)) else { return };
+    if record.state == SessionState::AwaitingConsent {
+        reply.next = Some(Reason::ConsentRequired.next().into());
+    } else if record.state == SessionState::Active && consent.is_asking(record) {
+        reply.next = Some(
+            "The owner has allowed viewing, and has not yet answered whether you may act. \
+             Call status with wait_ms to wait for that."
+                .into(),
+        );
     }
 }
 

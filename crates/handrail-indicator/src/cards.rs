@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use handrail_contract::{Access, Reason, SessionState};
+use handrail_contract::{Access, Reason, SessionState, limits};
 use handrail_core::{Consent, ConsentAnswer, PanelButton, Rules, SessionId, Time};
 use handrail_desktop::{Capabilities, Monitor, stop_shortcut};
 
+/// The title of the first question.
+const VIEWING_TITLE: &str = "Handrail: an AI agent asks to see your screen";
 /// How long before consent ends the indicator offers to extend it.
 const RENEWAL_NOTICE: Duration = Duration::from_secs(5 * 60);
 /// The most characters that are shown of a purpose or a name.
@@ -19,6 +21,17 @@ pub struct Requester {
     pub name: String,
     /// What the agent says that it wants to do.
     pub purpose: String,
+    /// The name of the control that it was last refused, because only the person may use it.
+    pub refused_control: String,
+}
+
+/// What the cards say of the screen itself.
+#[derive(Clone, Copy)]
+pub struct ScreenFacts<'a> {
+    pub monitors: &'a [Monitor],
+    pub capabilities: &'a Capabilities,
+    /// The open applications in which the person-only stops cannot work.
+    pub blind_apps: &'a [String],
 }
 
 /// What kind of state a card shows, which sets the colour of its status light.
@@ -42,6 +55,8 @@ pub struct Card {
     pub(crate) tone: Tone,
     pub(crate) title: String,
     pub(crate) lines: Vec<String>,
+    /// It shows a session's state, in two lines. Its height is fixed, so that its buttons stay put as that state changes.
+    pub(crate) is_indicator: bool,
     /// The monitors to choose from, each with whether it is ticked.
     pub(crate) monitors: Vec<(Monitor, bool)>,
     /// Left, middle and right. A button that grants is always on the left, so it never appears where Pause or Stop was.
@@ -50,55 +65,84 @@ pub struct Card {
 
 /// Whether the buttons that grant are the same ones, in the same places.
 pub fn have_same_questions(one: &[Card], other: &[Card]) -> bool {
-    let places =
-        |card: &Card| (card.session.clone(), card.lines.len(), card.monitors.len(), card.buttons[0].clone());
+    let places = |card: &Card| {
+        let wrapped_lines = if card.is_indicator { Vec::new() } else { card.lines.clone() };
+        (card.session.clone(), wrapped_lines, card.monitors.len(), card.buttons[0].clone())
+    };
     one.iter().map(places).eq(other.iter().map(places))
 }
 
 /// Returns a session's cards: one for its state, and a second while it asks for input.
 ///
 /// A session that is not on this machine's screen has none.
-pub fn cards_for(
-    rules: &Rules,
-    now: Time,
-    requester: &Requester,
-    monitors: &[Monitor],
-    capabilities: &Capabilities,
-) -> Vec<Card> {
+pub fn cards_for(rules: &Rules, now: Time, requester: &Requester, screen: ScreenFacts) -> Vec<Card> {
     let Some(record) = rules.record(&requester.session) else { return Vec::new() };
     let Some(consent) = rules.consent(&requester.session) else { return Vec::new() };
     let mut cards = vec![match record.state {
         SessionState::AwaitingConsent if consent.awaits_system_dialog => system_dialog_card(requester),
         SessionState::AwaitingConsent => {
-            viewing_card(requester, consent, capabilities).with_monitors(monitors, consent)
+            viewing_card(requester, consent, screen.capabilities).with_monitors(screen.monitors, consent)
         }
         SessionState::Paused if record.is_choosing_monitors() => {
-            paused_card(requester, record.state_reason, consent).with_monitors(monitors, consent)
+            paused_card(requester, record.state_reason, consent).with_monitors(screen.monitors, consent)
         }
         SessionState::Paused => paused_card(requester, record.state_reason, consent),
         SessionState::Active if consent.needs_person => person_required_card(requester),
         SessionState::Active => {
-            working_card(requester, record.access, minutes_left(consent, now), capabilities)
+            let time_left = consent.consent_ends.map_or(limits::CONSENT, |end| end.saturating_sub(now));
+            working_card(requester, record.access, time_left, screen)
         }
         _ => stopped_card(requester),
     }];
     if record.state == SessionState::Active && consent.is_asking(record) {
-        cards.push(input_card(requester, consent.wanted));
+        cards.push(input_card(requester, consent.wanted, screen.blind_apps));
     }
     cards
 }
 
+/// Returns the card by which the owner can let a client ask again, after its session was stopped.
+pub fn stopped_client_card(requester: &Requester) -> Card {
+    let line = "It cannot ask for your screen again until you let it. It would then still need your consent.";
+    let mut card = Card::indicator(requester, Tone::Waiting, "has been stopped", line);
+    card.buttons = [Some(("Let it ask", PanelButton::LetAskAgain)), Some(("Close", PanelButton::Dismiss)), None];
+    card
+}
+
 impl Card {
-    /// Creates a card whose title is the requester's name followed by `predicate`. It has no buttons yet.
-    fn about(requester: &Requester, tone: Tone, predicate: &str, line: &str) -> Self {
+    /// Creates a card that asks the owner a question. It has no buttons yet.
+    fn question(requester: &Requester, title: &str, lines: Vec<String>) -> Self {
         Self {
             session: requester.session.clone(),
-            tone,
-            title: format!("{} {predicate}", sanitize(&requester.name)),
-            lines: vec![line.to_owned()],
+            tone: Tone::Asking,
+            title: title.into(),
+            lines,
+            is_indicator: false,
             monitors: Vec::new(),
             buttons: [None, None, None],
         }
+    }
+
+    /// Creates a card whose title is the requester's name followed by `predicate`. It has no buttons yet.
+    fn indicator(requester: &Requester, tone: Tone, predicate: &str, line: &str) -> Self {
+        let title = format!("{} {predicate}", sanitize(&requester.name));
+        let lines = vec![purpose_line(requester), line.into()];
+        Self { tone, is_indicator: true, ..Self::question(requester, &title, lines) }
+    }
+
+    /// Returns the card that keeps this one's place after its session has gone.
+    pub(crate) fn ended(&self) -> Self {
+        Self {
+            tone: Tone::Waiting,
+            title: "This session has ended".into(),
+            lines: vec![self.lines[0].clone(), String::new()],
+            buttons: [None, None, None],
+            ..self.clone()
+        }
+    }
+
+    /// Whether this card is worth speaking aloud, after those that were shown before. The time left is not.
+    pub fn is_news_after(&self, shown: &[Card]) -> bool {
+        !shown.iter().any(|old| old.session == self.session && old.title == self.title && old.buttons == self.buttons)
     }
 
     /// Adds a check box for each monitor. While none is ticked, the button that grants is left out.
@@ -115,94 +159,93 @@ impl Card {
 
 /// Returns the first question: whether the agent may see the screen.
 fn viewing_card(requester: &Requester, consent: &Consent, capabilities: &Capabilities) -> Card {
-    let mut card = Card::about(requester, Tone::Asking, "asks to see your screen", &purpose_line(requester));
-    if consent.wanted > Access::Observe {
-        card.lines.push("It cannot act until you allow that too.".into());
-    } else {
-        card.lines.push("It asks only to look.".into());
-    }
+    let scope = if consent.wanted > Access::Observe { "It cannot act until you allow that too." } else { "It asks only to look." };
+    let mut lines = vec![
+        format!("Asked by: {}", sanitize(&requester.name)),
+        purpose_line(requester),
+        format!("{scope} Your consent lasts {} minutes, or until you stop it.", limits::CONSENT.as_secs() / 60),
+    ];
     if !capabilities.locates_windows {
-        card.lines.push("It can read the text of windows on every monitor and workspace.".into());
+        lines.push("It can read the text of windows on every monitor and workspace.".into());
     }
-    card.buttons =
-        [answer("Allow viewing", ConsentAnswer::AllowViewing), None, answer("Deny", ConsentAnswer::Deny)];
+    let mut card = Card::question(requester, VIEWING_TITLE, lines);
+    card.buttons = [answer("Allow viewing", ConsentAnswer::AllowViewing), None, answer("Deny", ConsentAnswer::Deny)];
     card
 }
 
 /// Returns the card that sends the owner on to the system's screen-sharing dialog.
 fn system_dialog_card(requester: &Requester) -> Card {
     let line = "Now choose what to share in the system's dialog.";
-    let mut card = Card::about(requester, Tone::Asking, "asks to see your screen", line);
+    let mut card = Card::question(requester, VIEWING_TITLE, vec![line.into()]);
     card.buttons = [None, None, answer("Deny", ConsentAnswer::Deny)];
     card
 }
 
 /// Returns the second question: whether the agent may send input at this level of access.
-fn input_card(requester: &Requester, wanted: Access) -> Card {
+fn input_card(requester: &Requester, wanted: Access, blind_apps: &[String]) -> Card {
     let (title, warning) = match wanted {
         Access::Full => (
-            "Let it use your mouse and keyboard?",
+            "Let the agent use your mouse and keyboard?",
             "It can then do whatever you can do here, terminals included. \
              Moving the mouse or pressing a key pauses it.",
         ),
         _ => (
-            "Let it press buttons and edit text?",
-            "It can then work your applications' controls. The mouse and the keyboard stay yours.",
+            "Let the agent press buttons and edit text?",
+            "It can then open your applications and work their controls. The mouse and the keyboard stay yours.",
         ),
     };
-    Card {
-        session: requester.session.clone(),
-        tone: Tone::Asking,
-        title: title.into(),
-        lines: vec![purpose_line(requester), warning.into()],
-        monitors: Vec::new(),
-        buttons: [
-            answer("Allow input", ConsentAnswer::AllowInput),
-            answer("View only", ConsentAnswer::DenyInput),
-            None,
-        ],
+    let mut card = Card::question(requester, title, vec![purpose_line(requester), warning.into()]);
+    if wanted == Access::Full {
+        card.lines.extend(blind_warning(blind_apps));
     }
+    card.buttons = [answer("Allow input", ConsentAnswer::AllowInput), answer("View only", ConsentAnswer::DenyInput), None];
+    card
 }
 
-/// Returns the indicator of an active session. It offers to extend a consent that has only `minutes_left`.
-fn working_card(
-    requester: &Requester,
-    access: Access,
-    minutes_left: Option<u64>,
-    capabilities: &Capabilities,
-) -> Card {
-    let (line, extend) = match minutes_left {
-        Some(minutes) => {
-            (format!("Your consent ends in {minutes} min."), answer("Extend", ConsentAnswer::Renew))
-        }
-        None => (advice(capabilities), None),
-    };
-    let mut card = Card::about(requester, Tone::Working, describe_access(access), &line);
+/// Returns the indicator of an active session. It offers to extend a consent that has little time left.
+fn working_card(requester: &Requester, access: Access, time_left: Duration, screen: ScreenFacts) -> Card {
+    // Without the mouse and keyboard, an agent can do nothing in an application that has no tree.
+    let warning = if access == Access::Full { blind_warning(screen.blind_apps) } else { None };
+    let note = warning.unwrap_or_else(|| advice(screen.capabilities));
+    let line = format!("{} min left. {note}", time_left.as_secs().div_ceil(60));
+    let mut card = Card::indicator(requester, Tone::Working, describe_access(access), &line);
+    let extend = if time_left <= RENEWAL_NOTICE { answer("Extend", ConsentAnswer::Renew) } else { None };
     card.buttons = [extend, PAUSE, STOP];
     card
 }
 
 /// Returns the card that asks the owner to do a step that the agent may not.
 fn person_required_card(requester: &Requester) -> Card {
-    let line = "The next step is yours to do: a sign-in, a secret, a payment or a deletion.";
-    let mut card = Card::about(requester, Tone::Waiting, "needs you to step in", line);
+    let control = sanitize(&requester.refused_control);
+    let line = if control.is_empty() {
+        "The next step is yours to do: a sign-in, a secret, a payment or a deletion.".into()
+    } else {
+        format!("If you want it used, use this control yourself: “{control}”")
+    };
+    let mut card = Card::indicator(requester, Tone::Waiting, "needs you to step in", &line);
     card.buttons = [None, PAUSE, STOP];
     card
 }
 
 /// Returns the card of a paused session.
 fn paused_card(requester: &Requester, reason: Option<Reason>, consent: &Consent) -> Card {
-    let mut card = Card::about(requester, Tone::Waiting, "is paused", why_paused(reason));
-    if consent.resume_asked {
-        card.lines.push("You have been asked to resume it.".into());
-    }
+    let request = if consent.resume_asked { " You have been asked to resume it." } else { "" };
+    let mut card = Card::indicator(requester, Tone::Waiting, "is paused", &format!("{}{request}", why_paused(reason)));
     card.buttons = [answer("Resume", ConsentAnswer::Resume), None, STOP];
     card
 }
 
-/// Returns the card of a session that has ended.
+/// Returns the card of a session that is ending.
 fn stopped_card(requester: &Requester) -> Card {
-    Card::about(requester, Tone::Waiting, "has been stopped", "Checking that nothing is held down…")
+    Card::indicator(requester, Tone::Waiting, "has been stopped", "Checking that nothing is held down…")
+}
+
+/// Returns the sentence that says where the person-only stops cannot work, if there is such a place.
+fn blind_warning(apps: &[String]) -> Option<String> {
+    if apps.is_empty() {
+        return None;
+    }
+    Some(format!("Handrail cannot stop payments, sign-ins or deletions in {}.", sanitize(&apps.join(", "))))
 }
 
 /// Returns a button that gives this answer.
@@ -250,15 +293,6 @@ fn why_paused(reason: Option<Reason>) -> &'static str {
     }
 }
 
-/// Returns the minutes of consent that are left, rounded up, once it is time to offer an extension.
-fn minutes_left(consent: &Consent, now: Time) -> Option<u64> {
-    let left = consent.consent_ends?.saturating_sub(now);
-    if left > RENEWAL_NOTICE {
-        return None;
-    }
-    Some(left.as_secs().div_ceil(60))
-}
-
 /// Turns untrusted text into one short paragraph that cannot reorder the words around it or close its own quotes.
 fn sanitize(text: &str) -> String {
     let is_plain = |character: &char| {
@@ -273,154 +307,4 @@ fn sanitize(text: &str) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use handrail_contract::limits;
-    use handrail_core::{Caller, ClickSource, DisplayFacts, Origin, Principal, Rect, SessionRecord};
-
-    use super::*;
-
-    /// The real rules, with one session that has asked for a person's screen.
-    struct Screen {
-        rules: Rules,
-        requester: Requester,
-    }
-
-    /// Returns the screen's only monitor.
-    fn monitor(width: i32) -> Monitor {
-        Monitor { name: "main".into(), area: Rect::new(0, 0, width, 600) }
-    }
-
-    /// Returns the labels of a card's buttons, with an empty one for an empty place.
-    fn labels(card: &Card) -> [&'static str; 3] {
-        card.buttons.clone().map(|slot| slot.map_or("", |(label, _)| label))
-    }
-
-    impl Screen {
-        /// Asks for a session with this access.
-        fn new(access: Access, needs_system_dialog: bool) -> Self {
-            let session = SessionId("s".into());
-            let caller = Caller {
-                principal: Principal::local(),
-                origin: Origin::CommandLine,
-                conversation: None,
-                turn: None,
-            };
-            let record = SessionRecord::new(session.clone(), caller, access);
-            let display = DisplayFacts {
-                attended: true,
-                monitors: vec![monitor(800)],
-                needs_system_dialog,
-                ..DisplayFacts::default()
-            };
-            let mut rules = Rules::new([], true);
-            rules.handle_attach(Time::ZERO, Time::ZERO, record, display).unwrap();
-            Self { rules, requester: Requester { session, name: "Agent".into(), purpose: "Tidy up".into() } }
-        }
-
-        /// Returns a screen whose owner has allowed a session that only looks.
-        fn viewing() -> Self {
-            let mut screen = Self::new(Access::Observe, false);
-            screen.click(PanelButton::Answer(ConsentAnswer::AllowViewing));
-            screen
-        }
-
-        /// Clicks a button as the person.
-        fn click(&mut self, button: PanelButton) {
-            self.rules.handle_panel_click(Time::ZERO, &self.requester.session, &button, ClickSource::Person);
-        }
-
-        /// Returns the cards, and checks that only the left button of each grants.
-        fn cards_at(&self, now: Time) -> Vec<Card> {
-            let cards =
-                cards_for(&self.rules, now, &self.requester, &[monitor(800)], &Capabilities::default());
-            for card in &cards {
-                assert!(card.buttons[1..].iter().flatten().all(|(_, button)| !button.grants()), "{card:?}");
-            }
-            cards
-        }
-
-        /// Returns the only card.
-        fn card(&self) -> Card {
-            let mut cards = self.cards_at(Time::ZERO);
-            assert_eq!(cards.len(), 1, "{cards:?}");
-            cards.remove(0)
-        }
-    }
-
-    #[test]
-    fn viewing_is_asked_for_first_and_input_second() {
-        let mut screen = Screen::new(Access::Full, false);
-        let prompt = screen.card();
-        assert_eq!(prompt.title, "Agent asks to see your screen");
-        assert_eq!(prompt.lines, ["It says: “Tidy up”", "It cannot act until you allow that too."]);
-        assert_eq!(labels(&prompt), ["Allow viewing", "", "Deny"]);
-
-        screen.click(PanelButton::Answer(ConsentAnswer::AllowViewing));
-        let cards = screen.cards_at(Time::ZERO);
-        assert_eq!(cards[0].title, "Agent can see your screen");
-        assert_eq!(labels(&cards[0]), ["", "Pause", "Stop"]);
-        assert!(cards[1].lines[1].contains("terminals included"));
-        assert_eq!(labels(&cards[1]), ["Allow input", "View only", ""]);
-        assert!(!have_same_questions(&[prompt], &cards));
-
-        screen.click(PanelButton::Answer(ConsentAnswer::AllowInput));
-        assert_eq!(screen.card().title, "Agent can control this screen");
-    }
-
-    #[test]
-    fn viewing_cannot_be_allowed_with_no_monitor_ticked() {
-        let mut screen = Screen::new(Access::Observe, false);
-        assert_eq!(screen.card().monitors, [(monitor(800), true)]);
-        screen.click(PanelButton::Monitor(monitor(800)));
-        assert_eq!(screen.card().monitors, [(monitor(800), false)]);
-        assert_eq!(labels(&screen.card()), ["", "", "Deny"]);
-    }
-
-    #[test]
-    fn only_deny_is_offered_while_the_system_s_dialog_is_open() {
-        let mut screen = Screen::new(Access::Observe, true);
-        screen.click(PanelButton::Answer(ConsentAnswer::AllowViewing));
-        assert_eq!(labels(&screen.card()), ["", "", "Deny"]);
-        assert!(screen.card().monitors.is_empty());
-    }
-
-    #[test]
-    fn a_paused_session_offers_resume_and_a_stopped_one_nothing() {
-        let mut screen = Screen::viewing();
-        screen.click(PanelButton::Pause);
-        screen.rules.handle_resume(Time::ZERO, None);
-        assert_eq!(
-            screen.card().lines,
-            ["It sees nothing until you resume.", "You have been asked to resume it."]
-        );
-        assert_eq!(labels(&screen.card()), ["Resume", "", "Stop"]);
-        assert!(screen.card().monitors.is_empty());
-
-        screen.click(PanelButton::Stop);
-        assert_eq!(screen.card().title, "Agent has been stopped");
-        assert_eq!(labels(&screen.card()), ["", "", ""]);
-    }
-
-    #[test]
-    fn a_larger_monitor_brings_the_choice_of_monitors_back() {
-        let mut screen = Screen::viewing();
-        screen.rules.handle_topology_change(&screen.requester.session, &[monitor(1_000)]);
-        assert_eq!(screen.card().lines, ["Your monitors changed. Choose what it may see."]);
-        assert_eq!(screen.card().monitors.len(), 1);
-    }
-
-    #[test]
-    fn extend_is_offered_only_near_the_end_of_consent() {
-        let screen = Screen::viewing();
-        assert_eq!(labels(&screen.card()), ["", "Pause", "Stop"]);
-        let cards = screen.cards_at(limits::CONSENT - Duration::from_secs(61));
-        assert_eq!(cards[0].lines, ["Your consent ends in 2 min."]);
-        assert_eq!(labels(&cards[0]), ["Extend", "Pause", "Stop"]);
-    }
-
-    #[test]
-    fn a_purpose_cannot_close_its_quotes_reorder_text_or_run_on() {
-        assert_eq!(sanitize("a”\n\n\u{202e}b"), "a' b");
-        assert_eq!(sanitize(&"x".repeat(500)), format!("{}…", "x".repeat(PURPOSE_CHARS)));
-    }
-}
+mod tests;

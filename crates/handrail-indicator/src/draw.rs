@@ -1,11 +1,12 @@
 //! Draws the cards into one pixel buffer with hit areas. A platform only shows that, and reports clicks.
 
-use cosmic_text::{Align, Attrs, Buffer, Family, FontSystem, Metrics, Shaping, SwashCache, Weight};
+use cosmic_text::{Align, Attrs, Buffer, Ellipsize, EllipsizeHeightLimit, Family, FontSystem, Metrics, Shaping, SwashCache, Weight};
 use handrail_core::{PanelButton, SessionId};
-use handrail_desktop::{Frame, Rect};
+use handrail_desktop::{Frame, Monitor, PanelRole, PanelText, Rect};
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::cards::{Card, Tone};
+use crate::cards::{Card, Tone};
+use crate::monitor_names;
 
 /// A colour's red, green and blue.
 type Rgb = [u8; 3];
@@ -18,6 +19,8 @@ const GRANT: Rgb = [0x1a, 0x7f, 0x4b];
 const NOT_YET: Rgb = [0x2b, 0x45, 0x3e];
 const NEUTRAL: Rgb = [0x46, 0x4f, 0x66];
 const REFUSE: Rgb = [0xc4, 0x30, 0x38];
+/// The colour of the button that lets a stopped client ask again, which allows nothing by itself.
+const LET_ASK: Rgb = [0x5b, 0x4b, 0xc4];
 const TICK: Rgb = [0x2f, 0x6f, 0xdd];
 
 // In pixels at a scale of 1.
@@ -27,6 +30,8 @@ const GAP: f32 = 6.0;
 const BUTTON_HEIGHT: f32 = 28.0;
 const BUTTON_WIDTH: f32 = (WIDTH - 2.0 * PADDING - 2.0 * GAP) / 3.0;
 const MONITOR_ROW: f32 = 22.0;
+/// How many rows of text each of an indicator's lines has.
+const INDICATOR_ROWS: [usize; 2] = [1, 2];
 /// The height that is set aside for each card, which is more than any needs. The picture is cut to what was drawn.
 const ROOM_PER_CARD: f32 = 600.0;
 
@@ -42,6 +47,27 @@ pub struct HitArea {
     pub button: PanelButton,
 }
 
+/// The panel's pixels, with what can be clicked and what can be read in them.
+pub struct Drawing {
+    pub frame: Frame,
+    pub hits: Vec<HitArea>,
+    pub texts: Vec<PanelText>,
+}
+
+/// How a piece of text is drawn.
+#[derive(Clone, Copy)]
+struct TextStyle {
+    size: f32,
+    colour: Rgb,
+    weight: Weight,
+    align: Align,
+    /// The number of rows that it takes, whatever its length. `None` is as many as it needs.
+    rows: Option<usize>,
+}
+
+const TITLE_STYLE: TextStyle = TextStyle { size: 13.0, colour: TEXT, weight: Weight::BOLD, align: Align::Left, rows: None };
+const LINE_STYLE: TextStyle = TextStyle { size: 12.0, colour: MUTED, weight: Weight::NORMAL, ..TITLE_STYLE };
+
 /// Draws the panel. It keeps the fonts and the rendered glyphs between drawings.
 pub struct Painter {
     fonts: FontSystem,
@@ -54,6 +80,7 @@ struct Canvas<'a> {
     pixels: Pixmap,
     scale: f32,
     hits: Vec<HitArea>,
+    texts: Vec<PanelText>,
     is_armed: bool,
 }
 
@@ -77,10 +104,10 @@ impl Painter {
         Ok(Self { fonts, glyphs: SwashCache::new() })
     }
 
-    /// Draws the cards one below the other, and returns the pixels with their clickable areas.
+    /// Draws the cards one below the other.
     ///
     /// Buttons that grant are drawn dim, and have no hit area, until `is_armed`.
-    pub fn paint(&mut self, cards: &[Card], is_armed: bool, scale: f32) -> (Frame, Vec<HitArea>) {
+    pub fn paint(&mut self, cards: &[Card], is_armed: bool, scale: f32) -> Drawing {
         let blank = |height: f32| {
             Pixmap::new((WIDTH * scale) as u32, (height * scale) as u32).expect("the panel has a size")
         };
@@ -89,6 +116,7 @@ impl Painter {
             pixels: blank(ROOM_PER_CARD * cards.len() as f32),
             scale,
             hits: Vec::new(),
+            texts: Vec::new(),
             is_armed,
         };
         canvas.pixels.fill(colour(BACKGROUND));
@@ -117,7 +145,7 @@ impl Painter {
             .chunks(4)
             .flat_map(|pixel| [pixel[2], pixel[1], pixel[0], pixel[3]])
             .collect();
-        (Frame { area, pixels }, canvas.hits)
+        Drawing { frame: Frame { area, pixels }, hits: canvas.hits, texts: canvas.texts }
     }
 }
 
@@ -133,21 +161,18 @@ impl Canvas<'_> {
         self.fill([0.0, top, WIDTH, 1.0], 0.0, EDGE);
         let mut y = top + PADDING - 2.0;
         self.fill([PADDING, y + 4.0, 10.0, 10.0], 5.0, light);
-        y += self.text(&card.title, [PADDING + 17.0, y, inner - 17.0, 13.0], TEXT, Weight::BOLD, Align::Left)
-            + 3.0;
-        for line in &card.lines {
-            y += self.text(line, [PADDING, y, inner, 12.0], MUTED, Weight::NORMAL, Align::Left) + 3.0;
+        let title_style = TextStyle { rows: card.is_indicator.then_some(1), ..TITLE_STYLE };
+        y += self.text(PanelRole::Title, &card.title, [PADDING + 17.0, y, inner - 17.0], title_style) + 3.0;
+        for (index, line) in card.lines.iter().enumerate() {
+            let style = TextStyle { rows: card.is_indicator.then(|| INDICATOR_ROWS[index]), ..LINE_STYLE };
+            y += self.text(PanelRole::Line, line, [PADDING, y, inner], style) + 3.0;
         }
+        let all_monitors: Vec<Monitor> = card.monitors.iter().map(|(monitor, _)| monitor.clone()).collect();
         for (monitor, is_ticked) in &card.monitors {
             self.check_box([PADDING, y + 3.0, 16.0, 16.0], *is_ticked);
-            let label = format!("Monitor {}, {}×{}", monitor.name, monitor.area.width, monitor.area.height);
-            self.text(
-                &label,
-                [PADDING + 24.0, y + 3.0, inner - 24.0, 12.0],
-                TEXT,
-                Weight::NORMAL,
-                Align::Left,
-            );
+            let role = PanelRole::CheckBox { is_ticked: *is_ticked };
+            let label = monitor_names::label(monitor, &all_monitors);
+            self.text(role, &label, [PADDING + 24.0, y + 3.0, inner - 24.0], TextStyle { colour: TEXT, ..LINE_STYLE });
             self.add_hit([PADDING, y, inner, MONITOR_ROW], card, PanelButton::Monitor(monitor.clone()));
             y += MONITOR_ROW;
         }
@@ -162,13 +187,15 @@ impl Canvas<'_> {
             let Some((label, button)) = slot.clone() else { continue };
             let place = [PADDING + column as f32 * (BUTTON_WIDTH + GAP), y, BUTTON_WIDTH, BUTTON_HEIGHT];
             let (face, ink) = match column {
+                0 if self.is_armed && button == PanelButton::LetAskAgain => (LET_ASK, TEXT),
                 0 if self.is_armed => (GRANT, TEXT),
                 0 => (NOT_YET, MUTED),
                 1 => (NEUTRAL, TEXT),
                 _ => (REFUSE, TEXT),
             };
             self.fill(place, 6.0, face);
-            self.text(label, [place[0], y + 6.0, BUTTON_WIDTH, 12.0], ink, Weight::BOLD, Align::Center);
+            let style = TextStyle { colour: ink, weight: Weight::BOLD, align: Align::Center, ..LINE_STYLE };
+            self.text(PanelRole::Button, label, [place[0], y + 6.0, BUTTON_WIDTH], style);
             if self.is_armed || !button.grants() {
                 self.add_hit(place, card, button);
             }
@@ -244,20 +271,19 @@ impl Canvas<'_> {
         }
     }
 
-    /// Draws wrapped text, and returns its height. The height of `place` is the font's size.
-    fn text(
-        &mut self,
-        text: &str,
-        place: Place,
-        [red, green, blue]: Rgb,
-        weight: Weight,
-        align: Align,
-    ) -> f32 {
-        let [left, top, width, size] = place.map(|length| length * self.scale);
+    /// Draws wrapped text at a place, which is given as its left, top and width. Returns the text's height.
+    fn text(&mut self, role: PanelRole, text: &str, place: [f32; 3], style: TextStyle) -> f32 {
+        let [left, top, width] = place.map(|length| length * self.scale);
+        let TextStyle { colour: [red, green, blue], weight, align, rows, .. } = style;
+        let size = style.size * self.scale;
         let Painter { fonts, glyphs } = &mut *self.painter;
         let line_height = (size * 1.35).round();
         let mut buffer = Buffer::new(fonts, Metrics::new(size, line_height));
         buffer.set_size(Some(width), None);
+        if let Some(limit) = rows.map(EllipsizeHeightLimit::Lines) {
+            // A title ends in what the agent can do, which must not be cut.
+            buffer.set_ellipsize(if role == PanelRole::Title { Ellipsize::Middle(limit) } else { Ellipsize::End(limit) });
+        }
         buffer.set_text(
             text,
             &Attrs::new().family(Family::SansSerif).weight(weight),
@@ -282,7 +308,10 @@ impl Canvas<'_> {
                 self.pixels.fill_rect(dot, &paint, Transform::identity(), None);
             }
         });
-        buffer.layout_runs().count() as f32 * line_height / self.scale
+        let height = rows.unwrap_or_else(|| buffer.layout_runs().count()) as f32 * line_height;
+        let area = Rect::new(left as i32, top as i32, width as i32, height as i32);
+        self.texts.push(PanelText { role, text: text.into(), area });
+        height / self.scale
     }
 }
 

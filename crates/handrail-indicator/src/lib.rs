@@ -5,6 +5,9 @@
 
 mod cards;
 mod draw;
+mod monitor_names;
+mod placement;
 
-pub use cards::{Card, Requester, cards_for, have_same_questions};
-pub use draw::{HitArea, Painter};
+pub use cards::{Card, Requester, ScreenFacts, cards_for, have_same_questions, stopped_client_card};
+pub use draw::{Drawing, HitArea, Painter};
+pub use placement::{arrange, first_place, place_clear_of};

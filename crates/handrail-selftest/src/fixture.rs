@@ -45,7 +45,7 @@ impl<'a> Fixture<'a> {
         let fresh_name =
             format!("x_{}_{:?}", std::process::id(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
         let capabilities = platform.capabilities(&display).map_err(describe_refusal)?;
-        let Connections { screen, seat, accessibility } =
+        let Connections { screen, seat, accessibility, .. } =
             platform.connect(&display, &fresh_name, on_event, &step_deadline()).map_err(describe_refusal)?;
         require(!seat.is_locked().map_err(describe_refusal)?, "the screen is locked")?;
         if !capabilities.captures_without_dialog {

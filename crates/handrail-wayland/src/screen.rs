@@ -47,7 +47,7 @@ impl WaylandScreen {
     fn capture_sample(&self) -> Option<Frame> {
         let monitors = self.outputs.read().ok()?;
         let screen = monitors.screen();
-        let active = self.windows.active_frame(monitors.scale).and_then(|frame| frame.intersection(screen));
+        let active = self.windows.active_frame(&monitors).and_then(|frame| frame.intersection(screen));
         self.capture_frame(&monitors, active.unwrap_or(screen)).ok()
     }
 }
@@ -61,12 +61,11 @@ impl Screen for WaylandScreen {
             tooltip: false,
             protected: true,
         });
-        Ok(Layout {
-            screen: monitors.screen(),
-            popups: panel.into_iter().collect(),
-            cursor: self.capture_source.cursor(&monitors),
-            ..self.windows.list(monitors.scale)?
-        })
+        let mut layout = self.windows.list(&monitors)?;
+        layout.screen = monitors.screen();
+        layout.popups.splice(..0, panel);
+        layout.cursor = layout.cursor.or_else(|| self.capture_source.cursor(&monitors));
+        Ok(layout)
     }
 
     fn capture(&self, area: Rect) -> Result<Capture> {
@@ -107,7 +106,7 @@ impl Screen for WaylandScreen {
     }
 
     fn place(&self, _: Permit, window: &Window, frame: Rect) -> Result<()> {
-        self.windows.place(window, frame)
+        self.windows.place(window, frame, &self.outputs.read()?)
     }
 
     fn close(&self, _: Permit, window: &Window) -> Result<()> {

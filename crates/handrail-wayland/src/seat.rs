@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use handrail_desktop::{Capabilities, Frame, HeldInput, Result, Seat, SeatEvent, Topology};
+use handrail_desktop::{Capabilities, Frame, HeldInput, Point, Rect, Result, Seat, SeatEvent, Topology};
 
 use crate::connection::Connection;
+use crate::kwin::KwinScript;
+use crate::outline::Outline;
 use crate::panel::PANEL_HANDLE;
 use crate::screen::WaylandScreen;
 use crate::seat_events::SeatEventSender;
@@ -17,6 +19,9 @@ pub(crate) struct WaylandSeat {
     pub screen: Arc<WaylandScreen>,
     pub connection: Arc<Connection>,
     pub events: SeatEventSender,
+    pub outline: Outline,
+    /// The script that says whether the panel can be seen, under KWin.
+    pub kwin: Option<Arc<KwinScript>>,
 }
 
 impl Seat for WaylandSeat {
@@ -69,12 +74,25 @@ impl Seat for WaylandSeat {
         // A layer is checked in a capture, and the portal may show other monitors than the panel's, or none yet.
         let can_check = !self.capabilities.keeps_panel_on_top || self.capabilities.captures_without_dialog;
         if on_top
+            && self.kwin.is_none()
             && can_check
             && panel.check_hidden(&monitors, |area| self.screen.capture_frame(&monitors, area))?
         {
             self.events.send(SeatEvent::PanelHidden);
         }
         Ok(())
+    }
+
+    fn move_panel(&self, corner: Point) -> Result<bool> {
+        self.screen.panel.move_to(corner, &self.screen.outputs.read()?)
+    }
+
+    fn is_panel_visible(&self) -> Result<bool> {
+        self.kwin.as_ref().map_or(Ok(true), |kwin| kwin.shows_panel())
+    }
+
+    fn show_outline(&self, area: Option<Rect>) -> Result<()> {
+        self.outline.show(area, &self.screen.outputs.read()?)
     }
 }
 

@@ -15,7 +15,7 @@ use x11rb::protocol::composite::{ConnectionExt as _, Redirect};
 use x11rb::protocol::shm::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{ConnectionExt as _, Drawable, ImageFormat};
 
-use crate::display::{Display, OrDisplayLost as _, display_lost, optional_reply, reply};
+use crate::display::{Display, OrDisplayLost as _, display_lost, optional_reply, outer_rect, reply};
 
 /// The size of each segment, which holds the largest screen that is supported.
 const MAX_SCREEN_BYTES: u64 = 16_384 * 8_192 * 4;
@@ -73,10 +73,14 @@ impl Capturer {
         area: Rect,
     ) -> Result<Option<Capture>> {
         let Some(area) = area.intersection(surface.frame) else { return Ok(None) };
+        // The pixmap includes any shadow and invisible border.
+        let Some(geometry) = optional_reply(display.conn.get_geometry(surface.handle as u32))? else {
+            return Ok(None);
+        };
         // A resize gives the window a new pixmap, so it is named afresh each time.
         let pixmap = display.conn.generate_id().or_display_lost()?;
         display.conn.composite_name_window_pixmap(surface.handle as u32, pixmap).or_display_lost()?;
-        let capture = self.get_image(display, pixmap, surface.frame, area);
+        let capture = self.get_image(display, pixmap, outer_rect(&geometry), area);
         display.conn.free_pixmap(pixmap).or_display_lost()?;
         capture
     }

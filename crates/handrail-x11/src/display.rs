@@ -13,6 +13,7 @@ use x11rb::connection::Connection as _;
 use x11rb::cookie::Cookie;
 use x11rb::errors::{ConnectionError, ReplyError};
 use x11rb::protocol::Event;
+use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _, QueryClientIdsReply};
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask, GetGeometryReply,
     GetPropertyReply, Window, WindowClass,
@@ -22,6 +23,7 @@ use x11rb::utils::RawFdContainer;
 use x11rb::x11_utils::TryParse;
 
 use crate::address;
+use crate::overlay::OverlayCache;
 
 /// After this long without an answer the server counts as lost.
 pub(crate) const REPLY_TIMEOUT: Duration = Duration::from_secs(4);
@@ -39,6 +41,9 @@ x11rb::atom_manager! {
         _NET_WM_NAME, _NET_WM_PING,
         _NET_WM_STATE, _NET_WM_STATE_HIDDEN, _NET_WM_STATE_MODAL, _NET_WM_STATE_FULLSCREEN,
         _NET_WM_STATE_MAXIMIZED_HORZ, _NET_WM_STATE_MAXIMIZED_VERT,
+        _NET_CURRENT_DESKTOP, _NET_DESKTOP_VIEWPORT, _NET_WM_DESKTOP, _NET_WM_CM_S0, _GTK_FRAME_EXTENTS,
+        _HANDRAIL_ECHO, _HANDRAIL_WINDOW, _XSETTINGS_S0, _XSETTINGS_SETTINGS, I3_SOCKET_PATH,
+        _NET_WM_WINDOW_TYPE_DESKTOP, _NET_WM_WINDOW_TYPE_DOCK, _NET_WM_WINDOW_TYPE_NOTIFICATION,
         _NET_WM_WINDOW_TYPE, _NET_WM_WINDOW_TYPE_SPLASH, _NET_WM_WINDOW_TYPE_TOOLTIP,
     }
 }
@@ -122,6 +127,11 @@ pub(crate) fn reply_text(pending: PendingReply<'_, GetPropertyReply>) -> Result<
     Ok(String::from_utf8_lossy(&property.value).into_owned())
 }
 
+/// Waits for the reply to [`Display::request_pid`]. Returns 0 if the server does not know the process.
+pub(crate) fn reply_pid(pending: PendingReply<'_, QueryClientIdsReply>) -> Result<u32> {
+    Ok(optional_reply(pending)?.and_then(|reply| reply.ids.first()?.value.first().copied()).unwrap_or(0))
+}
+
 /// Returns a window's rectangle in its parent, with its border.
 pub(crate) fn outer_rect(geometry: &GetGeometryReply) -> Rect {
     let with_border = |inner: u16| i32::from(inner) + 2 * i32::from(geometry.border_width);
@@ -143,6 +153,7 @@ pub(crate) struct Display {
     pub conn: Connection,
     pub root: Window,
     pub atoms: Atoms,
+    overlay: OverlayCache,
 }
 
 impl Display {
@@ -161,7 +172,7 @@ impl Display {
             .map_err(|error| cannot_connect(address, error))?;
         let root = conn.setup().roots.first().ok_or_else(display_lost)?.root;
         let atoms = Atoms::new(&conn).or_display_lost()?.reply().or_display_lost()?;
-        Ok(Self { conn, root, atoms })
+        Ok(Self { conn, root, atoms, overlay: OverlayCache::default() })
     }
 
     /// Returns a guard that shuts this connection down, for one that a thread of its own waits on.
@@ -181,6 +192,37 @@ impl Display {
     /// Requests a window's property, of any type.
     pub fn property(&self, window: Window, name: impl Into<Atom>) -> PendingReply<'_, GetPropertyReply> {
         self.conn.get_property(false, window, name, AtomEnum::ANY, 0, MAX_PROPERTY_WORDS)
+    }
+
+    /// Asks the server which process owns a window. `_NET_WM_PID` is not used, because it is only the application's claim.
+    pub fn request_pid(&self, client: Window) -> PendingReply<'_, QueryClientIdsReply> {
+        self.conn.res_query_client_ids(&[ClientIdSpec { client, mask: ClientIdMask::LOCAL_CLIENT_PID }])
+    }
+
+    /// Returns the process that owns a window, or 0 if the server does not know it.
+    pub fn pid_of(&self, window: Window) -> Result<u32> {
+        reply_pid(self.request_pid(window))
+    }
+
+    /// Returns the window by which the window manager announces itself, if one runs.
+    pub fn window_manager(&self) -> Result<Option<Window>> {
+        Ok(reply_words(self.property(self.root, self.atoms._NET_SUPPORTING_WM_CHECK))?.first().copied())
+    }
+
+    /// Returns the window manager's process, or 0 if none is known.
+    pub fn window_manager_pid(&self) -> Result<u32> {
+        self.window_manager()?.map_or(Ok(0), |window| self.pid_of(window))
+    }
+
+    /// Returns the window manager's name, in lower case.
+    pub fn window_manager_name(&self) -> Result<String> {
+        let Some(window) = self.window_manager()? else { return Ok(String::new()) };
+        Ok(reply_text(self.property(window, self.atoms._NET_WM_NAME))?.trim_end_matches('\0').to_lowercase())
+    }
+
+    /// Returns the window above all others in which a compositor draws, if there is one.
+    pub fn overlay(&self) -> Result<Option<Window>> {
+        self.overlay.find(self)
     }
 
     /// Sends the window manager an EWMH client message about `window`.

@@ -2,7 +2,7 @@
 
 use handrail_contract::{Key, Reason};
 use handrail_desktop::{
-    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result,
+    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, KeyboardState, LockState, Permit, Point, Result,
     Stroke, Surface, WindowKey,
 };
 use x11rb::connection::Connection as _;
@@ -13,8 +13,9 @@ use x11rb::protocol::xtest::ConnectionExt as _;
 
 use crate::buttons::{ButtonMap, logical_number};
 use crate::devices::{self, has_bit};
-use crate::display::{Display, OrDisplayLost, optional_reply, outer_rect, reply};
+use crate::display::{Display, OrDisplayLost, reply};
 use crate::keymap::{self, Keymap};
+use crate::layout;
 use crate::watcher::{DamageTracking, EventWatcher};
 
 /// An X display's pointer and keyboard, which the guardian drives through XTEST.
@@ -86,20 +87,28 @@ impl Input for X11Input {
     }
 
     fn has_focus(&mut self, window: WindowKey) -> Result<bool> {
+        let probe = layout::probe_for_grab(&self.display, &self.watcher);
         let focus = reply(self.display.conn.get_input_focus())?.focus;
-        if self.focus != Some((focus, window)) {
-            let inside = self.display.ancestry(focus)?.contains(&(window.handle as xproto::Window));
-            self.focus = if inside { Some((focus, window)) } else { None };
+        if !layout::is_grabbed(probe)? {
+            if self.focus != Some((focus, window)) {
+                let inside = self.display.ancestry(focus)?.contains(&(window.handle as xproto::Window));
+                self.focus = if inside { Some((focus, window)) } else { None };
+            }
+            if self.focus.is_some() {
+                return Ok(true);
+            }
         }
-        Ok(self.focus.is_some())
+        // A menu, a launcher or an overview may have the keyboard, which only the whole layout tells.
+        let active = layout::read(&self.display, &self.watcher)?.active;
+        Ok(active.is_some_and(|active| active.handle == window.handle))
+    }
+
+    fn is_keyboard_free(&mut self) -> Result<bool> {
+        Ok(layout::read(&self.display, &self.watcher)?.keyboard == KeyboardState::Free)
     }
 
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
-        let conn = &self.display.conn;
-        let root = self.display.root;
-        let top = reply(conn.translate_coordinates(root, root, point.x as i16, point.y as i16))?.child;
-        Ok(optional_reply(conn.get_geometry(top))?
-            .map(|geometry| Surface { handle: top.into(), frame: outer_rect(&geometry) }))
+        layout::surface_at(&self.display, &self.watcher, point)
     }
 
     fn move_to(&mut self, _: &Permit, point: Point) -> Result<()> {

@@ -164,7 +164,8 @@ impl SeatListener {
         let pointer = reply(self.display.conn.query_pointer(self.display.root))?;
         let panel_area = *self.panel.area.lock();
         if let Some(area) = panel_area
-            && pointer.child == self.panel.window
+            && area.contains(Point { x: pointer.root_x.into(), y: pointer.root_y.into() })
+            && (pointer.child == self.panel.window || self.panel.has_raised_copy())
             && button == LEFT_BUTTON
         {
             let at = Point { x: i32::from(pointer.root_x) - area.x, y: i32::from(pointer.root_y) - area.y };

@@ -5,13 +5,14 @@ use std::time::Instant;
 use handrail_contract::Reason;
 use handrail_desktop::{
     Capture, ClipboardOffer, Deadline, DisplayAddress, DrainStatus, InputDevices, Layout, Permit, Rect,
-    Result, Screen, Surface, Window, WindowKey,
+    Result, Screen, Surface, Visibility, Window, WindowKey,
 };
 
 use crate::capture::Capturer;
-use crate::display::{Display, REPLY_TIMEOUT, reply_words};
+use crate::display::{Display, REPLY_TIMEOUT};
+use crate::layout::Borders;
 use crate::watcher::{DamageTracking, EventWatcher};
-use crate::{clipboard, devices, layout};
+use crate::{clipboard, devices, i3, layout};
 
 /// Marks a request as the user's own, which window managers do not second-guess.
 const FROM_PAGER: u32 = 2;
@@ -22,6 +23,8 @@ pub struct X11Screen {
     display: Display,
     watcher: EventWatcher,
     capturer: Capturer,
+    /// A socket that the display names may be connected to. On an isolated desktop, any program could name one of the host's.
+    trusts_display: bool,
 }
 
 impl X11Screen {
@@ -32,15 +35,23 @@ impl X11Screen {
         let watcher = EventWatcher::start(address, DamageTracking::On)?;
         loop {
             let revision = watcher.revision();
-            if !reply_words(display.property(display.root, display.atoms._NET_SUPPORTING_WM_CHECK))?
-                .is_empty()
-            {
-                return Ok(Self { address: address.clone(), display, watcher, capturer });
+            if display.window_manager()?.is_some() {
+                return Ok(Self { address: address.clone(), display, watcher, capturer, trusts_display: false });
             }
             if !watcher.wait_for_change(revision, deadline)? {
                 return Err(Reason::PrerequisiteMissing.because("no window manager runs on the display"));
             }
         }
+    }
+
+    /// Marks the display as the owner's own.
+    pub fn on_owner_screen(self) -> Self {
+        Self { trusts_display: true, ..self }
+    }
+
+    /// Returns the window manager's process id.
+    pub fn window_manager_pid(&self) -> Result<u32> {
+        self.display.window_manager_pid()
     }
 
     /// Sends the window manager an EWMH client message about `window`.
@@ -51,7 +62,7 @@ impl X11Screen {
 
 impl Screen for X11Screen {
     fn layout(&self) -> Result<Layout> {
-        layout::read(&self.display)
+        layout::read(&self.display, &self.watcher)
     }
 
     fn capture(&self, area: Rect) -> Result<Capture> {
@@ -84,12 +95,23 @@ impl Screen for X11Screen {
     }
 
     fn activate(&self, _: Permit, window: &Window) -> Result<()> {
+        // Some window managers would otherwise move the window to the workspace that is showing.
+        if window.visibility == Visibility::OtherWorkspace
+            && let Some(workspace) = layout::read_workspace_of(&self.display, window.key.handle as u32)?
+        {
+            let message = self.display.atoms._NET_CURRENT_DESKTOP;
+            self.display.send_to_window_manager(self.display.root, message, [workspace, 0, 0, 0, 0])?;
+        }
         self.send_message(window, self.display.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])
     }
 
     fn place(&self, _: Permit, window: &Window, frame: Rect) -> Result<()> {
         const REMOVE: u32 = 0;
-        const NORTH_WEST_WITH_PLACE_AND_SIZE: u32 = 1 | 0b1111 << 8 | FROM_PAGER << 12;
+        // With static gravity, the place is that of the part which the application draws.
+        const STATIC_WITH_PLACE_AND_SIZE: u32 = 10 | 0b1111 << 8 | FROM_PAGER << 12;
+        if self.trusts_display && i3::place(&self.display, window, frame)? {
+            return Ok(());
+        }
         let atoms = &self.display.atoms;
         let horizontal = atoms._NET_WM_STATE_MAXIMIZED_HORZ;
         let vertical = atoms._NET_WM_STATE_MAXIMIZED_VERT;
@@ -101,14 +123,9 @@ impl Screen for X11Screen {
         )?;
         // Leaving those states changes the decorations.
         self.drain(None, &Deadline::after(REPLY_TIMEOUT))?;
-        let extents = reply_words(self.display.property(window.key.handle as u32, atoms._NET_FRAME_EXTENTS))?;
-        let [left, right, top, bottom] = extents.try_into().unwrap_or([0; 4]);
-        let inner = |outer: i32, before: u32, after: u32| {
-            (outer as u32).saturating_sub(before).saturating_sub(after).max(1)
-        };
-        let width = inner(frame.width, left, right);
-        let height = inner(frame.height, top, bottom);
-        let data = [NORTH_WEST_WITH_PLACE_AND_SIZE, frame.x as u32, frame.y as u32, width, height];
+        let borders = Borders::read(&self.display, window.key.handle as u32)?;
+        let Rect { x, y, width, height } = borders.map_or(frame, |borders| borders.content_within(frame));
+        let data = [STATIC_WITH_PLACE_AND_SIZE, x as u32, y as u32, width.max(1) as u32, height.max(1) as u32];
         self.send_message(window, atoms._NET_MOVERESIZE_WINDOW, data)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use handrail_desktop::{DisplayAddress, Frame, HeldInput, Result, Seat, SeatEvent, Topology};
+use handrail_desktop::{DisplayAddress, Frame, HeldInput, Point, Rect, Result, Seat, SeatEvent, Topology};
 use handrail_os::threads::abort_on_panic;
 use x11rb::protocol::screensaver::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
@@ -14,13 +14,15 @@ use crate::display::{
     Display, OrDisplayLost, REPLY_TIMEOUT, ShutdownGuard, optional_reply, outer_rect, reply, reply_text,
 };
 use crate::listener::SeatListener;
+use crate::outline::Outline;
 use crate::panel::Panel;
-use crate::{devices, monitors};
+use crate::{devices, monitors, scale};
 
 /// The person's side of an X display: their input, the monitors, the screen lock and the panel.
 pub struct X11Seat {
     display: Display,
     panel: Arc<Panel>,
+    outline: Outline,
     /// The name of this run of the server, which is kept in a property of the root window.
     instance: String,
     /// Ends the listener's thread when the seat is dropped.
@@ -51,7 +53,7 @@ impl X11Seat {
         let listener = SeatListener::new(Display::connect(address, None)?, panel.clone())?;
         let _listener = listener.display.shutdown_guard()?;
         std::thread::spawn(move || abort_on_panic(|| listener.run(&*on_event)));
-        Ok(Self { display, panel, instance, _listener })
+        Ok(Self { outline: Outline::create(&display)?, display, panel, instance, _listener })
     }
 
     /// Returns the address of the accessibility bus, if the display advertises one.
@@ -79,7 +81,8 @@ impl X11Seat {
             let area = outer_rect(&geometry);
             let monitors = monitors::list(&self.display)?;
             if monitors.iter().any(|monitor| area.intersection(monitor.area) == Some(monitor.area)) {
-                return Ok(true);
+                // The window manager's own is an overview, or the frame of a full-screen window.
+                return Ok(self.display.pid_of(window)? != self.display.window_manager_pid()?);
             }
         }
         Ok(false)
@@ -93,12 +96,7 @@ impl Seat for X11Seat {
 
     fn topology(&self) -> Result<Topology> {
         self.display.discard_events();
-        let resources = reply_text(self.display.property(self.display.root, AtomEnum::RESOURCE_MANAGER))?;
-        let dots_per_inch =
-            resources.lines().find_map(|line| line.strip_prefix("Xft.dpi:")?.trim().parse::<f32>().ok());
-        let scale =
-            dots_per_inch.filter(|dots| dots.is_finite()).map_or(1.0, |dots| (dots / 96.0).clamp(1.0, 4.0));
-        Ok(Topology { monitors: monitors::list(&self.display)?, scale })
+        Ok(Topology { monitors: monitors::list(&self.display)?, scale: scale::read(&self.display)? })
     }
 
     /// The screen saver extension misses lockers such as i3lock, which cover the screen and grab the keyboard. An open
@@ -134,5 +132,19 @@ impl Seat for X11Seat {
 
     fn stack_panel(&self, on_top: bool) -> Result<()> {
         self.panel.stack(&self.display, on_top)
+    }
+
+    fn move_panel(&self, corner: Point) -> Result<bool> {
+        self.panel.move_to(&self.display, corner)?;
+        self.display.conn.sync().or_display_lost()?;
+        Ok(true)
+    }
+
+    fn is_panel_visible(&self) -> Result<bool> {
+        self.panel.is_visible(&self.display)
+    }
+
+    fn show_outline(&self, area: Option<Rect>) -> Result<()> {
+        self.outline.show(&self.display, area)
     }
 }

@@ -11,12 +11,12 @@ use x11rb::connection::Connection as _;
 use x11rb::protocol::Event;
 use x11rb::protocol::damage::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask, Rectangle,
+    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask, NotifyDetail, NotifyMode, Rectangle,
     Window,
 };
 
 use crate::display::{
-    Atoms, Display, OrDisplayLost, ShutdownGuard, display_lost, optional_reply, reply, reply_words,
+    Atoms, Display, OrDisplayLost, REPLY_TIMEOUT, ShutdownGuard, display_lost, optional_reply, reply, reply_words,
 };
 
 /// Damage up to this width and [`CARET_HEIGHT`] is ignored.
@@ -49,6 +49,10 @@ struct EventLog {
     pongs: VecDeque<u32>,
     /// How many sync requests the window manager has answered.
     syncs_answered: u64,
+    /// The window of the keyboard grab that is in force, if it was being watched when the grab began.
+    grab_window: Option<Window>,
+    /// How many of the watcher's messages to itself have arrived.
+    echoes: u32,
     /// The connection has ended.
     is_lost: bool,
 }
@@ -57,6 +61,17 @@ impl EventLog {
     /// Records one event.
     fn record(&mut self, event: Event, atoms: &Atoms, sync_window: Window) {
         match event {
+            Event::ClientMessage(message) if message.type_ == atoms._HANDRAIL_ECHO => self.echoes += 1,
+            Event::FocusIn(focus) if focus.mode == NotifyMode::GRAB => {
+                if [NotifyDetail::ANCESTOR, NotifyDetail::INFERIOR, NotifyDetail::NONLINEAR].contains(&focus.detail) {
+                    self.grab_window = Some(focus.event);
+                }
+            }
+            Event::FocusIn(focus) | Event::FocusOut(focus) => {
+                if [NotifyMode::GRAB, NotifyMode::UNGRAB].contains(&focus.mode) {
+                    self.grab_window = None;
+                }
+            }
             Event::ClientMessage(message) => {
                 let [protocol, stamp, ..] = message.data.as_data32();
                 if protocol == atoms._NET_WM_PING {
@@ -108,6 +123,7 @@ pub(crate) struct EventWatcher {
     /// How many sync requests have been sent to the window manager.
     syncs_sent: Mutex<u64>,
     pings_sent: AtomicU32,
+    echoes_sent: Mutex<u32>,
     /// Set once the window manager is known to answer sync requests.
     supports_sync: OnceLock<()>,
     /// Ends the thread that reads events when the watcher is dropped.
@@ -124,8 +140,16 @@ impl EventWatcher {
         // GTK answers a ping to those who watch the root's children, and Qt to those who watch the root.
         let on_root =
             EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE;
-        conn.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(on_root))
+        conn.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(on_root | EventMask::FOCUS_CHANGE))
             .or_display_lost()?;
+        let clients = reply_words(display.property(root, display.atoms._NET_CLIENT_LIST_STACKING))?;
+        let mut windows = reply(conn.query_tree(root))?.children;
+        if let Some(overlay) = display.overlay()? {
+            windows.extend(optional_reply(conn.query_tree(overlay))?.into_iter().flat_map(|tree| tree.children));
+        }
+        for window in windows.into_iter().chain(clients) {
+            watch_focus(&display, window);
+        }
         let sync_window =
             display.create_hidden_window(&CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE))?;
         if damage_tracking == DamageTracking::On {
@@ -148,9 +172,33 @@ impl EventWatcher {
             sync_window,
             syncs_sent: Mutex::new(0),
             pings_sent: AtomicU32::new(0),
+            echoes_sent: Mutex::new(0),
             supports_sync: OnceLock::new(),
             _thread,
         })
+    }
+
+    /// Returns a window of the watcher's that is never shown.
+    pub fn hidden_window(&self) -> Window {
+        self.sync_window
+    }
+
+    /// Returns the window of the keyboard grab that is in force, if that is known.
+    ///
+    /// It first sends itself a message through `display`, which arrives after the events of any grab that has begun.
+    pub fn grab_window(&self, display: &Display) -> Result<Option<Window>> {
+        let number = {
+            let mut sent = self.echoes_sent.lock();
+            let echo = ClientMessageEvent::new(32, self.sync_window, display.atoms._HANDRAIL_ECHO, [0; 5]);
+            display.conn.send_event(false, self.sync_window, EventMask::NO_EVENT, echo).or_display_lost()?;
+            display.conn.flush().or_display_lost()?;
+            *sent += 1;
+            *sent
+        };
+        if !self.wait_until(&Deadline::after(REPLY_TIMEOUT), |log| log.echoes >= number)? {
+            return Err(display_lost());
+        }
+        Ok(self.shared.log.lock().grab_window)
     }
 
     /// Returns a number that rises whenever the screen or its windows may have changed.
@@ -263,12 +311,27 @@ impl EventWatcher {
     }
 }
 
+/// Subscribes to a window's focus events, which tell when it grabs the keyboard.
+fn watch_focus(display: &Display, window: Window) {
+    let attributes = ChangeWindowAttributesAux::new().event_mask(EventMask::FOCUS_CHANGE);
+    // The window may have gone, which does no harm. A lost connection ends the watcher's thread.
+    if let Ok(request) = display.conn.change_window_attributes(window, &attributes) {
+        request.ignore_error();
+    }
+}
+
 /// Records the display's events in the log until the connection ends, and wakes those who wait on it.
 fn read_events(display: &Display, sync_window: Window, shared: &SharedLog) {
     while let Ok(event) = display.conn.wait_for_event() {
         if let Event::DamageNotify(damage) = &event {
             // This asks for the next report. If it fails the connection is lost, which ends the loop.
             let _ = display.conn.damage_subtract(damage.damage, x11rb::NONE, x11rb::NONE);
+            let _ = display.conn.flush();
+        }
+        if let Event::CreateNotify(created) = &event
+            && created.window != sync_window
+        {
+            watch_focus(display, created.window);
             let _ = display.conn.flush();
         }
         let mut log = shared.log.lock();

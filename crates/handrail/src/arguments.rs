@@ -43,6 +43,9 @@ pub enum CliCommand {
         #[arg(long)]
         self_test: bool,
     },
+    /// Add to GNOME or KDE, on Wayland, what lets Handrail do more there, or remove it
+    #[command(subcommand)]
+    Extension(ExtensionCommand),
     /// Run the service in the foreground. Other commands start it when they need it
     Serve {
         /// The display that attached sessions use, such as :1 or wayland-1
@@ -458,4 +461,23 @@ pub struct PictureArgs {
 /// Turns `1,2,3,4`, with or without brackets, into the text of a JSON list.
 fn to_json_list(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(format!("[{}]", text.trim().trim_start_matches('[').trim_end_matches(']')))
+}
+
+/// The subcommands of `handrail extension`.
+#[derive(Subcommand)]
+pub enum ExtensionCommand {
+    /// Install it for you alone: a Shell extension on GNOME, and permission to take pictures on KDE
+    Install {
+        /// The desktop to install it for, if that is not the one that is running
+        desktop: Option<DesktopName>,
+    },
+    /// Remove what was installed
+    Remove,
+}
+
+/// A desktop for which Handrail has something to install.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum DesktopName {
+    Gnome,
+    Kde,
 }

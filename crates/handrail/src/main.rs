@@ -5,6 +5,8 @@ mod agent;
 mod arguments;
 mod backup;
 mod doctor;
+#[cfg_attr(not(target_os = "linux"), path = "extension_unsupported.rs")]
+mod extension;
 mod join;
 mod machines;
 mod manuals;
@@ -92,6 +94,7 @@ async fn run(command: CliCommand, output: Output) -> Result<ExitCode, Refusal> {
         CliCommand::Leave => Ok(join::leave(home, output).await),
         CliCommand::Token(command) => Ok(access::run_token_command(command, home, output).await),
         CliCommand::Backup { file } => backup::run(&home, &file, output),
+        CliCommand::Extension(command) => extension::run(command, &home, output),
         CliCommand::Doctor { self_test } => Ok(doctor::run(&home, self_test, output).await),
         CliCommand::Owner(command) => Ok(run_owner_command(command, home, output).await),
         CliCommand::Internal(_) | CliCommand::Completions { .. } => {

@@ -47,7 +47,8 @@ pub enum Operation {
     Focus(WindowId),
     Place(WindowId, [f64; 4]),
     Close(WindowId),
-    Launch(Vec<String>),
+    /// A command line on an isolated desktop, and an application's name on the owner's screen.
+    Launch(String),
     Click { aim: PointerTarget, button: Button, count: u32, modifiers: Vec<Key> },
     Move(PointerTarget),
     Drag { path: Vec<PicturePoint>, button: Button, modifiers: Vec<Key>, time: Duration },

@@ -67,6 +67,7 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
     let mut last_hover: Option<Hover> = None;
     let mut hovers = 0;
     let mut stuck_since = None;
+    let mut has_moved_panel = false;
     loop {
         let (checked, found) = wait_until_still(batch, query)?;
         let target = &found.element;
@@ -82,6 +83,13 @@ pub(super) fn aim_at_element(batch: &mut Batch, query: Query, presses: bool) -> 
             && let Some(spot) = hover.spot_despite_false_move(batch, target)?
         {
             return Ok(Aim::At(checked.layout, spot));
+        }
+        if !has_moved_panel
+            && let Some(bounds) = target.bounds
+            && person::move_panel_off(batch, &checked.layout, bounds)?
+        {
+            has_moved_panel = true;
+            continue;
         }
         if is_sliver(target) && scroller.bring_into_view(batch, &checked, target)? {
             continue;

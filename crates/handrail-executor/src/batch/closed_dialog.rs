@@ -2,6 +2,8 @@
 //!
 //! A batch goes on in the parent then. But the agent may not have known that its step would close the dialog.
 
+use std::rc::Rc;
+
 use handrail_checks::matching::{find_named, is_caption, is_same_name};
 use handrail_contract::Reason;
 use handrail_core::plan::{Expectation, Target};
@@ -15,13 +17,13 @@ pub(super) struct LastFound {
     pub window: WindowKey,
     pub element: Element,
     /// All that the window showed.
-    pub on_screen: Vec<Element>,
+    pub on_screen: Rc<[Element]>,
 }
 
 /// Records what a step has found in a window.
 pub(super) fn remember(batch: &mut Batch, window: WindowKey, found: &Found) {
-    let (element, on_screen) = (found.element.clone(), found.on_screen.clone());
-    batch.last_found = Some(LastFound { window, element, on_screen });
+    let on_screen = batch.surroundings.elements.clone();
+    batch.last_found = Some(LastFound { window, element: found.element.clone(), on_screen });
 }
 
 /// Refuses a name that the batch's dialog also had, if that has closed without the agent showing that it expected so.
@@ -39,7 +41,7 @@ pub(super) fn check_name_is_for_parent(batch: &Batch, layout: &Layout, target: &
     // A dialog is often named after the button that opens it.
     let is_inert =
         |element: &Element| is_caption(element) || matches!(element.role, Role::Dialog | Role::Window);
-    if was_expected || find_named(&last.on_screen, name, role.as_deref()).iter().all(is_inert) {
+    if was_expected || find_named(&*last.on_screen, name, role.as_deref()).iter().all(is_inert) {
         return Ok(());
     }
     Err(Reason::TargetChanged.because(format!(

@@ -11,6 +11,7 @@ use handrail_desktop::{Deadline, Layout, Result, WindowKey};
 use handrail_guardian::protocol::{Gesture, Job, Report};
 
 use super::closed_dialog::LastFound;
+use super::person::StepSurroundings;
 use super::reuse::ReuseWatch;
 use crate::cache::{InputKind, ObservationRecord};
 use crate::desktop::Desktop;
@@ -40,6 +41,7 @@ pub(super) struct Batch<'a> {
     pub has_waited_for_person: bool,
     pub reuse: ReuseWatch,
     pub last_found: Option<LastFound>,
+    pub surroundings: StepSurroundings,
 }
 
 impl<'a> Batch<'a> {
@@ -65,6 +67,7 @@ impl<'a> Batch<'a> {
             has_waited_for_person: false,
             reuse: ReuseWatch::default(),
             last_found: None,
+            surroundings: StepSurroundings::default(),
         }
     }
 
@@ -177,6 +180,11 @@ impl BatchWindow {
     /// Whether this is the batch's window itself, open or not, and no parent of it.
     pub fn is_set_to(&self, window: WindowKey) -> bool {
         self.with_parents.first() == Some(&window)
+    }
+
+    /// Whether the batch has had no window so far.
+    pub fn is_unset(&self) -> bool {
+        self.with_parents.is_empty()
     }
 
     /// Whether the agent knows of this window.

@@ -30,9 +30,10 @@ pub(super) fn choose_file(batch: &mut Batch, path: &str) -> Result<Effect> {
         return Err(Reason::TargetMissing
             .because(format!("{id} is not a file dialog; open one first, with an expect on its title")));
     }
-    person::refuse_sensitive_elements(
+    person::refuse_sensitive_among(
         batch,
         elements.iter().filter(|element| element.states.focused || element.states.default),
+        &elements,
     )?;
 
     // A slash opens the field for a path in a dialog that shows only a list, and is replaced in one that has a field.

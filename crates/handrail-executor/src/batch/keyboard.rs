@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use handrail_checks::sensitive::{elements_reached_by, is_enter};
-use handrail_contract::{Effect, Key, NamedKey, Reason};
-use handrail_desktop::{DrainStatus, Result, TreeScope, Window};
+use handrail_contract::{Effect, Key, NamedKey, Reason, Refusal};
+use handrail_desktop::{KeyboardState, DrainStatus, Result, TreeScope, Window};
 use handrail_guardian::protocol::Job;
 
 use super::context::{Batch, job_result};
@@ -105,7 +105,7 @@ fn drain_keys(batch: &Batch, window: &Window, keys: usize) -> Result<()> {
 /// Presses a chord once, as a part of another action. The caller has checked what the keys reach.
 pub(super) fn send_chord(batch: &mut Batch, window: &Window, chord: &[Key]) -> Result<()> {
     job_result(batch.dispatch(Job::Chord {
-        window: window.key,
+        window: Some(window.key),
         keys: chord.to_vec(),
         repeat: 1,
         hold: Duration::ZERO,
@@ -114,6 +114,12 @@ pub(super) fn send_chord(batch: &mut Batch, window: &Window, chord: &[Key]) -> R
 
 /// Presses a chord, such as Ctrl+S, `repeat` times.
 pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: Duration) -> Result<Effect> {
+    if is_shell_shortcut(batch, chord)? {
+        let report = batch.dispatch(Job::Chord { window: None, keys: chord.to_vec(), repeat, hold })?;
+        batch.step_result().sent = Some(report.sent);
+        job_result(report)?;
+        return Ok(Effect::Unverified);
+    }
     let checked = check_has_focus(batch)?;
     if is_dialog(&checked.window) && chord.iter().all(is_enter) {
         wait_for_default_button(batch, &checked)?;
@@ -123,7 +129,7 @@ pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: D
     let per_job = if checks_each { 1 } else { repeat };
     for _ in 0..repeat / per_job {
         refuse_keys_to_sensitive_elements(batch, &checked.window, chord)?;
-        let job = Job::Chord { window: checked.window.key, keys: chord.to_vec(), repeat: per_job, hold };
+        let job = Job::Chord { window: Some(checked.window.key), keys: chord.to_vec(), repeat: per_job, hold };
         let report = batch.dispatch(job)?;
         focus::note_possible_change(batch);
         *batch.step_result().sent.get_or_insert(0) += report.sent;
@@ -135,11 +141,23 @@ pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: D
     Ok(Effect::Unverified)
 }
 
+/// Whether a chord is for the shell: the agent saw no active window, there is none now, and it would type no character.
+fn is_shell_shortcut(batch: &Batch, chord: &[Key]) -> Result<bool> {
+    if !batch.window.is_unset() || chord.iter().all(|key| matches!(key, Key::Char(_))) {
+        return Ok(false);
+    }
+    let layout = batch.desktop.screen.layout()?;
+    Ok(layout.active.is_none() && layout.keyboard == KeyboardState::Free)
+}
+
 /// Checks the batch's window, and refuses unless it has the keyboard focus.
 pub(super) fn check_has_focus(batch: &mut Batch) -> Result<CheckedWindow> {
     let desktop = batch.desktop;
     if batch.is_under_way() {
         desktop.poll(&batch.deadline.limited_to(FOCUS_TIME), || Ok(desktop.screen.layout()?.active))?;
+    }
+    if batch.window.is_unset() && desktop.screen.layout()?.keyboard == KeyboardState::Grabbed {
+        return Err(keyboard_grabbed());
     }
     let checked = check_batch_window(batch)?;
     require_focus(batch, &checked)?;
@@ -152,6 +170,7 @@ pub(super) fn require_focus(batch: &Batch, checked: &CheckedWindow) -> Result<()
     let holder = match checked.layout.active {
         Some(active) if active == checked.window.key => return Ok(()),
         Some(active) => desktop.window_id(active).to_string(),
+        None if checked.layout.keyboard == KeyboardState::Grabbed => return Err(keyboard_grabbed()),
         None => "no window".into(),
     };
     let is_batch_window = batch.window.current(&checked.layout, true) == Some(checked.window.key);
@@ -163,6 +182,11 @@ pub(super) fn require_focus(batch: &Batch, checked: &CheckedWindow) -> Result<()
     Err(reason.because(format!("{holder} has the focus, not {}", desktop.window_id(checked.window.key))))
 }
 
+/// Builds the refusal for keys that would go to a program which shows no window.
+fn keyboard_grabbed() -> Refusal {
+    Reason::FocusChanged.because("another program has grabbed the keyboard; wait, or ask the owner")
+}
+
 /// Refuses keys that would edit or press a sensitive element.
 pub(super) fn refuse_keys_to_sensitive_elements(batch: &Batch, window: &Window, keys: &[Key]) -> Result<()> {
     if !person::protects_sensitive_elements(batch) {
@@ -170,7 +194,7 @@ pub(super) fn refuse_keys_to_sensitive_elements(batch: &Batch, window: &Window, 
     }
     focus::wait_for_focus_change(batch, window)?;
     let elements = focus::read_elements(batch, &batch.desktop.screen.layout()?, window)?;
-    person::refuse_sensitive_elements(batch, elements_reached_by(keys, &elements))
+    person::refuse_sensitive_among(batch, elements_reached_by(keys, &elements), &elements)
 }
 
 /// Waits a while for a dialog's default button to be enabled, if the focus is in a field.

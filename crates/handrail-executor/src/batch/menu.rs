@@ -23,6 +23,7 @@ pub(super) fn choose_item(batch: &mut Batch, path: &[String]) -> Result<Effect> 
     let CheckedWindow { layout, window } = check_batch_window(batch)?;
     let on_screen =
         require_complete(desktop.read_tree(&layout, &window, TreeScope::Visible, &batch.deadline)?)?;
+    batch.surroundings.elements = on_screen.as_slice().into();
     let mut choices = menus::first_choices(on_screen, path);
     for (index, name) in path.iter().enumerate() {
         let missing = format!("items[{index}] is not in that menu");
@@ -33,6 +34,7 @@ pub(super) fn choose_item(batch: &mut Batch, path: &[String]) -> Result<Effect> 
             break;
         };
         let descendants = require_complete(desktop.accessibility.descendants(&chosen, &batch.deadline)?)?;
+        batch.surroundings.add_menu(&chosen, &descendants);
         choices = menus::direct_items(descendants);
         let next_seems_disabled =
             find_named(&choices, next, None).iter().any(|item| item.states.disabled && item.bounds.is_none());

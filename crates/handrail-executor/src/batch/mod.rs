@@ -129,7 +129,7 @@ fn perform(batch: &mut Batch, operation: &Operation) -> Result<Effect> {
         Operation::Focus(window) => manage::focus(batch, *window),
         Operation::Place(window, corners) => manage::place(batch, *window, *corners),
         Operation::Close(window) => manage::close(batch, *window),
-        Operation::Launch(command) => manage::launch(batch, command),
+        Operation::Launch(app) => manage::launch(batch, app),
         Operation::Click { aim, button, count, modifiers } => {
             pointer::send_gesture(batch, aim, modifiers, Gesture::Click { button: *button, count: *count })
         }

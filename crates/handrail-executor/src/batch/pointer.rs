@@ -5,7 +5,7 @@ use std::time::Duration;
 use handrail_checks::aim;
 use handrail_contract::{Button, Effect, Key, Method, Reason};
 use handrail_core::plan::{PicturePoint, PointerTarget};
-use handrail_desktop::{Element, ElementAction, Layout, Point, Result, Role};
+use handrail_desktop::{Rect, Element, ElementAction, Layout, Point, Result, Role};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
 use super::aim::{Aim, aim_at_element};
@@ -131,7 +131,11 @@ pub(super) fn drag(
 fn aim_at_point(batch: &mut Batch, point: Point, presses: bool) -> Result<(Layout, PointerSpot)> {
     let seen = &batch.observed.layout;
     let surface = aim::surface_seen_at(seen, batch.observed.window, point)?;
-    person::check_point_allowed(batch, seen, point, surface)?;
+    if let Err(refusal) = person::check_point_allowed(batch, seen, point, surface) {
+        // The next picture then shows what the indicator hid.
+        person::move_panel_off(batch, seen, Rect::new(point.x, point.y, 1, 1))?;
+        return Err(refusal);
+    }
     let window = surface.and_then(|surface| seen.owner_of(surface.handle)).map(|window| window.key);
     check_no_new_window_at(batch, point)?;
     if let Some(window) = window
@@ -177,7 +181,7 @@ fn check_elements_at(
     let now = aim::elements_at(&elements, point, on_popup);
     aim::check_elements_unchanged(&seen, &now)?;
     if presses {
-        person::refuse_sensitive_elements(batch, now)?;
+        person::refuse_sensitive_among(batch, now, &elements)?;
     }
     Ok(())
 }

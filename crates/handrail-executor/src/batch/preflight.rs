@@ -31,15 +31,15 @@ pub(super) fn check_batch(
     check_max_size(request.max_size)?;
     desktop.window_argument(request.window.as_deref())?;
     for (index, step) in plan.steps.iter().enumerate() {
-        check_step(desktop, step).map_err(|refusal| plan::at_step(index, refusal))?;
+        check_step(desktop, access, step).map_err(|refusal| plan::at_step(index, refusal))?;
     }
     Ok((observed, plan))
 }
 
 /// Refuses a step that this kind of desktop does not allow, or that names an id which the session was never given.
-fn check_step(desktop: &Desktop, step: &Step) -> Result<()> {
-    if matches!(step.op, Operation::Launch(_)) {
-        desktop.sandbox()?;
+fn check_step(desktop: &Desktop, access: Access, step: &Step) -> Result<()> {
+    if let Operation::Launch(app) = &step.op {
+        crate::launch::check(desktop, access, app)?;
     }
     if let Operation::Key { chord, .. } = &step.op
         && desktop.owner_screen().is_some()

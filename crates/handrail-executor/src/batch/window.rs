@@ -66,11 +66,12 @@ pub(super) fn check_window(batch: &mut Batch, key: WindowKey) -> Result<CheckedW
 pub(super) fn check_window_without_ping(batch: &mut Batch, key: WindowKey) -> Result<CheckedWindow> {
     let layout = batch.desktop.screen.layout()?;
     let window = require_window(&layout, key)?.clone();
-    person::check_window_allowed(batch, &window)?;
+    person::check_window_allowed(batch, &layout, &window)?;
     if let Some(dialog) = layout.blocking_dialog(&window) {
         return Err(window_in_the_way(batch, dialog.key, "is a modal dialog in the way"));
     }
     batch.step_window = Some(key);
+    batch.surroundings.window = Some(window.clone());
     Ok(CheckedWindow { layout, window })
 }
 
@@ -95,6 +96,7 @@ pub(super) fn find_element(batch: &mut Batch, query: Query) -> Result<(CheckedWi
             if let Query::Target(target) = query {
                 closed_dialog::check_name_is_for_parent(batch, &checked.layout, target)?;
             }
+            batch.surroundings.elements = found.on_screen.as_slice().into();
             closed_dialog::remember(batch, checked.window.key, &found);
             reuse::compare(batch)?;
             if !query.is_by_name() {

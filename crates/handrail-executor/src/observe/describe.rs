@@ -1,9 +1,10 @@
 //! The parts of an observation that are words: the tree's text, and the list of windows.
 
+use handrail_checks::blind_spots;
 use handrail_checks::blocked_urls::is_browser;
 use handrail_contract::{TreeMode, WindowSummary, limits};
 use handrail_desktop::tree_text::{self, Line, TreeText};
-use handrail_desktop::{Element, Layout, Viewport};
+use handrail_desktop::{KeyboardState, Visibility, WindowKind, Element, Layout, Viewport};
 
 use super::cells::is_spreadsheet_cell;
 use super::fold::Folding;
@@ -26,7 +27,11 @@ pub(super) fn describe_tree(
     }
     let mut text = TreeText::default();
     let (Some(window), Some(tree)) = (snapshot.window.or(snapshot.layout.active), &snapshot.tree) else {
-        text.notes.push("no window is active; observe one by its id".into());
+        let note = match snapshot.layout.keyboard {
+            KeyboardState::Grabbed => "another program has grabbed the keyboard; observe a window by its id",
+            _ => "no window is active; observe one by its id",
+        };
+        text.notes.push(note.into());
         return Some(text);
     };
     let ids = desktop.cache.lock().element_ids(window, &tree.elements);
@@ -79,6 +84,16 @@ pub(super) fn describe_tree(
         text.notes.push(note.into());
     }
     text.notes.extend(note_on_page(snapshot, &tree.elements).map(String::from));
+    if let Some(window) = snapshot.layout.window(window)
+        && desktop.owner_screen().is_some()
+        && blind_spots::is_blind(window, tree) == Some(true)
+        && let Some(remedy) = blind_spots::remedy_for(window)
+    {
+        text.notes.push(format!(
+            "this browser hides its page, so sign-ins and payments are not stopped: leave those to the owner, \
+             and ask them to {remedy}"
+        ));
+    }
     match tree.truncation {
         Some(truncation) => text.note_truncation(truncation),
         None if text.lines.is_empty() => text.notes.push("no element matches".into()),
@@ -121,9 +136,9 @@ pub(crate) fn summarise_windows(desktop: &Desktop, layout: &Layout, view: Viewpo
         if window.modal {
             summary.modal_for = window.parent.map(|parent| cache.window_id(parent).to_string());
         }
-        if window.minimized {
-            summary.minimized = Some(true);
-        }
+        summary.minimized = (!window.is_shown()).then_some(true);
+        summary.other_workspace = (window.visibility == Visibility::OtherWorkspace).then_some(true);
+        summary.shell = (window.kind == WindowKind::Shell).then_some(true);
         summaries.push(summary);
     }
     summaries.reverse();

@@ -162,7 +162,7 @@ impl ObserveOptions {
         }
         let window = layout.window(key?)?;
         let is_off_screen = window.is_placed() && window.surface.frame.intersection(layout.screen).is_none();
-        if window.minimized || is_off_screen {
+        if !window.is_shown() || is_off_screen {
             return None;
         }
         key

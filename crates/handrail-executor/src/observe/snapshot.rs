@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, TreeMode, limits};
-use handrail_desktop::{
+use handrail_desktop::{Visibility, WindowKind, 
     Deadline, Layout, Rect, Result, Role, Tree, TreeQuery, TreeScope, Viewport, Window, WindowKey, encode_png,
 };
 
@@ -146,7 +146,7 @@ pub(crate) fn take_picture(
     view: Viewport,
 ) -> Result<Vec<u8>> {
     let mut layers = Vec::new();
-    if let Some(window) = window {
+    if let Some(window) = window.filter(|window| window.kind != WindowKind::Shell) {
         let popups: Vec<_> = layout.popups_of(window).map(|popup| popup.surface).collect();
         for surface in [window.surface].into_iter().chain(popups.into_iter().rev()) {
             layers.extend(desktop.screen.capture_surface(surface, view.area)?);
@@ -186,9 +186,9 @@ fn area_to_show(layout: &Layout, window: Option<&Window>, region: Option<Rect>) 
         layout.popups_of(window).fold(window.surface.frame, |all, popup| all.union(popup.surface.frame))
     };
     let wanted = region.or(window.map(with_popups)).unwrap_or(layout.screen);
-    let is_minimized = window.is_some_and(|window| window.minimized);
-    match wanted.intersection(layout.screen) {
-        Some(area) if !is_minimized => Ok(area),
+    match (wanted.intersection(layout.screen), window.map(|window| window.visibility)) {
+        (_, Some(Visibility::OtherWorkspace)) => Err(Reason::ForegroundRequired.because("the window is on another workspace")),
+        (Some(area), None | Some(Visibility::Shown)) => Ok(area),
         _ => Err(Reason::ForegroundRequired.because("the window is minimized or off screen")),
     }
 }

@@ -226,6 +226,16 @@ impl OwnerScreen for IdleOwner {
     fn off_limits_pids(&self) -> &[u32] {
         &[CLIENT_PID]
     }
+
+    fn move_panel_off(&self, _: Rect, _: Rect) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn point_out(&self, _: &str, _: Option<Rect>) {}
+
+    fn launcher(&self) -> Option<&dyn handrail_desktop::Launcher> {
+        None
+    }
 }
 
 /// The service's end of a guardian, for short jobs that need no renewal.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use handrail_contract::Reason;
 use handrail_core::{DisplayRecord, Rules, SessionId};
 use handrail_desktop::{
-    Accessibility, Capabilities, Connections, Deadline, DisplayAddress, DisplayClaim, InputDevices, Platform,
+    Accessibility, Capabilities, Connections, Deadline, DisplayAddress, DisplayClaim, InputDevices, Launcher, Platform,
     Result, Screen, Seat, Topology,
 };
 use handrail_guardian::ledger::Ledger;
@@ -17,13 +17,17 @@ use handrail_os::random_id;
 use parking_lot::Mutex;
 
 use super::presence::Presence;
+use super::stop_notice::StopNotice;
 use crate::coordinator::Coordinator;
 use crate::guardian::Guardian;
 use crate::processes;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long the desktop's shell gets to say whether it shows its lock screen.
 const SHELL_TIMEOUT: Duration = Duration::from_millis(200);
+/// How long the panel gets to show again after something has covered it, and how often to look meanwhile.
+const PANEL_RAISING_TIME: Duration = Duration::from_secs(1);
+const PANEL_POLL_INTERVAL: Duration = Duration::from_millis(20);
 const GUARDIAN_EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The display that is open, if any. It is locked while a session joins or leaves.
@@ -38,7 +42,11 @@ pub(super) struct AttachedDisplay {
     pub seat: Box<dyn Seat>,
     pub screen: Arc<dyn Screen>,
     pub accessibility: Arc<dyn Accessibility>,
+    pub launcher: Option<Box<dyn Launcher>>,
     pub guardian: Arc<Guardian>,
+    address: DisplayAddress,
+    /// `None` on an unattended display, which has no panel.
+    stop_notice: Option<Arc<StopNotice>>,
     /// The monitors as they were last seen. It is locked after the rules, never before them.
     topology: Mutex<Topology>,
     ledger: PathBuf,
@@ -57,6 +65,7 @@ impl AttachedDisplay {
         address: &DisplayAddress,
         claim: Arc<dyn DisplayClaim>,
         trust_xtest: bool,
+        stop_notice: Option<Arc<StopNotice>>,
     ) -> Result<Arc<Self>> {
         let deadline = Deadline::after(CONNECT_TIMEOUT);
         let capabilities = platform.capabilities(address)?;
@@ -64,7 +73,7 @@ impl AttachedDisplay {
         let presence = Arc::new(Presence::new(coordinator.clone(), has_uncertain_clicks));
         let for_seat = presence.clone();
         let on_seat_event = Box::new(move |event| for_seat.on_seat_event(event));
-        let Connections { screen, seat, accessibility } =
+        let Connections { screen, seat, accessibility, launcher } =
             platform.connect(address, &random_id("x", 16), on_seat_event, &deadline)?;
         presence.set_screen(screen.clone());
         let topology = seat.topology()?;
@@ -88,7 +97,10 @@ impl AttachedDisplay {
             seat,
             screen,
             accessibility,
+            launcher,
             guardian,
+            address: address.clone(),
+            stop_notice,
             topology: Mutex::new(topology),
             ledger,
             is_closed: AtomicBool::new(false),
@@ -135,6 +147,19 @@ impl AttachedDisplay {
         Ok(is_locked)
     }
 
+    /// Waits until the panel can be seen, if the display has one, and pauses the sessions if it stays hidden.
+    pub fn pause_if_panel_is_hidden(&self) -> Result<()> {
+        let deadline = Deadline::after(PANEL_RAISING_TIME);
+        while self.stop_notice.is_some() && !self.seat.is_panel_visible()? && !self.refresh()? {
+            self.seat.stack_panel(true)?;
+            if !deadline.sleep(PANEL_POLL_INTERVAL) {
+                self.presence.pause_all(Reason::IndicatorLost);
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Returns the monitors and the scale, as they were last seen.
     pub fn topology(&self) -> Topology {
         self.topology.lock().clone()
@@ -147,7 +172,9 @@ impl AttachedDisplay {
 
     /// Takes a session off the display. `is_clean` says whether it was proven to have left nothing held.
     pub fn remove_session(&self, id: &SessionId, is_clean: bool) {
-        self.presence.remove_requester(id);
+        if let (Some(requester), Some(notice)) = (self.presence.remove_requester(id), &self.stop_notice) {
+            notice.add(requester);
+        }
         if !is_clean {
             self.may_hold_input.store(true, Ordering::Relaxed);
         }
@@ -168,6 +195,9 @@ impl AttachedDisplay {
             processes::wait_until_gone(process.as_slice(), &Deadline::after(GUARDIAN_EXIT_TIMEOUT));
             // A ledger that cannot be removed does no harm, because it says that nothing is held.
             let _ = std::fs::remove_file(&self.ledger);
+        }
+        if let Some(notice) = &self.stop_notice {
+            notice.show(self.address.clone(), self.presence.has_uncertain_clicks);
         }
         None
     }

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use handrail_contract::{Access, Reason};
 use handrail_core::{DisplayFacts, DisplayRecord, SessionId, SessionRecord};
 use handrail_desktop::{DisplayAddress, DisplayClaim, Platform, Result};
-use handrail_indicator::{Painter, Requester};
+use handrail_indicator::Requester;
 use handrail_ipc::LoginEnvironment;
 use handrail_ipc::config::Config;
 use parking_lot::Mutex;
 
 use super::display::{AttachedDisplay, CurrentDisplay};
 use super::handle::AttachedHandle;
+use super::panel::Panel;
+use super::stop_notice::StopNotice;
 use super::{requester, upkeep};
 use crate::call::Call;
 use crate::coordinator::Coordinator;
@@ -32,6 +34,7 @@ pub(crate) struct DisplayManager {
     platform: Arc<dyn Platform>,
     options: DisplayOptions,
     current: CurrentDisplay,
+    stop_notice: Arc<StopNotice>,
     /// The claim on an unattended display, which is held from the service's start to its end.
     standing_claim: Mutex<Option<Arc<dyn DisplayClaim>>>,
 }
@@ -44,6 +47,7 @@ impl DisplayManager {
         options: DisplayOptions,
     ) -> Result<Self> {
         let manager = Self {
+            stop_notice: Arc::new(StopNotice::new(coordinator.clone(), platform.clone())),
             coordinator,
             platform,
             options,
@@ -116,15 +120,17 @@ impl DisplayManager {
     /// Claims the display, connects to it, and starts the thread that keeps its panel up.
     fn open_display(&self, address: &DisplayAddress, config: &Config) -> Result<Arc<AttachedDisplay>> {
         let claim = self.claim(address)?;
-        let painter = if self.is_attended() { Some(Painter::new()?) } else { None };
+        self.stop_notice.hide();
+        let panel = if self.is_attended() { Some(Panel::new()?) } else { None };
         let display = AttachedDisplay::open(
             &self.coordinator,
             &self.platform,
             address,
             claim,
             config.attached.trust_xtest,
+            self.is_attended().then(|| self.stop_notice.clone()),
         )?;
-        if let Err(refusal) = upkeep::start(display.clone(), painter) {
+        if let Err(refusal) = upkeep::start(display.clone(), panel) {
             display.close_if_empty();
             return Err(refusal);
         }
@@ -172,17 +178,17 @@ impl DisplayManager {
             display.clone(),
             self.current.clone(),
             id.clone(),
-            client.off_limits_pids,
+            client.off_limits_pids.clone(),
             devices_at_start,
         );
-        let requester = Requester { session: id.clone(), name: client.name, purpose: purpose.into() };
+        let requester = Requester { session: id.clone(), name: client.name, purpose: purpose.into(), refused_control: String::new() };
         self.coordinator.update(|state, now| {
             let mut record = SessionRecord::new(id.clone(), call.caller().clone(), wanted);
             record.processes.extend(display.presence.guardian_process());
             let admitted = state.rules.handle_attach(now, call.arrived(), record, facts)?;
             if admitted == id {
                 state.desktops.insert(id, Arc::new(handle));
-                display.presence.add_requester(requester);
+                display.presence.add_requester(requester, &client.off_limits_pids);
             }
             Ok(admitted)
         })

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use handrail_contract::Reason;
 use handrail_core::{ClickSource, ProcessIdentity, Rules, SessionId, Time};
-use handrail_desktop::{Layout, Point, Screen, SeatEvent, WindowKey};
+use handrail_desktop::{Layout, Point, Rect, Screen, SeatEvent, WindowKey};
 use handrail_indicator::{HitArea, Requester};
 use handrail_os::threads;
 use parking_lot::Mutex;
@@ -18,6 +18,23 @@ use crate::processes;
 
 /// How long after a click on the panel input still belongs to that click: the button comes up, and the hand leaves the mouse.
 const PANEL_CLICK_GRACE: Duration = Duration::from_secs(1);
+/// How long a control stays outlined, if the person presses nothing. Its window may move meanwhile.
+const OUTLINE_TIME: Duration = Duration::from_secs(30);
+/// How long a click lasts, at most.
+const CLICK_TIME: Duration = Duration::from_millis(300);
+/// A refusal in the system's dialog that comes this soon, with no input from the person, is the dialog's failure to open.
+const DIALOG_FAILURE_TIME: Duration = Duration::from_secs(10);
+
+/// Returns where a click on the panel came from.
+pub(super) fn click_source(by_person: bool, has_uncertain_clicks: bool) -> ClickSource {
+    if by_person {
+        ClickSource::Person
+    } else if has_uncertain_clicks {
+        ClickSource::Uncertain
+    } else {
+        ClickSource::Synthetic
+    }
+}
 
 /// Receives the attached display's events, passes them on to the rules, and remembers the person's recent input.
 pub(super) struct Presence {
@@ -32,7 +49,13 @@ pub(super) struct Presence {
     /// Set once the display is connected to, which may already bring events.
     screen: OnceLock<Arc<dyn Screen>>,
     /// A click that does not come from a physical device may still be the person's, as through VNC or on Wayland.
-    has_uncertain_clicks: bool,
+    pub has_uncertain_clicks: bool,
+    /// The processes that any session has been told to keep away from.
+    off_limits_pids: Mutex<Vec<u32>>,
+    /// The area of the control that was last left to the person, and when that was.
+    outline: Mutex<Option<(Rect, Instant)>>,
+    /// When the system's screen-sharing dialog was asked for.
+    dialog_opened: OnceLock<Instant>,
     is_finding_active_window: AtomicBool,
     last_panel_click: Mutex<Option<Instant>>,
     last_input: Mutex<Option<Instant>>,
@@ -51,6 +74,9 @@ impl Presence {
             has_changed: AtomicBool::new(true),
             screen: OnceLock::new(),
             has_uncertain_clicks,
+            off_limits_pids: Mutex::default(),
+            outline: Mutex::default(),
+            dialog_opened: OnceLock::new(),
             is_finding_active_window: AtomicBool::new(false),
             last_panel_click: Mutex::default(),
             last_input: Mutex::default(),
@@ -69,13 +95,47 @@ impl Presence {
     }
 
     /// Adds a session to those that the display's events apply to.
-    pub fn add_requester(&self, requester: Requester) {
+    pub fn add_requester(&self, requester: Requester, off_limits_pids: &[u32]) {
         self.requesters.lock().push(requester);
+        self.off_limits_pids.lock().extend(off_limits_pids);
     }
 
-    /// Removes a session from those that the display's events apply to.
-    pub fn remove_requester(&self, id: &SessionId) {
-        self.requesters.lock().retain(|requester| requester.session != *id);
+    /// Removes a session from those that the display's events apply to, and returns who had asked for it.
+    pub fn remove_requester(&self, id: &SessionId) -> Option<Requester> {
+        self.requesters.lock().extract_if(.., |requester| requester.session == *id).next()
+    }
+
+    /// Returns the processes that any session has been told to keep away from.
+    pub fn off_limits_pids(&self) -> Vec<u32> {
+        self.off_limits_pids.lock().clone()
+    }
+
+    /// Records the control that a session has been refused, for the panel to name and outline.
+    pub fn point_out(&self, id: &SessionId, name: &str, area: Option<Rect>) {
+        if let Some(requester) = self.requesters.lock().iter_mut().find(|requester| requester.session == *id) {
+            requester.refused_control = name.into();
+        }
+        *self.outline.lock() = area.map(|area| (area, Instant::now()));
+    }
+
+    /// Returns the area to outline, if there still is one.
+    pub fn outline(&self) -> Option<Rect> {
+        self.outline.lock().filter(|(_, since)| since.elapsed() < OUTLINE_TIME).map(|(area, _)| area)
+    }
+
+    /// Records that the system's screen-sharing dialog has been asked for.
+    pub fn note_dialog_opened(&self) {
+        self.dialog_opened.get_or_init(Instant::now);
+    }
+
+    /// Whether the system's dialog has ended before the person can have answered it.
+    ///
+    /// KDE's portal reports a dialog that it cannot load as one that was cancelled.
+    fn has_dialog_failed(&self) -> bool {
+        let Some(opened) = self.dialog_opened.get() else { return false };
+        // The click that allowed viewing ends a moment after the dialog is asked for.
+        let has_had_input = self.last_input.lock().is_some_and(|input| input > *opened + CLICK_TIME);
+        opened.elapsed() < DIALOG_FAILURE_TIME && !has_had_input
     }
 
     /// Returns who has asked for each of the display's sessions, oldest first.
@@ -139,20 +199,14 @@ impl Presence {
                 self.coordinator.decide(|rules, _| rules.handle_user_input(None));
             }
             SeatEvent::PersonPressed { surface } => {
+                self.outline.lock().take();
                 self.on_press(|layout| Some(layout.owner_of(surface)?.key))
             }
             SeatEvent::StopShortcut => self.coordinator.decide(Rules::handle_stop_all),
             SeatEvent::PressedOverPanel { at } => self.on_panel_click(at, ClickSource::Grabbed),
             SeatEvent::PanelClicked { at, by_person } => {
                 *self.last_panel_click.lock() = Some(Instant::now());
-                let source = if by_person {
-                    ClickSource::Person
-                } else if self.has_uncertain_clicks {
-                    ClickSource::Uncertain
-                } else {
-                    ClickSource::Synthetic
-                };
-                self.on_panel_click(at, source);
+                self.on_panel_click(at, click_source(by_person, self.has_uncertain_clicks));
             }
             // Set under the rules' lock, so that the upkeep thread cannot miss it between its check and its wait.
             SeatEvent::Changed => {
@@ -162,6 +216,10 @@ impl Presence {
             SeatEvent::SystemAllowed => self.for_each_session(Rules::handle_system_dialog_allowed),
             SeatEvent::SystemEnded(Reason::UserStopped) => {
                 self.for_each_session(|rules, _, id| rules.handle_final_stop(id, Reason::UserStopped))
+            }
+            SeatEvent::SystemEnded(Reason::ConsentDenied) if self.has_dialog_failed() => {
+                tracing::warn!("the system's screen-sharing dialog closed with no input from the person");
+                self.for_each_session(|rules, _, id| rules.handle_end(id, Reason::PrerequisiteMissing))
             }
             SeatEvent::SystemEnded(reason) => {
                 self.for_each_session(|rules, _, id| rules.handle_end(id, reason))

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use handrail_contract::Reason;
 use handrail_core::SessionId;
 use handrail_desktop::{
-    Capture, ClipboardOffer, Deadline, DrainStatus, InputDevices, Layout, Permit, Rect, Result, Screen,
+    Capture, ClipboardOffer, Deadline, DrainStatus, InputDevices, Launcher, Layout, Permit, Rect, Result, Screen,
     Surface, Window, WindowKey,
 };
 use handrail_executor::ports::OwnerScreen;
+use handrail_indicator::place_clear_of;
 
 use super::display::AttachedDisplay;
 
@@ -23,7 +24,7 @@ pub(super) struct SharedScreen {
 impl OwnerScreen for SharedScreen {
     fn refresh(&self) -> Result<()> {
         self.display.refresh()?;
-        Ok(())
+        self.display.pause_if_panel_is_hidden()
     }
 
     fn is_person_active(&self, period: Duration) -> Result<bool> {
@@ -51,6 +52,21 @@ impl OwnerScreen for SharedScreen {
 
     fn off_limits_pids(&self) -> &[u32] {
         &self.off_limits_pids
+    }
+
+    fn move_panel_off(&self, panel: Rect, area: Rect) -> Result<bool> {
+        match place_clear_of(&self.display.topology(), panel, area) {
+            Some(corner) => self.display.seat.move_panel(corner),
+            None => Ok(false),
+        }
+    }
+
+    fn point_out(&self, name: &str, area: Option<Rect>) {
+        self.display.presence.point_out(&self.session, name, area);
+    }
+
+    fn launcher(&self) -> Option<&dyn Launcher> {
+        self.display.launcher.as_deref()
     }
 }
 

@@ -3,34 +3,33 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use handrail_contract::Reason;
-use handrail_core::Rules;
-use handrail_desktop::{Deadline, Result, Topology};
-use handrail_indicator::{Card, Painter, cards_for, have_same_questions};
+use handrail_contract::{Access, Reason, SessionState};
+use handrail_core::{Consent, Rules, SessionId};
+use handrail_desktop::{Deadline, Rect, Result};
+use handrail_indicator::{Card, ScreenFacts, arrange, cards_for};
 use handrail_os::lifetime::time_awake;
 
+use super::blind_spots::BlindSpots;
 use super::display::AttachedDisplay;
+use super::panel::{Panel, PanelTarget};
 
 /// How often the display is asked, because a frozen server and a shell's lock screen send no event.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// How long a button that grants ignores clicks after it appears, so that a click meant for what was there cannot land on it.
-const ARMING_DELAY: Duration = Duration::from_millis(500);
+/// Where the pointer's position is unknown, it is taken to be near the panel for this long after the person's input.
+const NEAR_POINTER_TIME: Duration = Duration::from_secs(3);
 /// The least time between two restarts of a guardian that keeps failing.
 const RESTART_INTERVAL: Duration = Duration::from_secs(5);
 /// The computer has slept if the wall clock has gained this much on the clock that stops during sleep.
 const SLEEP_THRESHOLD: Duration = Duration::from_secs(3);
 
-/// Starts the display's upkeep thread, which ends when the display closes. An unattended display has no painter.
-pub(super) fn start(display: Arc<AttachedDisplay>, painter: Option<Painter>) -> Result<()> {
-    let panel = painter.map(|painter| Panel {
-        painter,
-        cards: Vec::new(),
-        is_armed: false,
-        questions_since: Instant::now(),
-    });
+/// Starts the display's upkeep thread, which ends when the display closes. An unattended display has no panel.
+pub(super) fn start(display: Arc<AttachedDisplay>, panel: Option<Panel>) -> Result<()> {
     let upkeep = Upkeep {
         display,
         panel,
+        wanted_cards: Vec::new(),
+        outline: None,
+        blind_spots: BlindSpots::default(),
         last_restart: None,
         awake_time: time_awake(),
         wall_time: SystemTime::now(),
@@ -44,22 +43,17 @@ pub(super) fn start(display: Arc<AttachedDisplay>, painter: Option<Painter>) -> 
 struct Upkeep {
     display: Arc<AttachedDisplay>,
     panel: Option<Panel>,
+    /// The sessions' cards as they were last worked out, before they were arranged.
+    wanted_cards: Vec<Card>,
+    /// The area that is outlined now.
+    outline: Option<Rect>,
+    blind_spots: BlindSpots,
     last_restart: Option<Instant>,
     /// The two clocks, as they were last read.
     awake_time: Duration,
     wall_time: SystemTime,
     /// The display did not answer last time, and that has been logged.
     is_failing: bool,
-}
-
-/// What the panel shows now.
-struct Panel {
-    painter: Painter,
-    cards: Vec<Card>,
-    /// Whether the buttons that grant take clicks.
-    is_armed: bool,
-    /// When those buttons last appeared or moved.
-    questions_since: Instant,
 }
 
 impl Upkeep {
@@ -113,68 +107,78 @@ impl Upkeep {
             sessions.iter().filter_map(|id| rules.consent(id)).any(|consent| consent.awaits_system_dialog)
         });
         if is_awaited {
+            self.display.presence.note_dialog_opened();
             self.display.seat.open_sharing_dialog();
         }
     }
 
-    /// Checks for a lock or changed monitors, and brings the panel up to date.
+    /// Checks for a lock or changed monitors, and brings the panel and the outline up to date.
     fn refresh(&mut self) -> Result<()> {
-        let display = &*self.display;
-        let earlier_topology = display.topology();
+        let display = self.display.clone();
         let is_locked = display.refresh()?;
+        if self.panel.is_none() {
+            return Ok(());
+        }
+        if self.any_active_session(|consent| consent.wanted == Access::Full) {
+            self.blind_spots.refresh(&display)?;
+        }
+        let outline = display.presence.outline().filter(|_| self.any_active_session(|consent| consent.needs_person));
+        if outline != self.outline {
+            display.seat.show_outline(outline)?;
+            self.outline = outline;
+        }
+
+        self.wanted_cards = display.coordinator.read(|rules| self.current_cards(rules));
         let Some(panel) = &mut self.panel else { return Ok(()) };
-        let cards = display.coordinator.read(|rules| current_cards(display, rules));
-        if is_locked || !have_same_questions(&cards, &panel.cards) {
-            panel.questions_since = Instant::now();
+        let cards = arrange(panel.cards(), self.wanted_cards.clone(), || is_pointer_near_panel(&display));
+        let target = PanelTarget {
+            seat: &*display.seat,
+            accessibility: &*display.accessibility,
+            set_buttons: &|buttons| display.presence.set_buttons(buttons),
+        };
+        panel.update(&target, cards, display.topology(), is_locked)?;
+        // Each picture and each step checks this for itself, but a step can be long.
+        if display.coordinator.read(Rules::is_sending_on_display) {
+            display.pause_if_panel_is_hidden()?;
         }
-        let is_armed = panel.questions_since.elapsed() >= ARMING_DELAY;
-        let topology = display.topology();
-        let is_outdated = cards != panel.cards || is_armed != panel.is_armed || topology != earlier_topology;
-        if is_outdated && !cards.is_empty() {
-            show_cards(display, &mut panel.painter, &cards, is_armed, &topology)?;
-        }
-        panel.cards = cards;
-        panel.is_armed = is_armed;
-        display.seat.stack_panel(!is_locked)
+        Ok(())
+    }
+
+    /// Whether the consent of any active session on the display meets a condition.
+    fn any_active_session(&self, condition: impl Fn(&Consent) -> bool) -> bool {
+        let sessions = self.display.presence.sessions();
+        self.display.coordinator.read(|rules| {
+            let is_active = |id: &&SessionId| rules.record(id).is_some_and(|record| record.state == SessionState::Active);
+            sessions.iter().filter(is_active).filter_map(|id| rules.consent(id)).any(&condition)
+        })
     }
 
     /// Waits until the panel is out of date, the screen has changed, or it is time to poll.
     fn wait_for_change(&self) {
         let display = &*self.display;
         display.coordinator.wait_until(&Deadline::after(POLL_INTERVAL), |rules| {
-            let is_outdated =
-                self.panel.as_ref().is_some_and(|panel| current_cards(display, rules) != panel.cards);
+            let is_outdated = self.panel.is_some() && self.current_cards(rules) != self.wanted_cards;
             let has_changed = display.presence.take_has_changed();
             is_outdated || has_changed || display.is_closed()
         });
     }
+
+    /// Returns the cards that the display's sessions should have now.
+    fn current_cards(&self, rules: &Rules) -> Vec<Card> {
+        let display = &*self.display;
+        let now = display.coordinator.now();
+        let monitors = display.topology().monitors;
+        let screen = ScreenFacts { monitors: &monitors, capabilities: &display.capabilities, blind_apps: &self.blind_spots.apps };
+        display.presence.requesters().iter().flat_map(|requester| cards_for(rules, now, requester, screen)).collect()
+    }
 }
 
-/// Returns the cards that the panel should show now.
-fn current_cards(display: &AttachedDisplay, rules: &Rules) -> Vec<Card> {
-    let now = display.coordinator.now();
-    let monitors = display.topology().monitors;
-    let requesters = display.presence.requesters();
-    requesters
-        .iter()
-        .flat_map(|requester| cards_for(rules, now, requester, &monitors, &display.capabilities))
-        .collect()
-}
-
-/// Draws the cards, and shows them near the top right corner of the primary monitor.
-fn show_cards(
-    display: &AttachedDisplay,
-    painter: &mut Painter,
-    cards: &[Card],
-    is_armed: bool,
-    topology: &Topology,
-) -> Result<()> {
-    let (mut frame, buttons) = painter.paint(cards, is_armed, topology.scale);
-    let primary = topology.monitors[0].area;
-    let margin = (16.0 * topology.scale) as i32;
-    frame.area.x = primary.right() - frame.area.width - margin;
-    frame.area.y = primary.y + 3 * margin;
-    // The buttons come before the pixels, so that a button is never seen before it works.
-    display.presence.set_buttons(buttons);
-    display.seat.show_panel(&frame)
+/// Whether the pointer is, or may be, on the panel.
+fn is_pointer_near_panel(display: &AttachedDisplay) -> bool {
+    // A display that does not answer shows no change either.
+    let Ok(layout) = display.screen.layout() else { return true };
+    match layout.cursor {
+        Some(pointer) => layout.surface_at(pointer).is_some_and(|surface| surface.handle == display.seat.panel()),
+        None => display.presence.was_active_within(NEAR_POINTER_TIME),
+    }
 }

@@ -31,7 +31,7 @@ pub(crate) struct IsolatedStart<'a> {
     call: &'a Call,
     spec: SandboxSpec,
     /// The application to launch, as a program and its arguments.
-    app: Option<Vec<String>>,
+    app: Option<String>,
     max_desktops: usize,
 }
 
@@ -44,7 +44,9 @@ impl<'a> IsolatedStart<'a> {
         request: &SessionRequest,
         config: &Isolated,
     ) -> Result<Self> {
-        let app = request.app.as_deref().map(split_command).transpose()?;
+        let app = request.app.clone();
+        // A command line that cannot be read is refused before a desktop is started for it.
+        app.as_deref().map(split_command).transpose()?;
         let access = config.sandbox_access().union(&call.client().sandbox_access)?;
         let size =
             check_size(request.width.unwrap_or(config.width), request.height.unwrap_or(config.height))?;

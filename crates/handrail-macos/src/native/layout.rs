@@ -1,7 +1,7 @@
 //! The displays, and the windows on them, from the window server.
 
 use handrail_contract::Reason;
-use handrail_desktop::{
+use handrail_desktop::{Visibility, WindowKind, 
     Layout, Monitor, Placement, Popup, Rect, Result, Surface, Topology, Window, WindowKey,
 };
 use objc2_app_kit::NSWorkspace;
@@ -153,9 +153,9 @@ fn add_to_layout(entry: &Dictionary, space: CoordinateSpace, layout: &mut Layout
                     .unwrap_or_default(),
                 parent: None,
                 modal: kind == WindowKind::ModalPanel,
-                minimized: false,
+                visibility: Visibility::Shown,
                 placement: Placement::Known,
-                splash: false,
+                kind: WindowKind::Normal,
                 protected: is_protected_program(&app) || process.started == 0,
                 app,
             });

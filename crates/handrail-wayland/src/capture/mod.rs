@@ -7,5 +7,6 @@ mod screencopy;
 mod source;
 
 pub(crate) use self::portal::Portal;
+pub(crate) use self::raster::{PixelFormat, Raster};
 pub(crate) use self::screencopy::Screencopy;
 pub(crate) use self::source::CaptureSource;

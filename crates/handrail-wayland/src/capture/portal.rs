@@ -21,7 +21,9 @@ use crate::seat_events::SeatEventSender;
 
 /// How long to wait to learn whether there is a portal. One that is still starting after this is assumed to work.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
-const FIRST_FRAME_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long to wait for the first picture. Each further attempt waits that much longer.
+const FIRST_FRAME_TIME: Duration = Duration::from_secs(2);
+const FIRST_FRAME_ATTEMPTS: u32 = 4;
 /// How long a stream may be without a picture, as it is while its monitor changes size.
 const RESIZE_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -150,18 +152,26 @@ impl PortalState {
             .set_persist_mode(PersistMode::DoNot);
         portal.select_sources(session, sources).await?.response()?;
         let shared = portal.start(session, None, Default::default()).await?.response()?;
-        let remote = portal.open_pipe_wire_remote(session, Default::default()).await?;
         let nodes: Vec<_> = shared.streams().iter().map(Stream::pipe_wire_node_id).collect();
         let changed = Arc::new(Notify::new());
-        let video = match VideoStreams::open(remote, &nodes, &changed) {
-            Ok(video) => video,
-            Err(error) => {
-                tracing::warn!("PipeWire cannot open the shared streams: {error}");
-                return Ok(Reason::CaptureLost);
+        // Mutter drops a frame for which it has no buffer yet, and sends no other until something is drawn. A stream
+        // that starts again is drawn afresh.
+        for attempt in 1..=FIRST_FRAME_ATTEMPTS {
+            self.video.lock().take();
+            let remote = portal.open_pipe_wire_remote(session, Default::default()).await?;
+            match VideoStreams::open(remote, &nodes, &changed) {
+                Ok(video) => *self.video.lock() = Some((video, shared.streams().to_vec())),
+                Err(error) => {
+                    tracing::warn!("PipeWire cannot open the shared streams: {error}");
+                    return Ok(Reason::CaptureLost);
+                }
             }
-        };
-        *self.video.lock() = Some((video, shared.streams().to_vec()));
-        if timeout(FIRST_FRAME_TIMEOUT, self.wait_for_pictures(&changed)).await.is_err() {
+            if timeout(FIRST_FRAME_TIME * attempt, self.wait_for_pictures(&changed)).await.is_ok() {
+                break;
+            }
+            tracing::info!("the shared streams gave no first picture in attempt {attempt}");
+        }
+        if !self.has_pictures() {
             return Ok(Reason::CaptureLost);
         }
         events.send(SeatEvent::SystemAllowed);

@@ -45,6 +45,11 @@ pub(super) fn stroke(key: Key) -> Option<Stroke> {
     Some(vec![code])
 }
 
+/// Returns the code of the key that has this character in the US layout.
+pub(crate) fn us_key_code(character: char) -> Option<KeyCode> {
+    character_stroke(character)?.pop()
+}
+
 /// Returns the key that types a character, after Shift if it needs that.
 fn character_stroke(character: char) -> Option<Stroke> {
     for (first_code, plain, shifted) in ROWS {

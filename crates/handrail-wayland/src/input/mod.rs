@@ -19,12 +19,13 @@ use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::Layer;
 
 use self::devices::VirtualDevices;
 use self::idle_monitor::IdleMonitor;
+pub(crate) use self::keymap::us_key_code;
 use self::probe::{ObstructionProbe, ProbeResult};
 use crate::capabilities::{offers_raw_input_protocols, raw_input_unsupported};
 use crate::connection::{Connection, reply_deadline};
 use crate::outputs::Outputs;
 use crate::sway_ipc::SwayIpc;
-use crate::windows::{SwayWindows, WindowSource as _};
+use crate::windows::{KeyboardFocus, SwayWindows, WindowSource as _};
 
 /// The wait for each event sent to an application that cannot be pinged. One that falls too far behind is disconnected.
 const FALLBACK_EVENT_DELAY: Duration = Duration::from_millis(3);
@@ -32,7 +33,7 @@ const FALLBACK_EVENT_DELAY: Duration = Duration::from_millis(3);
 const FALLBACK_DEVICE_DELAY: Duration = Duration::from_millis(300);
 
 /// The pointer and keyboard of a Wayland desktop, as the guardian uses them.
-pub struct WaylandInput {
+pub(crate) struct WaylandInput {
     connection: Arc<Connection>,
     idle_monitor: IdleMonitor,
     session_bus: Option<String>,
@@ -79,9 +80,8 @@ impl RawInput {
 }
 
 impl WaylandInput {
-    /// Connects to the compositor at `socket`. `atspi` is used to wait until applications have handled input.
-    pub fn connect(socket: &Path, session_bus: Option<String>, atspi: Option<Atspi>) -> Result<Self> {
-        let connection = Connection::open(socket, || ())?;
+    /// Sets up input on a connection to the compositor at `socket`.
+    pub fn new(connection: Arc<Connection>, socket: &Path, session_bus: Option<String>, atspi: Option<Atspi>) -> Result<Self> {
         let idle_monitor = IdleMonitor::new(connection.clone())?;
         let raw_input = match SwayIpc::find(socket, connection.compositor_pid) {
             Some(ipc) if offers_raw_input_protocols(&connection) => {
@@ -155,6 +155,11 @@ impl Input for WaylandInput {
         self.raw_input()?.windows.has_focus(window)
     }
 
+    fn is_keyboard_free(&mut self) -> Result<bool> {
+        self.connection.round_trip()?;
+        Ok(matches!(self.raw_input()?.windows.keyboard_focus()?, KeyboardFocus::Nothing))
+    }
+
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
         if self.raw_input()?.devices.added_capability
             && let Some((_, pid)) = self.raw_input()?.surface_and_pid_at(point)?
@@ -179,7 +184,7 @@ impl Input for WaylandInput {
         let (layout, fullscreen) = windows.read_layout(monitors.scale)?;
         let output = monitors.output_at(point).ok_or(Reason::TopologyChanged)?;
         let is_fullscreen_at_point = |window: &Window| {
-            !window.minimized
+            window.is_shown()
                 && fullscreen.contains(&window.key.handle)
                 && window.surface.frame.contains(point)
         };

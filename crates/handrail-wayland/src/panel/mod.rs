@@ -29,8 +29,6 @@ pub(crate) const PANEL_HANDLE: u64 = u64::MAX;
 
 /// The least time between two captures that check whether the panel is visible.
 const VISIBILITY_CHECK_INTERVAL: Duration = Duration::from_secs(1);
-/// How far a captured colour channel may be from the drawn one, and still match.
-const COLOUR_TOLERANCE: u8 = 24;
 
 /// Handrail's own surface on the owner's screen, which shows the consent prompt and the indicator.
 pub(crate) struct Panel {
@@ -128,7 +126,7 @@ impl Panel {
     /// Shows a frame at the frame's own position, or where the person has dragged the panel.
     pub fn show(&self, frame: &Frame, monitors: &MonitorLayout) -> Result<()> {
         let mut content = self.content.lock();
-        let mut frame = Frame { area: frame.area, pixels: frame.pixels.clone() };
+        let mut frame = frame.clone();
         let mut was_dragged = false;
         if let Some(current) = &*content
             && current.was_dragged
@@ -138,6 +136,15 @@ impl Panel {
             was_dragged = true;
         }
         self.present(&mut content, frame, was_dragged, monitors)
+    }
+
+    /// Moves the panel's corner to a point, where it then stays. Returns false if it is a window, which cannot be moved.
+    pub fn move_to(&self, Point { x, y }: Point, monitors: &MonitorLayout) -> Result<bool> {
+        let mut content = self.content.lock();
+        let (Some(current), Some(_)) = (&*content, &self.layer_shell) else { return Ok(false) };
+        let moved = Frame { area: Rect { x, y, ..current.frame.area }, pixels: current.frame.pixels.clone() };
+        self.present(&mut content, moved, true, monitors)?;
+        Ok(true)
     }
 
     /// Moves the panel to where the person has dropped it, or to a monitor that still exists.
@@ -197,7 +204,7 @@ impl Panel {
         match &*content {
             Some(PanelContent {
                 surface: PanelSurface { role: SurfaceRole::Layer(_), .. }, frame, ..
-            }) => Ok(!matches_capture(frame, &capture(frame.area)?)),
+            }) => Ok(!frame.is_shown_in(&capture(frame.area)?)),
             _ => Ok(false),
         }
     }
@@ -282,21 +289,4 @@ impl Panel {
         };
         Ok(PanelSurface { role, viewport, needs_replacing })
     }
-}
-
-/// Whether a capture shows at least nine tenths of a sample of the opaque pixels that were drawn.
-///
-/// The panel's dark background alone looks like a dark lock screen, so nearly all of it must match.
-fn matches_capture(drawn: &Frame, captured: &Frame) -> bool {
-    let pairs = drawn.pixels.chunks(4).zip(captured.pixels.chunks(4));
-    let mut matching = 0_usize;
-    let mut different = 0_usize;
-    for (expected, actual) in pairs.filter(|(pixel, _)| pixel[3] == u8::MAX).step_by(16) {
-        if expected[..3].iter().zip(actual).all(|(one, other)| one.abs_diff(*other) <= COLOUR_TOLERANCE) {
-            matching += 1;
-        } else {
-            different += 1;
-        }
-    }
-    different * 9 <= matching
 }

@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use handrail_atspi::{Atspi, TreeWindow};
 use handrail_contract::Reason;
-use handrail_desktop::{Deadline, DrainStatus, Layout, Placement, Rect, Result, Surface, Window, WindowKey};
+use handrail_desktop::{Visibility, WindowKind, Deadline, DrainStatus, Layout, Placement, Rect, Result, Surface, Window, WindowKey};
 use parking_lot::Mutex;
 
 use super::source::{KeyboardFocus, WindowSource, infer_dialog_parents, process_start_time};
 use super::toplevels::{Toplevel, Toplevels};
 use crate::connection::Connection;
+use crate::outputs::MonitorLayout;
 use crate::panel::Panel;
 
-/// The window source for compositors other than sway, which asks the applications through accessibility.
+/// The window source for compositors that do not list their windows, which asks the applications through accessibility.
 pub(crate) struct AccessibleWindows {
     atspi: Arc<Atspi>,
     toplevels: Option<Toplevels>,
@@ -35,8 +36,39 @@ impl AccessibleWindows {
             compositor_pid: connection.compositor_pid,
             focus_history: Mutex::default(),
         };
-        windows.list(1.0)?;
+        windows.read_layout()?;
         Ok(windows)
+    }
+
+    /// Lists the windows, with the active one first.
+    fn read_layout(&self) -> Result<Layout> {
+        // GNOME's shell is its compositor, and has the system's prompts in its tree.
+        let reported = self.atspi.list_windows(|pid| pid != self.compositor_pid && pid != std::process::id());
+        let mut windows: Vec<_> = reported.iter().map(to_window).collect();
+        infer_dialog_parents(&mut windows.iter_mut().collect::<Vec<_>>());
+        let mut focused = reported.iter().rfind(|window| window.active).map(window_key);
+
+        let mut unmatched: Vec<_> = reported.iter().collect();
+        for toplevel in self.list_toplevels()? {
+            let key = match unmatched.iter().position(|window| matches_title(&toplevel, &window.title)) {
+                Some(index) => window_key(unmatched.remove(index)),
+                None => {
+                    let key = WindowKey { handle: toplevel.id, pid: 0, started: 0 };
+                    let Toplevel { title, app, minimized, .. } = &toplevel;
+                    windows.push(unplaced_window(key, Rect::default(), title, app, *minimized));
+                    key
+                }
+            };
+            if focused.is_none() && toplevel.active {
+                focused = Some(key);
+            }
+        }
+        windows.reverse();
+        let mut layout = Layout { windows, ..Layout::default() };
+        let active = self.track_active_window(&layout, focused);
+        layout.active = active;
+        layout.windows.sort_by_key(|window| Some(window.key) != active);
+        Ok(layout)
     }
 
     /// Returns the windows that foreign-toplevel reports, or none if the compositor lacks it.
@@ -80,8 +112,8 @@ fn unplaced_window(key: WindowKey, size: Rect, title: &str, app: &str, minimized
         app: app.into(),
         parent: None,
         modal: false,
-        minimized,
-        splash: false,
+        visibility: Visibility::minimized_if(minimized),
+        kind: WindowKind::Normal,
         protected: false,
     }
 }
@@ -105,34 +137,8 @@ fn matches_title(toplevel: &Toplevel, title: &str) -> bool {
 }
 
 impl WindowSource for AccessibleWindows {
-    fn list(&self, _: f64) -> Result<Layout> {
-        // GNOME's shell is its compositor, and has the system's prompts in its tree.
-        let reported = self.atspi.list_windows(|pid| pid != self.compositor_pid);
-        let mut windows: Vec<_> = reported.iter().map(to_window).collect();
-        infer_dialog_parents(&mut windows.iter_mut().collect::<Vec<_>>());
-        let mut focused = reported.iter().rfind(|window| window.active).map(window_key);
-
-        let mut unmatched: Vec<_> = reported.iter().collect();
-        for toplevel in self.list_toplevels()? {
-            let key = match unmatched.iter().position(|window| matches_title(&toplevel, &window.title)) {
-                Some(index) => window_key(unmatched.remove(index)),
-                None => {
-                    let key = WindowKey { handle: toplevel.id, pid: 0, started: 0 };
-                    let Toplevel { title, app, minimized, .. } = &toplevel;
-                    windows.push(unplaced_window(key, Rect::default(), title, app, *minimized));
-                    key
-                }
-            };
-            if focused.is_none() && toplevel.active {
-                focused = Some(key);
-            }
-        }
-        windows.reverse();
-        let mut layout = Layout { windows, ..Layout::default() };
-        let active = self.track_active_window(&layout, focused);
-        layout.active = active;
-        layout.windows.sort_by_key(|window| Some(window.key) != active);
-        Ok(layout)
+    fn list(&self, _: &MonitorLayout) -> Result<Layout> {
+        self.read_layout()
     }
 
     fn keyboard_focus(&self) -> Result<KeyboardFocus> {

@@ -3,6 +3,7 @@
 use handrail_desktop::{Deadline, DrainStatus, InputDevices, Layout, Rect, Result, Window};
 
 use crate::capabilities::raw_input_unsupported;
+use crate::outputs::MonitorLayout;
 
 /// What has the keyboard focus.
 pub(crate) enum KeyboardFocus {
@@ -16,8 +17,8 @@ pub(crate) enum KeyboardFocus {
 
 /// A way to list and manage windows, which depends on the compositor.
 pub(crate) trait WindowSource: Send + Sync {
-    /// Returns a layout that holds only the windows and the active one. `scale` is screen pixels for each logical unit.
-    fn list(&self, scale: f64) -> Result<Layout>;
+    /// Returns a layout that lacks only the screen's area, and what Handrail itself shows.
+    fn list(&self, monitors: &MonitorLayout) -> Result<Layout>;
 
     /// Returns what has the keyboard focus.
     fn keyboard_focus(&self) -> Result<KeyboardFocus>;
@@ -29,7 +30,7 @@ pub(crate) trait WindowSource: Send + Sync {
     fn activate(&self, window: &Window) -> Result<()>;
 
     /// Returns the active window's area on the screen, if that can be found out.
-    fn active_frame(&self, _scale: f64) -> Option<Rect> {
+    fn active_frame(&self, _: &MonitorLayout) -> Option<Rect> {
         None
     }
 
@@ -39,7 +40,7 @@ pub(crate) trait WindowSource: Send + Sync {
     }
 
     /// Moves and resizes a window, where the compositor allows that.
-    fn place(&self, _: &Window, _: Rect) -> Result<()> {
+    fn place(&self, _: &Window, _: Rect, _: &MonitorLayout) -> Result<()> {
         Err(raw_input_unsupported())
     }
 

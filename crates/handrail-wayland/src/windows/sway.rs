@@ -2,23 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
-use handrail_atspi::{Atspi, TreeWindow};
+use handrail_atspi::Atspi;
 use handrail_desktop::{
-    Deadline, DrainStatus, InputDevices, Layout, Placement, Rect, Result, Window, WindowKey,
+    Deadline, DrainStatus, InputDevices, KeyboardState, Layout, Rect, Result, Window, WindowKey,
 };
-use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::source::{KeyboardFocus, WindowSource, infer_dialog_parents, process_start_time};
+use super::applications::Applications;
+use super::source::{KeyboardFocus, WindowSource, infer_dialog_parents};
 use super::sway_tree::Node;
+use crate::outputs::MonitorLayout;
 use crate::sway_ipc::{MessageType, SwayIpc};
-
-/// The longest wait for sway to list a window that its application has shown, which takes a first frame.
-const MAPPING_TIMEOUT: Duration = Duration::from_secs(2);
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A seat, as sway's IPC reports it.
 #[derive(Deserialize)]
@@ -38,15 +34,13 @@ struct SwayDevice {
 /// The window source for sway, which knows every window's position.
 pub(crate) struct SwayWindows {
     ipc: SwayIpc,
-    atspi: Option<Arc<Atspi>>,
-    /// The ids of windows that applications have reported. Each is waited for only once.
-    awaited: Mutex<HashSet<u64>>,
+    applications: Applications,
 }
 
 impl SwayWindows {
     /// Creates the source. Without `atspi`, it cannot find modal dialogs or wait for applications.
     pub fn new(ipc: SwayIpc, atspi: Option<Arc<Atspi>>) -> Self {
-        Self { ipc, atspi, awaited: Mutex::default() }
+        Self { ipc, applications: Applications::new(atspi) }
     }
 
     /// Returns the windows as sway alone reports them, and the handles of those that are full-screen.
@@ -58,7 +52,8 @@ impl SwayWindows {
         let windows: Vec<_> = views.iter().map(|view| view.to_window(scale)).collect();
         let active = views.iter().position(|view| view.node.focused).map(|index| windows[index].key);
         let fullscreen = views.iter().filter(|view| view.is_fullscreen).map(|view| view.node.id).collect();
-        Ok((Layout { windows, active, ..Layout::default() }, fullscreen))
+        let keyboard = if active.is_none() && tree.has_focus_within() { KeyboardState::Free } else { KeyboardState::Unknown };
+        Ok((Layout { windows, active, keyboard, ..Layout::default() }, fullscreen))
     }
 
     /// Whether a window has the first seat's keyboard focus.
@@ -73,7 +68,7 @@ impl SwayWindows {
         if active.app.contains("chrom") {
             return Ok(true);
         }
-        let Some(atspi) = &self.atspi else { return Ok(false) };
+        let Some(atspi) = &self.applications.atspi else { return Ok(false) };
         Ok(atspi.list_windows(|pid| pid == active.key.pid).iter().any(|window| window.is_chromium()))
     }
 
@@ -93,48 +88,12 @@ impl SwayWindows {
         self.ipc.request::<IgnoredAny>(MessageType::RunCommand, &command)?;
         Ok(())
     }
-
-    /// If an application reports a new window, waits until sway lists as many windows as the application does.
-    fn wait_for_new_windows(&self, atspi: &Atspi, pid: u32, deadline: &Deadline) -> Result<()> {
-        let reported = atspi.list_windows(|other| other == pid);
-        let deadline = deadline.limited_to(MAPPING_TIMEOUT);
-        let mut has_new_window = false;
-        for window in &reported {
-            has_new_window |= self.awaited.lock().insert(window.id);
-        }
-        if !has_new_window {
-            return Ok(());
-        }
-        loop {
-            let (layout, _) = self.read_layout(1.0)?;
-            if count_windows(&layout, pid) >= reported.len() || !deadline.sleep(POLL_INTERVAL) {
-                return Ok(());
-            }
-        }
-    }
-}
-
-/// Returns how many of a layout's windows belong to a process.
-fn count_windows(layout: &Layout, pid: u32) -> usize {
-    layout.windows.iter().filter(|window| window.key.pid == pid).count()
 }
 
 impl WindowSource for SwayWindows {
-    fn list(&self, scale: f64) -> Result<Layout> {
-        let (mut layout, _) = self.read_layout(scale)?;
-        let Some(atspi) = &self.atspi else { return Ok(layout) };
-        let has_several_windows = |pid: u32| count_windows(&layout, pid) > 1;
-        if !layout.windows.iter().any(|window| has_several_windows(window.key.pid)) {
-            return Ok(layout);
-        }
-        let reported = atspi.list_windows(has_several_windows);
-        let is_modal = |window: &Window| {
-            TreeWindow::find_match(&reported, window, &layout).is_some_and(|found| found.modal)
-        };
-        let modal: Vec<bool> = layout.windows.iter().map(is_modal).collect();
-        for (window, is_modal) in layout.windows.iter_mut().zip(modal) {
-            window.modal = is_modal;
-        }
+    fn list(&self, monitors: &MonitorLayout) -> Result<Layout> {
+        let (mut layout, _) = self.read_layout(monitors.scale)?;
+        self.applications.mark_modal_dialogs(&mut layout);
         let mut oldest_first: Vec<_> = layout.windows.iter_mut().collect();
         oldest_first.sort_by_key(|window| window.key.handle);
         infer_dialog_parents(&mut oldest_first);
@@ -153,22 +112,19 @@ impl WindowSource for SwayWindows {
     }
 
     fn drain(&self, pid: u32, events: usize, deadline: &Deadline) -> Result<DrainStatus> {
-        let Some(atspi) = &self.atspi else { return Ok(DrainStatus::Unsupported) };
-        let status = atspi.ping(pid, events, deadline);
-        if status == DrainStatus::Handled {
-            self.wait_for_new_windows(atspi, pid, deadline)?;
-        }
-        let has_exited = process_start_time(pid).is_none();
-        Ok(if has_exited { DrainStatus::Handled } else { status })
+        self.applications.drain(pid, events, deadline, || {
+            let (layout, _) = self.read_layout(1.0)?;
+            Ok(layout.windows.iter().filter(|window| window.key.pid == pid).count())
+        })
     }
 
     fn activate(&self, window: &Window) -> Result<()> {
         self.run_command(window, "focus")
     }
 
-    fn active_frame(&self, scale: f64) -> Option<Rect> {
+    fn active_frame(&self, monitors: &MonitorLayout) -> Option<Rect> {
         // After a failure the caller samples the whole screen, and the next layout reports the error.
-        let (layout, _) = self.read_layout(scale).ok()?;
+        let (layout, _) = self.read_layout(monitors.scale).ok()?;
         Some(layout.window(layout.active?)?.surface.frame)
     }
 
@@ -194,9 +150,8 @@ impl WindowSource for SwayWindows {
     }
 
     /// A tiled window has no position of its own, so it floats from then on.
-    fn place(&self, window: &Window, frame: Rect) -> Result<()> {
-        let scale = if let Placement::Compositor { scale } = window.placement { scale } else { 1.0 };
-        let Rect { x, y, width, height } = frame.scaled(1.0 / scale);
+    fn place(&self, window: &Window, frame: Rect, monitors: &MonitorLayout) -> Result<()> {
+        let Rect { x, y, width, height } = frame.scaled(1.0 / monitors.scale);
         let command = format!(
             "floating enable, resize set {width} px {height} px, move absolute position {x} px {y} px"
         );

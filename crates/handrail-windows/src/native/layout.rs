@@ -1,6 +1,6 @@
 //! The monitors, and the windows on them.
 
-use handrail_desktop::{Layout, Monitor, Placement, Point, Popup, Rect, Result, Topology, Window};
+use handrail_desktop::{Visibility, WindowKind, Layout, Monitor, Placement, Point, Popup, Rect, Result, Topology, Window};
 use windows::Win32::Foundation::{HWND, LPARAM, POINT, RECT};
 use windows::Win32::Graphics::Gdi::{EnumDisplayMonitors, GetMonitorInfoW, HDC, HMONITOR, MONITORINFOEXW};
 use windows::Win32::UI::HiDpi::{GetDpiForMonitor, MDT_EFFECTIVE_DPI};
@@ -139,9 +139,9 @@ fn add_to_layout(handle: Hwnd, is_foreground: bool, layout: &mut Layout) {
                 parent: owner.filter(|owner| owner.is_shown()).and_then(Hwnd::key),
                 // A dialog is modal by disabling its owner.
                 modal: owner.is_some_and(|owner| owner.is_shown() && !owner.is_enabled()),
-                minimized: handle.is_minimized(),
+                visibility: Visibility::minimized_if(handle.is_minimized()),
                 placement: Placement::Known,
-                splash: false,
+                kind: WindowKind::Normal,
                 protected,
                 app,
             });

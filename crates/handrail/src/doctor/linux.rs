@@ -1,14 +1,11 @@
 //! The checks that `handrail doctor` makes on Linux.
 
-use handrail_desktop::Capabilities;
-use handrail_desktop::Platform as _;
 use handrail_ipc::Home;
 use handrail_ipc::config::Config;
 use handrail_sandbox::prerequisites;
 
-use super::display::find_attached_display;
-use super::report::{Report, refusal_detail};
-use crate::platform::Native;
+use super::own_screen;
+use super::report::Report;
 
 /// Checks the programs that isolated desktops need, the sandbox, its network and the owner's screen.
 pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
@@ -26,8 +23,7 @@ pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
         report.add("Confinement", confinement.map(|()| "bubblewrap runs".into()));
     }
     report.add("Network", check_network(home));
-    // Only attached sessions need a screen, so this check never fails.
-    report.add("Your screen", Ok(describe_own_screen(home)));
+    own_screen::add_checks(home, report);
     if !missing_packages.is_empty() {
         report.install = Some(prerequisites::install_command(missing_packages));
     }
@@ -52,26 +48,4 @@ fn check_network(home: &Home) -> Result<String, String> {
     let is_network_configured =
         Config::load(&home.config_file).is_ok_and(|config| config.isolated.sandbox_access().network);
     if is_network_configured { Err(detail) } else { Ok(detail) }
-}
-
-/// Says which display attached sessions would use, and how much access it allows.
-///
-/// It only points to the accessibility settings, because they are the owner's to change.
-fn describe_own_screen(home: &Home) -> String {
-    let Some(display) = find_attached_display(home) else {
-        return "no display is known, so only isolated desktops can be used. \
-                To name a display, set `display` under [attached] in config.toml"
-            .into();
-    };
-    let access = match Native::new(home).capabilities(&display) {
-        Ok(Capabilities { full_access: Ok(()), .. }) => "full access",
-        Ok(Capabilities { focus: Ok(()), .. }) => "semantic access at most",
-        Ok(_) => "semantic access at most, and no focus action",
-        Err(refusal) => return format!("{} cannot be used: {}", display.name, refusal_detail(refusal)),
-    };
-    format!(
-        "attached sessions would use {}, with {access}. Browsers and some toolkits have an accessibility tree \
-         only if they are started with accessibility on: see docs/guides/your-screen.md",
-        display.name
-    )
 }

@@ -5,6 +5,8 @@ mod display;
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
+#[cfg(target_os = "linux")]
+mod own_screen;
 mod report;
 
 use std::process::ExitCode;
@@ -15,7 +17,7 @@ use handrail_ipc::config::{HeldLimits, LoadedConfig};
 use handrail_ipc::connect;
 use handrail_sandbox::Share;
 
-use self::display::find_attached_display;
+pub use self::display::find_attached_display;
 use self::report::{Report, refusal_detail};
 use crate::output::Output;
 use crate::platform::Native;

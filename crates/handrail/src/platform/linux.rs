@@ -18,8 +18,10 @@ use handrail_desktop::{
 use handrail_ipc::Home;
 use handrail_os::wayland_socket;
 use handrail_sandbox::Bubblewrap;
-use handrail_wayland::{WaylandClaim, WaylandInput};
+use handrail_wayland::{ExtensibleDesktop, WaylandClaim};
 use handrail_x11::{X11Claim, X11Input, X11Screen, X11Seat};
+
+use super::linux_launcher::LinuxLauncher;
 
 /// The environment variable that holds the session bus's address.
 const SESSION_BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
@@ -70,16 +72,22 @@ impl Platform for Native {
     ) -> Result<Connections> {
         let session_bus = session_bus_address(display);
         let session_bus = session_bus.as_deref();
+        let mut login = Vec::from_iter(session_bus.map(|address| (SESSION_BUS_VARIABLE, address.into())));
         if let Some(socket) = wayland_socket(&display.name) {
             let atspi = Atspi::connect(Arc::new(HostSockets), None, session_bus, deadline)?;
-            return handrail_wayland::connect(socket, session_bus, Arc::new(atspi), on_event);
+            let connections = handrail_wayland::connect(socket, session_bus, Arc::new(atspi), on_event)?;
+            login.push(("WAYLAND_DISPLAY", socket.into()));
+            let launcher = LinuxLauncher::new(handrail_wayland::compositor_pid(socket)?, login);
+            return Ok(Connections { launcher: Some(Box::new(launcher)), ..connections });
         }
-        let screen = X11Screen::connect(display, deadline)?;
+        let screen = X11Screen::connect(display, deadline)?.on_owner_screen();
+        login.push(("DISPLAY", (&display.name).into()));
+        let launcher = LinuxLauncher::new(screen.window_manager_pid()?, login);
         let seat = X11Seat::connect(display, fresh_name, on_event)?;
         let accessibility_bus = seat.accessibility_bus()?;
         let atspi =
             Atspi::connect(Arc::new(HostSockets), accessibility_bus.as_deref(), session_bus, deadline)?;
-        Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility: Arc::new(atspi) })
+        Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility: Arc::new(atspi), launcher: Some(Box::new(launcher)) })
     }
 
     fn instance(&self, display: &DisplayAddress, fresh_name: &str) -> Result<String> {
@@ -91,7 +99,7 @@ impl Platform for Native {
 
     fn capabilities(&self, display: &DisplayAddress) -> Result<Capabilities> {
         if let Some(socket) = wayland_socket(&display.name) {
-            return handrail_wayland::capabilities(socket);
+            return handrail_wayland::capabilities(socket, session_bus_address(display).as_deref());
         }
         X11Claim::check(display)?;
         Ok(Capabilities::default())
@@ -113,6 +121,11 @@ impl Platform for Native {
     }
 }
 
+/// Returns which desktop a display is, if it is one for which Handrail has something to install.
+pub fn extensible_desktop(display: &DisplayAddress) -> Option<ExtensibleDesktop> {
+    ExtensibleDesktop::of_compositor(handrail_wayland::compositor_pid(wayland_socket(&display.name)?).ok()?)
+}
+
 /// Runs the program's `main`. Linux needs no preparation for it.
 pub fn run_process(main: impl FnOnce() -> ExitCode, _shows_windows: bool) -> ExitCode {
     main()
@@ -128,7 +141,7 @@ pub(super) fn connect_input(display: &DisplayAddress) -> Result<Box<dyn Input>> 
     let deadline = Deadline::after(GUARDIAN_BUS_TIMEOUT);
     // The guardian goes on without the accessibility bus, because releasing keys must not depend on it.
     let atspi = Atspi::connect(Arc::new(HostSockets), None, session_bus.as_deref(), &deadline).ok();
-    Ok(Box::new(WaylandInput::connect(socket, session_bus, atspi)?))
+    handrail_wayland::connect_input(socket, session_bus, atspi)
 }
 
 /// Returns the address of the session bus that belongs to a display, if it can be known.

@@ -39,6 +39,7 @@ impl Platform for Native {
             screen: Arc::new(MacScreen::default()),
             seat: Box::new(MacSeat::open(on_event)?),
             accessibility: Arc::new(MacAccessibility::default()),
+            launcher: None,
         })
     }
 

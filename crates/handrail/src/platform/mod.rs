@@ -7,6 +7,8 @@ use handrail_contract::Reason;
 use handrail_desktop::{DisplayAddress, Result};
 use handrail_guardian::ledger::Ledger;
 
+#[cfg(target_os = "linux")]
+mod linux_launcher;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

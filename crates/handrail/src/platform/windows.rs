@@ -43,6 +43,7 @@ impl Platform for Native {
             screen: Arc::new(WindowsScreen::default()),
             seat: Box::new(WindowsSeat::open(fresh_name, on_event)?),
             accessibility: Arc::new(WindowsAccessibility::default()),
+            launcher: None,
         })
     }
 

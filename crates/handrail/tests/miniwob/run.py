@@ -34,7 +34,7 @@ def run_episode(agent, site, task, seed):
     while time.monotonic() < give_up_at:
         agent.transcript.clear()
         lines = agent.look()
-        if agent.page != last_page and "Time left" in agent.tree and not lines.named("START"):
+        if agent.page != last_page and "Time left" in agent.tree and '"START"' not in agent.tree:
             break
     size = len(agent.tree.encode())
     try:

@@ -105,7 +105,7 @@ impl fmt::Display for Tally {
 /// Whether the detector leaves a control with this role and name to the person.
 fn is_stopped(role: Role, name: &str) -> bool {
     let element = Element { role, name: name.to_owned(), ..Element::default() };
-    sensitive::refusal_reason(&element, &[]).is_some()
+    sensitive::refusal_reason(&element, sensitive::Surroundings::default(), &[]).is_some()
 }
 
 /// Runs the detector on one row of the set. Returns `None` if the row is malformed.

@@ -12,8 +12,8 @@ from .registry import solves
 def move_item(agent, items, start, end):
     """Drags an item of a sortable list a little beyond the place of another."""
     source, target = items[start], items[end]
-    beyond_x = 4 if target.x >= source.x else -4
-    beyond_y = 4 if target.y >= source.y else -4
+    beyond_x = 10 if target.x >= source.x else -10
+    beyond_y = 8 if target.y >= source.y else -8
     # The list reorders as the item passes others, so it goes along a column and then along a row.
     row = target.y + beyond_y
     agent.act(drag((source.x, source.y), (source.x, row), (target.x + beyond_x, row)) | {"ms": 600})

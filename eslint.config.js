@@ -8,5 +8,5 @@ export default [
   { files: ["crates/handrail-atspi/**"], languageOptions: { sourceType: "script" } },
   { files: ["**/gnome-extension/*.js"], languageOptions: { globals: { global: "readonly", imports: "readonly" } } },
   { files: ["**/extension-43.js", "**/kwin-script/*.js"], languageOptions: { sourceType: "script" } },
-  { files: ["**/kwin-script/*.js"], languageOptions: { globals: { callDBus: "readonly", HANDRAIL: "readonly", workspace: "readonly" } } },
+  { files: ["**/kwin-script/*.js"], languageOptions: { globals: { callDBus: "readonly", HANDRAIL: "readonly", HANDRAIL_PID: "readonly", workspace: "readonly" } } },
 ];

@@ -11,11 +11,18 @@ DEMO_PACKAGES=(
 
 # The test kit's probe application.
 # shellcheck disable=SC2034
-PROBE_PACKAGES=(python3-gi python3-gi-cairo gir1.2-gtk-3.0)
+PROBE_PACKAGES=(python3-gi python3-gi-cairo gir1.2-gtk-3.0 gir1.2-atspi-2.0)
 
 # What shows the aim campaign's scenes, besides GTK 3.
 # shellcheck disable=SC2034
 SCENE_PACKAGES=(chromium firefox-esr gir1.2-gtk-4.0 python3-pyqt5 libreoffice-writer libreoffice-gtk3 python3-uno)
+
+# A headless GNOME, with what its pictures need.
+# shellcheck disable=SC2034
+GNOME_PACKAGES=(
+  gnome-shell libgl1-mesa-dri libglib2.0-bin pipewire wireplumber xdg-desktop-portal xdg-desktop-portal-gnome
+  gstreamer1.0-tools gstreamer1.0-pipewire gstreamer1.0-plugins-base
+)
 
 # Installs those of the named packages that are missing, and says which first.
 install_missing() {

@@ -26,6 +26,8 @@ pub(crate) enum Toolkit {
     Qt,
     Firefox,
     Chromium,
+    /// GNOME Shell's.
+    Clutter,
     #[default]
     Other,
 }

@@ -8,8 +8,8 @@ use atspi::{Role, State};
 use handrail_contract::Reason;
 use handrail_desktop::{
     Accessibility, Alignment, CellRange, DatePart, Deadline, DrainStatus, Element, ElementAction, Handle,
-    Hit, Layout, PanelText, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree, TreeQuery,
-    TreeScope, Truncation, Window, WindowKey, tree_text,
+    Hit, Layout, PanelText, Placement, Point, PreparedAction, Rect, Result, ScrollPlan, Sockets, Tree,
+    TreeQuery, TreeScope, Truncation, Window, WindowKey, tree_text,
 };
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;

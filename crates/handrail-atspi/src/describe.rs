@@ -31,6 +31,16 @@ pub(crate) async fn describe(
         tokio::join!(async { if needs_label { read_label(calls, handle).await } else { None } }, async {
             if needs_value { value::read(calls, handle, node, value_chars).await } else { None }
         },);
+    // Clutter shows a label's text in a field that is disabled.
+    if toolkit == Toolkit::Clutter && node.role == Role::Text && !states.contains(State::Editable) {
+        return Element {
+            handle: handle.clone(),
+            stable: true,
+            role: roles::to_tree_role(Role::Label, states),
+            name: value.map(|value| value.text).unwrap_or_default(),
+            ..Element::default()
+        };
+    }
     let name = label.as_deref().filter(|label| !label.is_empty()).unwrap_or(own_name).trim().to_owned();
     // A field's value is listed even when it is empty, or the same as its name.
     let is_field = has_value && node.role != Role::TableCell;

@@ -12,6 +12,8 @@ use crate::roles;
 
 /// The widest that a popover's shadows can be, on both sides together.
 const MAX_POPOVER_SHADOWS: f64 = 80.0;
+/// The most by which a GTK 3 menu is wider than its items.
+const MAX_MENU_BORDERS: f64 = 16.0;
 /// The most room that a Qt drop-down's popup has on one side of its list, for its frame and its scrolling arrows.
 const MAX_LIST_BORDER: i32 = 24;
 /// The clip for elements whose position on the screen is unknown, and which so cannot be said to lie off it.
@@ -28,7 +30,8 @@ pub(crate) struct Inherited {
     pub parent_role: Role,
     pub parent_bounds: Option<Rect>,
     pub parent_hidden: bool,
-    pub is_only_child: bool,
+    /// On a page, what it holds is looked at even if it does not show itself.
+    pub is_worth_entering: bool,
     pub in_popup: bool,
     pub in_page: bool,
     pub position_unknown: bool,
@@ -45,7 +48,7 @@ impl Inherited {
         parent_role: Role::Application,
         parent_bounds: None,
         parent_hidden: false,
-        is_only_child: false,
+        is_worth_entering: false,
         in_popup: false,
         in_page: false,
         position_unknown: false,
@@ -95,8 +98,9 @@ pub(crate) struct Locator<'a> {
     popups: Vec<Rect>,
     /// A popup is open, or may be: on Wayland only the tree can tell.
     pub may_have_popups: bool,
-    /// The application reports wrong positions for its popups, as all but GTK 3 do on Wayland.
-    pub misplaces_popups: bool,
+    is_wayland: bool,
+    /// The application reports wrong positions for the menus of its controls, as all but GTK 3 do on Wayland.
+    misplaces_popups: bool,
 }
 
 impl<'a> Locator<'a> {
@@ -108,6 +112,7 @@ impl<'a> Locator<'a> {
             calls,
             screen: if window.is_placed() { layout.screen } else { UNBOUNDED },
             may_have_popups: !popups.is_empty() || is_wayland,
+            is_wayland,
             misplaces_popups: is_wayland && calls.apps.toolkit(app) != Toolkit::Gtk3,
             popups,
         }
@@ -120,8 +125,32 @@ impl<'a> Locator<'a> {
             screen: Rect::default(),
             popups: Vec::new(),
             may_have_popups: false,
+            is_wayland: false,
             misplaces_popups: false,
         }
+    }
+
+    /// Corrects `inherited` for a popup that is a top-level element, such as a context menu.
+    ///
+    /// On Wayland no toolkit knows where that is, though GTK 3 guesses. It is where the compositor lists one of its size.
+    pub async fn place_popup(&self, popup: &Handle, mut inherited: Inherited) -> Inherited {
+        if !self.is_wayland {
+            return inherited;
+        }
+        let own = node::read_extents(self.calls, popup, inherited.space).await.unwrap_or_default();
+        let shadow = 0..=(MAX_POPOVER_SHADOWS * inherited.space.scale) as i32;
+        let fits = |frame: &&Rect| {
+            shadow.contains(&(own.width - frame.width)) && shadow.contains(&(own.height - frame.height))
+        };
+        let mut frames = self.popups.iter().filter(fits);
+        match (frames.next(), frames.next()) {
+            (Some(frame), None) => {
+                inherited.space.offset.x += frame.centre().x - own.centre().x;
+                inherited.space.offset.y += frame.centre().y - own.centre().y;
+            }
+            _ => inherited.position_unknown = true,
+        }
+        inherited
     }
 
     /// Finds whether and where an element is on the screen, going by the extents that it reports.
@@ -196,12 +225,26 @@ impl<'a> Locator<'a> {
             visibility.bounds = Some(parent);
             visibility.extents = Some(parent);
         }
+        // GNOME Shell's stage fills the screen, whatever it reports.
+        if inherited.nesting == 0 && self.calls.apps.toolkit(&handle.app) == Toolkit::Clutter {
+            visibility = Visibility { may_show: true, bounds: Some(self.screen), extents: Some(self.screen) };
+        }
         if let Some((popup, shift)) = self.match_popover(handle, visibility, *inherited).await {
             let origin = inherited.space.origin();
             inherited.space.window_origin = Some(Point { x: origin.x + shift.x, y: origin.y + shift.y });
             inherited.clip = popup.intersection(self.screen);
             inherited.in_popup = true;
             visibility = self.locate(handle, states, *inherited).await;
+        }
+        if visibility.may_show && self.is_in_listed_gtk3_menu(handle, *inherited) {
+            match self.measure_menu_error(handle, inherited.space).await {
+                Some(error) => {
+                    inherited.space.offset.x -= error.x;
+                    inherited.space.offset.y -= error.y;
+                    visibility = self.locate(handle, states, *inherited).await;
+                }
+                None => inherited.position_unknown = true,
+            }
         }
         // Firefox says that a check box which a page has shrunk to nothing is off screen, wherever it is.
         if !visibility.may_show
@@ -239,6 +282,33 @@ impl<'a> Locator<'a> {
             visibility.bounds = self.locate(handle, states, *inherited).await.bounds;
         }
         visibility
+    }
+
+    /// Whether an element is an item of a GTK 3 menu, under a Wayland compositor that lists popups.
+    fn is_in_listed_gtk3_menu(&self, handle: &Handle, inherited: Inherited) -> bool {
+        self.is_wayland
+            && !self.popups.is_empty()
+            && inherited.parent_role == Role::Menu
+            && self.calls.apps.toolkit(&handle.app) == Toolkit::Gtk3
+    }
+
+    /// Measures how far from its real place GTK 3 reports a menu's item. Returns `None` unless one popup has its width.
+    ///
+    /// Its guess at where the menu is leaves out the window's title bar and shadow. It does know where the item is in
+    /// the menu, which has a shadow of much the same size on each side.
+    async fn measure_menu_error(&self, item: &Handle, space: CoordinateSpace) -> Option<Point> {
+        let in_menu = CoordinateSpace { window_origin: Some(Point { x: 0, y: 0 }), ..space };
+        let (reported, local) = tokio::join!(
+            node::read_extents(self.calls, item, space),
+            node::read_extents(self.calls, item, in_menu)
+        );
+        let (reported, local) = (reported?, local?);
+        let border = 0..=(MAX_MENU_BORDERS * space.scale) as i32;
+        let mut frames = self.popups.iter().filter(|frame| border.contains(&(frame.width - local.width)));
+        let (Some(frame), None) = (frames.next(), frames.next()) else { return None };
+        let inset = (frame.width - local.width) / 2;
+        let shadow = local.x - inset;
+        Some(Point { x: reported.x - (frame.x + inset), y: reported.y - (frame.y + local.y - shadow) })
     }
 
     /// Finds the popup that shows a GTK 4 popover. Returns its frame, and how far the popover must move to lie in it.

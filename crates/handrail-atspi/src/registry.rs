@@ -66,6 +66,7 @@ pub(crate) async fn identify_app(calls: &CallContext<'_>, root: &Handle) {
         "qt" => Toolkit::Qt,
         "gecko" => Toolkit::Firefox,
         "chromium" => Toolkit::Chromium,
+        "clutter" => Toolkit::Clutter,
         _ => Toolkit::Other,
     };
     if toolkit == Toolkit::Qt {

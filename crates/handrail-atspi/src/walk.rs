@@ -53,15 +53,11 @@ pub(crate) async fn read_window(
         position_unknown: !window.is_placed(),
         ..Inherited::TOP
     };
-    let in_popup = Inherited {
-        clip: Some(locator.screen),
-        in_popup: true,
-        position_unknown: in_window.position_unknown || locator.misplaces_popups,
-        ..in_window
-    };
+    let in_popup = Inherited { clip: Some(locator.screen), in_popup: true, ..in_window };
     let walk = TreeWalk::new(calls, query, locator, cache);
     let mut elements = walk.visit(roots.top.clone(), in_window).await.elements;
     for popup in &roots.popups {
+        let in_popup = walk.locator.place_popup(popup, in_popup).await;
         elements.extend(walk.visit(popup.clone(), in_popup).await.elements);
     }
     web::locate_off_screen_fields(calls, &mut elements).await;
@@ -198,9 +194,10 @@ impl<'a> TreeWalk<'a> {
         }
         let visibility = self.locator.locate(handle, states, inherited).await;
         // On a page, an element can show although its parent does not, as a slide does on a carousel's track. Looking under
-        // every such parent would read the whole page, so a visible tree looks only under one that has no siblings.
+        // every such parent would read the whole page, so a visible tree looks only under one that has no siblings,
+        // or is next to one that shows.
         let may_hold_visible = inherited.in_page
-            && (self.query.scope == TreeScope::All || inherited.is_only_child)
+            && (self.query.scope == TreeScope::All || inherited.is_worth_entering)
             && self.calls.apps.true_places.find(handle).is_none();
         if !visibility.may_show && !may_hold_visible && self.query.scope == TreeScope::Visible {
             return None;
@@ -249,7 +246,7 @@ impl<'a> TreeWalk<'a> {
             parent_role: node.role,
             parent_bounds: bounds,
             parent_hidden: is_hidden,
-            is_only_child: node.child_count == 1,
+            is_worth_entering: node.child_count == 1,
             in_popup: inherited.in_popup || opens_popup,
             in_page: inherited.in_page || node.role == Role::DocumentWeb,
             ..inherited
@@ -291,6 +288,9 @@ impl<'a> TreeWalk<'a> {
         };
         let visit = |(child, cell)| self.visit(child, Inherited { cell, ..*for_children });
         let mut branches = join_all(children.into_iter().map(visit)).await;
+        if for_children.in_page && scope == TreeScope::Visible {
+            self.enter_neighbours(&mut branches, *for_children).await;
+        }
         if gtk4_rows::is_list(node.role) && for_children.space.is_window_relative() {
             gtk4_rows::forget_stale_places(self.calls, handle, &mut branches, for_children.space).await;
             if scope == TreeScope::Visible {
@@ -298,6 +298,22 @@ impl<'a> TreeWalk<'a> {
             }
         }
         Subtree { children: branches, total_rows }
+    }
+
+    /// Reads the skipped branches just before and after those that show. Their content may reach out of them, into view.
+    async fn enter_neighbours(&self, branches: &mut [Branch], inherited: Inherited) {
+        let before =
+            branches.iter().position(|branch| branch.was_entered).and_then(|first| first.checked_sub(1));
+        let after = branches.iter().rposition(|branch| branch.was_entered).map(|last| last + 1);
+        for index in before.into_iter().chain(after) {
+            let Some(branch) = branches.get_mut(index) else { continue };
+            self.visited.borrow_mut().remove(&branch.handle);
+            let entered =
+                self.visit(branch.handle.clone(), Inherited { is_worth_entering: true, ..inherited }).await;
+            if entered.elements.iter().any(|element| element.bounds.is_some()) {
+                *branch = entered;
+            }
+        }
     }
 
     /// Puts an element and its children together. The branch lists the element only if that tells an agent something.
@@ -333,7 +349,16 @@ impl<'a> TreeWalk<'a> {
         if !roles::holds_value(role) {
             simplify::drop_value_that_children_repeat(&mut element, &descendants);
         }
-        if simplify::draws_its_content(&accepted.node, accepted.states, &element) {
+        // Clutter says of every icon and spacer that it takes the focus.
+        let is_clutter = self.calls.apps.toolkit(&handle.app) == Toolkit::Clutter;
+        // Its label holds a text that says the same.
+        if is_clutter && role == Role::Label {
+            element.states.disabled = false;
+            if matches!(&descendants[..], [only] if only.name == element.name) {
+                return vec![element];
+            }
+        }
+        if !is_clutter && simplify::draws_its_content(&accepted.node, accepted.states, &element) {
             element.role = roles::to_tree_role(Role::DrawingArea, accepted.states);
         } else if simplify::says_nothing(role, &element, &descendants) {
             return descendants;

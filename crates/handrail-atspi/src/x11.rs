@@ -2,7 +2,7 @@
 
 use atspi::State;
 use futures_util::future::join_all;
-use handrail_desktop::{Handle, Layout, Point, Rect, Window};
+use handrail_desktop::{Handle, Layout, Point, Rect, Window, WindowKind};
 
 use crate::apps::Toolkit;
 use crate::calls::CallContext;
@@ -22,6 +22,17 @@ pub(crate) async fn find_window(
         tops.extend(read_top_levels(calls, calls.children(&root).await).await);
     }
     let is_active = layout.active == Some(window.key);
+    // GNOME Shell has one top-level element, for which version 48 reports a meaningless rectangle.
+    if let [stage] = &tops[..]
+        && window.kind == WindowKind::Shell
+        && calls.apps.toolkit(&stage.handle.app) == Toolkit::Clutter
+    {
+        return Some(WindowRoots {
+            top: stage.handle.clone(),
+            popups: Vec::new(),
+            space: CoordinateSpace::SCREEN,
+        });
+    }
     let scored = tops.iter().map(|top| (match_score(top, window, is_active), top));
     let (score, top) = scored.max_by_key(|(score, _)| *score)?;
     // Having the focus alone, which scores 1, is no match.

@@ -30,7 +30,9 @@ pub fn remedy_for(window: &Window) -> Option<&'static str> {
         return None;
     }
     if ["firefox", "librewolf", "navigator"].iter().any(|name| window.app.contains(name)) {
-        Some("run `gsettings set org.gnome.desktop.interface toolkit-accessibility true`, and restart the browser")
+        Some(
+            "run `gsettings set org.gnome.desktop.interface toolkit-accessibility true`, and restart the browser",
+        )
     } else {
         Some("restart the browser with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility")
     }

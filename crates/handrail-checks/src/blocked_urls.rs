@@ -2,7 +2,7 @@
 
 use handrail_contract::Reason;
 use handrail_core::Policy;
-use handrail_desktop::{Visibility, Capabilities, Result, Role, Tree, Truncation, Window};
+use handrail_desktop::{Capabilities, Result, Role, Tree, Truncation, Visibility, Window};
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 use wildmatch::WildMatch;

@@ -1,14 +1,16 @@
 //! Whether the condition in a step's `expect` holds.
 
-use handrail_desktop::{WindowKind, Element, Layout, WindowKey};
+use handrail_desktop::{Element, Layout, WindowKey, WindowKind};
 
 /// Returns the frontmost window whose title contains `text`, in any case.
 ///
 /// A splash screen does not count: it bears its application's name, and is not the window that is meant.
 pub fn window_titled(layout: &Layout, text: &str) -> Option<WindowKey> {
     let text = text.to_lowercase();
-    let window =
-        layout.windows.iter().find(|window| window.kind != WindowKind::Splash && window.title.to_lowercase().contains(&text))?;
+    let window = layout
+        .windows
+        .iter()
+        .find(|window| window.kind != WindowKind::Splash && window.title.to_lowercase().contains(&text))?;
     Some(window.key)
 }
 
@@ -31,7 +33,8 @@ mod tests {
 
     #[test]
     fn a_title_matches_in_any_case_and_never_a_splash_screen() {
-        let splash = Window { title: "Office".into(), kind: WindowKind::Splash, ..window(1, Rect::default()) };
+        let splash =
+            Window { title: "Office".into(), kind: WindowKind::Splash, ..window(1, Rect::default()) };
         let main = Window { title: "Untitled - Office".into(), ..window(2, Rect::default()) };
         assert_eq!(window_titled(&layout(&[&splash, &main]), "office"), Some(main.key));
         assert!(title_holds(&layout(&[&splash]), "office", true));

@@ -1,6 +1,8 @@
 //! Elements and windows for the unit tests.
 
-use handrail_desktop::{Visibility, WindowKind, Element, Layout, Placement, Rect, Role, Surface, Window, WindowKey};
+use handrail_desktop::{
+    Element, Layout, Placement, Rect, Role, Surface, Visibility, Window, WindowKey, WindowKind,
+};
 
 /// Builds an element that is on screen, at (0, 0), and is 100 pixels square.
 pub fn element(role: Role, name: &str) -> Element {

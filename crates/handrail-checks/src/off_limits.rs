@@ -3,7 +3,7 @@
 //! An agent must not approve its own calls, use the console, or answer the system's questions to the owner.
 
 use handrail_contract::Reason;
-use handrail_desktop::{Element, Role, Layout, Point, Rect, Result, Surface, Window};
+use handrail_desktop::{Element, Layout, Point, Rect, Result, Role, Surface, Window};
 
 /// Parts of the application names of windows that ask for the system's own permissions and secrets.
 #[rustfmt::skip]

@@ -1,6 +1,6 @@
 //! What a session may know of a screen of which the owner shares only some monitors.
 
-use handrail_desktop::{Element, WindowKind, Layout, Rect, Window};
+use handrail_desktop::{Element, Layout, Rect, Window, WindowKind};
 
 /// Cuts a layout down to the shared `areas`. Returns `None` if none of them is on the screen.
 pub fn restrict_layout(mut layout: Layout, areas: &[Rect]) -> Option<Layout> {
@@ -21,7 +21,9 @@ pub fn restrict_layout(mut layout: Layout, areas: &[Rect]) -> Option<Layout> {
 pub fn restrict_elements(elements: &mut Vec<Element>, window: &Window, areas: &[Rect]) {
     let frame = window.surface.frame;
     if window.kind == WindowKind::Shell && pixels_within(frame, areas) < pixels_within(frame, &[frame]) {
-        elements.retain(|element| element.bounds.is_some_and(|bounds| areas.iter().any(|area| area.encloses(bounds))));
+        elements.retain(|element| {
+            element.bounds.is_some_and(|bounds| areas.iter().any(|area| area.encloses(bounds)))
+        });
     }
 }
 

@@ -99,9 +99,13 @@ impl ActionKind {
     pub fn least_access(self) -> Access {
         match self {
             Self::Wait => Access::Observe,
-            Self::Press | Self::AppendText | Self::Select | Self::Menu | Self::Focus | Self::SetValue | Self::Launch => {
-                Access::Semantic
-            }
+            Self::Press
+            | Self::AppendText
+            | Self::Select
+            | Self::Menu
+            | Self::Focus
+            | Self::SetValue
+            | Self::Launch => Access::Semantic,
             _ => Access::Full,
         }
     }

@@ -27,7 +27,10 @@ impl PanelButton {
     pub fn grants(&self) -> bool {
         !matches!(
             self,
-            Self::Pause | Self::Stop | Self::Dismiss | Self::Answer(ConsentAnswer::Deny | ConsentAnswer::DenyInput)
+            Self::Pause
+                | Self::Stop
+                | Self::Dismiss
+                | Self::Answer(ConsentAnswer::Deny | ConsentAnswer::DenyInput)
         )
     }
 }

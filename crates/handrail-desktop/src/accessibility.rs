@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use handrail_contract::Reason;
 
 use crate::{
-    Alignment, AppSpace, Deadline, DrainStatus, Hit, Layout, PanelText, Permit, Point, Rect, Result, Role, Window,
+    Alignment, AppSpace, Deadline, DrainStatus, Hit, Layout, PanelText, Permit, Point, Rect, Result, Role,
+    Window,
 };
 
 /// The platform's reference to an element. It may be valid only for a short time: see [`Identity`].

@@ -62,13 +62,18 @@ pub use isolation::{
 pub use keysyms::to_keysym;
 pub use labels::{name_fields_after_labels, needs_label};
 pub use launcher::{LaunchedApp, Launcher};
-pub use layout::{KeyboardState, Layout, Placement, Popup, ShellArea, Surface, Visibility, Window, WindowKey, WindowKind};
+pub use layout::{
+    KeyboardState, Layout, Placement, Popup, ShellArea, Surface, Visibility, Window, WindowKey, WindowKind,
+};
 pub use picture::encode_png;
 pub use platform::{Connections, GuardianProcess, Platform, ProcessHandle};
 pub use role::Role;
 pub use sandbox_access::{MAX_PORTS, MIN_PORT, SandboxAccess};
 pub use screen::{DrainStatus, Screen};
-pub use seat::{DisplayClaim, HeldInput, InputDevices, OUTLINE_COLOUR, OUTLINE_WIDTH, PanelRole, PanelText, Seat, SeatEvent, Topology};
+pub use seat::{
+    DisplayClaim, HeldInput, InputDevices, OUTLINE_COLOUR, OUTLINE_WIDTH, PanelRole, PanelText, Seat,
+    SeatEvent, Topology,
+};
 #[cfg(unix)]
 pub use sockets::Sockets;
 pub use tree_builder::TreeBuilder;

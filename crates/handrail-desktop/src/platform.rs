@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::{
-    Accessibility, Capabilities, Deadline, DisplayAddress, DisplayClaim, Isolation, Launcher, Result, Screen, Seat,
-    SeatEvent,
+    Accessibility, Capabilities, Deadline, DisplayAddress, DisplayClaim, Isolation, Launcher, Result, Screen,
+    Seat, SeatEvent,
 };
 
 /// The connections to the owner's screen.

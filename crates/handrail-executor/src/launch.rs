@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use handrail_contract::{Access, Reason};
 use handrail_core::plan::split_command;
 use handrail_desktop::{
-    AppId, AppState, Deadline, DrainStatus, LaunchedApp, Launcher, Layout, Permit, Result, Sandbox, Window, WindowKey,
-    WindowKind,
+    AppId, AppState, Deadline, DrainStatus, LaunchedApp, Launcher, Layout, Permit, Result, Sandbox, Window,
+    WindowKey, WindowKind,
 };
 
 use crate::desktop::{Desktop, DesktopBackend};
@@ -83,13 +83,15 @@ pub fn launch(
 /// Returns the owner's launcher, and the exact name of the application that `wanted` names in any case.
 fn find_owner_app<'s>(screen: &'s dyn OwnerScreen, wanted: &str) -> Result<(&'s dyn Launcher, String)> {
     let Some(launcher) = screen.launcher() else {
-        return Err(Reason::UnsupportedOperation
-            .because("this system's applications cannot be launched; use a window that is open, or ask the owner"));
+        return Err(Reason::UnsupportedOperation.because(
+            "this system's applications cannot be launched; use a window that is open, or ask the owner",
+        ));
     };
     match launcher.names().into_iter().find(|name| name.to_lowercase() == wanted.trim().to_lowercase()) {
         Some(name) => Ok((launcher, name)),
-        None => Err(Reason::NotFound
-            .because("on the owner's screen, app is a name from the apps in this session's status, with no arguments")),
+        None => Err(Reason::NotFound.because(
+            "on the owner's screen, app is a name from the apps in this session's status, with no arguments",
+        )),
     }
 }
 

@@ -140,7 +140,12 @@ impl Platform for FakePlatform {
     ) -> Result<Connections> {
         let desktop = self.desktop_at(display);
         let seat = Box::new(FakeSeat::connect(&desktop.shared, fresh_name, on_event)?);
-        Ok(Connections { screen: desktop.screen(), seat, accessibility: desktop.accessibility(), launcher: None })
+        Ok(Connections {
+            screen: desktop.screen(),
+            seat,
+            accessibility: desktop.accessibility(),
+            launcher: None,
+        })
     }
 
     fn isolation(&self) -> Result<&dyn Isolation> {

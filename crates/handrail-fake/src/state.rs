@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use handrail_contract::{Key, Reason};
-use handrail_desktop::{Visibility, KeyboardState, 
-    Capabilities, Frame, InputCode, InputDevices, KeyCode, Layout, LockState, Monitor, Placement, Point,
-    Popup, Rect, Result, Surface, Topology, Window, WindowKey,
+use handrail_desktop::{
+    Capabilities, Frame, InputCode, InputDevices, KeyCode, KeyboardState, Layout, LockState, Monitor,
+    Placement, Point, Popup, Rect, Result, Surface, Topology, Visibility, Window, WindowKey,
 };
 
 use crate::element::FakeElement;
@@ -308,7 +308,11 @@ impl State {
             popups,
             shell_areas: Vec::new(),
             active: if self.faults.keyboard_is_grabbed { None } else { self.active },
-            keyboard: if self.faults.keyboard_is_grabbed { KeyboardState::Grabbed } else { KeyboardState::Free },
+            keyboard: if self.faults.keyboard_is_grabbed {
+                KeyboardState::Grabbed
+            } else {
+                KeyboardState::Free
+            },
             cursor: Some(self.pointer),
         }
     }

@@ -1,6 +1,6 @@
 //! A fake window and its list of elements.
 
-use handrail_desktop::{Visibility, WindowKind, Point, Popup, Rect, Surface, WindowKey};
+use handrail_desktop::{Point, Popup, Rect, Surface, Visibility, WindowKey, WindowKind};
 
 use crate::element::{FakeElement, unique_id};
 

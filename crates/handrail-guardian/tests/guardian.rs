@@ -514,7 +514,8 @@ mod keyboard {
         let fixture = Fixture::new();
         fixture.desktop.update(|state| state.locks.group = 1);
         let keys = vec![CONTROL, Key::Char('z')];
-        let report = fixture.run(Job::Chord { window: Some(fixture.form), keys, repeat: 3, hold: Duration::ZERO });
+        let report =
+            fixture.run(Job::Chord { window: Some(fixture.form), keys, repeat: 3, hold: Duration::ZERO });
         assert_eq!(report.sent, 3);
         assert_eq!(fixture.events(), vec![Event::Key { key: Key::Char('z'), modifiers: vec![CONTROL] }; 3]);
     }

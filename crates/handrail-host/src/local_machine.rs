@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_contract::{Access, App, 
-    ActRequest, ActionKind, DesktopKind, LimitKind, Machine as MachineSummary, ObserveRequest, Reason,
-    Refusal, Reply, SessionOp, SessionRequest, SessionState, ToolRequest as _, limits,
+use handrail_contract::{
+    Access, ActRequest, ActionKind, App, DesktopKind, LimitKind, Machine as MachineSummary, ObserveRequest,
+    Reason, Refusal, Reply, SessionOp, SessionRequest, SessionState, ToolRequest as _, limits,
 };
 use handrail_core::plan::{check_limit, check_only_fields, required};
 use handrail_core::{LOCAL_MACHINE, ObservationId, SessionId, SessionRecord, Token};
@@ -165,7 +165,8 @@ impl LocalMachine {
         let mut reply = Reply::default();
         describe_grant(&mut reply, &record);
         let owner_apps = desktop.and_then(|desktop| desktop.executor.owner_apps());
-        let can_launch = if record.is_attached() { owner_apps.is_some() } else { record.access == Access::Full };
+        let can_launch =
+            if record.is_attached() { owner_apps.is_some() } else { record.access == Access::Full };
         reply.capabilities = Some(available_actions(&record, &capabilities, can_launch));
         // What the owner has installed is told only to a session that they have allowed to act.
         if record.state == SessionState::Active && record.access >= Access::Semantic {
@@ -297,7 +298,11 @@ fn app_named(name: String) -> App {
 }
 
 /// Lists the actions that a session's access and its desktop both allow.
-fn available_actions(record: &SessionRecord, capabilities: &Capabilities, can_launch: bool) -> Vec<ActionKind> {
+fn available_actions(
+    record: &SessionRecord,
+    capabilities: &Capabilities,
+    can_launch: bool,
+) -> Vec<ActionKind> {
     let names = &ActRequest::schema()["properties"]["actions"]["items"]["properties"]["action"]["enum"];
     let mut actions: Vec<ActionKind> =
         serde_json::from_value(names.clone()).expect("the schema lists every action");

@@ -104,7 +104,8 @@ pub fn cards_for(rules: &Rules, now: Time, requester: &Requester, screen: Screen
 pub fn stopped_client_card(requester: &Requester) -> Card {
     let line = "It cannot ask for your screen again until you let it. It would then still need your consent.";
     let mut card = Card::indicator(requester, Tone::Waiting, "has been stopped", line);
-    card.buttons = [Some(("Let it ask", PanelButton::LetAskAgain)), Some(("Close", PanelButton::Dismiss)), None];
+    card.buttons =
+        [Some(("Let it ask", PanelButton::LetAskAgain)), Some(("Close", PanelButton::Dismiss)), None];
     card
 }
 
@@ -142,7 +143,9 @@ impl Card {
 
     /// Whether this card is worth speaking aloud, after those that were shown before. The time left is not.
     pub fn is_news_after(&self, shown: &[Card]) -> bool {
-        !shown.iter().any(|old| old.session == self.session && old.title == self.title && old.buttons == self.buttons)
+        !shown
+            .iter()
+            .any(|old| old.session == self.session && old.title == self.title && old.buttons == self.buttons)
     }
 
     /// Adds a check box for each monitor. While none is ticked, the button that grants is left out.
@@ -159,17 +162,25 @@ impl Card {
 
 /// Returns the first question: whether the agent may see the screen.
 fn viewing_card(requester: &Requester, consent: &Consent, capabilities: &Capabilities) -> Card {
-    let scope = if consent.wanted > Access::Observe { "It cannot act until you allow that too." } else { "It asks only to look." };
+    let scope = if consent.wanted > Access::Observe {
+        "It cannot act until you allow that too."
+    } else {
+        "It asks only to look."
+    };
     let mut lines = vec![
         format!("Asked by: {}", sanitize(&requester.name)),
         purpose_line(requester),
-        format!("{scope} Your consent lasts {} minutes, or until you stop it.", limits::CONSENT.as_secs() / 60),
+        format!(
+            "{scope} Your consent lasts {} minutes, or until you stop it.",
+            limits::CONSENT.as_secs() / 60
+        ),
     ];
     if !capabilities.locates_windows {
         lines.push("It can read the text of windows on every monitor and workspace.".into());
     }
     let mut card = Card::question(requester, VIEWING_TITLE, lines);
-    card.buttons = [answer("Allow viewing", ConsentAnswer::AllowViewing), None, answer("Deny", ConsentAnswer::Deny)];
+    card.buttons =
+        [answer("Allow viewing", ConsentAnswer::AllowViewing), None, answer("Deny", ConsentAnswer::Deny)];
     card
 }
 
@@ -198,7 +209,11 @@ fn input_card(requester: &Requester, wanted: Access, blind_apps: &[String]) -> C
     if wanted == Access::Full {
         card.lines.extend(blind_warning(blind_apps));
     }
-    card.buttons = [answer("Allow input", ConsentAnswer::AllowInput), answer("View only", ConsentAnswer::DenyInput), None];
+    card.buttons = [
+        answer("Allow input", ConsentAnswer::AllowInput),
+        answer("View only", ConsentAnswer::DenyInput),
+        None,
+    ];
     card
 }
 
@@ -230,7 +245,8 @@ fn person_required_card(requester: &Requester) -> Card {
 /// Returns the card of a paused session.
 fn paused_card(requester: &Requester, reason: Option<Reason>, consent: &Consent) -> Card {
     let request = if consent.resume_asked { " You have been asked to resume it." } else { "" };
-    let mut card = Card::indicator(requester, Tone::Waiting, "is paused", &format!("{}{request}", why_paused(reason)));
+    let mut card =
+        Card::indicator(requester, Tone::Waiting, "is paused", &format!("{}{request}", why_paused(reason)));
     card.buttons = [answer("Resume", ConsentAnswer::Resume), None, STOP];
     card
 }

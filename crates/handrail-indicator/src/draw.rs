@@ -1,6 +1,9 @@
 //! Draws the cards into one pixel buffer with hit areas. A platform only shows that, and reports clicks.
 
-use cosmic_text::{Align, Attrs, Buffer, Ellipsize, EllipsizeHeightLimit, Family, FontSystem, Metrics, Shaping, SwashCache, Weight};
+use cosmic_text::{
+    Align, Attrs, Buffer, Ellipsize, EllipsizeHeightLimit, Family, FontSystem, Metrics, Shaping, SwashCache,
+    Weight,
+};
 use handrail_core::{PanelButton, SessionId};
 use handrail_desktop::{Frame, Monitor, PanelRole, PanelText, Rect};
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
@@ -65,7 +68,8 @@ struct TextStyle {
     rows: Option<usize>,
 }
 
-const TITLE_STYLE: TextStyle = TextStyle { size: 13.0, colour: TEXT, weight: Weight::BOLD, align: Align::Left, rows: None };
+const TITLE_STYLE: TextStyle =
+    TextStyle { size: 13.0, colour: TEXT, weight: Weight::BOLD, align: Align::Left, rows: None };
 const LINE_STYLE: TextStyle = TextStyle { size: 12.0, colour: MUTED, weight: Weight::NORMAL, ..TITLE_STYLE };
 
 /// Draws the panel. It keeps the fonts and the rendered glyphs between drawings.
@@ -172,7 +176,12 @@ impl Canvas<'_> {
             self.check_box([PADDING, y + 3.0, 16.0, 16.0], *is_ticked);
             let role = PanelRole::CheckBox { is_ticked: *is_ticked };
             let label = monitor_names::label(monitor, &all_monitors);
-            self.text(role, &label, [PADDING + 24.0, y + 3.0, inner - 24.0], TextStyle { colour: TEXT, ..LINE_STYLE });
+            self.text(
+                role,
+                &label,
+                [PADDING + 24.0, y + 3.0, inner - 24.0],
+                TextStyle { colour: TEXT, ..LINE_STYLE },
+            );
             self.add_hit([PADDING, y, inner, MONITOR_ROW], card, PanelButton::Monitor(monitor.clone()));
             y += MONITOR_ROW;
         }
@@ -282,7 +291,11 @@ impl Canvas<'_> {
         buffer.set_size(Some(width), None);
         if let Some(limit) = rows.map(EllipsizeHeightLimit::Lines) {
             // A title ends in what the agent can do, which must not be cut.
-            buffer.set_ellipsize(if role == PanelRole::Title { Ellipsize::Middle(limit) } else { Ellipsize::End(limit) });
+            buffer.set_ellipsize(if role == PanelRole::Title {
+                Ellipsize::Middle(limit)
+            } else {
+                Ellipsize::End(limit)
+            });
         }
         buffer.set_text(
             text,

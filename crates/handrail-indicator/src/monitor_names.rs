@@ -15,7 +15,8 @@ fn name(monitor: &Monitor, all: &[Monitor]) -> String {
     if BUILT_IN_CONNECTORS.iter().any(|start| monitor.name.to_lowercase().starts_with(start)) {
         return "Built-in display".into();
     }
-    let is_stacked = all.iter().all(|other| other.area.x < monitor.area.right() && monitor.area.x < other.area.right());
+    let is_stacked =
+        all.iter().all(|other| other.area.x < monitor.area.right() && monitor.area.x < other.area.right());
     let order = |one: &Monitor| if is_stacked { (one.area.y, one.area.x) } else { (one.area.x, one.area.y) };
     let before = all.iter().filter(|other| order(other) < order(monitor)).count();
     let [first, last] = if is_stacked { ["Upper", "Lower"] } else { ["Left", "Right"] };
@@ -40,8 +41,10 @@ mod tests {
 
     /// Names monitors of 100 by 100 pixels, each given by its connector and its corner.
     fn names(monitors: &[(&str, i32, i32)]) -> Vec<String> {
-        let all: Vec<_> =
-            monitors.iter().map(|&(name, x, y)| Monitor { name: name.into(), area: Rect::new(x, y, 100, 100) }).collect();
+        let all: Vec<_> = monitors
+            .iter()
+            .map(|&(name, x, y)| Monitor { name: name.into(), area: Rect::new(x, y, 100, 100) })
+            .collect();
         all.iter().map(|monitor| name(monitor, &all)).collect()
     }
 
@@ -50,6 +53,9 @@ mod tests {
         assert_eq!(names(&[("DP-1", 0, 0)]), ["Your monitor"]);
         assert_eq!(names(&[("HDMI-1", 100, 0), ("eDP-1", 0, 40)]), ["Right monitor", "Built-in display"]);
         assert_eq!(names(&[("a", 20, 100), ("b", 0, 0)]), ["Lower monitor", "Upper monitor"]);
-        assert_eq!(names(&[("a", 0, 0), ("b", 200, 0), ("c", 100, 0)]), ["Left monitor", "Right monitor", "Middle monitor"]);
+        assert_eq!(
+            names(&[("a", 0, 0), ("b", 200, 0), ("c", 100, 0)]),
+            ["Left monitor", "Right monitor", "Middle monitor"]
+        );
     }
 }

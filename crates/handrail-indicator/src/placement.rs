@@ -38,9 +38,11 @@ fn places(monitor: Rect, scale: f32, width: i32) -> [Point; 4] {
 /// Questions come last. While `is_pointer_near`, an indicator whose session has gone keeps its place above any other.
 pub fn arrange(shown: &[Card], mut cards: Vec<Card>, is_pointer_near: impl FnOnce() -> bool) -> Vec<Card> {
     let shown: Vec<&Card> = shown.iter().filter(|card| card.is_indicator).collect();
-    let has_indicator = |old: &&Card| cards.iter().any(|card| card.is_indicator && card.session == old.session);
+    let has_indicator =
+        |old: &&Card| cards.iter().any(|card| card.is_indicator && card.session == old.session);
     let last_kept = shown.iter().rposition(has_indicator).unwrap_or(0);
-    let gone: Vec<Card> = shown[..last_kept].iter().filter(|old| !has_indicator(old)).map(|old| old.ended()).collect();
+    let gone: Vec<Card> =
+        shown[..last_kept].iter().filter(|old| !has_indicator(old)).map(|old| old.ended()).collect();
     if !gone.is_empty() && is_pointer_near() {
         cards.extend(gone);
     }

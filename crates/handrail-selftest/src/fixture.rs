@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use handrail_desktop::{
     Accessibility, Capabilities, Connections, DisplayAddress, DisplayClaim, Element, Layout, Permit,
@@ -50,11 +50,7 @@ impl<'a> Fixture<'a> {
         require(!seat.is_locked().map_err(describe_refusal)?, "the screen is locked")?;
         if !capabilities.captures_without_dialog {
             seat.open_sharing_dialog();
-            let answer = seat_events.recv_timeout(DIALOG_TIMEOUT);
-            require(
-                answer == Ok(SeatEvent::SystemAllowed),
-                "the screen was not shared in the system's dialog",
-            )?;
+            wait_for_sharing(&seat_events)?;
         }
         let permits = PermitIssuer::new().map_err(describe_refusal)?;
         let ledger_folder =
@@ -170,4 +166,17 @@ fn spawn_scratch_window(display: &DisplayAddress) -> Result<(u32, MessagePipe<Sc
     let input = Box::new(child.stdin.take().expect("it is piped"));
     let output = Box::new(child.stdout.take().expect("it is piped"));
     Ok((child.id(), MessagePipe::new(input, output)))
+}
+
+/// Waits for the answer to the system's dialog. The person's click on it is reported too, and may come first.
+fn wait_for_sharing(events: &mpsc::Receiver<SeatEvent>) -> Result<(), String> {
+    let deadline = Instant::now() + DIALOG_TIMEOUT;
+    loop {
+        match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(SeatEvent::SystemAllowed) => return Ok(()),
+            Ok(SeatEvent::SystemEnded(reason)) => return Err(format!("the screen was not shared: {reason}")),
+            Ok(_) => {}
+            Err(_) => return Err("the system's dialog was not answered".into()),
+        }
+    }
 }

@@ -20,7 +20,7 @@ pub struct Compositor {
 }
 
 /// Creates a login session whose programs connect to the Wayland socket with this name.
-fn new_wayland_login(socket: &str) -> LoginSession {
+pub(crate) fn new_wayland_login(socket: &str) -> LoginSession {
     let mut login = LoginSession::new();
     let runtime = login.home().to_str().unwrap().to_owned();
     login.environment.extend([
@@ -76,8 +76,7 @@ impl Compositor {
 
     /// Waits until some program owns this name on the session bus.
     pub fn wait_for_bus_name(&self, name: &str) {
-        let status = self.command(&["gdbus", "wait", "--session", "--timeout", "60", name]).status().unwrap();
-        assert!(status.success(), "{name}");
+        self.login.wait_for_bus_name(name);
     }
 
     /// Returns the process that owns this name on the session bus.

@@ -1,9 +1,10 @@
 //! A throwaway login session: a home folder, a session bus, and the programs that run with them.
 
+use std::fs::File;
 use std::io::{BufRead as _, BufReader};
 use std::os::unix::fs::PermissionsExt as _;
 use std::os::unix::process::CommandExt as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -56,7 +57,7 @@ impl LoginSession {
     /// Returns a command that runs in this session, and inherits nothing from the test's environment.
     pub fn command(&self, command_line: &[&str]) -> Command {
         let mut command = Command::new(command_line[0]);
-        command.args(&command_line[1..]).env_clear().envs(self.environment.clone()).current_dir(self.home());
+        command.args(&command_line[1..]).env_clear().current_dir(self.home());
         command
             .env("PATH", "/usr/bin:/bin")
             .env("LANG", "C.UTF-8")
@@ -64,7 +65,8 @@ impl LoginSession {
             .env("XDG_RUNTIME_DIR", self.home())
             .env("GSETTINGS_BACKEND", "memory")
             .env("GIO_USE_VFS", "local")
-            .env("ACCESSIBILITY_ENABLED", "1");
+            .env("ACCESSIBILITY_ENABLED", "1")
+            .envs(self.environment.clone());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         command
     }
@@ -76,6 +78,33 @@ impl LoginSession {
             Err(error) => panic!("{}: {error}", command_line[0]),
         }
         self.children.last_mut().unwrap()
+    }
+
+    /// Starts a program that ends with this session, and writes what it prints to a file in the home folder.
+    pub fn run_with_log(&mut self, command_line: &[&str]) -> &mut Child {
+        let log = File::options().create(true).append(true).open(self.log_path()).unwrap();
+        let mut command = self.command(command_line);
+        command.stdout(log.try_clone().unwrap()).stderr(log).process_group(0);
+        self.children.push(command.spawn().unwrap_or_else(|error| panic!("{}: {error}", command_line[0])));
+        self.children.last_mut().unwrap()
+    }
+
+    /// Returns the path of the file that [`Self::run_with_log`] writes.
+    pub fn log_path(&self) -> PathBuf {
+        self.home().join("desktop.log")
+    }
+
+    /// Waits until some program owns this name on the session bus.
+    pub fn wait_for_bus_name(&self, name: &str) {
+        let status = self.command(&["gdbus", "wait", "--session", "--timeout", "60", name]).status().unwrap();
+        assert!(status.success(), "{name}");
+    }
+
+    /// Writes a file, whose path is relative to the home folder.
+    pub fn write(&self, path: &str, content: &str) {
+        let path = self.home().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
     }
 
     /// Starts the probe application, and returns once it has connected.

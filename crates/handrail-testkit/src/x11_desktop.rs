@@ -20,13 +20,32 @@ pub struct X11Desktop {
     /// The X server's process.
     pub server: Process,
     login: LoginSession,
-    _xvfb: XvfbGuard,
+    xvfb: XvfbGuard,
 }
 
 /// Ends Xvfb when it is dropped.
-struct XvfbGuard {
+pub(crate) struct XvfbGuard {
     child: Child,
     process: Process,
+    /// The value for `DISPLAY`.
+    pub display: String,
+}
+
+impl XvfbGuard {
+    /// Starts a server of 1400x900 with these further flags.
+    pub fn start(flags: &[&str]) -> Self {
+        let mut command = Command::new("Xvfb");
+        command.args("-displayfd 1 -screen 0 1400x900x24 -noreset -nolisten tcp -s 0".split(' ')).args(flags);
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn().unwrap();
+        let display = format!(":{}", read_first_line(&mut child));
+        Self { process: Process::from_child(&child), child, display }
+    }
+
+    /// Opens a new connection to the server.
+    pub fn connect(&self) -> XServer {
+        XServer::connect(format!("/tmp/.X11-unix/X{}", &self.display[1..]).as_ref())
+    }
 }
 
 impl X11Desktop {
@@ -37,19 +56,11 @@ impl X11Desktop {
 
     /// Starts a desktop with these further flags for Xvfb.
     pub fn start_with(server_flags: &[&str]) -> Self {
-        let mut command = Command::new("Xvfb");
-        command
-            .args("-displayfd 1 -screen 0 1400x900x24 -noreset -nolisten tcp -s 0 -extension GLX".split(' '));
-        command.args(server_flags);
-        let mut child =
-            command.stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn().unwrap();
-        let display = format!(":{}", read_first_line(&mut child));
-
+        let xvfb = XvfbGuard::start(&[&["-extension", "GLX"], server_flags].concat());
+        let display = xvfb.display.clone();
         let mut login = LoginSession::new();
         login.environment.push(("DISPLAY", display.clone()));
-        let server = Process::from_child(&child);
-        let xvfb = XvfbGuard { process: Process::from_child(&child), child };
-        let mut desktop = Self { display, server, login, _xvfb: xvfb };
+        let mut desktop = Self { display, server: Process::from_child(&xvfb.child), login, xvfb };
         desktop.login.start_bus();
         desktop.run(&["openbox", "--sm-disable"]);
         let x_server = desktop.x_server();
@@ -82,7 +93,7 @@ impl X11Desktop {
 
     /// Opens a new connection to this desktop's X server.
     pub fn x_server(&self) -> XServer {
-        XServer::connect(format!("/tmp/.X11-unix/X{}", &self.display[1..]).as_ref())
+        self.xvfb.connect()
     }
 
     /// Returns a simulated person who uses this desktop's mouse and keyboard.

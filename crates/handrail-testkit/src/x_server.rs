@@ -133,9 +133,18 @@ impl XServer {
 
     /// Locks the screen as i3lock does: covers it, and grabs the keyboard.
     pub fn lock_screen(&self) {
-        let cover = self.cover_screen(0x000000);
+        self.grab_keyboard_on(self.cover_screen(0x000000));
+    }
+
+    /// Grabs the keyboard, and shows nothing.
+    pub fn grab_keyboard(&self) {
+        self.grab_keyboard_on(self.root());
+    }
+
+    /// Waits until the keyboard can be grabbed for this window, and grabs it.
+    fn grab_keyboard_on(&self, window: u32) {
         wait_until("the keyboard is grabbed", || {
-            let grab = self.connection.grab_keyboard(false, cover, 0u32, GrabMode::ASYNC, GrabMode::ASYNC);
+            let grab = self.connection.grab_keyboard(false, window, 0u32, GrabMode::ASYNC, GrabMode::ASYNC);
             grab.unwrap().reply().unwrap().status == GrabStatus::SUCCESS
         });
     }

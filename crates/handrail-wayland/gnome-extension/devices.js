@@ -8,6 +8,8 @@ const { KEYBOARD_DEVICE, POINTER_DEVICE } = Clutter.InputDeviceType;
 const DROP_SUSPECTED_MS = 50;
 /** How long to wait for an event that Mutter does not drop. */
 const GIVE_UP_MS = 1500;
+/** The flag by which IBus tells a key's release from its press. */
+const IBUS_RELEASE_MASK = 1 << 30;
 
 /**
  * @typedef {object} KeyRequest
@@ -129,6 +131,25 @@ export class Devices {
   }
 
   /**
+   * Delivers a key's event, and waits until the input method has handed it back.
+   *
+   * Keys go by way of IBus and modifiers do not, so a Shift that was released sooner would be lost from its letter.
+   * IBus answers in order, and does nothing with the release of a key that has no symbol.
+   * @param {(time: number) => void} send
+   * @param {(event: ShellObject) => boolean} isIt
+   */
+  async deliverKey(send, isIt) {
+    const outcome = await this.deliver(send, isIt);
+    const { currentFocus, _context: context } = this.main.inputMethod;
+    if (outcome !== "sent" || !currentFocus || !context) return outcome;
+    await new Promise((resolve) => {
+      context.process_key_event_async(Clutter.KEY_VoidSymbol, 0, IBUS_RELEASE_MASK, GIVE_UP_MS, null, resolve);
+    });
+    await new Promise((resolve) => GLib.idle_add(GLib.PRIORITY_DEFAULT, () => void resolve(null)));
+    return outcome;
+  }
+
+  /**
    * Presses something, and records how to release it.
    * @param {object} client
    * @param {string} name
@@ -192,7 +213,7 @@ export class Devices {
       return true;
     };
     const outcome = await this.hold(client, name, (isDown) =>
-      this.deliver((time) => keyboard.notify_keyval(time, keysym, state(isDown)), (event) => isThisKey(event, isDown)),
+      this.deliverKey((time) => keyboard.notify_keyval(time, keysym, state(isDown)), (event) => isThisKey(event, isDown)),
     );
     if (outcome === "sent" && text !== null && pressedSymbol !== keysym) return "other_character";
     if (outcome !== "dropped") return outcome;
@@ -200,7 +221,7 @@ export class Devices {
     if (canCommit) return this.commit(text);
     if (text !== null || usCode === null) return outcome;
     return this.hold(client, name, (isDown) =>
-      this.deliver((time) => keyboard.notify_key(time, usCode, state(isDown)), (event) => isKey(event, isDown)),
+      this.deliverKey((time) => keyboard.notify_key(time, usCode, state(isDown)), (event) => isKey(event, isDown)),
     );
   }
 

@@ -3,6 +3,7 @@
 // Nothing can call a script. So it calls Handrail, whose reply is the next request, and answers that in its next call.
 
 const isKWin6 = typeof workspace.windowList === "function";
+const ACTIVE = isKWin6 ? "activeWindow" : "activeClient";
 /** @type {Map<string, number>} */
 const numbers = new Map();
 
@@ -22,6 +23,19 @@ function idOf(window) {
  */
 function roundRect(rect) {
   return { x: Math.round(rect.x), y: Math.round(rect.y), width: Math.round(rect.width), height: Math.round(rect.height) };
+}
+
+/**
+ * Returns the area that two overlapping rectangles share.
+ * @param {Rect} one
+ * @param {Rect} other
+ */
+function intersection(one, other) {
+  const x = Math.max(one.x, other.x);
+  const y = Math.max(one.y, other.y);
+  const right = Math.min(one.x + one.width, other.x + other.width);
+  const bottom = Math.min(one.y + one.height, other.y + other.height);
+  return { x, y, width: right - x, height: bottom - y };
 }
 
 /**
@@ -50,12 +64,8 @@ function purposeOf(window) {
  */
 function describe(window) {
   const frame = window.frameGeometry;
-  const content = window.clientGeometry || {
-    x: frame.x + window.clientPos.x,
-    y: frame.y + window.clientPos.y,
-    width: window.clientSize.width,
-    height: window.clientSize.height,
-  };
+  // The frame has KWin's title bar besides the content, and the buffer has the application's own shadow.
+  const content = intersection(frame, window.bufferGeometry);
   const isHere = isKWin6 ? window.desktops.includes(workspace.currentDesktop) : window.desktop === workspace.currentDesktop;
   const isInActivity = window.activities.length === 0 || window.activities.includes(workspace.currentActivity);
   return {
@@ -79,16 +89,15 @@ function describe(window) {
  * @param {{op: string, window?: number}} request
  */
 function answer(request) {
-  const active = isKWin6 ? "activeWindow" : "activeClient";
   if (request.op === "layout") {
     return {
       windows: listWindows().map(describe),
-      keyboard: workspace[active] ? idOf(workspace[active]) : "nobody",
+      keyboard: workspace[ACTIVE] ? idOf(workspace[ACTIVE]) : "nobody",
       cursor: { x: Math.round(workspace.cursorPos.x), y: Math.round(workspace.cursorPos.y) },
     };
   }
   const window = listWindows().find((candidate) => idOf(candidate) === request.window);
-  if (request.op === "activate" && window) workspace[active] = window;
+  if (request.op === "activate" && window) workspace[ACTIVE] = window;
   return null;
 }
 
@@ -101,5 +110,13 @@ function exchange(reply) {
     exchange(answer(JSON.parse(request)));
   });
 }
+
+// KWin activates Handrail's panel when it is clicked, although that takes no keys.
+let lastActive = workspace[ACTIVE];
+workspace[isKWin6 ? "windowActivated" : "clientActivated"].connect((/** @type {any} */ window) => {
+  if (!window) return;
+  if (window.pid !== HANDRAIL_PID) lastActive = window;
+  else if (listWindows().includes(lastActive)) workspace[ACTIVE] = lastActive;
+});
 
 exchange(null);

@@ -69,7 +69,8 @@ pub(crate) fn detect_capabilities(connection: &Connection, integration: &Integra
         lists_popups: false,
         lists_all_windows: manages_windows,
         keeps_panel_on_top: is_gnome || connection.offers::<ZwlrLayerShellV1>(),
-        captures_without_dialog: matches!(integration, Integration::Kwin(_, Some(_))) || connection.offers::<ZwlrScreencopyManagerV1>(),
+        captures_without_dialog: matches!(integration, Integration::Kwin(_, Some(_)))
+            || connection.offers::<ZwlrScreencopyManagerV1>(),
         exposes_pages_at_once: true,
     }
 }

@@ -18,11 +18,7 @@ impl ExtensibleDesktop {
     /// Returns the desktop whose compositor has this process id, if it is one of these.
     pub fn of_compositor(pid: u32) -> Option<Self> {
         let name = handrail_os::processes::inspect(pid as i32).ok()??.name;
-        if name == "gnome-shell" {
-            Some(Self::Gnome)
-        } else {
-            name.starts_with("kwin").then_some(Self::Kde)
-        }
+        if name == "gnome-shell" { Some(Self::Gnome) } else { name.starts_with("kwin").then_some(Self::Kde) }
     }
 
     /// Installs this desktop's part into the user's data folder, for the Handrail at `program`. Returns what it has written.

@@ -79,19 +79,24 @@ pub fn connect(
     let mut kwin = None;
     let windows: Box<dyn WindowSource> = match integration {
         Integration::Sway(ipc) => Box::new(SwayWindows::new(ipc, Some(atspi.clone()))),
-        Integration::Gnome(found) => {
-            Box::new(ScriptedWindows::new(extension.insert(Arc::new(found)).clone(), pid, Some(atspi.clone())))
-        }
-        Integration::Kwin(bus, _) => {
-            Box::new(ScriptedWindows::new(kwin.insert(Arc::new(KwinScript::load(bus)?)).clone(), pid, Some(atspi.clone())))
-        }
+        Integration::Gnome(found) => Box::new(ScriptedWindows::new(
+            extension.insert(Arc::new(found)).clone(),
+            pid,
+            Some(atspi.clone()),
+        )),
+        Integration::Kwin(bus, _) => Box::new(ScriptedWindows::new(
+            kwin.insert(Arc::new(KwinScript::load(bus)?)).clone(),
+            pid,
+            Some(atspi.clone()),
+        )),
         Integration::None => Box::new(AccessibleWindows::new(&connection, atspi.clone(), panel.clone())?),
     };
     let screen = Arc::new(WaylandScreen::new(outputs, capture_source, windows, panel));
     let instance = instance_name(&connection)?;
     event_receiver.spawn_delivery(on_event);
     let outline = Outline::new(connection.clone());
-    let seat = WaylandSeat { instance, capabilities, screen: screen.clone(), connection, events, outline, kwin };
+    let seat =
+        WaylandSeat { instance, capabilities, screen: screen.clone(), connection, events, outline, kwin };
     let seat: Box<dyn Seat> = match extension {
         Some(extension) => Box::new(GnomeSeat::new(seat, extension)?),
         None => Box::new(seat),
@@ -100,7 +105,11 @@ pub fn connect(
 }
 
 /// Connects a guardian to the compositor at `socket`. `atspi` is used to wait until applications have handled input.
-pub fn connect_input(socket: &Path, session_bus: Option<String>, atspi: Option<Atspi>) -> Result<Box<dyn Input>> {
+pub fn connect_input(
+    socket: &Path,
+    session_bus: Option<String>,
+    atspi: Option<Atspi>,
+) -> Result<Box<dyn Input>> {
     let connection = Connection::open(socket, || ())?;
     Ok(match Extension::find(socket, connection.compositor_pid) {
         Some(extension) => Box::new(GnomeInput::new(connection, extension, atspi)?),

@@ -39,7 +39,15 @@ impl Outline {
             let no_input = compositor.create_region(&connection.queue, ignore_events());
             surface.set_input_region(Some(&no_input));
             no_input.destroy();
-            let layer = LayerSurface::new(connection, &connection.bind(1)?, surface, &output.proxy, Layer::Overlay, geometry, || ())?;
+            let layer = LayerSurface::new(
+                connection,
+                &connection.bind(1)?,
+                surface,
+                &output.proxy,
+                Layer::Overlay,
+                geometry,
+                || (),
+            )?;
             let buffer = ShmBuffer::from_frame(connection, &connection.bind(1)?, &draw_edge(geometry))?;
             layer.surface.attach(Some(&buffer.proxy), 0, 0);
             layer.surface.commit();

@@ -24,8 +24,9 @@ pub(crate) fn place(display: &Display, window: &Window, frame: Rect) -> Result<b
         "[id={}] fullscreen disable, floating enable, resize set {width} px {height} px, move absolute position {x} px {y} px",
         window.key.handle
     );
-    run_command(&socket, &command)
-        .map_err(|error| Reason::UnsupportedOperation.because("i3 does not answer on its socket").caused_by(error))?;
+    run_command(&socket, &command).map_err(|error| {
+        Reason::UnsupportedOperation.because("i3 does not answer on its socket").caused_by(error)
+    })?;
     Ok(true)
 }
 

@@ -2,8 +2,8 @@
 
 use handrail_contract::{Key, Reason};
 use handrail_desktop::{
-    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, KeyboardState, LockState, Permit, Point, Result,
-    Stroke, Surface, WindowKey,
+    Deadline, DisplayAddress, DrainStatus, Input, InputCode, KeyCode, KeyboardState, LockState, Permit,
+    Point, Result, Stroke, Surface, WindowKey,
 };
 use x11rb::connection::Connection as _;
 use x11rb::protocol::xinput::DeviceType;

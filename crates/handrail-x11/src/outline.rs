@@ -4,7 +4,8 @@ use handrail_desktop::{OUTLINE_COLOUR, OUTLINE_WIDTH, Rect, Result};
 use x11rb::connection::Connection as _;
 use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
 use x11rb::protocol::xproto::{
-    ChangeWindowAttributesAux, ClipOrdering, ConfigureWindowAux, ConnectionExt as _, Rectangle, StackMode, Window,
+    ChangeWindowAttributesAux, ClipOrdering, ConfigureWindowAux, ConnectionExt as _, Rectangle, StackMode,
+    Window,
 };
 
 use crate::display::{Display, OrDisplayLost as _};
@@ -37,7 +38,8 @@ impl Outline {
         let inset = OUTLINE_WIDTH as i16;
         let hole = Rectangle { x: inset, y: inset, width: inner.width as u16, height: inner.height as u16 };
         for (operation, part) in [(SO::SET, whole), (SO::SUBTRACT, hole)] {
-            conn.shape_rectangles(operation, SK::BOUNDING, ClipOrdering::UNSORTED, self.0, 0, 0, &[part]).or_display_lost()?;
+            conn.shape_rectangles(operation, SK::BOUNDING, ClipOrdering::UNSORTED, self.0, 0, 0, &[part])
+                .or_display_lost()?;
         }
         conn.map_window(self.0).or_display_lost()?;
         conn.flush().or_display_lost()

@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use x11rb::connection::Connection as _;
 use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
 use x11rb::protocol::xproto::{
-    AtomEnum, ChangeWindowAttributesAux, ClipOrdering, ConfigureWindowAux, ConnectionExt as _, CreateWindowAux,
-    ImageFormat, PropMode, Rectangle, StackMode, Window, WindowClass,
+    AtomEnum, ChangeWindowAttributesAux, ClipOrdering, ConfigureWindowAux, ConnectionExt as _,
+    CreateWindowAux, EXPOSE_EVENT, EventMask, ExposeEvent, ImageFormat, PropMode, Rectangle, StackMode,
+    Window, WindowClass,
 };
 use x11rb::wrapper::ConnectionExt as _;
 
@@ -32,18 +33,28 @@ impl OwnWindow {
         let conn = &display.conn;
         let window = conn.generate_id().or_display_lost()?;
         let unmanaged = CreateWindowAux::new().override_redirect(1);
-        conn.create_window(0, window, parent, 0, 0, 1, 1, 0, WindowClass::INPUT_OUTPUT, 0, &unmanaged).or_display_lost()?;
+        conn.create_window(0, window, parent, 0, 0, 1, 1, 0, WindowClass::INPUT_OUTPUT, 0, &unmanaged)
+            .or_display_lost()?;
         conn.change_property8(PropMode::REPLACE, window, AtomEnum::WM_NAME, AtomEnum::STRING, b"Handrail")
             .or_display_lost()?;
-        conn.change_property32(PropMode::REPLACE, window, display.atoms._HANDRAIL_WINDOW, AtomEnum::CARDINAL, &[self as u32])
-            .or_display_lost()?;
+        conn.change_property32(
+            PropMode::REPLACE,
+            window,
+            display.atoms._HANDRAIL_WINDOW,
+            AtomEnum::CARDINAL,
+            &[self as u32],
+        )
+        .or_display_lost()?;
         Ok(window)
     }
 }
 
 /// Makes a window take no clicks.
 pub(crate) fn let_clicks_through(display: &Display, window: Window) -> Result<()> {
-    display.conn.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[]).or_display_lost()?;
+    display
+        .conn
+        .shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])
+        .or_display_lost()?;
     Ok(())
 }
 
@@ -107,11 +118,41 @@ impl Panel {
         let pixels = self.pixels.lock();
         let (Some(drawn), Some(area)) = (&*pixels, *self.area.lock()) else { return Ok(false) };
         let Rect { x, y, width, height } = area;
-        let request =
-            display.conn.get_image(ImageFormat::Z_PIXMAP, display.root, x as i16, y as i16, width as u16, height as u16, !0);
+        let request = display.conn.get_image(
+            ImageFormat::Z_PIXMAP,
+            display.root,
+            x as i16,
+            y as i16,
+            width as u16,
+            height as u16,
+            !0,
+        );
         // The server refuses an area that is larger than the screen, and then there is no telling.
         let Some(image) = optional_reply(request)? else { return Ok(true) };
         Ok(drawn.is_shown_in(&Frame { area, pixels: image.data }))
+    }
+
+    /// Removes the copy, and asks the compositor to draw its place again. KWin would otherwise leave its pixels there.
+    pub fn remove_copy(&self, display: &Display) -> Result<()> {
+        let Some((copy, _)) = self.copy.lock().take() else { return Ok(()) };
+        display.conn.destroy_window(copy).or_display_lost()?.ignore_error();
+        let Rect { x, y, width, height } = self.area.lock().unwrap_or_default();
+        let [x, y, width, height] = [x, y, width, height].map(|length| length as u16);
+        let expose = ExposeEvent {
+            response_type: EXPOSE_EVENT,
+            window: display.root,
+            x,
+            y,
+            width,
+            height,
+            ..Default::default()
+        };
+        display
+            .conn
+            .send_event(false, display.root, EventMask::EXPOSURE, expose)
+            .or_display_lost()?
+            .ignore_error();
+        display.conn.sync().or_display_lost()
     }
 
     /// Returns the panel's window, and its copy if there is one.
@@ -127,10 +168,11 @@ impl Panel {
             if Some(parent) == overlay {
                 return restack(display, copy, parent, true);
             }
-            self.copy.lock().take();
-            display.conn.destroy_window(copy).or_display_lost()?.ignore_error();
+            self.remove_copy(display)?;
         }
-        let (Some(overlay), Some(frame), Some(area)) = (overlay, &*pixels, *self.area.lock()) else { return Ok(()) };
+        let (Some(overlay), Some(frame), Some(area)) = (overlay, &*pixels, *self.area.lock()) else {
+            return Ok(());
+        };
         let copy = OwnWindow::Panel.create(display, overlay)?;
         let_clicks_through(display, copy)?;
         set_background(display, copy, frame)?;
@@ -143,7 +185,8 @@ impl Panel {
     /// Moves and resizes the panel to `wanted`, shifted as needed to keep it whole on a monitor.
     fn place(&self, display: &Display, wanted: Rect) -> Result<()> {
         let area = Topology { monitors: monitors::list(display)?, scale: 1.0 }.keep_on_a_monitor(wanted);
-        let geometry = ConfigureWindowAux::new().x(area.x).y(area.y).width(area.width as u32).height(area.height as u32);
+        let geometry =
+            ConfigureWindowAux::new().x(area.x).y(area.y).width(area.width as u32).height(area.height as u32);
         *self.area.lock() = Some(area);
         for window in self.windows() {
             display.conn.configure_window(window, &geometry).or_display_lost()?;
@@ -156,9 +199,13 @@ impl Panel {
 fn restack(display: &Display, window: Window, parent: Window, on_top: bool) -> Result<()> {
     let Some(tree) = optional_reply(display.conn.query_tree(parent))? else { return Ok(()) };
     let siblings = tree.children;
-    let (end, mode) = if on_top { (siblings.last(), StackMode::ABOVE) } else { (siblings.first(), StackMode::BELOW) };
+    let (end, mode) =
+        if on_top { (siblings.last(), StackMode::ABOVE) } else { (siblings.first(), StackMode::BELOW) };
     if end != Some(&window) {
-        display.conn.configure_window(window, &ConfigureWindowAux::new().stack_mode(mode)).or_display_lost()?;
+        display
+            .conn
+            .configure_window(window, &ConfigureWindowAux::new().stack_mode(mode))
+            .or_display_lost()?;
     }
     Ok(())
 }
@@ -172,13 +219,18 @@ fn set_background(display: &Display, window: Window, frame: &Frame) -> Result<()
     conn.create_pixmap(24, pixmap, display.root, width as u16, height as u16).or_display_lost()?;
     conn.create_gc(context, pixmap, &Default::default()).or_display_lost()?;
     let row_bytes = width as usize * 4;
-    for (rows, top) in frame.pixels.chunks(row_bytes * ROWS_PER_REQUEST).zip((0..).step_by(ROWS_PER_REQUEST)) {
+    for (rows, top) in frame.pixels.chunks(row_bytes * ROWS_PER_REQUEST).zip((0..).step_by(ROWS_PER_REQUEST))
+    {
         let count = (rows.len() / row_bytes) as u16;
-        conn.put_image(ImageFormat::Z_PIXMAP, pixmap, context, width as u16, count, 0, top, 0, 24, rows).or_display_lost()?;
+        conn.put_image(ImageFormat::Z_PIXMAP, pixmap, context, width as u16, count, 0, top, 0, 24, rows)
+            .or_display_lost()?;
     }
-    let spans: Vec<_> = frame.pixels.chunks(row_bytes).zip(0..).filter_map(|(row, y)| opaque_span(row, y)).collect();
-    conn.shape_rectangles(SO::SET, SK::BOUNDING, ClipOrdering::UNSORTED, window, 0, 0, &spans).or_display_lost()?;
-    conn.change_window_attributes(window, &ChangeWindowAttributesAux::new().background_pixmap(pixmap)).or_display_lost()?;
+    let spans: Vec<_> =
+        frame.pixels.chunks(row_bytes).zip(0..).filter_map(|(row, y)| opaque_span(row, y)).collect();
+    conn.shape_rectangles(SO::SET, SK::BOUNDING, ClipOrdering::UNSORTED, window, 0, 0, &spans)
+        .or_display_lost()?;
+    conn.change_window_attributes(window, &ChangeWindowAttributesAux::new().background_pixmap(pixmap))
+        .or_display_lost()?;
     conn.free_gc(context).or_display_lost()?;
     conn.free_pixmap(pixmap).or_display_lost()?;
     Ok(())

@@ -36,7 +36,13 @@ impl X11Screen {
         loop {
             let revision = watcher.revision();
             if display.window_manager()?.is_some() {
-                return Ok(Self { address: address.clone(), display, watcher, capturer, trusts_display: false });
+                return Ok(Self {
+                    address: address.clone(),
+                    display,
+                    watcher,
+                    capturer,
+                    trusts_display: false,
+                });
             }
             if !watcher.wait_for_change(revision, deadline)? {
                 return Err(Reason::PrerequisiteMissing.because("no window manager runs on the display"));
@@ -125,7 +131,8 @@ impl Screen for X11Screen {
         self.drain(None, &Deadline::after(REPLY_TIMEOUT))?;
         let borders = Borders::read(&self.display, window.key.handle as u32)?;
         let Rect { x, y, width, height } = borders.map_or(frame, |borders| borders.content_within(frame));
-        let data = [STATIC_WITH_PLACE_AND_SIZE, x as u32, y as u32, width.max(1) as u32, height.max(1) as u32];
+        let data =
+            [STATIC_WITH_PLACE_AND_SIZE, x as u32, y as u32, width.max(1) as u32, height.max(1) as u32];
         self.send_message(window, atoms._NET_MOVERESIZE_WINDOW, data)
     }
 

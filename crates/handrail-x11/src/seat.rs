@@ -148,3 +148,10 @@ impl Seat for X11Seat {
         self.outline.show(&self.display, area)
     }
 }
+
+impl Drop for X11Seat {
+    fn drop(&mut self) {
+        // If the display has gone, so has the copy.
+        let _ = self.panel.remove_copy(&self.display);
+    }
+}

@@ -11,12 +11,13 @@ use x11rb::connection::Connection as _;
 use x11rb::protocol::Event;
 use x11rb::protocol::damage::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask, NotifyDetail, NotifyMode, Rectangle,
-    Window,
+    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask,
+    NotifyDetail, NotifyMode, Rectangle, Window,
 };
 
 use crate::display::{
-    Atoms, Display, OrDisplayLost, REPLY_TIMEOUT, ShutdownGuard, display_lost, optional_reply, reply, reply_words,
+    Atoms, Display, OrDisplayLost, REPLY_TIMEOUT, ShutdownGuard, display_lost, optional_reply, reply,
+    reply_words,
 };
 
 /// Damage up to this width and [`CARET_HEIGHT`] is ignored.
@@ -63,7 +64,9 @@ impl EventLog {
         match event {
             Event::ClientMessage(message) if message.type_ == atoms._HANDRAIL_ECHO => self.echoes += 1,
             Event::FocusIn(focus) if focus.mode == NotifyMode::GRAB => {
-                if [NotifyDetail::ANCESTOR, NotifyDetail::INFERIOR, NotifyDetail::NONLINEAR].contains(&focus.detail) {
+                if [NotifyDetail::ANCESTOR, NotifyDetail::INFERIOR, NotifyDetail::NONLINEAR]
+                    .contains(&focus.detail)
+                {
                     self.grab_window = Some(focus.event);
                 }
             }
@@ -140,12 +143,16 @@ impl EventWatcher {
         // GTK answers a ping to those who watch the root's children, and Qt to those who watch the root.
         let on_root =
             EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE;
-        conn.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(on_root | EventMask::FOCUS_CHANGE))
-            .or_display_lost()?;
+        conn.change_window_attributes(
+            root,
+            &ChangeWindowAttributesAux::new().event_mask(on_root | EventMask::FOCUS_CHANGE),
+        )
+        .or_display_lost()?;
         let clients = reply_words(display.property(root, display.atoms._NET_CLIENT_LIST_STACKING))?;
         let mut windows = reply(conn.query_tree(root))?.children;
         if let Some(overlay) = display.overlay()? {
-            windows.extend(optional_reply(conn.query_tree(overlay))?.into_iter().flat_map(|tree| tree.children));
+            windows
+                .extend(optional_reply(conn.query_tree(overlay))?.into_iter().flat_map(|tree| tree.children));
         }
         for window in windows.into_iter().chain(clients) {
             watch_focus(&display, window);

@@ -29,7 +29,9 @@ pub fn run(command: ExtensionCommand, home: &Home, output: Output) -> Result<Exi
             let desktop = choose_desktop(desktop, home)?;
             let path = desktop.install(&data_folder, handrail_os::installation::path()).map_err(failed)?;
             let effect = match desktop {
-                ExtensibleDesktop::Gnome => "Log out and in again. An agent can then be given the mouse and keyboard, if you allow it.",
+                ExtensibleDesktop::Gnome => {
+                    "Log out and in again. An agent can then be given the mouse and keyboard, if you allow it."
+                }
                 ExtensibleDesktop::Kde => "Handrail's own prompt is now the only one that you are asked in.",
             };
             let text = format!("Installed {}\n{effect}", path.display());

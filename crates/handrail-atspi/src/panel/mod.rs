@@ -33,7 +33,10 @@ impl PanelPublisher {
     pub fn start(address: String) -> Self {
         let (sender, contents) = mpsc::unbounded_channel();
         let run = move || -> zbus::Result<()> {
-            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve(&address, contents))
+            tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?
+                .block_on(serve(&address, contents))
         };
         // If there is no thread, the panel still shows.
         let _ = std::thread::Builder::new().spawn(move || {
@@ -52,9 +55,13 @@ impl PanelPublisher {
 
 /// Joins the bus as an application, and gives it new elements for each content, because screen readers cache the old.
 async fn serve(address: &str, mut contents: mpsc::UnboundedReceiver<PanelContent>) -> zbus::Result<()> {
-    let bus = zbus::connection::Builder::address(address)?.serve_at(ROOT, ApplicationObject::default())?.build().await?;
+    let bus = zbus::connection::Builder::address(address)?
+        .serve_at(ROOT, ApplicationObject::default())?
+        .build()
+        .await?;
     let name = bus.unique_name().map(ToString::to_string).unwrap_or_default();
-    let reference = |path: &str| -> zbus::Result<ObjectRef> { Ok((name.clone(), OwnedObjectPath::try_from(path)?)) };
+    let reference =
+        |path: &str| -> zbus::Result<ObjectRef> { Ok((name.clone(), OwnedObjectPath::try_from(path)?)) };
     let root = reference(ROOT)?;
     let server = bus.object_server();
     server.at(ROOT, AccessibleObject::application(root.clone())).await?;
@@ -65,16 +72,20 @@ async fn serve(address: &str, mut contents: mpsc::UnboundedReceiver<PanelContent
     while let Some(PanelContent { area, texts, announce }) = contents.recv().await {
         let numbers = next_number..=next_number + texts.len();
         next_number += texts.len() + 1;
-        let elements: Vec<ObjectRef> =
-            numbers.map(|number| reference(&format!("/org/a11y/atspi/accessible/{number}"))).collect::<zbus::Result<_>>()?;
+        let elements: Vec<ObjectRef> = numbers
+            .map(|number| reference(&format!("/org/a11y/atspi/accessible/{number}")))
+            .collect::<zbus::Result<_>>()?;
         let (notification, children) = elements.split_first().expect("the notification is always there");
         server.at(&notification.1, AccessibleObject::notification(root.clone(), children.to_vec())).await?;
-        server.at(&notification.1, ComponentObject { panel: area, area: Rect { x: 0, y: 0, ..area } }).await?;
+        server
+            .at(&notification.1, ComponentObject { panel: area, area: Rect { x: 0, y: 0, ..area } })
+            .await?;
         for (index, (text, (_, path))) in texts.iter().zip(children).enumerate() {
             server.at(path, AccessibleObject::text(root.clone(), notification.clone(), index, text)).await?;
             server.at(path, ComponentObject { panel: area, area: text.area }).await?;
         }
-        server.interface::<_, AccessibleObject>(ROOT).await?.get_mut().await.children = vec![notification.clone()];
+        server.interface::<_, AccessibleObject>(ROOT).await?.get_mut().await.children =
+            vec![notification.clone()];
         if let Some(old) = shown.first() {
             emit(&bus, ROOT, "ChildrenChanged", "remove", 0, old.clone().into()).await?;
         }
@@ -91,7 +102,14 @@ async fn serve(address: &str, mut contents: mpsc::UnboundedReceiver<PanelContent
 }
 
 /// Sends one of AT-SPI's events about the element at `path`.
-async fn emit(bus: &Connection, path: &str, event: &str, kind: &str, detail: i32, data: Value<'_>) -> zbus::Result<()> {
+async fn emit(
+    bus: &Connection,
+    path: &str,
+    event: &str,
+    kind: &str,
+    detail: i32,
+    data: Value<'_>,
+) -> zbus::Result<()> {
     let body = (kind, detail, 0, data, HashMap::<&str, Value>::new());
     bus.emit_signal(None::<&str>, path, "org.a11y.atspi.Event.Object", event, &body).await
 }

@@ -27,12 +27,26 @@ impl AccessibleObject {
     /// Creates the application's root element.
     pub fn application(application: ObjectRef) -> Self {
         let parent = (String::new(), ObjectPath::from_static_str_unchecked("/org/a11y/atspi/null").into());
-        Self { role: Role::Application, name: NAME.into(), is_checked: false, application, parent, index_in_parent: -1, children: Vec::new() }
+        Self {
+            role: Role::Application,
+            name: NAME.into(),
+            is_checked: false,
+            application,
+            parent,
+            index_in_parent: -1,
+            children: Vec::new(),
+        }
     }
 
     /// Creates the element for the whole panel.
     pub fn notification(application: ObjectRef, children: Vec<ObjectRef>) -> Self {
-        Self { role: Role::Notification, parent: application.clone(), index_in_parent: 0, children, ..Self::application(application) }
+        Self {
+            role: Role::Notification,
+            parent: application.clone(),
+            index_in_parent: 0,
+            children,
+            ..Self::application(application)
+        }
     }
 
     /// Creates the element for a piece of text.
@@ -43,7 +57,14 @@ impl AccessibleObject {
             PanelRole::CheckBox { .. } => Role::CheckBox,
         };
         let is_checked = text.role == PanelRole::CheckBox { is_ticked: true };
-        Self { role, name: text.text.clone(), is_checked, parent, index_in_parent: index as i32, ..Self::application(application) }
+        Self {
+            role,
+            name: text.text.clone(),
+            is_checked,
+            parent,
+            index_in_parent: index as i32,
+            ..Self::application(application)
+        }
     }
 }
 
@@ -158,7 +179,11 @@ pub(super) struct ComponentObject {
 #[interface(name = "org.a11y.atspi.Component")]
 impl ComponentObject {
     fn get_extents(&self, coord_type: u32) -> ((i32, i32, i32, i32),) {
-        let corner = if coord_type == CoordType::Screen as u32 { Point { x: self.panel.x, y: self.panel.y } } else { Point::default() };
+        let corner = if coord_type == CoordType::Screen as u32 {
+            Point { x: self.panel.x, y: self.panel.y }
+        } else {
+            Point::default()
+        };
         let Rect { x, y, width, height } = self.area.moved_by(corner);
         ((x, y, width, height),)
     }

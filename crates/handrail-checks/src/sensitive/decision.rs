@@ -109,7 +109,7 @@ fn is_undoable_here(name: &Terms, place: &Place) -> bool {
 
 /// Whether a control with a harmless name, such as "OK", answers a sensitive question or sends a sensitive form.
 fn completes_sensitive_step(name: &Terms, place: &Place) -> bool {
-    if name.has_any(&[Term::Agree, Term::Submit]) && place.is_beside_secret_field() {
+    if name.has_any(&[Term::Agree, Term::Submit]) && place.follows_secret_field() {
         return true;
     }
     if name.has(Term::Spend) && place.is_button_after_price() {

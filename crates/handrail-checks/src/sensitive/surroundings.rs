@@ -11,6 +11,8 @@ const MAX_SMALL_WINDOW: usize = 25;
 const FORM_BEFORE: usize = 30;
 /// How many elements after its button a form's fields are looked for.
 const FORM_AFTER: usize = 4;
+/// The most fields that a sign-in has from its secret to its button.
+const SIGN_IN_FIELDS: usize = 2;
 /// How many elements before a button its question or its price is looked for.
 const PROMPT_BEFORE: usize = 6;
 /// How many neighbours on each side count as being in a command's group.
@@ -93,6 +95,21 @@ impl<'a> Place<'a> {
         }
         let near = &elements[index.saturating_sub(FORM_BEFORE)..elements.len().min(index + 1 + FORM_AFTER)];
         near.iter().any(|other| other.in_page == self.element.in_page && is_secret_field(other))
+    }
+
+    /// Whether the element is a button that sends a secret, which is then among the last fields before it.
+    ///
+    /// Settings have a password among many other fields, and their OK signs no one in. A page's form may be longer.
+    pub(super) fn follows_secret_field(&self) -> bool {
+        let Some(index) = self.index.filter(|_| !self.element.in_page) else {
+            return self.is_beside_secret_field();
+        };
+        let (before, after) = self.window.elements.split_at(index);
+        let fields_before = before.iter().rev().filter(|other| is_field(other) || other.states.secure);
+        // A header bar puts the button before the fields.
+        let fields_after = after.iter().filter(|other| is_field(other) || other.states.secure);
+        let mut nearest = fields_before.take(SIGN_IN_FIELDS).chain(fields_after.take(SIGN_IN_FIELDS));
+        self.is_beside_secret_field() && nearest.any(is_secret_field)
     }
 
     /// Whether the element is in an Edit menu or beside Cut or Paste, and not beside a command for files.

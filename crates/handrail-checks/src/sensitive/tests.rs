@@ -250,6 +250,18 @@ fn a_button_that_sends_a_secret_or_a_price_stops() {
 }
 
 #[test]
+fn the_ok_of_settings_passes_although_one_of_them_is_a_password() {
+    let form = |later_fields| {
+        let mut rows = vec![(0, Role::TextBox, "Password")];
+        rows.extend(vec![(0, Role::TextBox, "Port"); later_fields]);
+        rows.push((0, Role::Button, "OK"));
+        tree(&rows)
+    };
+    assert!(last_stops("", &form(1)));
+    assert!(!last_stops("", &form(2)));
+}
+
+#[test]
 fn a_bare_format_stops_only_among_disks() {
     let elements = tree(&[(0, Role::MenuItem, "Format…")]);
     assert!(last_stops("Disks", &elements));

@@ -83,7 +83,10 @@ fn operation_of(action: &Action, picture: [u32; 2]) -> Result<Operation, Refusal
         ActionKind::Place => {
             Operation::Place(window()?, check_box(required(action.bounds, "box")?, "box", picture)?)
         }
-        ActionKind::Launch => Operation::Launch(required(action.app.as_deref(), "app")?.into()),
+        ActionKind::Launch => {
+            let app = action.app.as_deref().filter(|app| !app.trim().is_empty());
+            Operation::Launch(required(app, "app")?.into())
+        }
         ActionKind::Click => {
             let count = count_of(action.count, 3, "count")?;
             Operation::Click {

@@ -49,14 +49,33 @@ pub enum Operation {
     Close(WindowId),
     /// A command line on an isolated desktop, and an application's name on the owner's screen.
     Launch(String),
-    Click { aim: PointerTarget, button: Button, count: u32, modifiers: Vec<Key> },
+    Click {
+        aim: PointerTarget,
+        button: Button,
+        count: u32,
+        modifiers: Vec<Key>,
+    },
     Move(PointerTarget),
-    Drag { path: Vec<PicturePoint>, button: Button, modifiers: Vec<Key>, time: Duration },
-    Scroll { aim: PointerTarget, dx: i32, dy: i32, modifiers: Vec<Key> },
+    Drag {
+        path: Vec<PicturePoint>,
+        button: Button,
+        modifiers: Vec<Key>,
+        time: Duration,
+    },
+    Scroll {
+        aim: PointerTarget,
+        dx: i32,
+        dy: i32,
+        modifiers: Vec<Key>,
+    },
     Type(String),
     Paste(String),
     ChooseFile(String),
-    Key { chord: Vec<Key>, repeat: u32, hold: Duration },
+    Key {
+        chord: Vec<Key>,
+        repeat: u32,
+        hold: Duration,
+    },
 }
 
 /// One checked action of a batch.

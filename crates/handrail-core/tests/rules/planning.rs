@@ -53,7 +53,7 @@ fn a_fault_in_a_late_step_refuses_the_whole_batch_and_names_the_step() {
         (json!({"action": "wait"}), "ms or expect"),
         (json!({"action": "wait", "expect": {"title": "a", "value": "b"}}), "expect takes"),
         (json!({"action": "menu", "items": []}), "items is required"),
-        (json!({"action": "launch", "app": " "}), "command line"),
+        (json!({"action": "launch", "app": " "}), "app is required"),
     ] {
         let (reason, detail) =
             check(json!([{"action": "wait", "ms": 1}, action]), None, Access::Full).unwrap_err();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handrail_checks::sensitive::{elements_reached_by, is_enter};
 use handrail_contract::{Effect, Key, NamedKey, Reason, Refusal};
-use handrail_desktop::{KeyboardState, DrainStatus, Result, TreeScope, Window};
+use handrail_desktop::{DrainStatus, KeyboardState, Result, TreeScope, Window};
 use handrail_guardian::protocol::Job;
 
 use super::context::{Batch, job_result};
@@ -129,7 +129,8 @@ pub(super) fn press_chord(batch: &mut Batch, chord: &[Key], repeat: u32, hold: D
     let per_job = if checks_each { 1 } else { repeat };
     for _ in 0..repeat / per_job {
         refuse_keys_to_sensitive_elements(batch, &checked.window, chord)?;
-        let job = Job::Chord { window: Some(checked.window.key), keys: chord.to_vec(), repeat: per_job, hold };
+        let job =
+            Job::Chord { window: Some(checked.window.key), keys: chord.to_vec(), repeat: per_job, hold };
         let report = batch.dispatch(job)?;
         focus::note_possible_change(batch);
         *batch.step_result().sent.get_or_insert(0) += report.sent;

@@ -47,8 +47,7 @@ pub(super) fn close(batch: &mut Batch, id: WindowId) -> Result<Effect> {
 pub(super) fn launch(batch: &mut Batch, app: &str) -> Result<Effect> {
     let permit = batch.permit()?;
     let on_started = || batch.receipt.record_dispatch(true);
-    let Some(key) = crate::launch::launch(batch.desktop, permit, app, &batch.deadline, on_started)?
-    else {
+    let Some(key) = crate::launch::launch(batch.desktop, permit, app, &batch.deadline, on_started)? else {
         // A program that ended cleanly may have handed its work to a copy of itself that runs already.
         batch.check_not_fenced()?;
         return Ok(Effect::Unverified);

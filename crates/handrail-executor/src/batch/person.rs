@@ -8,7 +8,7 @@ use handrail_checks::sensitive::{self, Surroundings};
 use handrail_contract::{Key, NamedKey, Reason};
 use handrail_core::Resource;
 use handrail_core::plan::Operation;
-use handrail_desktop::{Rect, WindowKind, Element, Layout, Point, Result, Surface, Window};
+use handrail_desktop::{Element, Layout, Point, Rect, Result, Surface, Window, WindowKind};
 
 use super::context::Batch;
 use super::keyboard::is_dialog;
@@ -86,8 +86,9 @@ pub(super) fn check_window_allowed(batch: &Batch, layout: &Layout, window: &Wind
         && !is_escape(&batch.plan.steps[batch.index].op)
         && shows_shell_dialog(&batch.desktop.read_tree_for_check(layout, window, &batch.deadline)?.elements)
     {
-        return Err(Reason::AccessDenied
-            .because(format!("{id} shows one of the system's dialogs, which only the owner answers; Escape closes it")));
+        return Err(Reason::AccessDenied.because(format!(
+            "{id} shows one of the system's dialogs, which only the owner answers; Escape closes it"
+        )));
     }
     if screen.has_person_pressed_in(window.key, batch.observed.taken) {
         batch.lease.report(LeaseEvent::ObservationsOutdated);
@@ -105,7 +106,9 @@ fn is_escape(operation: &Operation) -> bool {
 pub(super) fn move_panel_off(batch: &Batch, layout: &Layout, area: Rect) -> Result<bool> {
     let Some(screen) = batch.desktop.owner_screen() else { return Ok(false) };
     match layout.popups.iter().find(|popup| popup.surface.handle == screen.panel()) {
-        Some(panel) if panel.surface.frame.intersection(area).is_some() => screen.move_panel_off(panel.surface.frame, area),
+        Some(panel) if panel.surface.frame.intersection(area).is_some() => {
+            screen.move_panel_off(panel.surface.frame, area)
+        }
         _ => Ok(false),
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use handrail_checks::aim;
 use handrail_contract::{Button, Effect, Key, Method, Reason};
 use handrail_core::plan::{PicturePoint, PointerTarget};
-use handrail_desktop::{Rect, Element, ElementAction, Layout, Point, Result, Role};
+use handrail_desktop::{Element, ElementAction, Layout, Point, Rect, Result, Role};
 use handrail_guardian::protocol::{Gesture, Job, PointerSpot};
 
 use super::aim::{Aim, aim_at_element};

@@ -4,7 +4,7 @@ use handrail_checks::blind_spots;
 use handrail_checks::blocked_urls::is_browser;
 use handrail_contract::{TreeMode, WindowSummary, limits};
 use handrail_desktop::tree_text::{self, Line, TreeText};
-use handrail_desktop::{KeyboardState, Visibility, WindowKind, Element, Layout, Viewport};
+use handrail_desktop::{Element, KeyboardState, Layout, Viewport, Visibility, WindowKind};
 
 use super::cells::is_spreadsheet_cell;
 use super::fold::Folding;

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Reason, TreeMode, limits};
-use handrail_desktop::{Visibility, WindowKind, 
-    Deadline, Layout, Rect, Result, Role, Tree, TreeQuery, TreeScope, Viewport, Window, WindowKey, encode_png,
+use handrail_desktop::{
+    Deadline, Layout, Rect, Result, Role, Tree, TreeQuery, TreeScope, Viewport, Visibility, Window,
+    WindowKey, WindowKind, encode_png,
 };
 
 use super::options::ObserveOptions;
@@ -187,7 +188,9 @@ fn area_to_show(layout: &Layout, window: Option<&Window>, region: Option<Rect>) 
     };
     let wanted = region.or(window.map(with_popups)).unwrap_or(layout.screen);
     match (wanted.intersection(layout.screen), window.map(|window| window.visibility)) {
-        (_, Some(Visibility::OtherWorkspace)) => Err(Reason::ForegroundRequired.because("the window is on another workspace")),
+        (_, Some(Visibility::OtherWorkspace)) => {
+            Err(Reason::ForegroundRequired.because("the window is on another workspace"))
+        }
         (Some(area), None | Some(Visibility::Shown)) => Ok(area),
         _ => Err(Reason::ForegroundRequired.because("the window is minimized or off screen")),
     }

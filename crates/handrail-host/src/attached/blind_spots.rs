@@ -38,14 +38,17 @@ impl BlindSpots {
         let off_limits = OffLimits { pids: &pids, panel: display.seat.panel() };
         let earlier = std::mem::take(&mut self.windows);
         self.apps.clear();
-        for window in layout.windows.iter().filter(|window| is_main_window(window) && !off_limits.includes(window)) {
+        for window in
+            layout.windows.iter().filter(|window| is_main_window(window) && !off_limits.includes(window))
+        {
             let known = earlier.get(&window.key).copied();
             // A window that has just opened may not have published its tree yet.
             let is_due = known != Some(Some(false)) && (known.is_some() || is_first_look);
             let mut verdict = known.flatten();
             if is_due && !deadline.has_expired() {
                 let query = TreeQuery { scope: TreeScope::Visible, value_chars: 0 };
-                let tree = display.accessibility.tree(&layout, window, query, &deadline.limited_to(TREE_TIME));
+                let tree =
+                    display.accessibility.tree(&layout, window, query, &deadline.limited_to(TREE_TIME));
                 verdict = tree.ok().and_then(|tree| is_blind(window, &tree)).or(verdict);
             }
             self.windows.insert(window.key, verdict);

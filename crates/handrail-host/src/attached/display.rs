@@ -8,8 +8,8 @@ use std::time::Duration;
 use handrail_contract::Reason;
 use handrail_core::{DisplayRecord, Rules, SessionId};
 use handrail_desktop::{
-    Accessibility, Capabilities, Connections, Deadline, DisplayAddress, DisplayClaim, InputDevices, Launcher, Platform,
-    Result, Screen, Seat, Topology,
+    Accessibility, Capabilities, Connections, Deadline, DisplayAddress, DisplayClaim, InputDevices, Launcher,
+    Platform, Result, Screen, Seat, Topology,
 };
 use handrail_guardian::ledger::Ledger;
 use handrail_ipc::storage_error;

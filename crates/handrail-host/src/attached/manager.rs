@@ -181,7 +181,12 @@ impl DisplayManager {
             client.off_limits_pids.clone(),
             devices_at_start,
         );
-        let requester = Requester { session: id.clone(), name: client.name, purpose: purpose.into(), refused_control: String::new() };
+        let requester = Requester {
+            session: id.clone(),
+            name: client.name,
+            purpose: purpose.into(),
+            refused_control: String::new(),
+        };
         self.coordinator.update(|state, now| {
             let mut record = SessionRecord::new(id.clone(), call.caller().clone(), wanted);
             record.processes.extend(display.presence.guardian_process());

@@ -30,7 +30,13 @@ impl Panel {
     /// Loads the fonts. It shows nothing yet.
     pub fn new() -> Result<Self> {
         let painter = Painter::new()?;
-        Ok(Self { painter, cards: Vec::new(), topology: None, is_armed: false, questions_since: Instant::now() })
+        Ok(Self {
+            painter,
+            cards: Vec::new(),
+            topology: None,
+            is_armed: false,
+            questions_since: Instant::now(),
+        })
     }
 
     /// Returns the cards that it shows.
@@ -39,15 +45,23 @@ impl Panel {
     }
 
     /// Shows these cards, if anything has changed, and keeps the panel on top unless the screen is locked.
-    pub fn update(&mut self, target: &PanelTarget, cards: Vec<Card>, topology: Topology, is_locked: bool) -> Result<()> {
+    pub fn update(
+        &mut self,
+        target: &PanelTarget,
+        cards: Vec<Card>,
+        topology: Topology,
+        is_locked: bool,
+    ) -> Result<()> {
         if is_locked || !have_same_questions(&cards, &self.cards) {
             self.questions_since = Instant::now();
         }
         let is_armed = self.questions_since.elapsed() >= ARMING_DELAY;
-        let is_outdated = cards != self.cards || is_armed != self.is_armed || self.topology.as_ref() != Some(&topology);
+        let is_outdated =
+            cards != self.cards || is_armed != self.is_armed || self.topology.as_ref() != Some(&topology);
         if is_outdated && !cards.is_empty() {
             let mut drawing = self.painter.paint(&cards, is_armed, topology.scale);
-            drawing.frame.area = drawing.frame.area.moved_by(first_place(&topology, drawing.frame.area.width));
+            drawing.frame.area =
+                drawing.frame.area.moved_by(first_place(&topology, drawing.frame.area.width));
             // The buttons come before the pixels, so that a button is never seen before it works.
             (target.set_buttons)(drawing.hits);
             target.seat.show_panel(&drawing.frame)?;

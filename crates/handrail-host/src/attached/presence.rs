@@ -112,7 +112,8 @@ impl Presence {
 
     /// Records the control that a session has been refused, for the panel to name and outline.
     pub fn point_out(&self, id: &SessionId, name: &str, area: Option<Rect>) {
-        if let Some(requester) = self.requesters.lock().iter_mut().find(|requester| requester.session == *id) {
+        if let Some(requester) = self.requesters.lock().iter_mut().find(|requester| requester.session == *id)
+        {
             requester.refused_control = name.into();
         }
         *self.outline.lock() = area.map(|area| (area, Instant::now()));

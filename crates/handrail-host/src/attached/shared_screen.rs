@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use handrail_contract::Reason;
 use handrail_core::SessionId;
 use handrail_desktop::{
-    Capture, ClipboardOffer, Deadline, DrainStatus, InputDevices, Launcher, Layout, Permit, Rect, Result, Screen,
-    Surface, Window, WindowKey,
+    Capture, ClipboardOffer, Deadline, DrainStatus, InputDevices, Launcher, Layout, Permit, Rect, Result,
+    Screen, Surface, Window, WindowKey,
 };
 use handrail_executor::ports::OwnerScreen;
 use handrail_indicator::place_clear_of;

@@ -76,28 +76,43 @@ impl StopNotice {
     fn current(&self) -> Vec<Requester> {
         let mut stopped = self.stopped.lock();
         stopped.retain(|(requester, at)| {
-            at.elapsed() < SHOWING_TIME && self.coordinator.read(|rules| rules.is_client_stopped(&requester.session))
+            at.elapsed() < SHOWING_TIME
+                && self.coordinator.read(|rules| rules.is_client_stopped(&requester.session))
         });
         stopped.truncate(MAX_CARDS);
         stopped.iter().map(|(requester, _)| requester.clone()).collect()
     }
 
     /// Shows the cards until none is left, or until they are to be hidden.
-    fn run(&self, address: &DisplayAddress, has_uncertain_clicks: bool, is_hidden: &AtomicBool) -> Result<()> {
+    fn run(
+        &self,
+        address: &DisplayAddress,
+        has_uncertain_clicks: bool,
+        is_hidden: &AtomicBool,
+    ) -> Result<()> {
         let (sender, events) = mpsc::channel();
         // Events that come after the cards have gone are of no use.
         let on_event = Box::new(move |event| _ = sender.send(event));
-        let Connections { seat, accessibility, .. } =
-            self.platform.connect(address, &random_id("x", 16), on_event, &Deadline::after(CONNECT_TIMEOUT))?;
+        let Connections { seat, accessibility, .. } = self.platform.connect(
+            address,
+            &random_id("x", 16),
+            on_event,
+            &Deadline::after(CONNECT_TIMEOUT),
+        )?;
         let mut panel = Panel::new()?;
         let buttons = Mutex::new(Vec::new());
-        let target = PanelTarget { seat: &*seat, accessibility: &*accessibility, set_buttons: &|hits| *buttons.lock() = hits };
+        let target = PanelTarget {
+            seat: &*seat,
+            accessibility: &*accessibility,
+            set_buttons: &|hits| *buttons.lock() = hits,
+        };
         while !is_hidden.load(Ordering::Relaxed) {
             let cards: Vec<_> = self.current().iter().map(stopped_client_card).collect();
             if cards.is_empty() {
                 break;
             }
-            let is_locked = seat.is_locked()? || accessibility.shell_is_locked(&Deadline::after(POLL_INTERVAL));
+            let is_locked =
+                seat.is_locked()? || accessibility.shell_is_locked(&Deadline::after(POLL_INTERVAL));
             panel.update(&target, cards, seat.topology()?, is_locked)?;
             let deadline = Deadline::after(POLL_INTERVAL);
             while let Ok(event) = events.recv_timeout(deadline.at.saturating_duration_since(Instant::now())) {

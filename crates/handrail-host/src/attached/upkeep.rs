@@ -122,7 +122,8 @@ impl Upkeep {
         if self.any_active_session(|consent| consent.wanted == Access::Full) {
             self.blind_spots.refresh(&display)?;
         }
-        let outline = display.presence.outline().filter(|_| self.any_active_session(|consent| consent.needs_person));
+        let outline =
+            display.presence.outline().filter(|_| self.any_active_session(|consent| consent.needs_person));
         if outline != self.outline {
             display.seat.show_outline(outline)?;
             self.outline = outline;
@@ -148,7 +149,8 @@ impl Upkeep {
     fn any_active_session(&self, condition: impl Fn(&Consent) -> bool) -> bool {
         let sessions = self.display.presence.sessions();
         self.display.coordinator.read(|rules| {
-            let is_active = |id: &&SessionId| rules.record(id).is_some_and(|record| record.state == SessionState::Active);
+            let is_active =
+                |id: &&SessionId| rules.record(id).is_some_and(|record| record.state == SessionState::Active);
             sessions.iter().filter(is_active).filter_map(|id| rules.consent(id)).any(&condition)
         })
     }
@@ -168,8 +170,17 @@ impl Upkeep {
         let display = &*self.display;
         let now = display.coordinator.now();
         let monitors = display.topology().monitors;
-        let screen = ScreenFacts { monitors: &monitors, capabilities: &display.capabilities, blind_apps: &self.blind_spots.apps };
-        display.presence.requesters().iter().flat_map(|requester| cards_for(rules, now, requester, screen)).collect()
+        let screen = ScreenFacts {
+            monitors: &monitors,
+            capabilities: &display.capabilities,
+            blind_apps: &self.blind_spots.apps,
+        };
+        display
+            .presence
+            .requesters()
+            .iter()
+            .flat_map(|requester| cards_for(rules, now, requester, screen))
+            .collect()
     }
 }
 
@@ -178,7 +189,9 @@ fn is_pointer_near_panel(display: &AttachedDisplay) -> bool {
     // A display that does not answer shows no change either.
     let Ok(layout) = display.screen.layout() else { return true };
     match layout.cursor {
-        Some(pointer) => layout.surface_at(pointer).is_some_and(|surface| surface.handle == display.seat.panel()),
+        Some(pointer) => {
+            layout.surface_at(pointer).is_some_and(|surface| surface.handle == display.seat.panel())
+        }
         None => display.presence.was_active_within(NEAR_POINTER_TIME),
     }
 }

@@ -40,7 +40,16 @@ impl Screen {
         };
         let mut rules = Rules::new([], true);
         rules.handle_attach(Time::ZERO, Time::ZERO, record, display).unwrap();
-        Self { rules, requester: Requester { session, name: "Agent".into(), purpose: "Tidy up".into(), refused_control: String::new() }, blind_apps: Vec::new() }
+        Self {
+            rules,
+            requester: Requester {
+                session,
+                name: "Agent".into(),
+                purpose: "Tidy up".into(),
+                refused_control: String::new(),
+            },
+            blind_apps: Vec::new(),
+        }
     }
 
     /// Returns a screen whose owner has allowed a session that only looks.
@@ -57,8 +66,16 @@ impl Screen {
 
     /// Returns the cards, and checks that only the left button of each grants.
     fn cards_at(&self, now: Time) -> Vec<Card> {
-        let cards =
-            cards_for(&self.rules, now, &self.requester, ScreenFacts { monitors: &[monitor(800)], capabilities: &Capabilities::default(), blind_apps: &self.blind_apps });
+        let cards = cards_for(
+            &self.rules,
+            now,
+            &self.requester,
+            ScreenFacts {
+                monitors: &[monitor(800)],
+                capabilities: &Capabilities::default(),
+                blind_apps: &self.blind_apps,
+            },
+        );
         for card in &cards {
             assert!(card.buttons[1..].iter().flatten().all(|(_, button)| !button.grants()), "{card:?}");
         }
@@ -78,7 +95,14 @@ fn viewing_is_asked_for_first_and_input_second() {
     let mut screen = Screen::new(Access::Full, false);
     let prompt = screen.card();
     assert_eq!(prompt.title, "Handrail: an AI agent asks to see your screen");
-    assert_eq!(prompt.lines, ["Asked by: Agent", "It says: “Tidy up”", "It cannot act until you allow that too. Your consent lasts 60 minutes, or until you stop it."]);
+    assert_eq!(
+        prompt.lines,
+        [
+            "Asked by: Agent",
+            "It says: “Tidy up”",
+            "It cannot act until you allow that too. Your consent lasts 60 minutes, or until you stop it."
+        ]
+    );
     assert_eq!(labels(&prompt), ["Allow viewing", "", "Deny"]);
 
     screen.click(PanelButton::Answer(ConsentAnswer::AllowViewing));
@@ -115,10 +139,7 @@ fn a_paused_session_offers_resume_and_a_stopped_one_nothing() {
     let mut screen = Screen::viewing();
     screen.click(PanelButton::Pause);
     screen.rules.handle_resume(Time::ZERO, None);
-    assert_eq!(
-        screen.card().lines[1],
-        "It sees nothing until you resume. You have been asked to resume it."
-    );
+    assert_eq!(screen.card().lines[1], "It sees nothing until you resume. You have been asked to resume it.");
     assert_eq!(labels(&screen.card()), ["Resume", "", "Stop"]);
     assert!(screen.card().monitors.is_empty());
 
@@ -176,7 +197,10 @@ fn an_indicator_keeps_its_place_while_the_pointer_is_near_and_questions_come_las
     let question = Screen::new(Access::Observe, false).card();
     let shown = [first.clone(), second.clone()];
     let cards = vec![question.clone(), second.clone()];
-    assert_eq!(crate::arrange(&shown, cards.clone(), || true), [first.ended(), second.clone(), question.clone()]);
+    assert_eq!(
+        crate::arrange(&shown, cards.clone(), || true),
+        [first.ended(), second.clone(), question.clone()]
+    );
     assert_eq!(crate::arrange(&shown, cards, || false), [second, question]);
 }
 

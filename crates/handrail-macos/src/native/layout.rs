@@ -1,8 +1,8 @@
 //! The displays, and the windows on them, from the window server.
 
 use handrail_contract::Reason;
-use handrail_desktop::{Visibility, WindowKind, 
-    Layout, Monitor, Placement, Popup, Rect, Result, Surface, Topology, Window, WindowKey,
+use handrail_desktop::{
+    Layout, Monitor, Placement, Popup, Rect, Result, Surface, Topology, Visibility, Window, WindowKey,
 };
 use objc2_app_kit::NSWorkspace;
 use objc2_core_foundation::{CFArray, CFDictionary, CFNumber, CFRetained, CFString, CGRect};
@@ -155,7 +155,7 @@ fn add_to_layout(entry: &Dictionary, space: CoordinateSpace, layout: &mut Layout
                 modal: kind == WindowKind::ModalPanel,
                 visibility: Visibility::Shown,
                 placement: Placement::Known,
-                kind: WindowKind::Normal,
+                kind: handrail_desktop::WindowKind::Normal,
                 protected: is_protected_program(&app) || process.started == 0,
                 app,
             });

@@ -10,6 +10,10 @@ pub const ALT: u8 = 64;
 pub const END: u8 = 115;
 /// The X11 code of the Enter key.
 pub const ENTER: u8 = 36;
+/// The X11 code of the Escape key.
+pub const ESCAPE: u8 = 9;
+/// The X11 code of the left Super key.
+pub const SUPER: u8 = 133;
 
 /// How much larger a key's X11 code is than its evdev code, which Wayland uses.
 pub(super) const EVDEV_OFFSET: u32 = 8;

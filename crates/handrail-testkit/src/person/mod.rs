@@ -1,6 +1,7 @@
 //! A simulated person, who looks at the screen and uses its keyboard and mouse.
 
 mod devices;
+mod kwin;
 mod mutter;
 mod sway;
 mod x11;
@@ -9,7 +10,8 @@ use std::fs::File;
 use std::path::Path;
 
 use self::devices::Devices;
-pub use self::devices::{ALT, CONTROL, END, ENTER};
+pub use self::devices::{ALT, CONTROL, END, ENTER, ESCAPE, SUPER};
+pub(crate) use self::kwin::KwinDevices;
 pub(crate) use self::mutter::MutterDevices;
 pub(crate) use self::sway::SwayDevices;
 pub(crate) use self::x11::X11Devices;
@@ -24,6 +26,10 @@ pub enum Colour {
     Grey = 0x464f66,
     /// Stop and Deny.
     Red = 0xc43038,
+    /// Let it ask, after a Stop.
+    Violet = 0x5b4bc4,
+    /// The outline around a control that is the person's to use. It is a line, and no button.
+    Orange = 0xff9d00,
     /// A ticked monitor.
     Blue = 0x2f6fdd,
     /// Share, in GNOME's own dialog.

@@ -26,7 +26,7 @@ const KEYMAP: &str = r#"xkb_keymap {
 };"#;
 
 /// The state of a Wayland event queue that ignores every event.
-struct IgnoreEvents;
+pub(super) struct IgnoreEvents;
 
 impl Dispatch<WlRegistry, GlobalListContents> for IgnoreEvents {
     fn event(

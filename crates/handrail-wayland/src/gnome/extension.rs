@@ -51,7 +51,11 @@ impl Extension {
     pub fn find(wayland_socket: &Path, compositor_pid: u32) -> Option<Self> {
         let path = wayland_socket.with_file_name(format!("handrail-shell.{compositor_pid}.sock"));
         let stream = connect(&path, compositor_pid).ok()?;
-        let extension = Self { path, compositor_pid, stream: Mutex::new(Stream { lines: BufReader::new(stream), unanswered: 0 }) };
+        let extension = Self {
+            path,
+            compositor_pid,
+            stream: Mutex::new(Stream { lines: BufReader::new(stream), unanswered: 0 }),
+        };
         (extension.request(&json!({"op": "hello"})) == Ok(PROTOCOL)).then_some(extension)
     }
 
@@ -64,7 +68,8 @@ impl Extension {
         }
         json_lines::write(stream.lines.get_ref(), request).map_err(extension_lost)?;
         stream.unanswered += 1;
-        serde_json::from_value(stream.receive()?).map_err(|error| extension_lost(json_lines::without_content(&error)))
+        serde_json::from_value(stream.receive()?)
+            .map_err(|error| extension_lost(json_lines::without_content(&error)))
     }
 
     /// Asks for the state of the seat.

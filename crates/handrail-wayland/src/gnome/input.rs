@@ -11,7 +11,8 @@ use std::time::Duration;
 use handrail_atspi::Atspi;
 use handrail_contract::{Button, Key, NamedKey, Reason};
 use handrail_desktop::{
-    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result, Stroke, Surface, WindowKey, to_keysym,
+    Deadline, DrainStatus, Input, InputCode, KeyCode, LockState, Permit, Point, Result, Stroke, Surface,
+    WindowKey, to_keysym,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,7 +21,9 @@ use super::extension::Extension;
 use crate::connection::{Connection, compositor_lost, reply_deadline};
 use crate::input::us_key_code;
 use crate::outputs::Outputs;
-use crate::windows::{CompositorScript as _, KeyboardHolder, SHELL_HANDLE, ScriptedWindows, WindowSource as _};
+use crate::windows::{
+    CompositorScript as _, KeyboardHolder, SHELL_HANDLE, ScriptedWindows, WindowSource as _,
+};
 
 /// The codes that can be bound to any key.
 const SPARE_CODES: Range<KeyCode> = 1..32;
@@ -170,7 +173,11 @@ impl Input for GnomeInput {
 
     fn has_focus(&mut self, window: WindowKey) -> Result<bool> {
         self.focused_pid = Some(window.pid);
-        self.check_focus(if window.handle == SHELL_HANDLE { KeyboardHolder::Shell } else { KeyboardHolder::Window(window.handle) })
+        self.check_focus(if window.handle == SHELL_HANDLE {
+            KeyboardHolder::Shell
+        } else {
+            KeyboardHolder::Window(window.handle)
+        })
     }
 
     fn is_keyboard_free(&mut self) -> Result<bool> {
@@ -181,7 +188,8 @@ impl Input for GnomeInput {
     /// The shell is asked what a click would reach, because its notifications and its animations are in no layout.
     fn surface_at(&mut self, point: Point) -> Result<Option<Surface>> {
         let monitors = self.outputs.read()?;
-        let on_stage = json!({"x": f64::from(point.x) / monitors.scale, "y": f64::from(point.y) / monitors.scale});
+        let on_stage =
+            json!({"x": f64::from(point.x) / monitors.scale, "y": f64::from(point.y) / monitors.scale});
         let layout = self.extension.report()?.into_layout(&monitors, self.compositor_pid);
         let window: Option<u64> = self.extension.request(&json!({"op": "window_at", "point": on_stage}))?;
         let popups = layout.popups.iter().map(|popup| popup.surface);
@@ -197,7 +205,9 @@ impl Input for GnomeInput {
     fn press(&mut self, _: &Permit, code: InputCode) -> Result<()> {
         match code {
             InputCode::Key(code) => self.press_key(code),
-            InputCode::Button(button) => self.send(&json!({"op": "button", "button": button_number(button), "down": true})),
+            InputCode::Button(button) => {
+                self.send(&json!({"op": "button", "button": button_number(button), "down": true}))
+            }
             InputCode::Wheel(direction) => self.send(&json!({"op": "wheel", "direction": direction})),
         }
     }
@@ -208,7 +218,9 @@ impl Input for GnomeInput {
                 self.keys_down.retain(|down| *down != code);
                 self.send(&json!({"op": "key", "down": false, "keysym": self.keysym_of(code)}))
             }
-            InputCode::Button(button) => self.send(&json!({"op": "button", "button": button_number(button), "down": false})),
+            InputCode::Button(button) => {
+                self.send(&json!({"op": "button", "button": button_number(button), "down": false}))
+            }
             InputCode::Wheel(_) => Ok(()),
         }
     }
@@ -222,7 +234,9 @@ impl Input for GnomeInput {
         let held = self.extension.state()?.held;
         let is_down = |code: &InputCode| match *code {
             // A successor does not know what its predecessor bound this code to.
-            InputCode::Key(code) if SPARE_CODES.contains(&code) && !self.bindings.contains_key(&code) => !held.is_empty(),
+            InputCode::Key(code) if SPARE_CODES.contains(&code) && !self.bindings.contains_key(&code) => {
+                !held.is_empty()
+            }
             InputCode::Key(code) => held.contains(&format!("key {}", self.keysym_of(code))),
             InputCode::Button(button) => held.contains(&format!("button {}", button_number(button))),
             InputCode::Wheel(_) => false,

@@ -25,7 +25,9 @@ const MODULES: [(&str, &str); 5] = [
 pub(crate) fn install(data_folder: &Path, program: &Path) -> io::Result<PathBuf> {
     let version = shell_version()?;
     if version < OLDEST_SHELL {
-        return Err(io::Error::other(format!("it needs GNOME Shell {OLDEST_SHELL} or later, and this is {version}")));
+        return Err(io::Error::other(format!(
+            "it needs GNOME Shell {OLDEST_SHELL} or later, and this is {version}"
+        )));
     }
     let entry_point = if version < FIRST_SHELL_WITH_MODULES {
         include_str!("../../gnome-extension/extension-43.js")
@@ -43,7 +45,10 @@ pub(crate) fn install(data_folder: &Path, program: &Path) -> io::Result<PathBuf>
     });
     let folder = folder_in(data_folder);
     std::fs::create_dir_all(&folder)?;
-    for (name, text) in MODULES.into_iter().chain([("extension.js", entry_point), ("metadata.json", &format!("{metadata:#}"))]) {
+    for (name, text) in MODULES
+        .into_iter()
+        .chain([("extension.js", entry_point), ("metadata.json", &format!("{metadata:#}"))])
+    {
         std::fs::write(folder.join(name), text)?;
     }
     set_listed("disabled-extensions", false)?;
@@ -97,7 +102,10 @@ fn run(program: &str, arguments: &[&str]) -> io::Result<String> {
         .output()
         .map_err(|error| io::Error::new(error.kind(), format!("{program} cannot be run: {error}")))?;
     if !output.status.success() {
-        return Err(io::Error::other(format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim())));
+        return Err(io::Error::other(format!(
+            "{program} failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        )));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -5,7 +5,9 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use handrail_desktop::{Frame, HeldInput, OUTLINE_COLOUR, OUTLINE_WIDTH, Point, Rect, Result, Seat, SeatEvent, Topology};
+use handrail_desktop::{
+    Frame, HeldInput, OUTLINE_COLOUR, OUTLINE_WIDTH, Point, Rect, Result, Seat, SeatEvent, Topology,
+};
 use handrail_os::{json_lines, threads};
 use serde::Deserialize;
 use serde_json::json;
@@ -22,11 +24,18 @@ use crate::windows::SHELL_HANDLE;
 enum ExtensionEvent {
     Active,
     /// With no window, the key or the click went to the shell.
-    Pressed { window: Option<u64> },
+    Pressed {
+        window: Option<u64>,
+    },
     StopShortcut,
-    PressedOverPanel { at: Point },
+    PressedOverPanel {
+        at: Point,
+    },
     /// A click that is not from a physical device is another program's, such as a remote desktop's.
-    PanelClicked { at: Point, is_physical: bool },
+    PanelClicked {
+        at: Point,
+        is_physical: bool,
+    },
 }
 
 /// The person's side of GNOME. Dropping it takes the panel away.
@@ -44,7 +53,8 @@ impl GnomeSeat {
         let lines = extension.listen()?;
         let events = lines.get_ref().try_clone().map_err(|error| compositor_lost().caused_by(error))?;
         let sender = wayland.events.clone();
-        threads::spawn_essential(move || forward_events(lines, &sender)).map_err(|error| compositor_lost().caused_by(error))?;
+        threads::spawn_essential(move || forward_events(lines, &sender))
+            .map_err(|error| compositor_lost().caused_by(error))?;
         Ok(Self { wayland, extension, events })
     }
 
@@ -59,10 +69,14 @@ fn forward_events(mut lines: BufReader<UnixStream>, sender: &SeatEventSender) {
     while let Ok(Some(event)) = json_lines::read(&mut lines, MAX_LINE_BYTES) {
         sender.send(match event {
             ExtensionEvent::Active => SeatEvent::PersonActive,
-            ExtensionEvent::Pressed { window } => SeatEvent::PersonPressed { surface: window.unwrap_or(SHELL_HANDLE) },
+            ExtensionEvent::Pressed { window } => {
+                SeatEvent::PersonPressed { surface: window.unwrap_or(SHELL_HANDLE) }
+            }
             ExtensionEvent::StopShortcut => SeatEvent::StopShortcut,
             ExtensionEvent::PressedOverPanel { at } => SeatEvent::PressedOverPanel { at },
-            ExtensionEvent::PanelClicked { at, is_physical } => SeatEvent::PanelClicked { at, by_person: is_physical },
+            ExtensionEvent::PanelClicked { at, is_physical } => {
+                SeatEvent::PanelClicked { at, by_person: is_physical }
+            }
         });
     }
     sender.send(SeatEvent::PanelLost);
@@ -124,7 +138,9 @@ impl Seat for GnomeSeat {
 
     fn show_outline(&self, area: Option<Rect>) -> Result<()> {
         let area = area.map(|area| self.to_stage(area)).transpose()?.map(|area| area.grown_by(OUTLINE_WIDTH));
-        self.extension.request(&json!({"op": "outline", "area": area, "colour": OUTLINE_COLOUR, "width": OUTLINE_WIDTH}))
+        self.extension.request(
+            &json!({"op": "outline", "area": area, "colour": OUTLINE_COLOUR, "width": OUTLINE_WIDTH}),
+        )
     }
 }
 

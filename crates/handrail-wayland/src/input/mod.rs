@@ -81,7 +81,12 @@ impl RawInput {
 
 impl WaylandInput {
     /// Sets up input on a connection to the compositor at `socket`.
-    pub fn new(connection: Arc<Connection>, socket: &Path, session_bus: Option<String>, atspi: Option<Atspi>) -> Result<Self> {
+    pub fn new(
+        connection: Arc<Connection>,
+        socket: &Path,
+        session_bus: Option<String>,
+        atspi: Option<Atspi>,
+    ) -> Result<Self> {
         let idle_monitor = IdleMonitor::new(connection.clone())?;
         let raw_input = match SwayIpc::find(socket, connection.compositor_pid) {
             Some(ipc) if offers_raw_input_protocols(&connection) => {

@@ -29,14 +29,16 @@ impl SessionBus {
         if ExtensibleDesktop::of_compositor(compositor_pid) != Some(ExtensibleDesktop::Kde) {
             return None;
         }
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().ok()?;
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().ok()?;
         let connect = async {
             let connection = zbus::connection::Builder::address(address?).ok()?.build().await.ok()?;
             let daemon = zbus::fdo::DBusProxy::new(&connection).await.ok()?;
             let kwin = daemon.get_name_owner(KWIN.try_into().ok()?).await.ok()?.to_string();
             Some((connection, kwin))
         };
-        let (connection, kwin) = runtime.block_on(async { tokio::time::timeout(REPLY_TIMEOUT, connect).await }).ok()??;
+        let (connection, kwin) =
+            runtime.block_on(async { tokio::time::timeout(REPLY_TIMEOUT, connect).await }).ok()??;
         Some(Arc::new(Self { connection, runtime, kwin }))
     }
 

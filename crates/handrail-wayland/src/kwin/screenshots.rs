@@ -24,7 +24,9 @@ pub(crate) fn grant_permission(data_folder: &Path, program: &Path) -> io::Result
     let path = data_folder.join(PERMISSION_FILE);
     let program = program.to_string_lossy();
     if program.contains(['"', '\\', '`', '$', '\n']) {
-        return Err(io::Error::other("a desktop entry cannot name a program whose path has a quote, a backslash or a $"));
+        return Err(io::Error::other(
+            "a desktop entry cannot name a program whose path has a quote, a backslash or a $",
+        ));
     }
     let entry = format!(
         "[Desktop Entry]\nType=Application\nName=Handrail\nNoDisplay=true\nExec=\"{program}\"\nX-KDE-DBUS-Restricted-Interfaces={INTERFACE}\n"
@@ -60,10 +62,12 @@ impl KwinScreenshots {
         let (mut reader, writer) = io::pipe().map_err(failed)?;
         let options = HashMap::from([("native-resolution", Value::from(true))]);
         let arguments = (x, y, width as u32, height as u32, options, Fd::from(writer.as_fd()));
-        let image: HashMap<String, OwnedValue> = self.0.call("/org/kde/KWin/ScreenShot2", INTERFACE, "CaptureArea", &arguments)?;
+        let image: HashMap<String, OwnedValue> =
+            self.0.call("/org/kde/KWin/ScreenShot2", INTERFACE, "CaptureArea", &arguments)?;
         drop(arguments);
         drop(writer);
-        let number = |name: &str| image.get(name).and_then(|value| u32::try_from(value).ok()).unwrap_or(0) as usize;
+        let number =
+            |name: &str| image.get(name).and_then(|value| u32::try_from(value).ok()).unwrap_or(0) as usize;
         let mut pixels = vec![0; number("stride") * number("height")];
         reader.read_exact(&mut pixels).map_err(failed)?;
         Ok((pixels, ["width", "height", "stride"].map(number)))
@@ -76,8 +80,17 @@ impl CaptureSource for KwinScreenshots {
         for output in monitors.outputs.iter().filter(|output| output.area.intersection(wanted).is_some()) {
             let (bytes, [width, height, stride]) = self.capture(output.logical)?;
             let format = PixelFormat::BGRX;
-            let raster = Raster { bytes: &bytes, size: [width, height], stride, format, transform: Transform::Normal, is_upside_down: false };
-            raster.paint(output.area, frame).ok_or(Reason::CaptureLost.because("KWin's picture is incomplete"))?;
+            let raster = Raster {
+                bytes: &bytes,
+                size: [width, height],
+                stride,
+                format,
+                transform: Transform::Normal,
+                is_upside_down: false,
+            };
+            raster
+                .paint(output.area, frame)
+                .ok_or(Reason::CaptureLost.because("KWin's picture is incomplete"))?;
         }
         Ok(())
     }

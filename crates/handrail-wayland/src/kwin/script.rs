@@ -21,7 +21,8 @@ const SCRIPTING: &str = "org.kde.kwin.Scripting";
 /// How long the script's call is kept waiting for a request. KWin gives a call up after 25 s.
 const IDLE_TIME: Duration = Duration::from_secs(10);
 /// The effects that replace the whole screen, and so hide the panel.
-const FULL_SCREEN_EFFECTS: [&str; 6] = ["overview", "windowview", "desktopgrid", "presentwindows", "tileseditor", "cube"];
+const FULL_SCREEN_EFFECTS: [&str; 6] =
+    ["overview", "windowview", "desktopgrid", "presentwindows", "tileseditor", "cube"];
 
 /// A request for the script, and where its reply goes.
 type Request = (Value, oneshot::Sender<String>);
@@ -67,18 +68,28 @@ impl Mailbox {
 impl KwinScript {
     /// Loads the script into KWin, and waits until it answers.
     pub fn load(bus: Arc<SessionBus>) -> Result<Self> {
-        let cannot_load = || Reason::PrerequisiteMissing.because("Handrail's script cannot be loaded into KWin");
+        let cannot_load =
+            || Reason::PrerequisiteMissing.because("Handrail's script cannot be loaded into KWin");
         let (requests, receiver) = mpsc::unbounded_channel();
-        let mailbox = Mailbox { kwin: bus.kwin.clone(), requests: Mutex::new(receiver), awaited: Mutex::default() };
+        let mailbox =
+            Mailbox { kwin: bus.kwin.clone(), requests: Mutex::new(receiver), awaited: Mutex::default() };
         let serve = async { bus.connection.object_server().at("/", mailbox).await };
         bus.runtime.block_on(serve).map_err(|error| cannot_load().caused_by(error))?;
 
         let own_name = bus.connection.unique_name().map(ToString::to_string).unwrap_or_default();
-        let mut file = tempfile::NamedTempFile::with_suffix(".js").map_err(|error| cannot_load().caused_by(error))?;
-        write!(file, "const HANDRAIL = {};\n{}", json!(own_name), include_str!("../../kwin-script/main.js"))
+        let mut file =
+            tempfile::NamedTempFile::with_suffix(".js").map_err(|error| cannot_load().caused_by(error))?;
+        let constants =
+            format!("const HANDRAIL = {}, HANDRAIL_PID = {};", json!(own_name), std::process::id());
+        write!(file, "{constants}\n{}", include_str!("../../kwin-script/main.js"))
             .map_err(|error| cannot_load().caused_by(error))?;
         let script = Self { name: format!("handrail{own_name}"), bus, requests };
-        script.bus.call::<i32>("/Scripting", SCRIPTING, "loadScript", &(file.path().to_string_lossy(), &script.name))?;
+        script.bus.call::<i32>(
+            "/Scripting",
+            SCRIPTING,
+            "loadScript",
+            &(file.path().to_string_lossy(), &script.name),
+        )?;
         script.bus.call::<()>("/Scripting", SCRIPTING, "start", &())?;
         // The file must last until KWin has read it.
         script.report().map_err(|refusal| cannot_load().caused_by(refusal))?;
@@ -88,15 +99,20 @@ impl KwinScript {
     /// Whether the panel can be seen: no effect has replaced the screen, and no window lies over it.
     pub fn shows_panel(&self) -> Result<bool> {
         let windows = self.report()?.windows;
-        let Some(index) = windows.iter().rposition(|window| window.pid == std::process::id()) else { return Ok(false) };
-        let covers = |above: &WindowReport| above.pid != std::process::id() && above.is_shown() && above.frame.encloses(windows[index].frame);
+        let Some(index) = windows.iter().rposition(|window| window.pid == std::process::id()) else {
+            return Ok(false);
+        };
+        let covers = |above: &WindowReport| {
+            above.pid != std::process::id() && above.is_shown() && above.frame.encloses(windows[index].frame)
+        };
         Ok(!windows[..index].iter().any(covers) && !self.has_full_screen_effect()?)
     }
 
     /// Whether an effect such as the overview has replaced the screen.
     fn has_full_screen_effect(&self) -> Result<bool> {
         let property = ("org.kde.kwin.Effects", "activeEffects");
-        let active: OwnedValue = self.bus.call("/Effects", "org.freedesktop.DBus.Properties", "Get", &property)?;
+        let active: OwnedValue =
+            self.bus.call("/Effects", "org.freedesktop.DBus.Properties", "Get", &property)?;
         let active = Vec::<String>::try_from(active).map_err(|error| compositor_lost().caused_by(error))?;
         Ok(active.iter().any(|effect| FULL_SCREEN_EFFECTS.contains(&effect.as_str())))
     }

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use handrail_atspi::{Atspi, TreeWindow};
 use handrail_contract::Reason;
-use handrail_desktop::{Visibility, WindowKind, Deadline, DrainStatus, Layout, Placement, Rect, Result, Surface, Window, WindowKey};
+use handrail_desktop::{
+    Deadline, DrainStatus, Layout, Placement, Rect, Result, Surface, Visibility, Window, WindowKey,
+    WindowKind,
+};
 use parking_lot::Mutex;
 
 use super::source::{KeyboardFocus, WindowSource, infer_dialog_parents, process_start_time};

@@ -32,13 +32,20 @@ impl Applications {
     pub fn mark_modal_dialogs(&self, layout: &mut Layout) {
         let Some(atspi) = &self.atspi else { return };
         let has_several_windows = |pid: u32| {
-            layout.windows.iter().filter(|window| window.key.pid == pid && window.kind != WindowKind::Shell).count() > 1
+            layout
+                .windows
+                .iter()
+                .filter(|window| window.key.pid == pid && window.kind != WindowKind::Shell)
+                .count()
+                > 1
         };
         if !layout.windows.iter().any(|window| has_several_windows(window.key.pid)) {
             return;
         }
         let reported = atspi.list_windows(has_several_windows);
-        let is_modal = |window: &Window| TreeWindow::find_match(&reported, window, layout).is_some_and(|found| found.modal);
+        let is_modal = |window: &Window| {
+            TreeWindow::find_match(&reported, window, layout).is_some_and(|found| found.modal)
+        };
         let modal: Vec<bool> = layout.windows.iter().map(is_modal).collect();
         for (window, is_modal) in layout.windows.iter_mut().zip(modal) {
             window.modal |= is_modal;

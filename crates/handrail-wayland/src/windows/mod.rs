@@ -9,6 +9,8 @@ mod sway_tree;
 mod toplevels;
 
 pub(crate) use self::accessible::AccessibleWindows;
-pub(crate) use self::scripted::{CompositorScript, KeyboardHolder, LayoutReport, SHELL_HANDLE, ScriptedWindows, WindowReport};
+pub(crate) use self::scripted::{
+    CompositorScript, KeyboardHolder, LayoutReport, SHELL_HANDLE, ScriptedWindows, WindowReport,
+};
 pub(crate) use self::source::{KeyboardFocus, WindowSource, process_start_time};
 pub(crate) use self::sway::SwayWindows;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use handrail_atspi::Atspi;
 use handrail_desktop::{
-    Deadline, DrainStatus, KeyboardState, Layout, Placement, Point, Popup, Rect, Result, ShellArea, Surface, Visibility,
-    Window, WindowKey, WindowKind,
+    Deadline, DrainStatus, KeyboardState, Layout, Placement, Point, Popup, Rect, Result, ShellArea, Surface,
+    Visibility, Window, WindowKey, WindowKind,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -113,7 +113,12 @@ impl LayoutReport {
                 ReportedKind::Shell => WindowKind::Shell,
                 ReportedKind::Popup | ReportedKind::Tooltip => {
                     let tooltip = window.kind == ReportedKind::Tooltip;
-                    layout.popups.extend(window.is_shown().then_some(Popup { surface, pid: window.pid, tooltip, protected: false }));
+                    layout.popups.extend(window.is_shown().then_some(Popup {
+                        surface,
+                        pid: window.pid,
+                        tooltip,
+                        protected: false,
+                    }));
                     continue;
                 }
             };
@@ -126,7 +131,11 @@ impl LayoutReport {
                 app: window.app.to_lowercase(),
                 parent: window.parent.and_then(key_of),
                 modal: window.is_modal,
-                visibility: if window.is_on_other_workspace { Visibility::OtherWorkspace } else { Visibility::minimized_if(window.is_minimized) },
+                visibility: if window.is_on_other_workspace {
+                    Visibility::OtherWorkspace
+                } else {
+                    Visibility::minimized_if(window.is_minimized)
+                },
                 kind,
                 protected: false,
             });
@@ -135,11 +144,16 @@ impl LayoutReport {
         if let Some(areas) = &self.shell_areas {
             // The shell's tree is in the screen's own coordinates.
             let shell = Window::shell(shell_key, "gnome shell", monitors.screen(), Placement::Known);
-            layout.shell_areas = areas.iter().map(|area| ShellArea { area: area.scaled(scale), surface: shell.surface }).collect();
+            layout.shell_areas = areas
+                .iter()
+                .map(|area| ShellArea { area: area.scaled(scale), surface: shell.surface })
+                .collect();
             layout.windows.push(shell);
         }
         match self.keyboard {
-            KeyboardHolder::Window(id) => layout.active = key_of(id).filter(|key| layout.window(*key).is_some()),
+            KeyboardHolder::Window(id) => {
+                layout.active = key_of(id).filter(|key| layout.window(*key).is_some())
+            }
             KeyboardHolder::Shell => layout.active = Some(shell_key),
             KeyboardHolder::Nobody => layout.keyboard = KeyboardState::Free,
             KeyboardHolder::Grab => layout.keyboard = KeyboardState::Grabbed,
@@ -181,7 +195,8 @@ impl WindowSource for ScriptedWindows {
         }
         self.applications.drain(pid, events, deadline, || {
             let windows = self.script.report()?.windows;
-            let is_window = |window: &&WindowReport| !matches!(window.kind, ReportedKind::Popup | ReportedKind::Tooltip);
+            let is_window =
+                |window: &&WindowReport| !matches!(window.kind, ReportedKind::Popup | ReportedKind::Tooltip);
             Ok(windows.iter().filter(is_window).filter(|window| window.pid == pid).count())
         })
     }
@@ -191,7 +206,9 @@ impl WindowSource for ScriptedWindows {
     }
 
     fn place(&self, window: &Window, frame: Rect, monitors: &MonitorLayout) -> Result<()> {
-        self.script.command(json!({"op": "place", "window": window.key.handle, "frame": frame.scaled(1.0 / monitors.scale)}))
+        self.script.command(
+            json!({"op": "place", "window": window.key.handle, "frame": frame.scaled(1.0 / monitors.scale)}),
+        )
     }
 
     fn close(&self, window: &Window) -> Result<()> {

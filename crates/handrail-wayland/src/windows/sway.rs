@@ -52,7 +52,11 @@ impl SwayWindows {
         let windows: Vec<_> = views.iter().map(|view| view.to_window(scale)).collect();
         let active = views.iter().position(|view| view.node.focused).map(|index| windows[index].key);
         let fullscreen = views.iter().filter(|view| view.is_fullscreen).map(|view| view.node.id).collect();
-        let keyboard = if active.is_none() && tree.has_focus_within() { KeyboardState::Free } else { KeyboardState::Unknown };
+        let keyboard = if active.is_none() && tree.has_focus_within() {
+            KeyboardState::Free
+        } else {
+            KeyboardState::Unknown
+        };
         Ok((Layout { windows, active, keyboard, ..Layout::default() }, fullscreen))
     }
 

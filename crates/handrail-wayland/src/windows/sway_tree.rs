@@ -1,6 +1,6 @@
 //! sway's tree of outputs, workspaces, containers and windows, as its IPC reports it.
 
-use handrail_desktop::{Visibility, WindowKind, Placement, Point, Rect, Surface, Window, WindowKey};
+use handrail_desktop::{Placement, Point, Rect, Surface, Visibility, Window, WindowKey, WindowKind};
 use serde::Deserialize;
 
 use super::source::process_start_time;
@@ -64,13 +64,20 @@ impl Node {
             let title_bar = if is_tab || is_fullscreen { 0 } else { self.deco_rect.height };
             let frame =
                 Rect { y: self.rect.y - title_bar, height: self.rect.height + title_bar, ..self.rect };
-            return vec![View { node: self, frame, is_floating: false, is_fullscreen, is_on_other_workspace: false }];
+            return vec![View {
+                node: self,
+                frame,
+                is_floating: false,
+                is_fullscreen,
+                is_on_other_workspace: false,
+            }];
         }
         let has_tabs = matches!(&*self.layout, "tabbed" | "stacked");
         let floating =
             self.floating_nodes.iter().rev().flat_map(|node| node.collect_views(false, is_fullscreen));
         let tiled = self.nodes.iter().rev().flat_map(|node| node.collect_views(has_tabs, is_fullscreen));
-        let mut views: Vec<_> = floating.map(|view| View { is_floating: true, ..view }).chain(tiled).collect();
+        let mut views: Vec<_> =
+            floating.map(|view| View { is_floating: true, ..view }).chain(tiled).collect();
         let is_scratchpad = self.name.as_deref() == Some("__i3_scratch");
         if self.kind == "workspace" && !is_scratchpad && !views.iter().any(View::is_visible) {
             for view in &mut views {
@@ -94,7 +101,11 @@ impl View<'_> {
 
     /// Returns whether the window is shown, or else why it is not.
     fn visibility(&self) -> Visibility {
-        if self.is_on_other_workspace { Visibility::OtherWorkspace } else { Visibility::minimized_if(!self.is_visible()) }
+        if self.is_on_other_workspace {
+            Visibility::OtherWorkspace
+        } else {
+            Visibility::minimized_if(!self.is_visible())
+        }
     }
 
     /// Converts the view to a [`Window`], with `scale` screen pixels for each logical unit.

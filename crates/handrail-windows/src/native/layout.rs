@@ -1,6 +1,8 @@
 //! The monitors, and the windows on them.
 
-use handrail_desktop::{Visibility, WindowKind, Layout, Monitor, Placement, Point, Popup, Rect, Result, Topology, Window};
+use handrail_desktop::{
+    Layout, Monitor, Placement, Point, Popup, Rect, Result, Topology, Visibility, Window,
+};
 use windows::Win32::Foundation::{HWND, LPARAM, POINT, RECT};
 use windows::Win32::Graphics::Gdi::{EnumDisplayMonitors, GetMonitorInfoW, HDC, HMONITOR, MONITORINFOEXW};
 use windows::Win32::UI::HiDpi::{GetDpiForMonitor, MDT_EFFECTIVE_DPI};
@@ -141,7 +143,7 @@ fn add_to_layout(handle: Hwnd, is_foreground: bool, layout: &mut Layout) {
                 modal: owner.is_some_and(|owner| owner.is_shown() && !owner.is_enabled()),
                 visibility: Visibility::minimized_if(handle.is_minimized()),
                 placement: Placement::Known,
-                kind: WindowKind::Normal,
+                kind: handrail_desktop::WindowKind::Normal,
                 protected,
                 app,
             });

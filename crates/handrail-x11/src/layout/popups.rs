@@ -20,8 +20,10 @@ pub(super) fn read(
     windows: &[Window],
     window_manager: u32,
 ) -> Result<Vec<ListedPopup>> {
-    let frame_of = |child: xproto::Window| windows.iter().find(|window| window.surface.handle == u64::from(child));
-    let pending: Vec<_> = stack.iter().rev().map(|child| (*child, display.conn.get_window_attributes(*child))).collect();
+    let frame_of =
+        |child: xproto::Window| windows.iter().find(|window| window.surface.handle == u64::from(child));
+    let pending: Vec<_> =
+        stack.iter().rev().map(|child| (*child, display.conn.get_window_attributes(*child))).collect();
     let mut popups = Vec::new();
     let mut windows_above: Vec<&Window> = Vec::new();
     for (child, attributes) in pending {
@@ -39,7 +41,8 @@ pub(super) fn read(
         let Some(listed) = read_popup(display, child)? else { continue };
         // A tiling window manager draws its title bars and tabs in such windows, which other windows can cover.
         let frame = listed.popup.surface.frame;
-        let is_covered = windows_above.iter().any(|window| window.surface.frame.intersection(frame).is_some());
+        let is_covered =
+            windows_above.iter().any(|window| window.surface.frame.intersection(frame).is_some());
         if !(is_covered && listed.popup.pid == window_manager) {
             popups.push(listed);
         }

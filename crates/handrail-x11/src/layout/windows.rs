@@ -3,8 +3,8 @@
 use handrail_desktop::{Placement, Rect, Result, Surface, Visibility, Window, WindowKey, WindowKind};
 use x11rb::protocol::res::QueryClientIdsReply;
 use x11rb::protocol::xproto::{
-    self, AtomEnum, ConnectionExt as _, GetGeometryReply, GetPropertyReply, GetWindowAttributesReply, MapState,
-    TranslateCoordinatesReply,
+    self, AtomEnum, ConnectionExt as _, GetGeometryReply, GetPropertyReply, GetWindowAttributesReply,
+    MapState, TranslateCoordinatesReply,
 };
 
 use crate::display::{Display, PendingReply, optional_reply, outer_rect, reply_pid, reply_text, reply_words};
@@ -16,8 +16,10 @@ const ALL_WORKSPACES: u32 = u32::MAX;
 pub(super) fn read(display: &Display, clients: &[xproto::Window]) -> Result<Vec<Window>> {
     let current = display.property(display.root, display.atoms._NET_CURRENT_DESKTOP);
     let origins = display.property(display.root, display.atoms._NET_DESKTOP_VIEWPORT);
-    let pending: Vec<_> = clients.iter().rev().map(|client| PendingWindow::request(display, *client)).collect();
-    let workspaces = Workspaces { current: reply_words(current)?.first().copied(), origins: reply_words(origins)? };
+    let pending: Vec<_> =
+        clients.iter().rev().map(|client| PendingWindow::request(display, *client)).collect();
+    let workspaces =
+        Workspaces { current: reply_words(current)?.first().copied(), origins: reply_words(origins)? };
     let mut windows = Vec::new();
     for window in pending {
         windows.extend(window.receive(display, &workspaces)?);
@@ -53,7 +55,8 @@ impl Workspaces {
     fn hides(&self, workspace: Option<u32>, is_mapped: bool) -> bool {
         let (Some(workspace), Some(current)) = (workspace, self.current) else { return false };
         let origin = |number: u32| self.origins.chunks(2).nth(number as usize);
-        let is_on_other_monitor = origin(workspace).zip(origin(current)).is_some_and(|(one, other)| one != other);
+        let is_on_other_monitor =
+            origin(workspace).zip(origin(current)).is_some_and(|(one, other)| one != other);
         workspace != current && !(is_mapped && is_on_other_monitor)
     }
 }
@@ -71,7 +74,10 @@ impl Borders {
     /// Reads a window's borders. Returns `None` if neither it nor the window manager states any.
     pub fn read(display: &Display, client: xproto::Window) -> Result<Option<Self>> {
         let atoms = &display.atoms;
-        Self::receive(display.property(client, atoms._NET_FRAME_EXTENTS), display.property(client, atoms._GTK_FRAME_EXTENTS))
+        Self::receive(
+            display.property(client, atoms._NET_FRAME_EXTENTS),
+            display.property(client, atoms._GTK_FRAME_EXTENTS),
+        )
     }
 
     /// Waits for the widths of the window manager's decorations, and of the application's own shadow.
@@ -79,7 +85,9 @@ impl Borders {
         decorations: PendingReply<'_, GetPropertyReply>,
         shadow: PendingReply<'_, GetPropertyReply>,
     ) -> Result<Option<Self>> {
-        let to_sides = |words: Vec<u32>| <[u32; 4]>::try_from(words).ok().map(|sides| sides.map(|side| side.min(1_000) as i32));
+        let to_sides = |words: Vec<u32>| {
+            <[u32; 4]>::try_from(words).ok().map(|sides| sides.map(|side| side.min(1_000) as i32))
+        };
         let decorations = to_sides(reply_words(decorations)?);
         let shadow = to_sides(reply_words(shadow)?).map(|sides| sides.map(|side| -side));
         Ok(shadow.or(decorations).map(|[left, right, top, bottom]| Self { left, right, top, bottom }))
@@ -88,7 +96,12 @@ impl Borders {
     /// Returns the visible rectangle of a window whose application draws `content`.
     fn frame_around(self, content: Rect) -> Rect {
         let Self { left, right, top, bottom } = self;
-        Rect::from_corners(content.x - left, content.y - top, content.right() + right, content.bottom() + bottom)
+        Rect::from_corners(
+            content.x - left,
+            content.y - top,
+            content.right() + right,
+            content.bottom() + bottom,
+        )
     }
 
     /// Returns what the application draws of a window whose visible rectangle is `frame`.
@@ -149,14 +162,17 @@ impl<'c> PendingWindow<'c> {
         let (Some(size), Some(origin), Some(frame_geometry)) = (size, origin, frame_geometry) else {
             return Ok(None);
         };
-        let content = Rect::new(origin.dst_x.into(), origin.dst_y.into(), size.width.into(), size.height.into());
+        let content =
+            Rect::new(origin.dst_x.into(), origin.dst_y.into(), size.width.into(), size.height.into());
         // The frame's own rectangle may include shadows and invisible borders, and a shaded window is smaller than its content.
         let outer = outer_rect(&frame_geometry);
         let borders = Borders::receive(self.decorations, self.shadow)?;
-        let visible = borders.and_then(|borders| borders.frame_around(content).intersection(outer)).unwrap_or(outer);
+        let visible =
+            borders.and_then(|borders| borders.frame_around(content).intersection(outer)).unwrap_or(outer);
 
         let state = reply_words(self.state)?;
-        let is_mapped = optional_reply(self.attributes)?.is_some_and(|window| window.map_state == MapState::VIEWABLE);
+        let is_mapped =
+            optional_reply(self.attributes)?.is_some_and(|window| window.map_state == MapState::VIEWABLE);
         let visibility = if workspaces.hides(reply_workspace(self.workspace)?, is_mapped) {
             Visibility::OtherWorkspace
         } else {
@@ -165,7 +181,9 @@ impl<'c> PendingWindow<'c> {
         let types = reply_words(self.window_type)?;
         let kind = if types.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH) {
             WindowKind::Splash
-        } else if types.contains(&atoms._NET_WM_WINDOW_TYPE_DOCK) || types.contains(&atoms._NET_WM_WINDOW_TYPE_DESKTOP) {
+        } else if types.contains(&atoms._NET_WM_WINDOW_TYPE_DOCK)
+            || types.contains(&atoms._NET_WM_WINDOW_TYPE_DESKTOP)
+        {
             WindowKind::Shell
         } else {
             WindowKind::Normal

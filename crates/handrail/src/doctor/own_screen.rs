@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use handrail_checks::blind_spots;
-use handrail_desktop::{Capabilities, Connections, Deadline, DisplayAddress, Platform as _, Result, TreeQuery, TreeScope};
+use handrail_desktop::{
+    Capabilities, Connections, Deadline, DisplayAddress, Platform as _, Result, TreeQuery, TreeScope,
+};
 use handrail_ipc::Home;
 use handrail_wayland::ExtensibleDesktop;
 
@@ -43,7 +45,10 @@ fn check_screen(home: &Home, report: &mut Report) {
         Ok(problems) => {
             report.add("Your screen", Ok(describe_access(&display, &capabilities)));
             let advice = "none is open that hides its pages. To start one that shows them, see docs/guides/your-screen.md";
-            report.add("Browsers", if problems.is_empty() { Ok(advice.into()) } else { Err(problems.join(" ")) });
+            report.add(
+                "Browsers",
+                if problems.is_empty() { Ok(advice.into()) } else { Err(problems.join(" ")) },
+            );
         }
         Err(refusal) => report.add("Your screen", Err(cannot_be_used(refusal))),
     }

@@ -87,7 +87,12 @@ impl Platform for Native {
         let accessibility_bus = seat.accessibility_bus()?;
         let atspi =
             Atspi::connect(Arc::new(HostSockets), accessibility_bus.as_deref(), session_bus, deadline)?;
-        Ok(Connections { screen: Arc::new(screen), seat: Box::new(seat), accessibility: Arc::new(atspi), launcher: Some(Box::new(launcher)) })
+        Ok(Connections {
+            screen: Arc::new(screen),
+            seat: Box::new(seat),
+            accessibility: Arc::new(atspi),
+            launcher: Some(Box::new(launcher)),
+        })
     }
 
     fn instance(&self, display: &DisplayAddress, fresh_name: &str) -> Result<String> {

@@ -13,8 +13,14 @@ use handrail_desktop::{AppState, LaunchedApp, Launcher, Permit, Result, Window};
 use handrail_os::{lifetime, processes, threads};
 
 /// The variables of a window manager's own that would confuse another program.
-const PRIVATE_VARIABLES: [&str; 6] =
-    ["DESKTOP_AUTOSTART_ID", "DESKTOP_STARTUP_ID", "LISTEN_FDS", "LISTEN_PID", "NOTIFY_SOCKET", "WAYLAND_SOCKET"];
+const PRIVATE_VARIABLES: [&str; 6] = [
+    "DESKTOP_AUTOSTART_ID",
+    "DESKTOP_STARTUP_ID",
+    "LISTEN_FDS",
+    "LISTEN_PID",
+    "NOTIFY_SOCKET",
+    "WAYLAND_SOCKET",
+];
 
 /// Starts applications in the environment of the owner's login.
 pub(super) struct LinuxLauncher {
@@ -94,7 +100,8 @@ impl LaunchedApp for StartedEntry {
     /// A copy that was running already may open the window, so its application's name counts as well as its process.
     fn owns(&self, window: &Window) -> bool {
         let DesktopEntry { id, command, window_class, .. } = &self.entry;
-        let names = [Some(&**id), id.rsplit('.').next(), command[0].rsplit('/').next(), window_class.as_deref()];
+        let names =
+            [Some(&**id), id.rsplit('.').next(), command[0].rsplit('/').next(), window_class.as_deref()];
         names.into_iter().flatten().any(|name| name.eq_ignore_ascii_case(&window.app))
             || processes::lineage(window.key.pid as i32).iter().any(|process| process.pid == self.pid)
     }

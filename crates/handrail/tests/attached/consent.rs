@@ -22,6 +22,8 @@ fn seeing_is_granted_first_and_input_separately_and_only_by_the_person_s_own_han
     fixture.person.click_button(Colour::Green);
     agent.observe(json!({})).ok();
     agent.act(typing("early")).refused_with("access_denied");
+    let next = agent.session_op("status").json["next"].to_string();
+    assert!(next.contains("has not yet answered whether you may act"), "{next}");
     fixture.person.wait_for_button(Colour::Green);
     fixture.person.save_screenshot("input");
     fixture.person.click_button(Colour::Green);

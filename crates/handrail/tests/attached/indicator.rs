@@ -4,7 +4,7 @@ use handrail_testkit::person::{ALT, CONTROL, Colour, END};
 use handrail_testkit::wait_until;
 use serde_json::json;
 
-use crate::{Fixture, start_arguments, wait_for_state};
+use crate::{Fixture, read_aloud, start_arguments, wait_for_state};
 
 #[test]
 fn only_the_indicator_resumes_and_never_from_where_pause_or_stop_was() {
@@ -18,9 +18,9 @@ fn only_the_indicator_resumes_and_never_from_where_pause_or_stop_was() {
     fixture.x_server.synthetic_click(resume);
     assert!(fixture.instance.run(&["resume"]).stdout.contains("press Resume on the indicator"));
     agent.observe(json!({})).fails_with("user_paused");
-    wait_until("the request shows", || {
-        fixture.person.find_button(Colour::Green).is_some_and(|now| now != resume)
-    });
+    wait_until("the request shows", || read_aloud(&fixture).contains("You have been asked to resume it."));
+    assert_eq!(fixture.person.find_button(Colour::Green), Some(resume));
+    assert_eq!(fixture.person.find_button(Colour::Red), Some(stop));
     fixture.person.save_screenshot("paused");
     fixture.person.click_button(Colour::Green);
     agent.observe(json!({})).ok();
@@ -28,6 +28,35 @@ fn only_the_indicator_resumes_and_never_from_where_pause_or_stop_was() {
     fixture.x_server.synthetic_click(fixture.person.wait_for_button(Colour::Red));
     assert_eq!(wait_for_state(&mut agent, "closed")["state_reason"], "user_stopped");
     agent.mcp.call("computer_session", start_arguments("observe")).fails_with("user_stopped");
+}
+
+#[test]
+fn a_screen_reader_finds_the_prompt_and_the_indicator() {
+    let fixture = Fixture::attended();
+    let mut mcp = fixture.client();
+    let call = mcp.begin("computer_session", start_arguments("observe"));
+    wait_until("the prompt is read", || read_aloud(&fixture).contains("an AI agent asks to see your screen"));
+    let prompt = read_aloud(&fixture);
+    assert!(prompt.contains("lasts 60 minutes") && prompt.contains("Allow viewing"), "{prompt}");
+    fixture.person.click_button(Colour::Green);
+    mcp.finish(call).ok();
+    wait_until("the indicator is read", || read_aloud(&fixture).contains("60 min left"));
+}
+
+#[test]
+fn the_indicator_makes_way_for_the_agent_s_target() {
+    let mut fixture = Fixture::attended();
+    let mut agent = fixture.consented_agent("full");
+    let [x, y] = fixture.person.wait_for_button(Colour::Red);
+    let [target_x, target_y] = agent.observe(json!({"max_size": 1400})).ok().centre("\"OK\"");
+    let shift = [x - 200 - target_x, y - 20 - target_y];
+    let frame = agent.latest.window("Probe")["box"].clone();
+    let corner = [frame[0].as_i64().unwrap() + shift[0], frame[1].as_i64().unwrap() + shift[1]];
+    fixture.probe.run_until("move", json!(corner), "moved");
+    agent.observe(json!({})).ok();
+    agent.act(json!([{"action": "click", "name": "OK"}])).ok();
+    assert_eq!(fixture.probe.field_of_each("pressed", "name"), json!(["OK"]));
+    assert_ne!(fixture.person.wait_for_button(Colour::Red), [x, y]);
 }
 
 #[test]

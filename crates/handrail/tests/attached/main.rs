@@ -77,6 +77,19 @@ impl Fixture {
     }
 }
 
+/// Returns the names of all that a screen reader finds of Handrail's own, through the library that Orca uses.
+fn read_aloud(fixture: &Fixture) -> String {
+    let script = "import gi\n\
+        gi.require_version('Atspi', '2.0')\n\
+        from gi.repository import Atspi\n\
+        def children(node): return [node.get_child_at_index(n) for n in range(node.get_child_count())]\n\
+        def read(node): print(node.get_name()); [read(child) for child in children(node)]\n\
+        [read(app) for app in children(Atspi.get_desktop(0)) if app.get_name() == 'Handrail']";
+    let mut python = std::process::Command::new("/usr/bin/python3");
+    let output = python.args(["-c", script]).envs(fixture.desktop.environment()).output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
 /// Returns the arguments that start a session on the attached desktop with this access.
 fn start_arguments(access: &str) -> Value {
     json!({"op": "start", "desktop": "attached", "access": access, "purpose": "Fill in the expense form"})

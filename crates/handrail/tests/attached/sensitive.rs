@@ -1,8 +1,10 @@
 //! Secure fields, destructive controls and the agent's own program are left to the person.
 
+use handrail_testkit::person::Colour;
+use handrail_testkit::wait_until;
 use serde_json::{Value, json};
 
-use crate::{Fixture, typing};
+use crate::{Fixture, read_aloud, typing};
 
 #[test]
 fn a_secure_field_refuses_input_by_every_way_to_it() {
@@ -29,7 +31,7 @@ fn a_destructive_control_is_left_to_the_person_by_every_way_to_it() {
     fixture.probe.run_until("add_focused_button", json!(["Delete account"]), "button_placed");
     let mut agent = fixture.consented_agent("full");
     let [x, y] = agent.latest.centre("Delete account");
-    let before = fixture.person.wait_for_button(handrail_testkit::person::Colour::Red);
+    let stop = fixture.person.wait_for_button(Colour::Red);
     for action in [
         json!({"action": "press", "name": "Delete account"}),
         json!({"action": "click", "name": "Delete account"}),
@@ -41,10 +43,23 @@ fn a_destructive_control_is_left_to_the_person_by_every_way_to_it() {
         agent.act(action).refused_with("person_required");
     }
     fixture.probe.assert_got_no_input();
-    handrail_testkit::wait_until("the indicator asks", || {
-        fixture.person.wait_for_button(handrail_testkit::person::Colour::Red) != before
-    });
+    agent.act(json!([{"action": "click", "name": "Delete account"}])).refused_with("person_required");
+    wait_until("the indicator names it", || read_aloud(&fixture).contains("“Delete account”"));
+    fixture.person.wait_for_button(Colour::Orange);
+    assert_eq!(fixture.person.find_button(Colour::Red), Some(stop));
     fixture.person.save_screenshot("step-in");
+
+    fixture.person.click([x * 1400 / 1337, y * 1400 / 1337]);
+    assert_eq!(fixture.probe.wait_for("pressed")["name"], "Delete account");
+}
+
+#[test]
+fn the_owner_is_told_where_the_stops_are_blind() {
+    let mut fixture = Fixture::attended();
+    let mut agent = fixture.consented_agent("full");
+    fixture.desktop.run(&["env", "NO_AT_BRIDGE=1", "mousepad"]);
+    wait_until("the editor is listed", || agent.observe(json!({})).ok().find_window("Mousepad").is_some());
+    wait_until("the indicator warns", || read_aloud(&fixture).contains("or deletions in mousepad."));
 }
 
 #[test]

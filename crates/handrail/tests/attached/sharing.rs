@@ -49,8 +49,8 @@ fn what_only_an_isolated_desktop_does_is_refused_before_any_input() {
     let mut fixture = Fixture::unattended();
     let mut agent = fixture.agent("full");
     agent
-        .act(json!([{"action": "type", "text": "a"}, {"action": "launch", "app": "mousepad"}]))
-        .refused_with("unsupported_operation");
+        .act(json!([{"action": "type", "text": "a"}, {"action": "launch", "app": "mousepad --help"}]))
+        .refused_with("not_found");
     agent.act(json!([{"action": "key", "keys": "ctrl+alt+End"}])).refused_with("access_denied");
     agent.export(".bashrc").fails_with("unsupported_operation");
     agent

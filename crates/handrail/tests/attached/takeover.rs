@@ -77,6 +77,15 @@ fn an_owner_who_approves_each_call_with_enter_in_a_terminal_can_finish_a_task() 
 }
 
 #[test]
+fn no_key_is_sent_into_another_program_s_grab() {
+    let mut fixture = Fixture::unattended();
+    let mut agent = fixture.agent("full");
+    fixture.x_server.grab_keyboard();
+    agent.act(json!([{"action": "type", "text": "lost"}])).refused_with("focus_changed");
+    fixture.probe.assert_got_no_input();
+}
+
+#[test]
 fn a_semantic_batch_yields_only_to_input_in_its_own_window() {
     let mut fixture = Fixture::unattended();
     let mut agent = fixture.agent("semantic");

@@ -1,14 +1,11 @@
 //! GNOME's compositor, through the real portal and its real dialog.
 
-use handrail_testkit::person::Colour;
+use handrail_testkit::person::{Colour, ESCAPE};
 use handrail_testkit::processes::{Process, Signal};
 use handrail_testkit::{Compositor, McpAgent, wait_until};
 use serde_json::{Value, json};
 
 use crate::{Fixture, TEXT, click_share, new_instance, start_arguments, typing, wait_for_tree};
-
-/// The X11 code of the Escape key.
-const ESCAPE: u8 = 9;
 
 /// Starts mutter with a simulated person at it.
 fn attended_mutter() -> Fixture {
@@ -90,7 +87,7 @@ fn what_the_rules_cannot_be_kept_for_is_refused_by_name_and_pictures_follow_the_
     let status = agent.session_op("status").json;
     assert_eq!(
         status["capabilities"],
-        json!(["wait", "press", "append_text", "select", "menu", "set_value"])
+        json!(["wait", "press", "append_text", "select", "menu", "set_value", "launch"])
     );
     agent
         .act(typing("x"))

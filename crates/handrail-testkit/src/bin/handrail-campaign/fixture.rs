@@ -6,7 +6,8 @@ use std::process::Command;
 use handrail_testkit::person::Colour;
 use handrail_testkit::processes::Process;
 use handrail_testkit::{
-    Compositor, Instance, Lender, McpAgent, McpClient, Probe, X11Desktop, XServer, wait_until,
+    Compositor, FullDesktop, Instance, Lender, McpAgent, Person, Probe, Shell, X11Desktop, XServer,
+    wait_until,
 };
 use serde_json::{Value, json};
 
@@ -19,6 +20,7 @@ pub const CONFIG: &str = "[evidence]\nmax-megabytes = 0\n\n[policy]\nperson-only
 pub enum Display {
     X11(Box<XServer>, X11Desktop),
     Sway(Compositor),
+    Gnome(Person, FullDesktop),
 }
 
 /// One display with its service and its probe, used for run after run.
@@ -76,6 +78,12 @@ impl Fixture {
         let (probe, display) = if setting == Setting::Sway {
             let mut sway = Compositor::sway();
             (sway.open_probe(), Display::Sway(sway))
+        } else if setting == Setting::Gnome {
+            // The simulated person's devices there are a remote desktop's.
+            instance.write("home/config.toml", format!("[attached]\ntrust-xtest = true\n\n{CONFIG}"));
+            let mut gnome = FullDesktop::start(Shell::GnomeWayland, Some(binary));
+            let person = gnome.person();
+            (gnome.open_probe(), Display::Gnome(person, gnome))
         } else {
             let mut desktop = X11Desktop::start();
             (desktop.open_probe(), Display::X11(Box::new(desktop.x_server()), desktop))
@@ -98,6 +106,8 @@ impl Fixture {
         let (name, mut environment) = match &self.display {
             Display::X11(_, desktop) => (desktop.display.clone(), desktop.environment()),
             Display::Sway(sway) => ("wayland-1".into(), sway.environment()),
+            // It has an owner, so the first client starts the service.
+            Display::Gnome(..) => return,
         };
         if let Some(hub) = &self.hub {
             if self.join.is_none() {
@@ -123,14 +133,23 @@ impl Fixture {
         }
         self.probe.run("reset", json!([]));
         self.probe.log.clear();
-        let mut agent = self.start_agent(self.front().mcp(&[]));
+        let mut agent = self.start_agent();
         agent.act(json!([{"action": "focus", "window": agent.latest.window("Probe")["id"]}])).ok();
         agent.observe(json!({})).ok();
         agent
     }
 
-    /// Starts a session. A lent screen has a person at it, who allows viewing and then input.
-    fn start_agent(&self, mut mcp: McpClient) -> McpAgent {
+    /// Starts a session. GNOME and a lent screen have a person at them, who allows viewing and then input.
+    fn start_agent(&self) -> McpAgent {
+        if let Display::Gnome(person, gnome) = &self.display {
+            let mut mcp = self.instance.mcp_with_env(gnome.environment());
+            let call = mcp.begin("computer_session", json!({"op": "start", "desktop": "attached"}));
+            for button in [Colour::Green, Colour::Adwaita, Colour::Green] {
+                person.click_button(button);
+            }
+            return McpAgent::finish_start(mcp, call);
+        }
+        let mut mcp = self.front().mcp(&[]);
         let (Some(_), Display::X11(_, desktop)) = (&self.hub, &self.display) else {
             return McpAgent::start(mcp, json!({"desktop": "attached"}));
         };
@@ -154,10 +173,11 @@ impl Fixture {
         match &self.display {
             Display::X11(_, desktop) => &desktop.server,
             Display::Sway(sway) => &sway.process,
+            Display::Gnome(_, gnome) => &gnome.process,
         }
     }
 
-    /// Whether a key or a button is down. No client can ask sway that, so there it goes by what the probe received.
+    /// Whether a key or a button is down. No client can ask a Wayland compositor that, so there it goes by what the probe received.
     pub fn is_anything_held(&mut self) -> bool {
         if let Display::X11(x_server, _) = &self.display {
             return x_server.held_count() > 0;
@@ -175,6 +195,8 @@ impl Fixture {
         match &self.display {
             Display::X11(x_server, _) => json!(format!("{:?} {:?}", x_server.keymap(), x_server.devices())),
             Display::Sway(sway) => sway.swaymsg(&["-t", "get_inputs"]),
+            // Handrail changes no keymap there, and the Shell lists its devices for no other program.
+            Display::Gnome(..) => Value::Null,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The fault campaign: `handrail-campaign HANDRAIL RUNS SEED JOBS x11|sway|hub|panics`.
+//! The fault campaign: `handrail-campaign HANDRAIL RUNS SEED JOBS x11|sway|gnome|hub|panics`.
 //!
 //! Each run injects one fault into a running act. The display server and the probe then show whether Handrail kept its rules.
 
@@ -39,6 +39,7 @@ fn main() -> ExitCode {
     let setting = match setting.as_str() {
         "x11" => Setting::X11,
         "sway" => Setting::Sway,
+        "gnome" => Setting::Gnome,
         "hub" => Setting::Hub,
         "panics" => Setting::Panics,
         _ => return usage(),
@@ -61,7 +62,7 @@ fn main() -> ExitCode {
 
     // Nothing else runs meanwhile, since this part is timed.
     let mut stops = Vec::new();
-    if setting != Setting::Panics {
+    if !matches!(setting, Setting::Panics | Setting::Gnome) {
         let mut fixture = Fixture::new(&binary, setting);
         let conditions = std::iter::once(None).chain(Ailment::ALL.map(Some)).cycle();
         for (trial, ailment) in
@@ -81,7 +82,7 @@ fn main() -> ExitCode {
 
 /// Prints how to run the campaign.
 fn usage() -> ExitCode {
-    eprintln!("usage: handrail-campaign HANDRAIL RUNS SEED JOBS x11|sway|hub|panics");
+    eprintln!("usage: handrail-campaign HANDRAIL RUNS SEED JOBS x11|sway|gnome|hub|panics");
     ExitCode::from(2)
 }
 

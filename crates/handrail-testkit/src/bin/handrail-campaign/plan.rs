@@ -11,6 +11,8 @@ use crate::ailment::Ailment;
 pub enum Setting {
     X11,
     Sway,
+    /// GNOME on Wayland, with Handrail's extension and a person who consents to each run.
+    Gnome,
     /// An X11 display that is lent to a hub, which the agent calls.
     Hub,
     /// X11, with panics as the only fault. It needs a debug build of Handrail.
@@ -48,6 +50,8 @@ pub enum Fault {
     FocusStolen,
     /// The person moves the mouse.
     PersonInput,
+    /// The owner runs `handrail stop`.
+    Stop,
     /// The machine is unwell, and the act runs its course.
     Unwell(Ailment),
     /// The machine is unwell, and then the owner runs `handrail stop`.
@@ -95,7 +99,7 @@ impl Fault {
     pub fn must_interrupt(self) -> bool {
         match self {
             Self::Signal(SignalTarget::Client, FaultSignal::Stop) => false,
-            Self::Signal(..) | Self::PersonInput | Self::StopWhileUnwell(_) => true,
+            Self::Signal(..) | Self::PersonInput | Self::Stop | Self::StopWhileUnwell(_) => true,
             Self::FrozenServer | Self::FrozenApp | Self::FocusStolen | Self::Unwell(_) | Self::Panic => false,
         }
     }
@@ -116,6 +120,11 @@ fn faults_for(setting: Setting) -> Vec<Fault> {
         for signal in [FaultSignal::Kill, FaultSignal::Stop, FaultSignal::Term] {
             faults.push(Fault::Signal(*target, signal));
         }
+    }
+    if setting == Setting::Gnome {
+        // Each run needs consent, which is slow, so the ailments are left to the other settings.
+        faults.extend([Fault::FocusStolen, Fault::PersonInput, Fault::Stop]);
+        return faults;
     }
     // On sway the probe judges what is held, which it cannot while it is frozen or has lost the focus.
     if setting != Setting::Sway {

@@ -93,6 +93,7 @@ fn fault_label(fault: Fault) -> String {
         Fault::FrozenServer => "Frozen X server".into(),
         Fault::FrozenApp => "Frozen app".into(),
         Fault::FocusStolen => "Focus thief".into(),
+        Fault::Stop => "Stop".into(),
         Fault::PersonInput => "Person's input".into(),
         Fault::Unwell(ailment) => format!("{ailment:?}"),
         Fault::StopWhileUnwell(ailment) => format!("{ailment:?}, Stop"),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::ailment::{Ailing, Ailment};
 use crate::fixture::{Display, Fixture};
-use crate::plan::{Fault, FaultSignal, Moment, SignalTarget, Trial};
+use crate::plan::{Fault, FaultSignal, Moment, Setting, SignalTarget, Trial};
 use crate::verdict::{Verdict, Violation};
 
 /// How soon after a fault every key and button must be up.
@@ -48,7 +48,7 @@ pub fn run(fixture: &mut Fixture, trial: Trial) -> Verdict {
     wait_for_moment(fixture, trial);
     let mut verdict = Verdict::default();
     let ailing = inject_fault(fixture, trial, &processes);
-    if matches!(trial.fault, Fault::StopWhileUnwell(_)) {
+    if matches!(trial.fault, Fault::Stop | Fault::StopWhileUnwell(_)) {
         check_stop(fixture, &mut verdict);
     }
     watch_release(fixture, trial, &processes, || agent.finish(call), &mut verdict);
@@ -170,6 +170,10 @@ fn wait_for_moment(fixture: &mut Fixture, trial: Trial) {
             fixture.probe.wait_for("key_up");
         }
         Moment::HeldKey => fixture.wait_for_keys(1),
+        // These characters go through the input method there, and are no keys.
+        Moment::KeymapChange if fixture.setting == Setting::Gnome => wait_until("the text arrives", || {
+            fixture.probe.state()["note"].as_str().unwrap().chars().count() >= trial.keys_before_fault
+        }),
         Moment::Typing | Moment::KeymapChange => fixture.wait_for_keys(trial.keys_before_fault),
     }
 }
@@ -205,7 +209,9 @@ fn inject_fault(fixture: &mut Fixture, trial: Trial, processes: &SessionProcesse
         Fault::PersonInput => match &fixture.display {
             Display::X11(_, desktop) => desktop.person().move_to([900, 700]),
             Display::Sway(sway) => sway.person().move_to([900, 700]),
+            Display::Gnome(person, _) => person.move_to([900, 700]),
         },
+        Fault::Stop => {}
         Fault::Unwell(ailment) | Fault::StopWhileUnwell(ailment) if trial.is_long => {
             return Some(ailment.inflict(fixture.front(), front_service));
         }

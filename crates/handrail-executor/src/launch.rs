@@ -14,6 +14,8 @@ use crate::ports::OwnerScreen;
 
 /// How long to wait for a window after a clean exit. The program may have asked a running copy of itself to open it.
 const HAND_OVER_TIME: Duration = Duration::from_secs(2);
+/// The most names of applications that a refusal suggests.
+const MAX_SIMILAR_NAMES: usize = 8;
 
 /// A program on an isolated desktop.
 struct SandboxedApp<'a>(&'a dyn Sandbox, AppId);
@@ -87,12 +89,19 @@ fn find_owner_app<'s>(screen: &'s dyn OwnerScreen, wanted: &str) -> Result<(&'s 
             "this system's applications cannot be launched; use a window that is open, or ask the owner",
         ));
     };
-    match launcher.names().into_iter().find(|name| name.to_lowercase() == wanted.trim().to_lowercase()) {
-        Some(name) => Ok((launcher, name)),
-        None => Err(Reason::NotFound.because(
-            "on the owner's screen, app is a name from the apps in this session's status, with no arguments",
-        )),
+    let wanted = wanted.trim().to_lowercase();
+    let mut similar = launcher.names();
+    similar.retain(|name| name.to_lowercase().contains(&wanted));
+    if let Some(name) = similar.iter().find(|name| name.to_lowercase() == wanted) {
+        return Ok((launcher, name.clone()));
     }
+    similar.truncate(MAX_SIMILAR_NAMES);
+    Err(Reason::NotFound.because(if similar.is_empty() {
+        "on the owner's screen, app is a name from the apps in this session's status, with no arguments"
+            .into()
+    } else {
+        format!("no application has exactly that name; these have it in theirs: {similar:?}")
+    }))
 }
 
 /// Returns a window of the application's that is not in `before`, once the application answers.

@@ -343,6 +343,9 @@ fn format_observation(observation: &Observation) -> Vec<String> {
         if window.active {
             line += " active";
         }
+        if window.other_workspace == Some(true) {
+            line += " on another workspace";
+        }
         if let Some(parent) = &window.modal_for {
             line += &format!(" modal for {parent}");
         }

@@ -89,7 +89,9 @@ pub(super) fn describe_mismatch(operation: &Operation) -> &'static str {
         }
         Operation::Select(..) => "the option was chosen, but the target does not show it",
         Operation::ChooseFile(_) => "the dialog did not take that path, and is still open",
-        Operation::Focus(_) => "the window did not come to the front",
+        Operation::Focus(_) => {
+            "the window did not come to the front; if an overview or a menu is open, close it with Escape"
+        }
         _ => "what was read back is not what was sent; the field may refuse, shorten or reformat it",
     }
 }

@@ -45,6 +45,10 @@ fn edit_and_save(fixture: &Fixture, agent: &mut McpAgent) {
     let apps = agent.session_op("status").json["apps"].clone();
     assert!(apps.as_array().unwrap().contains(&json!({"name": "Mousepad", "command": "Mousepad"})), "{apps}");
     agent.act(json!([{"action": "launch", "app": "mousepad --help"}])).refused_with("not_found");
+    agent
+        .act(json!([{"action": "launch", "app": "mouse"}]))
+        .refused_with("not_found")
+        .detail_contains("Mousepad");
     let launched = agent.act(json!([{"action": "launch", "app": "Mousepad"}])).ok();
     assert_eq!(launched.step(0)["effect"], "verified");
     agent.act(json!([{"action": "focus", "window": launched.window("Mousepad")["id"]}])).ok();

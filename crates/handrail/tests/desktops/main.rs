@@ -51,13 +51,7 @@ impl Fixture {
 
     /// Starts an MCP client with the desktop's environment.
     fn client(&self) -> McpClient {
-        self.instance.mcp_with_env(
-            [
-                self.desktop.environment(),
-                std::env::var("DBG").map(|v| ("WAYLAND_DEBUG", v)).into_iter().collect(),
-            ]
-            .concat(),
-        )
+        self.instance.mcp_with_env(self.desktop.environment())
     }
 
     /// Starts a session with all the access that there is, for which the person allows everything that is asked.

@@ -19,6 +19,8 @@ const GNOME_SETTINGS: &str = "[org/gnome/shell]\nwelcome-dialog-last-shown-versi
     [org/gnome/desktop/session]\nidle-delay=uint32 0\n\
     [org/gnome/desktop/interface]\nenable-hot-corners=false\n\
     [org/gnome/mutter]\ndynamic-workspaces=false\n";
+/// An application for launchers to find, which only creates a file. GNOME is slow to notice one that is added later.
+const MARKER_ENTRY: &str = "[Desktop Entry]\nType=Application\nName=touch launched\nExec=touch launched\n";
 /// The settings that give KWin two workspaces and its overview.
 const KWIN_SETTINGS: &str = "[Desktops]\nNumber=2\nRows=1\n[Plugins]\noverviewEnabled=true\n";
 /// A configuration of i3 with the usual bar, launcher and workspaces.
@@ -55,6 +57,7 @@ impl FullDesktop {
     pub fn start(shell: Shell, handrail: Option<&Path>) -> Self {
         let (mut login, xvfb) = new_login(shell);
         login.write(".config/glib-2.0/settings/keyfile", GNOME_SETTINGS);
+        login.write(".local/share/applications/marker.desktop", MARKER_ENTRY);
         login.write(".config/kwinrc", KWIN_SETTINGS);
         if let Some(handrail) = handrail {
             let desktop = if shell == Shell::KdeWayland { "kde" } else { "gnome" };

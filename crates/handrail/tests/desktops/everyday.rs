@@ -30,8 +30,6 @@ fn shortcuts_of(shell: Shell) -> Shortcuts {
 /// Does the work on a desktop that offers full access.
 fn work_on(shell: Shell) {
     let mut fixture = Fixture::new(shell);
-    let entry = "[Desktop Entry]\nType=Application\nName=touch launched\nExec=touch launched\n";
-    fixture.instance.write(fixture.desktop.home().join(".local/share/applications/marker.desktop"), entry);
     let mut agent = fixture.consented_agent();
     edit_and_save(&fixture, &mut agent);
     open_and_leave_overview(&fixture, &mut agent);

@@ -29,6 +29,8 @@ export class InputMonitor {
     this.idleMonitor = global.backend.get_core_idle_monitor();
     this.watch = 0;
     this.lastReport = 0;
+    /** How many key presses the Shell has handled, those that an input method hands back included. */
+    this.keyPresses = 0;
   }
 
   start() {
@@ -54,6 +56,7 @@ export class InputMonitor {
   /** @param {ShellObject} event It is null when a program has only asked to keep the screen awake. */
   handle(event) {
     if (!event) return;
+    if (event.type() === KEY_PRESS) this.keyPresses += 1;
     if (this.devices.isOwn(event)) return this.devices.onOwnEvent(event);
     // An input method hands each key back to the Shell, as a new event.
     if (event.get_flags() & Clutter.EventFlags.FLAG_INPUT_METHOD) return;

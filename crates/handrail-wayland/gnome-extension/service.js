@@ -3,6 +3,7 @@
 // It uses no bus, because sandboxed applications may be allowed to call the Shell there. It serves only the Handrail
 // program that installed it. What a connection holds down or shows goes away with that connection.
 
+import Clutter from "gi://Clutter";
 import Gio from "gi://Gio";
 import GLib from "gi://GLib";
 import Meta from "gi://Meta";
@@ -181,7 +182,7 @@ export class Service {
         return client.panel?.outline(request);
       case "key":
         if (request.down && request.focus !== null && request.focus !== windows.keyboardHolder()) return "focus_changed";
-        return devices.key(client, request);
+        return request.down && request.text !== null ? this.typeCharacter(client, request) : devices.key(client, request);
       case "button":
         return devices.button(client, request.button, request.down);
       case "wheel":
@@ -192,6 +193,34 @@ export class Service {
         return devices.unplug();
       default:
         throw new Error("Handrail sent an unknown request");
+    }
+  }
+
+  /**
+   * Presses a character's key. If another window takes the focus while it is on its way, the Shell swallows it.
+   * @param {Client} client
+   * @param {any} request
+   */
+  async typeCharacter(client, request) {
+    const sink = new Clutter.Actor({ reactive: true });
+    /** @type {ShellObject} */
+    let grab = null;
+    let pressesBefore = 0;
+    const signal = global.display.connect("notify::focus-window", () => {
+      if (grab) return;
+      pressesBefore = this.monitor.keyPresses;
+      global.stage.add_child(sink);
+      grab = global.stage.grab(sink);
+    });
+    try {
+      const outcome = await this.devices.key(client, request);
+      if (!grab || this.monitor.keyPresses === pressesBefore) return outcome;
+      await this.devices.release(`key ${request.keysym}`);
+      return "focus_changed";
+    } finally {
+      global.display.disconnect(signal);
+      grab?.dismiss();
+      sink.destroy();
     }
   }
 

@@ -205,6 +205,10 @@ fn inject_fault(fixture: &mut Fixture, trial: Trial, processes: &SessionProcesse
         }
         Fault::FrozenServer => freeze(fixture.display_server(), freeze_time(9_000)),
         Fault::FrozenApp => freeze(&fixture.probe.process, freeze_time(5_500)),
+        // GNOME sometimes denies a new window the focus while keys are being typed.
+        Fault::FocusStolen if fixture.setting == Setting::Gnome => {
+            fixture.probe.run("open_other", json!([]));
+        }
         Fault::FocusStolen => fixture.probe.run_until("open_other", json!([]), "other_focused"),
         Fault::PersonInput => match &fixture.display {
             Display::X11(_, desktop) => desktop.person().move_to([900, 700]),

@@ -111,7 +111,14 @@ impl Person {
 
     /// Waits for a button of this colour, clicks it, and waits until it has gone or moved.
     pub fn click_button(&self, colour: Colour) {
-        let point = self.wait_for_button(colour);
+        let mut point = self.wait_for_button(colour);
+        if matches!(colour, Colour::Adwaita) {
+            // GNOME Shell has its dialog grow into place.
+            wait_until("the button is still", || {
+                let now = self.wait_for_button(colour);
+                std::mem::replace(&mut point, now) == now
+            });
+        }
         self.click(point);
         // On sway the pointer is in the picture, and hides the end of the button's last row.
         let is_same_button = |[x, y]: [i64; 2]| y == point[1] && x.abs_diff(point[0]) <= 32;

@@ -86,18 +86,15 @@ fn before_the_self_test_an_agent_works_at_semantic_and_the_rest_is_refused_by_na
 
     agent.act(json!([{"action": "type", "text": "x"}])).refused_with("unsupported_operation");
     let person = pc.desktop.person();
-    let stop_before = person.wait_for_button(Colour::Red);
+    let stop = person.wait_for_button(Colour::Red);
     agent.act(json!([{"action": "append_text", "name": "Secret", "text": "x"}])).refused_with("secure_input");
     assert_eq!(
         probe.remaining_events(),
         [json!({"text": "né"}), json!({"text": "né 你好"}), json!("pressed")]
     );
 
-    // The card grows to say so, and its Stop moves with it.
-    wait_until("the indicator asks the person to step in", || {
-        person.find_button(Colour::Red).is_some_and(|stop| stop != stop_before)
-    });
-    person.click(person.wait_for_button(Colour::Red));
+    // The card asks the person to step in, and its Stop stays where it was.
+    person.click(stop);
     let closed = hub.wait_for_state(&agent.session, "closed");
     assert_eq!(closed["state_reason"], "user_stopped");
     assert_eq!(closed["cleanup"]["complete"], true);

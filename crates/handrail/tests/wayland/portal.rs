@@ -125,6 +125,8 @@ fn each_session_asks_the_system_again_and_cancelling_its_dialog_denies() {
     let call = mcp.begin("computer_session", start_arguments());
     fixture.person().click_button(Colour::Green);
     let [x, y] = fixture.person().wait_for_button(Colour::Adwaita);
+    // An answer within 0.3 s is no person's, and is taken for a dialog that has failed to open.
+    std::thread::sleep(std::time::Duration::from_millis(400));
     // A click on its title gives it the focus.
     fixture.person().click([x - 100, y]);
     fixture.person().press(&[ESCAPE]);

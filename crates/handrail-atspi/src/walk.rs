@@ -349,15 +349,15 @@ impl<'a> TreeWalk<'a> {
         if !roles::holds_value(role) {
             simplify::drop_value_that_children_repeat(&mut element, &descendants);
         }
-        // Clutter says of every icon and spacer that it takes the focus.
         let is_clutter = self.calls.apps.toolkit(&handle.app) == Toolkit::Clutter;
-        // Its label holds a text that says the same.
+        // A label of Clutter's holds a text that says the same.
         if is_clutter && role == Role::Label {
             element.states.disabled = false;
             if matches!(&descendants[..], [only] if only.name == element.name) {
                 return vec![element];
             }
         }
+        // Clutter says of every icon and spacer that it takes the focus.
         if !is_clutter && simplify::draws_its_content(&accepted.node, accepted.states, &element) {
             element.role = roles::to_tree_role(Role::DrawingArea, accepted.states);
         } else if simplify::says_nothing(role, &element, &descendants) {

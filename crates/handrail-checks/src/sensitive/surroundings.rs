@@ -101,15 +101,19 @@ impl<'a> Place<'a> {
     ///
     /// Settings have a password among many other fields, and their OK signs no one in. A page's form may be longer.
     pub(super) fn follows_secret_field(&self) -> bool {
-        let Some(index) = self.index.filter(|_| !self.element.in_page) else {
-            return self.is_beside_secret_field();
-        };
+        if !self.is_beside_secret_field() {
+            return false;
+        }
+        if self.element.in_page {
+            return true;
+        }
+        let Some(index) = self.index else { return true };
         let (before, after) = self.window.elements.split_at(index);
         let fields_before = before.iter().rev().filter(|other| is_field(other) || other.states.secure);
         // A header bar puts the button before the fields.
         let fields_after = after.iter().filter(|other| is_field(other) || other.states.secure);
         let mut nearest = fields_before.take(SIGN_IN_FIELDS).chain(fields_after.take(SIGN_IN_FIELDS));
-        self.is_beside_secret_field() && nearest.any(is_secret_field)
+        nearest.any(is_secret_field)
     }
 
     /// Whether the element is in an Edit menu or beside Cut or Paste, and not beside a command for files.

@@ -156,7 +156,8 @@ pub(super) fn refuse_sensitive_among<'e>(
         if let Some(reason) = sensitive::refusal_reason(element, surroundings, &batch.policy.person_only) {
             if let Some(screen) = batch.desktop.owner_screen() {
                 let is_placed = !element.position_unknown && window.is_some_and(Window::is_shown);
-                screen.point_out(&element.name, element.bounds.filter(|_| is_placed));
+                let area = if is_placed { element.bounds } else { None };
+                screen.point_out(&element.name, area);
             }
             batch.lease.report(LeaseEvent::PersonRequired);
             return Err(reason.into());

@@ -122,8 +122,10 @@ impl Upkeep {
         if self.any_active_session(|consent| consent.wanted == Access::Full) {
             self.blind_spots.refresh(&display)?;
         }
-        let outline =
-            display.presence.outline().filter(|_| self.any_active_session(|consent| consent.needs_person));
+        let mut outline = display.presence.outline();
+        if outline.is_some() && !self.any_active_session(|consent| consent.needs_person) {
+            outline = None;
+        }
         if outline != self.outline {
             display.seat.show_outline(outline)?;
             self.outline = outline;

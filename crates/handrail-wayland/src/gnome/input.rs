@@ -120,7 +120,7 @@ impl GnomeInput {
     /// Presses a key.
     fn press_key(&mut self, code: KeyCode) -> Result<()> {
         let character = self.character_of(code);
-        let text = character.filter(|_| self.keys_down.is_empty());
+        let text = if self.keys_down.is_empty() { character } else { None };
         // Text from an input method overtakes the keys in an application's queue, and the next key must not overtake it.
         let may_go_by_input_method = text.is_some_and(|character| !character.is_ascii());
         if may_go_by_input_method {

@@ -120,10 +120,11 @@ impl KwinScript {
     /// Sends the script a request, and returns the text of its reply.
     fn request(&self, request: Value) -> Result<String> {
         let (sender, reply) = oneshot::channel();
-        self.requests.send((request, sender)).map_err(|_| compositor_lost())?;
+        self.requests.send((request, sender)).map_err(|error| compositor_lost().caused_by(error))?;
         match self.bus.runtime.block_on(async { tokio::time::timeout(REPLY_TIMEOUT, reply).await }) {
             Ok(Ok(reply)) => Ok(reply),
-            Ok(Err(_)) | Err(_) => Err(compositor_lost()),
+            Ok(Err(error)) => Err(compositor_lost().caused_by(error)),
+            Err(error) => Err(compositor_lost().caused_by(error)),
         }
     }
 }

@@ -31,6 +31,10 @@ record!(
         level: Grant,
         /// Why it is not connected.
         problem: String,
+        /// Present on a pool's worker: how many sessions it takes at once. It is 0 while it drains.
+        capacity: usize,
+        /// The worker takes no new session, and leaves its pool when the last has ended.
+        draining: bool,
     }
 );
 

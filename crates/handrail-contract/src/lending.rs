@@ -1,10 +1,10 @@
-//! What a joined machine lends, and whether it has registered.
+//! What a joined machine lends, whether it has registered, and how full a pool is.
 //!
 //! The doc comments on [`Grant`] are published in `docs/join-events.schema.json`.
 
 use serde::{Deserialize, Serialize};
 
-use crate::macros::codes;
+use crate::macros::{codes, record};
 use crate::{Access, DesktopKind};
 
 /// What a machine may be used for. The two grants are independent.
@@ -46,5 +46,19 @@ codes!(
         /// Its invite has not been used.
         Invited,
         Registered,
+    }
+);
+
+record!(
+    /// How many workers a pool has, and how full they are.
+    PoolStatus {
+        /// The workers that are connected.
+        workers: usize,
+        /// The desktops that are in use.
+        busy: usize,
+        /// How many more sessions can start without waiting.
+        free: usize,
+        /// The starts that wait for a desktop.
+        queued: usize;
     }
 );

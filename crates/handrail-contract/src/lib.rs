@@ -18,7 +18,7 @@ mod tools;
 
 pub use join::{InviteSummary, JoinEvent, JoinEventKind, JoinStatus};
 pub use keys::{Key, NamedKey, parse_chord};
-pub use lending::{Grant, Registration};
+pub use lending::{Grant, PoolStatus, Registration};
 pub use owner::{AuditEntry, AuditLog, OwnerStatus, StoppedClient};
 pub use reason::Reason;
 pub use refusal::{LimitKind, Refusal};

@@ -81,5 +81,11 @@ pub const NAME_BYTES: usize = 256;
 pub const JOIN_MESSAGE_BYTES: usize = 256 << 10;
 /// The largest picture that a lender sends to its hub.
 pub const JOIN_PICTURE_BYTES: usize = 32 << 20;
+/// How long a start waits for room in a pool, unless the hub's owner configures another time.
+pub const POOL_WAIT_DEFAULT: Duration = Duration::from_secs(30);
+/// The most starts that wait for one pool, unless the hub's owner configures another number.
+pub const POOL_QUEUE_DEFAULT: usize = 100;
+/// How long a pool's worker may be away before the hub forgets it, unless the hub's owner configures another time.
+pub const WORKER_GRACE_DEFAULT: Duration = Duration::from_secs(60);
 /// How long a lender trusts the hub's policy, counted from when it asked for it.
 pub const POLICY_AGE: Duration = Duration::from_secs(2);

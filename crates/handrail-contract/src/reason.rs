@@ -80,6 +80,7 @@ reasons! {
     GuardianLost => "The input process was replaced. Observe to see how far the input got.",
     ControllerLost => "The session ended with its client or its service. Start another.",
     SupervisorLost => "The session ended with the program that lent the screen. Tell the owner.",
+    WorkerLost => "The pool's worker is gone, and this session's desktop and files with it. Start another, and check what the lost one had done before you repeat it.",
 
     OutcomeUnknown => "An act may or may not have run, so this session sends no more input. Inspect and export what you can, then decide on a new task.",
     Quarantined => "Cleanup was not proven. Ask the owner to run `handrail status`.",

@@ -279,7 +279,7 @@ record!(
 );
 
 record!(
-    /// A machine on which sessions can be started: the local one, or one that has joined.
+    /// A machine on which sessions can be started: the local one, one that has joined, or a pool of workers.
     Machine {
         name: String,
         /// The kinds of desktop that it offers at present.
@@ -293,6 +293,8 @@ record!(
         ceiling: crate::Grant,
         /// Every session on it has ended, with proof.
         quiescent: bool,
+        /// Present if this is a pool, whose sessions each start on any worker that has room.
+        pool: crate::PoolStatus,
     }
 );
 

@@ -1,9 +1,12 @@
 //! Authorization: what the bearer of a token may do.
 
+use std::num::NonZeroUsize;
+
 use handrail_contract::{Reason, Refusal};
 use serde::{Deserialize, Serialize};
 
 use crate::caller::Principal;
+use crate::lending::pool_of;
 use crate::record::{LOCAL_MACHINE, SessionRecord};
 use crate::session::no_such_session;
 
@@ -33,10 +36,13 @@ pub struct Token {
     /// A later token of the same name is another principal.
     pub principal: Principal,
     pub role: TokenRole,
-    /// The names of the machines that it may use.
+    /// The names of the machines and pools that it may use.
     pub machines: Vec<String>,
     /// Whether it may see the pictures and files of other principals' sessions.
     pub watch: bool,
+    /// The most sessions that it may have at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_sessions: Option<NonZeroUsize>,
 }
 
 /// The owner's request for a new token.
@@ -47,12 +53,14 @@ pub struct NewToken {
     /// An empty list means the local machine.
     pub machines: Vec<String>,
     pub watch: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_sessions: Option<NonZeroUsize>,
 }
 
 impl NewToken {
     /// Checks the request and builds the token. `unique` tells it from earlier tokens of the same name.
     pub fn into_token(self, unique: &str) -> Result<Token, Refusal> {
-        let Self { name, role, mut machines, watch } = self;
+        let Self { name, role, mut machines, watch, max_sessions } = self;
         check_name(&name, "a token's")?;
         for machine in &machines {
             check_name(machine, "a machine's")?;
@@ -67,7 +75,7 @@ impl NewToken {
             machines.push(LOCAL_MACHINE.into());
         }
         let principal = Principal::of_token(&name, unique);
-        Ok(Token { name, principal, role, machines, watch })
+        Ok(Token { name, principal, role, machines, watch, max_sessions })
     }
 }
 
@@ -81,13 +89,21 @@ impl Token {
             role: TokenRole::Admin,
             machines: Vec::new(),
             watch: true,
+            max_sessions: None,
         }
     }
 
     /// Returns the authority that any principal has over its own sessions, and over no others.
     pub fn for_own_sessions(principal: Principal) -> Self {
         let name = principal.name().into();
-        Self { name, principal, role: TokenRole::Agent, machines: vec![LOCAL_MACHINE.into()], watch: false }
+        Self {
+            name,
+            principal,
+            role: TokenRole::Agent,
+            machines: vec![LOCAL_MACHINE.into()],
+            watch: false,
+            max_sessions: None,
+        }
     }
 
     /// Whether this is the local owner.
@@ -95,8 +111,9 @@ impl Token {
         self.principal == Principal::local()
     }
 
-    /// Whether the token may use the machine of this name.
+    /// Whether the token may use the machine of this name. A token that lists a pool may use all of its workers.
     pub fn reaches(&self, machine: &str) -> bool {
+        let machine = pool_of(machine).unwrap_or(machine);
         self.is_owner() || self.machines.iter().any(|listed| listed == machine)
     }
 

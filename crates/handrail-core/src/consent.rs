@@ -3,7 +3,7 @@
 use handrail_contract::{Access, Reason, SessionState, limits};
 
 use crate::session::Consent;
-use crate::{Monitor, Rules, SessionId, Time};
+use crate::{Monitor, Rules, SessionId, SessionRecord, Time};
 
 /// An answer that the owner can give on the panel. Only a click there produces one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl Rules {
     /// Lowers this machine's sessions to the most access that the owner's policy allows. A higher ceiling restores
     /// nothing.
     pub fn handle_access_ceiling(&mut self, ceiling: Access) {
-        for id in self.ids_where(|session| session.record.is_open() && session.record.lender.is_none()) {
+        for id in self.local_ids_where(SessionRecord::is_open) {
             self.lower_access(&id, ceiling);
         }
     }

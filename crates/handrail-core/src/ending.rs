@@ -22,9 +22,15 @@ impl Rules {
     ///
     /// This is for the owner's Stop and for a blocked URL. An agent's own stop leaves no tombstone.
     pub fn handle_final_stop(&mut self, id: &SessionId, reason: Reason) {
-        let Some(session) = self.sessions.get(id).filter(|session| session.record.is_open()) else { return };
-        let tombstones: Vec<_> = session.callers().map(Caller::tombstone).collect();
-        self.handle_end(id, reason);
+        if self.record(id).is_some_and(SessionRecord::is_open) {
+            self.handle_end(id, reason);
+            self.bar_callers(id);
+        }
+    }
+
+    /// Leaves a tombstone for each caller that has used a session.
+    pub(crate) fn bar_callers(&mut self, id: &SessionId) {
+        let tombstones: Vec<_> = self.sessions[id].callers().map(Caller::tombstone).collect();
         for tombstone in tombstones {
             self.add_tombstone(tombstone);
         }
@@ -175,7 +181,7 @@ impl Rules {
             self.ids_where(|session| session.record.state == SessionState::Closed && !session.acting);
         closed.sort_by_key(|id| std::cmp::Reverse(self.sessions[id].last_used));
         for id in closed.into_iter().skip(CLOSED_SESSIONS_KEPT) {
-            self.sessions.remove(&id);
+            self.remove_session(&id);
         }
     }
 }

@@ -37,7 +37,9 @@ pub use consent::ConsentAnswer;
 pub use geometry::{Monitor, Point, Rect};
 pub use ids::{ConnectionId, Digest, ElementId, LeaseId, ObservationId, SessionId, Time, WindowId};
 pub use lease::Resource;
-pub use lending::{BorrowedAccess, HubEvent, LenderEvent, borrowed_access, check_start_access};
+pub use lending::{
+    BorrowedAccess, HubEvent, LenderEvent, QueuedStart, borrowed_access, check_start_access, pool_of,
+};
 pub use panel::{ClickSource, PanelButton};
 pub use policy::Policy;
 pub use program_output::{withhold_output, without_output};

@@ -68,7 +68,8 @@ impl Rules {
 
     /// Stops the named session, or all that the token reaches. Returns their ids.
     ///
-    /// Only a token that reaches this machine and every open session also stops the starts that are still on their way.
+    /// Stopping all also stops the starts that wait for the token's pools. Only a token that reaches this machine and
+    /// every open session also stops the other starts that are still on their way.
     pub fn handle_owner_stop(
         &mut self,
         now: Time,
@@ -76,8 +77,12 @@ impl Rules {
         only: Option<&SessionId>,
     ) -> Result<Vec<SessionId>, Refusal> {
         let chosen = self.choose_sessions(by, only)?;
-        let covers_all = self.records().iter().all(|record| !record.is_open() || chosen.contains(&record.id));
-        if only.is_none() && covers_all && by.reaches(LOCAL_MACHINE) {
+        if only.is_none() {
+            self.stop_queued_starts(by);
+        }
+        let covers_all =
+            || self.records().iter().all(|record| !record.is_open() || by.reaches(record.machine()));
+        if only.is_none() && covers_all() && by.reaches(LOCAL_MACHINE) {
             self.handle_stop_all(now);
         } else {
             for id in &chosen {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use handrail_contract::{Access, Cleanup, DesktopKind, Reason, Refusal, SessionState, SessionSummary};
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Origin, SessionId};
+use crate::{Caller, Origin, SessionId, pool_of};
 
 /// The name of the machine that the service itself runs on.
 pub const LOCAL_MACHINE: &str = "local";
@@ -36,6 +36,13 @@ pub struct Lender {
     pub registration: String,
     /// The lender has reported on the session at least once, so the session did start there.
     pub has_reported: bool,
+}
+
+impl Lender {
+    /// Returns the name of its pool, if it is a pool's worker.
+    pub fn pool(&self) -> Option<&str> {
+        pool_of(&self.name)
+    }
 }
 
 /// What tells a person one session from another.
@@ -115,7 +122,7 @@ impl SessionRecord {
     }
 
     /// Whether the session is paused only because a hub and its lender could not hear each other.
-    pub(crate) fn is_paused_by_lost_channel(&self) -> bool {
+    pub fn is_paused_by_lost_channel(&self) -> bool {
         self.state == SessionState::Paused
             && matches!(self.state_reason, Some(Reason::MachineUnavailable | Reason::PolicyStale))
     }

@@ -81,7 +81,7 @@ impl Rules {
         self.forget_old_sessions();
         if record.lender.is_some() {
             let has_lost_its_client = matches!(record.started_by.origin, crate::Origin::Connection(_));
-            self.sessions.insert(id.clone(), Session::new(record, now));
+            self.insert_session(Session::new(record, now));
             if has_lost_its_client {
                 self.handle_end(&id, Reason::ControllerLost);
             }
@@ -95,7 +95,7 @@ impl Rules {
             Reason::ControllerLost
         };
         let reason = if record.is_open() { cause } else { record.state_reason.unwrap_or(cause) };
-        self.sessions.insert(id.clone(), Session::new(record, now));
+        self.insert_session(Session::new(record, now));
         if unfinished {
             let cleanup = unproven("the service ended before it could measure");
             self.fence(&id, reason);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use handrail_contract::{Reason, Refusal, SessionState};
 
 use crate::lease::{Lease, Resource};
+use crate::lending::Pools;
 use crate::policy::HubGrant;
 use crate::session::{Session, no_such_session};
 use crate::{LeaseId, ObservationId, Principal, SessionId, SessionRecord, Time, Tombstone};
@@ -51,6 +52,16 @@ pub struct Rules {
     pub(crate) ended_by_hub: VecDeque<SessionId>,
     /// On a hub: the latest observation of each borrowed session, until an act on it is sent to the lender.
     pub(crate) unspent_observations: BTreeMap<SessionId, ObservationId>,
+    /// On a hub: the ids of the sessions in memory, by their machine's registration.
+    pub(crate) borrowed: BTreeMap<String, BTreeSet<SessionId>>,
+    /// The ids of the other sessions in memory, which run on this machine.
+    pub(crate) local: BTreeSet<SessionId>,
+    /// On a hub: the pools' workers, and the starts that wait for them.
+    pub(crate) pools: Pools,
+    /// On a lender: whether it is a pool's worker, whose hub keeps the tombstones of its agents.
+    pub(crate) is_pool_worker: bool,
+    /// The most sessions at once, for each principal whose token has a cap.
+    pub(crate) session_caps: BTreeMap<Principal, usize>,
     /// How many leases have been issued, which is also the latest one's number.
     pub(crate) leases_given: u64,
 }
@@ -100,6 +111,41 @@ impl Rules {
             .filter(|session| wanted(session))
             .map(|session| session.record.id.clone())
             .collect()
+    }
+
+    /// Returns the ids of this machine's own sessions that match. On a hub, those are few among many.
+    pub(crate) fn local_ids_where(&self, wanted: impl Fn(&SessionRecord) -> bool) -> Vec<SessionId> {
+        self.local.iter().filter(|id| wanted(&self.sessions[*id].record)).cloned().collect()
+    }
+
+    /// Takes a new session into memory, and has its record saved.
+    pub(crate) fn add_session(&mut self, now: Time, record: SessionRecord) {
+        self.commands.push_back(HostCommand::Save(record.clone().into()));
+        self.insert_session(Session::new(record, now));
+    }
+
+    /// Takes a session into memory.
+    pub(crate) fn insert_session(&mut self, session: Session) {
+        let id = session.record.id.clone();
+        match &session.record.lender {
+            Some(lender) => self.borrowed.entry(lender.registration.clone()).or_default().insert(id.clone()),
+            None => self.local.insert(id.clone()),
+        };
+        self.sessions.insert(id, session);
+    }
+
+    /// Drops a session from memory.
+    pub(crate) fn remove_session(&mut self, id: &SessionId) {
+        self.local.remove(id);
+        self.unspent_observations.remove(id);
+        if let Some(lender) = self.sessions.remove(id).and_then(|session| session.record.lender)
+            && let Some(ids) = self.borrowed.get_mut(&lender.registration)
+        {
+            ids.remove(id);
+            if ids.is_empty() {
+                self.borrowed.remove(&lender.registration);
+            }
+        }
     }
 
     /// Revokes a session's leases and voids its observations, which begins a new generation. The caller must save the

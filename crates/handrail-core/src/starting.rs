@@ -5,7 +5,7 @@ use handrail_contract::{Access, DesktopKind, LimitKind, Reason, Refusal, Session
 use crate::lease::LeasePurpose;
 use crate::session::{Consent, Session};
 use crate::{
-    Caller, Description, DisplayRecord, HostCommand, LeaseId, Monitor, Policy, ProcessIdentity, Rules,
+    Caller, Description, DisplayRecord, LeaseId, Monitor, Policy, Principal, ProcessIdentity, Rules,
     SessionId, SessionRecord, Time,
 };
 
@@ -34,16 +34,13 @@ impl Rules {
         most_desktops: usize,
     ) -> Result<LeaseId, Refusal> {
         self.admit(arrived, caller)?;
-        let is_local_desktop =
-            |record: &SessionRecord| record.is_open() && !record.is_attached() && record.lender.is_none();
-        let running = self.sessions.values().filter(|session| is_local_desktop(&session.record)).count();
+        self.check_session_cap(caller)?;
+        let running = self.local_ids_where(|record| record.is_open() && !record.is_attached()).len();
         if running >= most_desktops {
             return Err(LimitKind::Concurrency
                 .exceeded(format!("at most {most_desktops} isolated desktops at once; stop one first")));
         }
-        let record = SessionRecord::new(id.clone(), caller.clone(), access);
-        self.commands.push_back(HostCommand::Save(record.clone().into()));
-        self.sessions.insert(id.clone(), Session::new(record, now));
+        self.add_session(now, SessionRecord::new(id.clone(), caller.clone(), access));
         Ok(self.grant_lease(now, caller, &id, LeasePurpose::Start))
     }
 
@@ -76,6 +73,7 @@ impl Rules {
         {
             return Ok(Some(asking.record.id.clone()));
         }
+        self.check_session_cap(caller)?;
         if attached().any(|it| it.record.is_for_hub() || caller.is_via_hub()) {
             return Err(Reason::DesktopBusy.because("a lent screen has one session at a time"));
         }
@@ -130,7 +128,7 @@ impl Rules {
             record.access = Access::Observe;
         }
         let id = record.id.clone();
-        self.sessions.insert(id.clone(), Session { consent: Some(consent), ..Session::new(record, now) });
+        self.insert_session(Session { consent: Some(consent), ..Session::new(record, now) });
         self.save(&id);
         Ok(id)
     }
@@ -159,6 +157,23 @@ impl Rules {
         Ok(policy.access)
     }
 
+    /// Limits how many sessions a principal may have at once, on all machines together.
+    pub fn handle_session_cap(&mut self, principal: Principal, most: usize) {
+        self.session_caps.insert(principal, most);
+    }
+
+    /// Refuses one more session of a caller whose token is at its cap. Starts that wait for a pool count too.
+    pub(crate) fn check_session_cap(&self, caller: &Caller) -> Result<(), Refusal> {
+        let Some(&most) = self.session_caps.get(&caller.principal) else { return Ok(()) };
+        let open = self.sessions.values().filter(|session| session.record.is_open());
+        let callers = open.map(|session| &session.record.started_by).chain(self.pools.queued_callers());
+        if callers.filter(|other| other.principal == caller.principal).count() >= most {
+            return Err(LimitKind::Concurrency
+                .exceeded(format!("at most {most} sessions at once for this token; stop one first")));
+        }
+        Ok(())
+    }
+
     /// Refuses a start of any kind while the service is off, or if its caller has been revoked or stopped.
     pub(crate) fn admit(&mut self, arrived: Time, caller: &Caller) -> Result<(), Refusal> {
         if self.shutting_down {
@@ -174,7 +189,12 @@ impl Rules {
         if caller.is_via_hub() {
             last_stop = last_stop.max(self.last_stop_of_lent);
         }
-        if last_stop.is_some_and(|stop| arrived < stop) {
+        let is_overtaken = last_stop.is_some_and(|stop| arrived < stop);
+        // A bar on one worker would refuse a pool's starts by chance, and the hub's Resume could not lift it.
+        if caller.is_via_hub() && self.is_pool_worker {
+            return if is_overtaken { Err(Reason::UserStopped.into()) } else { Ok(()) };
+        }
+        if is_overtaken {
             self.add_tombstone(caller.tombstone());
         }
         if self.tombstones.contains(&caller.tombstone())

@@ -19,6 +19,21 @@ pub trait Isolation: Send + Sync {
     /// Lists the applications that an isolated desktop can run, if it has these further folders of programs.
     fn installed_apps(&self, programs: &[PathBuf]) -> Vec<App>;
 
+    /// Fails, with the remedy, unless desktops with these settings can be made here. It may try, and so take a moment.
+    fn check_usable(&self, _: &SandboxAccess, _: CapSettings) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returns how many desktops can run at once at this moment, whatever the configuration allows. It never blocks.
+    fn capacity(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Whether its desktops reach the network even if the owner has not asked for that.
+    fn always_has_network(&self) -> bool {
+        false
+    }
+
     /// Refuses a desktop that cannot be made, such as one with a shared folder that does not exist.
     fn check(&self, spec: &SandboxSpec) -> Result<()>;
 

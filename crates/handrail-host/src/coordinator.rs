@@ -44,6 +44,8 @@ pub(crate) struct Coordinator {
     state: Mutex<State>,
     /// Notified after every update of the state.
     changed: Condvar,
+    /// Notified when a start has left a pool's queue. Many may wait there, and no other update concerns them.
+    dequeued: Condvar,
     /// Cleans sessions up when no other thread can be started.
     cleaner: Standby,
     lenders: OnceLock<Weak<dyn JoinedMachines>>,
@@ -62,6 +64,7 @@ impl Coordinator {
             home,
             state: Mutex::new(State { rules, desktops: HashMap::new(), revocations: HashMap::new() }),
             changed: Condvar::new(),
+            dequeued: Condvar::new(),
             cleaner: Standby::start().map_err(no_thread)?,
             lenders: OnceLock::new(),
             started: Instant::now(),
@@ -97,8 +100,13 @@ impl Coordinator {
         let mut state = self.state.lock();
         let now = self.now();
         state.rules.enforce_hub_policy(now);
+        let departures = state.rules.queue_departures();
         let outcome = change(&mut state, now);
         state.rules.enforce_hub_policy(now);
+        state.rules.refuse_barred_starts();
+        if state.rules.queue_departures() != departures {
+            self.dequeued.notify_all();
+        }
         let mut to_save = Vec::new();
         while let Some(command) = state.rules.poll_command() {
             match command {
@@ -140,6 +148,19 @@ impl Coordinator {
     /// Waits until the condition holds. Returns false if the deadline came first.
     pub fn wait_until(&self, deadline: &Deadline, mut condition: impl FnMut(&Rules) -> bool) -> bool {
         self.wait_for(deadline, |rules| condition(rules).then_some(())).is_some()
+    }
+
+    /// Waits until a start has left its pool's queue, or the deadline expires.
+    pub fn wait_while_queued(&self, id: &SessionId, deadline: &Deadline) {
+        let mut state = self.state.lock();
+        while state.rules.is_queued(id) && !deadline.has_expired() {
+            self.dequeued.wait_until(&mut state, deadline.at);
+        }
+    }
+
+    /// Wakes the starts that wait for a pool, because one of their calls may have been cancelled.
+    pub fn wake_queued_starts(&self) {
+        self.dequeued.notify_all();
     }
 
     /// Returns a session's desktop, unless it is still starting or has been cleaned up.
@@ -244,8 +265,9 @@ impl Coordinator {
         };
         // Read again, because a desktop that was still starting may have recorded more processes.
         let recorded = self.read(|rules| rules.record(id).map(|record| record.processes.clone()));
-        let are_gone =
-            record.is_attached() || processes::wait_until_gone(&recorded.unwrap_or_default(), &deadline);
+        let are_gone = record.is_attached()
+            || (cleanup.complete != Some(false)
+                && processes::wait_until_gone(&recorded.unwrap_or_default(), &deadline));
         if are_gone {
             self.home.discard_working_files(&id.0);
         }

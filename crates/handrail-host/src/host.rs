@@ -137,6 +137,7 @@ impl Host {
                 rules.handle_cancel(lease);
             }
         });
+        self.coordinator.wake_queued_starts();
     }
 
     /// Ends the sessions of a client whose connection has closed.

@@ -1,10 +1,14 @@
 //! The hub's access to the rules and the store, for sessions that run on joined machines.
 
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use handrail_contract::{Access, ActRequest, Grant, Receipt, SessionRequest};
-use handrail_core::{HubEvent, Lender, ObservationId, Policy, Principal, SessionId, SessionRecord, Token};
+use handrail_contract::{Access, ActRequest, Grant, Reason, Receipt, SessionRequest};
+use handrail_core::{
+    HubEvent, Lender, ObservationId, Policy, Principal, QueuedStart, Rules, SessionId, SessionRecord, Token,
+};
 use handrail_desktop::Result;
+use handrail_ipc::config;
 use handrail_os::random_id;
 use handrail_store::MachineRecord;
 
@@ -33,9 +37,9 @@ impl HubSessions {
         self.coordinator.set_joined_machines(machines);
     }
 
-    /// Applies an event. Returns the sessions that a changed level has barred, or that a revoked machine had.
+    /// Applies an event. Returns the sessions that a changed level has barred, or that a removed machine had.
     pub fn handle(&self, event: HubEvent) -> Vec<SessionId> {
-        self.coordinator.decide(|rules, _| rules.handle_hub_event(event))
+        self.coordinator.decide(|rules, now| rules.handle_hub_event(now, event))
     }
 
     /// Records a session durably, before the lender is asked to start it. Returns its id and whether it is new.
@@ -46,19 +50,78 @@ impl HubSessions {
         request: &SessionRequest,
         access: Access,
     ) -> Result<(SessionId, bool)> {
-        let new_id = SessionId(random_id("s", 16));
-        let registration = lender.registration.clone();
-        let mut record = SessionRecord::new(new_id.clone(), call.caller().clone(), access);
-        record.desktop = request.desktop.unwrap_or_default();
-        record.description = describe_start(&call.client().peer, request);
-        record.lender = Some(lender);
+        let record = SessionRecord { lender: Some(lender.clone()), ..new_record(call, request, access) };
+        let new_id = record.id.clone();
         let id = self.coordinator.decide(|rules, now| rules.handle_borrow(now, call.arrived(), record))?;
-        if let Err(refusal) = self.coordinator.store.flush().wait() {
-            self.handle(HubEvent::Reported { registration, session: new_id, summary: None });
-            return Err(refusal);
-        }
+        self.require_saved(&lender, &new_id)?;
         let is_new = id == new_id;
         Ok((id, is_new))
+    }
+
+    /// Waits for a worker of a pool that has room, and records a session on it durably. Returns the two.
+    pub fn borrow_from_pool(
+        &self,
+        call: &Call,
+        pool: &str,
+        request: &SessionRequest,
+        access: Access,
+    ) -> Result<(SessionId, Lender)> {
+        let settings = self.pool_settings();
+        let record = new_record(call, request, access);
+        let id = record.id.clone();
+        let start = QueuedStart { pool: pool.into(), arrived: call.arrived(), record };
+        self.coordinator
+            .decide(|rules, now| rules.handle_pool_start(now, start, settings.max_queued as usize))?;
+        self.coordinator.wait_while_queued(&id, &call.deadline(self.queue_time_left(call)));
+        let Some(lender) = self.coordinator.decide(|rules, _| rules.handle_leave_queue(&id))? else {
+            if call.cancellation().is_cancelled() {
+                return Err(Reason::Cancelled.into());
+            }
+            let seconds = settings.queue_time().as_secs();
+            return Err(Reason::ResourceExhausted.because(format!(
+                "no worker of that pool had room for {seconds} seconds, and nothing was started"
+            )));
+        };
+        self.require_saved(&lender, &id)?;
+        Ok((id, lender))
+    }
+
+    /// Returns how much longer a start may wait for a worker.
+    pub fn queue_time_left(&self, call: &Call) -> Duration {
+        (call.arrived() + self.pool_settings().queue_time()).saturating_sub(self.coordinator.now())
+    }
+
+    /// Waits until a new session's record is on the disk. If that fails, the session is closed as one that never started.
+    fn require_saved(&self, lender: &Lender, id: &SessionId) -> Result<()> {
+        self.coordinator.store.flush().wait().inspect_err(|_| self.close_unstarted(lender, id))
+    }
+
+    /// Closes a session that is known never to have started on its machine.
+    pub fn close_unstarted(&self, lender: &Lender, id: &SessionId) {
+        let registration = lender.registration.clone();
+        self.handle(HubEvent::Reported { registration, session: id.clone(), summary: None });
+    }
+
+    /// Waits, up to `timeout`, for as long as a session's record meets a condition.
+    pub fn wait_while(
+        &self,
+        call: &Call,
+        id: &SessionId,
+        timeout: Duration,
+        condition: fn(&SessionRecord) -> bool,
+    ) {
+        self.coordinator
+            .wait_until(&call.deadline(timeout), |rules| !rules.record(id).is_some_and(condition));
+    }
+
+    /// Asks the rules a question that changes nothing.
+    pub fn read<T>(&self, question: impl FnOnce(&Rules) -> T) -> T {
+        self.coordinator.read(question)
+    }
+
+    /// Returns the `[pools]` table as it was last read without a mistake.
+    pub fn pool_settings(&self) -> config::Pools {
+        self.coordinator.settings.current().pools
     }
 
     /// Notes that a call uses a session. Refuses a session that is not the caller's own.
@@ -78,10 +141,7 @@ impl HubSessions {
 
     /// Returns the records of a machine's sessions that are not closed.
     pub fn borrowed_from(&self, lender: &Lender) -> Vec<SessionRecord> {
-        self.coordinator.read(|rules| {
-            let ids = rules.borrowed_sessions(&lender.registration);
-            ids.iter().filter_map(|id| rules.record(id).cloned()).collect()
-        })
+        self.coordinator.read(|rules| rules.borrowed_records(&lender.registration).cloned().collect())
     }
 
     /// Calls `resume` for each of a machine's desktops that only a lost channel or stale policy has paused.
@@ -98,11 +158,6 @@ impl HubSessions {
     /// Whether a session is open.
     pub fn is_open(&self, id: &SessionId) -> bool {
         self.coordinator.read(|rules| rules.record(id).is_some_and(SessionRecord::is_open))
-    }
-
-    /// Whether every session on the machine of this name is closed.
-    pub fn is_quiescent(&self, machine: &str) -> bool {
-        self.coordinator.read(|rules| rules.is_quiescent(machine))
     }
 
     /// Reads the policy from `config.toml` again. Fails if the file has a mistake.
@@ -195,6 +250,36 @@ impl HubSessions {
         let name = name.to_owned();
         self.coordinator.store.run(move |store| store.remove_machine(&name))
     }
+
+    /// Reads the stored pools, each with the digest of its secret.
+    pub fn load_pools(&self) -> Result<Vec<(String, [u8; 32])>> {
+        self.coordinator.store.run(|store| store.pools())
+    }
+
+    /// Stores a pool with the digest of its secret. Returns false, and stores nothing, if that secret has been revoked.
+    pub fn save_pool(&self, name: &str, digest: [u8; 32]) -> Result<bool> {
+        let name = name.to_owned();
+        self.coordinator.store.run(move |store| {
+            if store.is_revoked_secret(digest)? {
+                return Ok(false);
+            }
+            store.save_pool(&name, digest).map(|()| true)
+        })
+    }
+
+    /// Removes a pool and its workers from the store.
+    pub fn remove_pool(&self, name: &str) -> Result<()> {
+        let name = name.to_owned();
+        self.coordinator.store.run(move |store| store.remove_pool(&name))
+    }
+}
+
+/// Creates the record of a new session that a call asks for, with no lender yet.
+fn new_record(call: &Call, request: &SessionRequest, access: Access) -> SessionRecord {
+    let mut record = SessionRecord::new(SessionId(random_id("s", 16)), call.caller().clone(), access);
+    record.desktop = request.desktop.unwrap_or_default();
+    record.description = describe_start(&call.client().peer, request);
+    record
 }
 
 /// Reads an observation's id from an agent or a lender. Other text must reach neither the audit nor a file's name.

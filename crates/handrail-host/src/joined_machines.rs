@@ -26,6 +26,6 @@ pub trait JoinedMachines: Send + Sync {
     /// Whether this registration of the machine has not been revoked.
     fn is_registered(&self, lender: &Lender) -> bool;
 
-    /// Describes every machine that is registered or has an invite that has not expired.
+    /// Describes every pool, and every machine that is registered or has an invite that has not expired.
     fn machines(&self) -> Vec<Machine>;
 }

@@ -9,7 +9,7 @@ use handrail_contract::{
     Reason, Refusal, Reply, SessionOp, SessionRequest, SessionState, ToolRequest as _, limits,
 };
 use handrail_core::plan::{check_limit, check_only_fields, required};
-use handrail_core::{LOCAL_MACHINE, ObservationId, SessionId, SessionRecord, Token};
+use handrail_core::{LOCAL_MACHINE, ObservationId, SessionId, SessionRecord, Token, pool_of};
 use handrail_desktop::{Capabilities, Platform, Result, format_logs};
 use handrail_executor::ObserveOptions;
 use handrail_executor::ports::Lease as _;
@@ -75,7 +75,7 @@ impl LocalMachine {
         }
     }
 
-    /// Lists this machine, and then those that have joined it.
+    /// Lists this machine, and then those that have joined it, its pools and their workers.
     pub fn list_machines(&self) -> Vec<MachineSummary> {
         let mut local = MachineSummary::default();
         local.name = LOCAL_MACHINE.into();
@@ -93,6 +93,19 @@ impl LocalMachine {
     /// Fails, with the reason, on a system that has no isolated desktops.
     pub fn check_offers_isolated(&self) -> Result<()> {
         self.platform.isolation().map(drop)
+    }
+
+    /// Fails, with the remedy, unless an isolated desktop can really be made here.
+    pub fn check_makes_desktops(&self) -> Result<()> {
+        let config = self.coordinator.reload_config()?;
+        self.platform.isolation()?.check_usable(&config.isolated.sandbox_access(), config.isolated.caps())
+    }
+
+    /// Returns how many of a hub's isolated desktops this machine can run at once. It never blocks.
+    pub fn lendable_desktops(&self) -> usize {
+        let configured = self.coordinator.settings.current().isolated.max_desktops as usize;
+        let possible = self.platform.isolation().map_or(0, |isolation| isolation.capacity());
+        self.coordinator.read(|rules| rules.lendable_desktops(configured.min(possible)))
     }
 
     /// Whether a person is at this machine's screen, as there must be for it to be lent.
@@ -210,7 +223,7 @@ impl LocalMachine {
     /// Answers a status call that names no session: the caller's machines, the installed apps, and the caller's sessions.
     fn overview(&self, call: &Call) -> Reply {
         let mut machines = self.list_machines();
-        machines.retain(|machine| call.reaches(&machine.name));
+        machines.retain(|machine| call.reaches(&machine.name) && pool_of(&machine.name).is_none());
         self.coordinator.refresh_config();
         let mut programs = self.coordinator.settings.current().isolated.sandbox_access().programs;
         programs.extend(call.client().sandbox_access.programs.iter().cloned());

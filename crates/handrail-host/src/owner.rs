@@ -1,11 +1,12 @@
 //! What the owner or an admin can do to any session.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use handrail_contract::{
     AuditEntry, AuditLog, DesktopKind, Machine, OwnerStatus, Reason, SessionState, SessionSummary, limits,
 };
-use handrail_core::{Principal, Rules, SessionId, SessionRecord, Token};
+use handrail_core::{Principal, Rules, SessionId, SessionRecord, Token, pool_of};
 use handrail_desktop::{Deadline, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -77,8 +78,11 @@ impl OwnerControls {
         // An owner who checks the status after saving a limit expects that limit to hold from then on.
         self.coordinator.refresh_config();
         let mut status = self.sessions.status_where(|_| true);
-        let machines = self.coordinator.joined_machines().map(|lenders| lenders.machines());
-        status.machines = machines.filter(|machines| !machines.is_empty());
+        let mut machines =
+            self.coordinator.joined_machines().map(|lenders| lenders.machines()).unwrap_or_default();
+        // A pool's entry counts its workers, of which there may be a thousand.
+        machines.retain(|machine| pool_of(&machine.name).is_none());
+        status.machines = Some(machines).filter(|machines| !machines.is_empty());
         for warning in self.start_up_warnings.iter().cloned().chain(self.coordinator.settings.warnings()) {
             add_warning(&mut status, warning);
         }
@@ -230,6 +234,7 @@ impl OwnerControls {
         applied_to: &[SessionId],
         is_affected: impl Fn(&SessionRecord) -> bool,
     ) -> Option<Vec<SessionSummary>> {
+        let applied_to: HashSet<&SessionId> = applied_to.iter().collect();
         let skipped: Vec<_> = self.coordinator.read(|rules| {
             let mut records = rules.records();
             records.retain(|record| is_affected(record) && !applied_to.contains(&record.id));

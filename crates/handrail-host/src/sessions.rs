@@ -1,5 +1,6 @@
 //! Looking sessions up, describing them in replies, and waiting for them to end.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -90,6 +91,7 @@ impl Sessions {
 
     /// Returns the owner's status, listing these sessions only.
     pub fn status_of(&self, sessions: &[SessionId]) -> OwnerStatus {
+        let sessions: HashSet<&SessionId> = sessions.iter().collect();
         self.status_where(|id| sessions.contains(id))
     }
 

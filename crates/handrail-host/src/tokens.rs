@@ -23,7 +23,11 @@ pub struct Tokens {
 impl Tokens {
     /// Takes the stored tokens, each with the digest of its secret.
     pub(crate) fn new(coordinator: Arc<Coordinator>, stored: Vec<([u8; 32], Token)>) -> Self {
-        Self { coordinator, by_digest: Mutex::new(stored.into_iter().collect()) }
+        let tokens = Self { coordinator, by_digest: Mutex::default() };
+        for (digest, token) in stored {
+            tokens.activate(digest, token);
+        }
+        tokens
     }
 
     /// Makes a token and returns its secret, which is kept nowhere.
@@ -36,8 +40,44 @@ impl Tokens {
             return Err(Reason::InvalidRequest.because(format!("a token is named {} already", token.name)));
         }
         tracing::info!(token = token.name, "a token was created");
-        self.by_digest.lock().insert(digest, token);
+        self.activate(digest, token);
         Ok(secret)
+    }
+
+    /// Makes a token whose secret the owner has chosen, or brings the token of that name in line with the request.
+    ///
+    /// The service is given such a secret at every start. One that has been revoked stays so.
+    pub fn declare(&self, request: NewToken, secret: &str) -> Result<()> {
+        let mut token = request.into_token(&random_id("t", 8))?;
+        let digest = digest_of_secret(secret);
+        if self.coordinator.store.run(move |store| store.is_revoked_secret(digest))? {
+            tracing::warn!(
+                token = token.name,
+                "the token's secret has been revoked, and stays so. Give it a new one"
+            );
+            return Ok(());
+        }
+        if let Some(other) = self.authenticate(secret).filter(|other| other.name != token.name) {
+            return Err(Reason::InvalidRequest
+                .because(format!("the tokens {} and {} have the same secret", other.name, token.name)));
+        }
+        // A new secret for the same token keeps its sessions.
+        if let Some(earlier) = self.list()?.into_iter().find(|earlier| earlier.name == token.name) {
+            token.principal = earlier.principal;
+        }
+        let to_store = token.clone();
+        self.coordinator.store.run(move |store| store.replace_token(digest, &to_store))?;
+        self.by_digest.lock().retain(|_, other| other.name != token.name);
+        self.activate(digest, token);
+        Ok(())
+    }
+
+    /// Lets a stored token authenticate, once the rules know its cap.
+    fn activate(&self, digest: [u8; 32], token: Token) {
+        if let Some(most) = token.max_sessions {
+            self.coordinator.decide(|rules, _| rules.handle_session_cap(token.principal.clone(), most.get()));
+        }
+        self.by_digest.lock().insert(digest, token);
     }
 
     /// Lists the tokens by name.

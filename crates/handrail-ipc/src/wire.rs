@@ -15,7 +15,7 @@ use crate::login::LoginEnvironment;
 /// The protocol's version. It rises with a change that keeps an older client from using this service.
 pub const PROTOCOL: u32 = 1;
 /// Counts the additions to this version of the protocol, which an older service would ignore or fail to read.
-pub const REVISION: u32 = 3;
+pub const REVISION: u32 = 4;
 
 /// The size limit of a line from the service. A reply can hold a picture of 140 MB.
 pub(crate) const MAX_RESPONSE_BYTES: usize = 1 << 30;
@@ -118,6 +118,9 @@ pub enum Command {
         name: String,
         url: Option<String>,
         proxy_cert: Option<std::path::PathBuf>,
+        /// The invite is for a pool, and any number of workers can use it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pool: bool,
     },
     /// Changes what the hub's agents may use on a machine. `screen` counts only if `changes_screen` is set.
     SetMachine {
@@ -133,6 +136,8 @@ pub enum Command {
         ceiling: Option<handrail_contract::Grant>,
     },
     JoinStatus,
+    /// Has a pool's worker take no new session, and leave when its last has ended.
+    Drain,
     /// Stops the hub's sessions on this machine, but goes on lending.
     #[serde(rename = "stop_lent")]
     StopLentSessions,
@@ -218,6 +223,8 @@ pub struct ListedToken {
     pub role: TokenRole,
     pub machines: Vec<String>,
     pub watch: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_sessions: Option<std::num::NonZeroUsize>,
 }
 
 /// The result of [`Command::Invite`]: the text to give to the lender.
@@ -279,6 +286,9 @@ impl Command {
             Self::Put { .. } | Self::ListProfiles | Self::RemoveProfile { .. } => 1,
             Self::Permissions => 2,
             Self::VendorCalls { .. } => 3,
+            Self::Drain
+            | Self::Invite { pool: true, .. }
+            | Self::CreateToken(NewToken { max_sessions: Some(_), .. }) => 4,
             _ => 0,
         }
     }
@@ -300,7 +310,7 @@ impl Command {
             Self::Stable(command) => matches!(command, StableCommand::Pause(_) | StableCommand::Stop(_)),
             Self::SetEnabled(enabled) => !enabled,
             Self::RevokeToken(_) | Self::RevokeMachine(_) | Self::StopLentSessions | Self::EndJoin(_) => true,
-            Self::JoinStatus => true,
+            Self::JoinStatus | Self::Drain => true,
             _ => false,
         }
     }
@@ -394,6 +404,7 @@ mod tests {
             json!({"revoke_machine": "n"}),
             json!({"join": {"invite": null, "ceiling": null}}),
             json!("join_status"),
+            json!("drain"),
             json!("stop_lent"),
             json!({"part": "supervisor_lost"}),
             json!("leave"),

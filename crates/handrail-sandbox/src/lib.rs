@@ -1,7 +1,8 @@
 //! Internal to Handrail, with no stable interface: starting, confining and destroying isolated desktops.
 //!
 //! A desktop is bubblewrap around an init process, which starts Xvfb, D-Bus and Openbox. Everything that it can
-//! write is in memory, so nothing is left when the init process ends. Only Linux has isolated desktops.
+//! write is in memory, so nothing is left when the init process ends. Where bubblewrap cannot run, as in a restricted
+//! Kubernetes pod, a container of its own takes its place. Only Linux has isolated desktops.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -9,7 +10,7 @@ mod linux;
 use handrail_contract::{Reason, Refusal};
 
 #[cfg(target_os = "linux")]
-pub use self::linux::{Bubblewrap, check_folders, diagnosis, init, packages, prerequisites};
+pub use self::linux::{Bubblewrap, check_folders, container, diagnosis, init, packages, prerequisites};
 
 /// Returns the refusal for a request that needs an isolated desktop, on a system that has none.
 pub fn unsupported() -> Refusal {

@@ -7,7 +7,9 @@
  *   generation: number, cleanup: Cleanup | null, recovery_reason?: string, principal?: string, machine?: string,
  *   started_at?: string, client?: string, app?: string, purpose?: string, taken_over_by?: string}} Session
  * @typedef {{screen: string | null, isolated: boolean}} Grant
- * @typedef {{name: string, registration: string, connected: boolean, quiescent: boolean, level: Grant, ceiling?: Grant}} Machine
+ * @typedef {{workers: number, busy: number, free: number, queued: number}} Pool
+ * @typedef {{name: string, registration: string, connected: boolean, quiescent: boolean, level: Grant, ceiling?: Grant,
+ *   pool?: Pool}} Machine
  * @typedef {{id: string, name: string}} StoppedClient
  * @typedef {{enabled: boolean, revoked: boolean, sessions: Session[], stopped?: StoppedClient[], skipped?: Session[],
  *   machines?: Machine[], warnings?: string[]}} Status

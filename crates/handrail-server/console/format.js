@@ -82,6 +82,7 @@ export function cleanupVerdict(cleanup) {
   if (cleanup.resolution === "operator_acknowledged_unverified") {
     return { tone: "warn", text: "Not verified: an operator only acknowledged it" };
   }
+  if (cleanup.complete === null) return { tone: "bad", text: "Cleanup not measured" };
   if (cleanup.complete !== true) return { tone: "bad", text: "Cleanup not proven: input may still be held" };
   if (cleanup.resolution === "release_verified") return { tone: "good", text: "Release verified by the display server" };
   if (cleanup.resolution === "absence_verified") return { tone: "good", text: "Cleanup complete: its processes are gone" };

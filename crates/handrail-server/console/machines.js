@@ -20,7 +20,8 @@ function describeGrant(grant) {
  * Says whether a machine has joined, and whether anything is going on there.
  * @param {Machine} machine
  */
-function describeStanding({ registration, quiescent }) {
+function describeStanding({ registration, quiescent, pool }) {
+  if (pool) return `A pool of ${pool.workers} ${pool.workers === 1 ? "worker" : "workers"}`;
   if (registration === "invited") return "Invited, and has not joined yet";
   return quiescent ? "Joined, and idle" : "Joined, with a session that has not closed";
 }
@@ -40,7 +41,8 @@ export function machineRow({ name }) {
       badge.className = `badge state ${machine?.connected ? "good" : ""}`;
       setText(badge, machine?.connected ? "connected" : "not connected");
       setText(standing, machine ? describeStanding(machine) : "No longer registered");
-      if (machine) setText(limits, `This hub allows: ${describeGrant(machine.level)}. Its owner allows: ${describeGrant(machine.ceiling)}`);
+      if (machine?.pool) setText(limits, `Desktops: ${machine.pool.busy} in use, ${machine.pool.free} free. Starts that wait: ${machine.pool.queued}`);
+      else if (machine) setText(limits, `This hub allows: ${describeGrant(machine.level)}. Its owner allows: ${describeGrant(machine.ceiling)}`);
     },
   };
 }

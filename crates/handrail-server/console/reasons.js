@@ -32,6 +32,7 @@ const STATE_REASONS = {
   user_intervened: "A person has taken over",
   user_paused: "Paused by an operator",
   user_stopped: "Stopped by an operator",
+  worker_lost: "Its pool's worker was lost",
 };
 
 /**

@@ -75,6 +75,9 @@ function findingsList(cleanup) {
  */
 function recoveryControls(session) {
   const target = { session_id: session.session, generation: session.generation };
+  if (session.machine?.includes("/")) {
+    return div("stack", paragraph("", "This clears by itself, when its pool's worker proves its cleanup or is gone for good."));
+  }
   if (session.machine) {
     const advice = `To recover, run \`handrail status\` on ${session.machine}. This record clears when that machine connects and proves its cleanup.`;
     const summary = create("summary", {}, "If that machine has been revoked");

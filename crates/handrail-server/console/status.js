@@ -24,10 +24,10 @@ let pendingRequest = new AbortController();
 let pollTimer = 0;
 
 /**
- * Whether the token is for this machine.
+ * Whether the token is for this machine. A worker's name is POOL/WORKER, and a token lists the pool.
  * @param {string} machine
  */
-export const reaches = (machine) => viewer !== undefined && (viewer.machines?.includes(machine) ?? true);
+export const reaches = (machine) => viewer !== undefined && (viewer.machines?.includes(machine.replace(/\/.*/, "")) ?? true);
 
 /**
  * Whether the token may pause, resume and stop a session.

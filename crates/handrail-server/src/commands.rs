@@ -62,9 +62,14 @@ impl Dispatcher {
             Command::RevokeToken(name) => to_json(&host.tokens.revoke(&name)?),
             Command::ConsoleLink => to_json(&ConsoleLink { url: self.http.create_console_link()? }),
             Command::ListMachines => to_json(&MachineList { machines: host.local.list_machines() }),
-            Command::Invite { name, url, proxy_cert } => {
+            Command::Invite { name, url, proxy_cert, pool } => {
                 let address = self.http.address_for_lenders(url, proxy_cert.as_deref())?;
-                to_json(&CreatedInvite { invite: self.hub.invite(name, address)?.to_string() })
+                let invite = if pool {
+                    self.hub.invite_pool(&name, address)?
+                } else {
+                    self.hub.invite(name, address)?
+                };
+                to_json(&CreatedInvite { invite: invite.to_string() })
             }
             Command::SetMachine { name, changes_screen, screen, isolated } => {
                 let new_screen = if changes_screen { Some(screen) } else { None };
@@ -82,6 +87,10 @@ impl Dispatcher {
                 to_json(&MissingPermissions { missing: self.platform.missing_permissions() })
             }
             Command::JoinStatus => to_json(&self.lending.status(call)?),
+            Command::Drain => {
+                self.lending.drain();
+                to_json(&self.lending.status(call)?)
+            }
             Command::StopLentSessions => {
                 host.sessions.wait_until_ended(&host.lender_sessions().stop_all());
                 to_json(&self.lending.status(call)?)
@@ -132,8 +141,13 @@ impl Dispatcher {
 
     /// Lists the stored tokens, with what the owner may see of each.
     fn list_tokens(&self) -> Result<TokenList, Refusal> {
-        let to_listed =
-            |Token { name, role, machines, watch, .. }| ListedToken { name, role, machines, watch };
+        let to_listed = |Token { name, role, machines, watch, max_sessions, .. }| ListedToken {
+            name,
+            role,
+            machines,
+            watch,
+            max_sessions,
+        };
         Ok(TokenList { tokens: self.host.tokens.list()?.into_iter().map(to_listed).collect() })
     }
 

@@ -2,6 +2,7 @@
 
 mod call_threads;
 mod commands;
+pub mod given_secrets;
 mod http;
 pub mod log;
 mod machines;

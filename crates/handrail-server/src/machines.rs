@@ -56,7 +56,7 @@ impl Machines {
                 let request = SessionRequest::from_arguments(arguments)?;
                 let machine = match (request.op, request.machine.as_deref()) {
                     (SessionOp::Start, None | Some(LOCAL_MACHINE)) => self.local.clone(),
-                    (SessionOp::Start, Some(name)) => Arc::new(self.hub.machine_named(name)?),
+                    (SessionOp::Start, Some(name)) => return self.hub.start(call, name, &request),
                     _ => self.for_session(&session),
                 };
                 Ok(machine.session(call, &request))

@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::call_threads::{self, Priority};
 use crate::commands::Dispatcher;
+use crate::given_secrets::GivenSecrets;
 use crate::http::HttpServer;
 use crate::log::LogThrottle;
 use crate::machines::Machines;
@@ -35,6 +36,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_millis(300);
 pub struct ServiceOptions {
     pub display: DisplayOptions,
     pub http: config::Http,
+    pub secrets: GivenSecrets,
     /// Set for a service started on demand. It ends after this long with nothing to do, or when another asks it to.
     pub idle_timeout: Option<Duration>,
     /// Cancel this to shut the service down. The service itself handles no signals.
@@ -51,7 +53,7 @@ pub async fn serve(
     options: ServiceOptions,
     on_ready: impl FnOnce(Option<SocketAddr>),
 ) -> Result<(), Refusal> {
-    let ServiceOptions { display, http, idle_timeout, shutdown } = options;
+    let ServiceOptions { display, http, secrets, idle_timeout, shutdown } = options;
     // The service cancels only this child, so the caller's token may be shared.
     let shutdown = shutdown.child_token();
     let host = Arc::new(Host::open(home.clone(), platform.clone(), display)?);
@@ -59,6 +61,7 @@ pub async fn serve(
     let _stop_http_on_return = stop_http.clone().drop_guard();
     let start_listening = || {
         let hub = Hub::open(host.clone())?;
+        secrets.apply(&host, &hub)?;
         let dispatcher = Arc::new(Dispatcher {
             http: HttpServer::start(host.clone(), hub.clone(), &home, http, stop_http)?,
             machines: Machines::new(host.local.clone(), hub.clone()),

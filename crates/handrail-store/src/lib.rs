@@ -12,6 +12,7 @@ pub mod evidence;
 mod file_names;
 mod json;
 mod machines;
+mod pools;
 mod retention;
 mod schema;
 mod sessions;

@@ -22,6 +22,9 @@ pub struct MachineRecord {
     pub level: Grant,
     /// What its owner allows, as the lender last stated it.
     pub ceiling: Option<Grant>,
+    /// For a pool's worker: after how many seconds without a connection it is forgotten, as it was told when it enrolled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grace_seconds: Option<u64>,
 }
 
 impl Store {

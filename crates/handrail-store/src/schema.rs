@@ -14,6 +14,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/2-http.sql")),
     M::up(include_str!("migrations/3-machines.sql")),
     M::up(include_str!("migrations/4-act-kinds.sql")),
+    M::up(include_str!("migrations/5-pools.sql")),
 ];
 
 /// How long a write waits for another process's lock. Every other use of the store waits behind it.

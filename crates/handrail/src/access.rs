@@ -22,11 +22,10 @@ pub async fn call_service(home: Home, command: Command) -> Value {
 /// Creates, lists or revokes tokens.
 pub async fn run_token_command(command: TokenCommand, home: Home, output: Output) -> ExitCode {
     match command {
-        TokenCommand::Create { name, role, machine, watch } => {
+        TokenCommand::Create { name, role, machine, watch, max_sessions } => {
             let role = if role == "admin" { TokenRole::Admin } else { TokenRole::Agent };
-            let reply =
-                call_service(home, Command::CreateToken(NewToken { name, role, machines: machine, watch }))
-                    .await;
+            let token = NewToken { name, role, machines: machine, watch, max_sessions };
+            let reply = call_service(home, Command::CreateToken(token)).await;
             output.print_result(reply, |created: &CreatedToken| created.token.clone())
         }
         TokenCommand::List => output

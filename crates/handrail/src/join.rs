@@ -3,15 +3,18 @@
 //! The service holds the channel to the hub, but only for as long as `join` keeps polling its status.
 
 use std::io::{BufRead as _, Read as _};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use handrail_contract::{Grant, JoinEvent, JoinEventKind, JoinStatus, Reason, Refusal, SessionState};
 use handrail_ipc::Home;
 use handrail_ipc::client::Client;
+use handrail_ipc::secrets::read_secret;
 use handrail_ipc::wire::Command;
+use handrail_os::lifetime::Termination;
 use handrail_owner_text as text;
-use handrail_remote::protocol::Invite;
+use handrail_remote::protocol::{HubAddress, Invite};
 use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
@@ -27,6 +30,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(200);
 const PRINT_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long a supervisor that has promised a heartbeat may be silent.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a pool's worker waits before it tries again to enrol.
+const ENROL_RETRY_DELAY: Duration = Duration::from_secs(1);
 const MAX_LINE_BYTES: u64 = 2_048;
 
 /// A command that the supervising program sends to `join --supervised`, as one line of JSON.
@@ -99,10 +104,13 @@ impl JoinProcess {
     ///
     /// Returns the reason with which the hub's sessions are to end.
     async fn lend(&mut self, arguments: Join) -> Result<Reason, Refusal> {
-        let Join { invite, screen, isolated, supervised, heartbeat, .. } = arguments;
-        let invite = read_invite(invite);
+        let Join { invite, hub, pool_secret, screen, isolated, supervised, heartbeat, .. } = arguments;
+        let invite = match hub.zip(pool_secret) {
+            Some((url, secret_file)) => Some(make_pool_invite(url, &secret_file)?),
+            None => read_invite(invite),
+        };
         // Signals are caught only from here on, so that Ctrl+C can end the wait for the invite.
-        let mut termination = handrail_os::lifetime::Termination::listen();
+        let mut termination = Termination::listen();
         let (line_sender, mut lines) = mpsc::channel(16);
         if supervised {
             std::thread::spawn(move || forward_lines(&line_sender));
@@ -111,16 +119,29 @@ impl JoinProcess {
         if screen.is_some() || isolated {
             ceiling = Some(Grant::new(screen.and_then(|level| level.0), isolated));
         }
-        let mut status = self.call(Command::Join { invite, ceiling }).await?;
+        let is_for_pool =
+            invite.as_ref().is_some_and(|text| text.parse().is_ok_and(|invite: Invite| invite.pool));
+        let join = Command::Join { invite, ceiling };
+        let Some(mut status) = self.join(&join, is_for_pool, &mut termination).await? else {
+            return Ok(Reason::ControllerLost);
+        };
         let mut last_heard = Instant::now();
+        let mut is_draining = false;
         loop {
+            let is_pool_worker = status.capacity.is_some();
             if status != self.last_reported {
                 self.report(JoinEventKind::Status, Some(status));
             }
             tokio::select! {
                 // A command that is waiting counts, however long this process took to get to it.
                 biased;
-                () = termination.requested() => return Ok(Reason::ControllerLost),
+                () = termination.requested() => {
+                    if !is_pool_worker || is_draining {
+                        return Ok(Reason::ControllerLost);
+                    }
+                    is_draining = true;
+                    self.call(Command::Drain).await?;
+                }
                 line = lines.recv(), if supervised => {
                     let Some(line) = line else { return Ok(Reason::SupervisorLost) };
                     self.run_supervisor_command(&line).await;
@@ -135,12 +156,20 @@ impl JoinProcess {
             status = match self.call(Command::JoinStatus).await {
                 // The service has died during the call. The next call starts another.
                 Err(refusal) if refusal.reason == Reason::ControllerLost => self.last_reported.clone(),
+                Ok(status) if is_draining && has_drained(&status) => return Ok(Reason::ControllerLost),
                 Ok(status) if status.running => status,
                 Ok(status) if status.registered => {
                     match self.call(Command::Join { invite: None, ceiling: None }).await {
                         // `handrail leave` was under way.
                         Err(_) if self.has_left().await => return Ok(Reason::ControllerLost),
                         joined => joined?,
+                    }
+                }
+                // The hub has forgotten this worker, and the invite enrols it again unless the pool is revoked.
+                Ok(status) if status.hub.is_some() && is_for_pool => {
+                    match self.join(&join, true, &mut termination).await? {
+                        Some(status) => status,
+                        None => return Ok(Reason::ControllerLost),
                     }
                 }
                 Ok(status) if status.hub.is_some() => {
@@ -150,6 +179,31 @@ impl JoinProcess {
                 Ok(_) => return Ok(Reason::ControllerLost),
                 Err(refusal) => return Err(refusal),
             };
+        }
+    }
+
+    /// Sends the command to join. A pool's worker may start before its hub, so it tries until the hub answers.
+    ///
+    /// Returns `None` if this process is asked to end first.
+    async fn join(
+        &self,
+        command: &Command,
+        is_for_pool: bool,
+        termination: &mut Termination,
+    ) -> Result<Option<JoinStatus>, Refusal> {
+        let mut last_detail = None;
+        loop {
+            let refusal = match self.call(command.clone()).await {
+                Err(refusal) if is_for_pool && refusal.reason == Reason::MachineUnavailable => refusal,
+                joined => return joined.map(Some),
+            };
+            if refusal.detail != last_detail {
+                last_detail = refusal.detail.clone();
+                self.report_error(refusal);
+            }
+            if tokio::time::timeout(ENROL_RETRY_DELAY, termination.requested()).await.is_ok() {
+                return Ok(None);
+            }
         }
     }
 
@@ -241,6 +295,17 @@ impl JoinProcess {
     }
 }
 
+/// Whether a draining worker is done: its hub has let it go, or cannot be reached and has no session left here.
+fn has_drained(status: &JoinStatus) -> bool {
+    !status.running || (!status.connected && status.sessions.iter().all(|session| session.cleanup.is_some()))
+}
+
+/// Returns the invite that stands for a hub's address and the file with a pool's secret.
+fn make_pool_invite(url: String, secret_file: &Path) -> Result<String, Refusal> {
+    let hub = HubAddress { url, fingerprint: None };
+    Ok(Invite { hub, secret: read_secret(secret_file)?, borrower: None, pool: true }.to_string())
+}
+
 /// Returns the invite that an argument gives, or that is on standard input if the argument is `-`.
 fn read_invite(argument: Option<String>) -> Option<String> {
     match argument.as_deref() {
@@ -292,12 +357,26 @@ fn format_quarantines(status: &JoinStatus) -> String {
 
 /// Formats the three facts of lending, and any quarantine.
 fn format_status(status: &JoinStatus) -> String {
-    format_facts(&text::describe_status(status)) + &format_quarantines(status)
+    let mut facts = text::describe_status(status).to_vec();
+    if let Some(capacity) = status.capacity {
+        let text = match capacity {
+            0 => "no room for a new session".into(),
+            _ => format!("room for {capacity} at once"),
+        };
+        facts.push(text::Fact { label: "Pool", text, tone: text::Tone::Neutral });
+    }
+    format_facts(&facts) + &format_quarantines(status)
 }
 
 /// Formats a new status of a running `join`, under a line that sets it apart from the last one.
 fn format_change(status: &JoinStatus) -> String {
-    let heading = if status.running { "Lending until you press Ctrl+C" } else { "Lending has ended" };
+    let heading = if !status.running {
+        "Lending has ended"
+    } else if status.draining == Some(true) {
+        "Draining: this worker ends after its last session. Press Ctrl+C again to end it now"
+    } else {
+        "Lending until you press Ctrl+C"
+    };
     format!("--- {heading}\n{}", format_status(status))
 }
 

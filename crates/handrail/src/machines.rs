@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use handrail_contract::{Grant, Machine, Refusal, Registration};
+use handrail_contract::{Grant, Machine, PoolStatus, Refusal, Registration};
+use handrail_core::pool_of;
 use handrail_ipc::Home;
 use handrail_ipc::wire::{Command, CreatedInvite, MachineList};
 use handrail_remote::protocol::{Invite, check_borrower};
@@ -25,9 +26,9 @@ pub async fn run(command: Option<MachinesCommand>, home: Home, output: Output) -
         Some(MachinesCommand::Revoke { name }) => {
             return output.print_status(call_service(home, Command::RevokeMachine(name)).await, true);
         }
-        Some(MachinesCommand::Invite { name, url, proxy_cert, borrower, link }) => {
+        Some(MachinesCommand::Invite { name, pool, url, proxy_cert, borrower, link }) => {
             let proxy_cert = proxy_cert.and_then(|file| std::path::absolute(file).ok());
-            return match invite(home, Command::Invite { name, url, proxy_cert }, borrower, link).await {
+            return match invite(home, Command::Invite { name, url, proxy_cert, pool }, borrower, link).await {
                 Ok(reply) => output.print_result(reply, |created: &CreatedInvite| created.invite.clone()),
                 Err(refusal) => output.print_refusal(refusal),
             };
@@ -57,6 +58,17 @@ async fn invite(
 /// Formats a machine's state and access levels for a person.
 fn format_machine(machine: &Machine) -> String {
     let Some(level) = machine.level else { return format!("{}  this machine", machine.name) };
+    if let Some(PoolStatus { workers, busy, free, queued, .. }) = machine.pool {
+        return format!(
+            "{}  pool: {workers} connected, {busy} busy, {free} free, {queued} queued",
+            machine.name
+        );
+    }
+    if pool_of(&machine.name).is_some() {
+        let connection = if machine.connected == Some(true) { "connected" } else { "not connected" };
+        let usage = if machine.quiescent == Some(true) { "idle" } else { "in use" };
+        return format!("  {}  {connection}, {usage}", machine.name);
+    }
     let state = match (machine.registration, machine.connected, machine.quiescent) {
         (Some(Registration::Invited), ..) => "invited".into(),
         (_, connected, quiescent) => format!(

@@ -59,6 +59,10 @@ fn run_blocking(command: CliCommand, output: Output) -> ExitCode {
         }
         #[cfg(target_os = "linux")]
         CliCommand::Internal(InternalCommand::IsolatedInit) => return platform::run_init(),
+        #[cfg(target_os = "linux")]
+        CliCommand::Internal(InternalCommand::DesktopContainer) => {
+            handrail_sandbox::container::supervise().map(|()| ExitCode::SUCCESS)
+        }
         CliCommand::Internal(InternalCommand::ManPages { folder }) => {
             return manuals::write_man_pages(&folder, output);
         }
@@ -84,8 +88,8 @@ async fn run(command: CliCommand, output: Output) -> Result<ExitCode, Refusal> {
         CliCommand::Setup(arguments) => setup::run(arguments, output),
         CliCommand::Agent(command) => agent::run(command, home, output).await,
         CliCommand::Serve { on_demand: true, .. } => Ok(serve::run_on_demand(home).await),
-        CliCommand::Serve { display, unattended, http, .. } => {
-            serve::run_in_foreground(home, DisplayOptions { display, unattended }, http).await
+        CliCommand::Serve { display, unattended, http, pool, .. } => {
+            serve::run_in_foreground(home, DisplayOptions { display, unattended }, http, pool).await
         }
         CliCommand::Console { no_open } => Ok(access::open_console(no_open, home, output).await),
         CliCommand::Machines { command } => Ok(machines::run(command, home, output).await),

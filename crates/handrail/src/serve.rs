@@ -1,6 +1,7 @@
 //! Runs the service as this process, in a terminal or detached, with its log and its signal handling.
 
 use std::io::Write as _;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -9,7 +10,9 @@ use handrail_host::DisplayOptions;
 use handrail_ipc::Home;
 use handrail_ipc::config::Config;
 use handrail_ipc::lock::ServiceLock;
+use handrail_ipc::secrets::{check_given_secret, read_secret};
 use handrail_os::lifetime::{self, Termination};
+use handrail_server::given_secrets::GivenSecrets;
 use handrail_server::log::LogFile;
 use handrail_server::service::{self, IDLE_TIMEOUT, ServiceOptions};
 use tokio_util::sync::CancellationToken;
@@ -25,17 +28,36 @@ pub async fn run_in_foreground(
     home: Home,
     display: DisplayOptions,
     flags: crate::arguments::Http,
+    pools: Vec<(String, PathBuf)>,
 ) -> Result<ExitCode, Refusal> {
     let http = flags.merge_with(Config::load(&home.config_file)?.http);
     if http.listen.is_none() && http != Default::default() {
         return Err(Reason::InvalidRequest.because("the HTTP settings need an address: add --listen"));
     }
+    let secrets = read_given_secrets(pools)?;
     lifetime::prepare_to_serve();
     let lock = service::take_over_lock(&home).await?;
     start_logging(&home, true);
-    let options = ServiceOptions { display, http, ..Default::default() };
+    let options = ServiceOptions { display, http, secrets, ..Default::default() };
     serve_until_signal(home, &lock, options, || ()).await?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Reads the pools' secrets from their files, and the tokens' from the environment.
+fn read_given_secrets(pool_files: Vec<(String, PathBuf)>) -> Result<GivenSecrets, Refusal> {
+    let read_variable = |name| {
+        let value = std::env::var_os(name);
+        value.map(|value| check_given_secret(&value.to_string_lossy(), name)).transpose()
+    };
+    let mut pools = Vec::new();
+    for (name, file) in pool_files {
+        pools.push((name, read_secret(&file)?));
+    }
+    Ok(GivenSecrets {
+        pools,
+        admin_token: read_variable("HANDRAIL_ADMIN_TOKEN")?,
+        agent_token: read_variable("HANDRAIL_AGENT_TOKEN")?,
+    })
 }
 
 /// Runs the detached service that a client starts.

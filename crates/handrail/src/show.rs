@@ -158,11 +158,12 @@ pub fn format_tokens(list: &TokenList) -> String {
     list.tokens.iter().map(format_token).collect::<Vec<_>>().join("\n")
 }
 
-/// Formats one token's name, role and machines, and whether it was created with `--watch`.
+/// Formats one token's name, role and machines, whether it may watch, and its cap on sessions.
 fn format_token(token: &ListedToken) -> String {
     let role = if token.role == TokenRole::Admin { "admin" } else { "agent" };
     let watch = if token.watch { "  may watch" } else { "" };
-    format!("{:<20}  {role}  {}{watch}", token.name, token.machines.join(","))
+    let cap = token.max_sessions.map(|most| format!("  at most {most} at once")).unwrap_or_default();
+    format!("{:<20}  {role}  {}{watch}{cap}", token.name, token.machines.join(","))
 }
 
 /// Formats one session for a status listing: its state, its cleanup, and what the owner should do next.
@@ -212,6 +213,9 @@ fn session_advice(summary: &SessionSummary) -> Option<String> {
 
 /// Explains why a session is quarantined, and names the command that can clear it.
 fn quarantine_advice(summary: &SessionSummary) -> String {
+    if summary.machine.as_deref().and_then(handrail_core::pool_of).is_some() {
+        return "This clears by itself, when its worker proves its cleanup or is gone for good.".into();
+    }
     if summary.machine.is_some() {
         return format!(
             "This clears when that machine reconnects and proves its cleanup. Its owner may need to run \
@@ -279,6 +283,7 @@ fn format_state(state: SessionState, reason: Option<Reason>) -> String {
             "because the connection between hub and lender ended"
         }
         Reason::SupervisorLost => "because `handrail join` or its supervisor ended",
+        Reason::WorkerLost => "because its pool's worker was lost",
         Reason::BlockedUrl => "because a blocked page was showing",
         Reason::Disabled => "because Handrail was disabled",
         other => return format!("{state} ({other})"),
@@ -332,6 +337,7 @@ fn format_cleanup(cleanup: &Cleanup) -> String {
         (_, Some(Resolution::OperatorAcknowledgedUnverified)) => "NOT VERIFIED, only acknowledged",
         (Some(true), Some(Resolution::AbsenceVerified)) => "complete, its processes are gone",
         (Some(true), _) => "complete",
+        (None, None) => "NOT MEASURED",
         _ => "NOT COMPLETE",
     };
     let mut findings = Vec::new();

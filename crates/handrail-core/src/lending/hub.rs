@@ -2,13 +2,14 @@
 //!
 //! The lender knows a session's true state, and only its proof of cleanup closes the hub's record.
 
+use std::collections::BTreeSet;
+
 use handrail_contract::{
     ActRequest, Cleanup, Grant, Reason, Refusal, Resolution, SessionState, SessionSummary,
 };
 
 use crate::record::{is_final_stop, unproven};
-use crate::session::Session;
-use crate::{Caller, HostCommand, ObservationId, Rules, SessionId, SessionRecord, Time};
+use crate::{Caller, Lender, ObservationId, Rules, SessionId, SessionRecord, Time};
 
 /// Something that has happened on a hub. [`Rules::handle_hub_event`] applies it.
 ///
@@ -29,11 +30,17 @@ pub enum HubEvent {
     Disconnected { registration: String },
     /// A machine has been revoked, which proves nothing about its sessions.
     Revoked { registration: String },
+    /// A pool's worker has stated how many sessions it takes at once, or has turned out to take none.
+    WorkerCapacity { lender: Lender, capacity: usize },
+    /// A pool's worker is gone for good: it has left, was revoked, or was away for too long.
+    WorkerGone { registration: String },
+    /// A pool has been revoked.
+    PoolRevoked { pool: String },
 }
 
 impl Rules {
-    /// Applies an event on a hub. Returns the sessions that a changed level has barred, or that a revoked machine had.
-    pub fn handle_hub_event(&mut self, event: HubEvent) -> Vec<SessionId> {
+    /// Applies an event on a hub. Returns the sessions that a changed level has barred, or that a removed machine had.
+    pub fn handle_hub_event(&mut self, now: Time, event: HubEvent) -> Vec<SessionId> {
         let mut affected = Vec::new();
         match event {
             HubEvent::Reported { registration, session, summary } => {
@@ -43,9 +50,10 @@ impl Rules {
                         None => self.apply_absence(&session),
                     }
                 }
-                let sessions = &self.sessions;
-                self.unspent_observations
-                    .retain(|id, _| sessions.get(id).is_some_and(|kept| kept.record.is_open()));
+                if !self.record(&session).is_some_and(SessionRecord::is_open) {
+                    self.unspent_observations.remove(&session);
+                    self.offer_room(now, &registration);
+                }
             }
             HubEvent::StartUnanswered(id, reason) => self.handle_end(&id, reason),
             HubEvent::ObservationDelivered(id, observation) => {
@@ -62,6 +70,7 @@ impl Rules {
                 }
             }
             HubEvent::Disconnected { registration } => {
+                self.remove_worker(&registration);
                 for id in self.borrowed_sessions(&registration) {
                     self.on_disconnect(&id);
                 }
@@ -72,6 +81,9 @@ impl Rules {
                     self.quarantine(id);
                 }
             }
+            HubEvent::WorkerCapacity { lender, capacity } => self.set_worker_capacity(now, lender, capacity),
+            HubEvent::WorkerGone { registration } => affected = self.close_lost_sessions(&registration),
+            HubEvent::PoolRevoked { pool } => self.refuse_starts_on(&pool),
         }
         affected
     }
@@ -101,9 +113,9 @@ impl Rules {
             record.state = SessionState::AwaitingConsent;
             record.state_reason = Some(Reason::ConsentRequired);
         }
+        self.check_session_cap(&record.started_by)?;
         let id = record.id.clone();
-        self.commands.push_back(HostCommand::Save(record.clone().into()));
-        self.sessions.insert(id.clone(), Session::new(record, now));
+        self.add_session(now, record);
         Ok(id)
     }
 
@@ -157,13 +169,12 @@ impl Rules {
         Ok(())
     }
 
-    /// Whether every session on a machine is closed.
+    /// Returns the names of the machines that have a session that is not closed.
     ///
     /// It goes by name, so that what a revoked machine left unproven counts against the next of that name.
-    pub fn is_quiescent(&self, machine: &str) -> bool {
-        self.sessions.values().all(|session| {
-            session.record.state == SessionState::Closed || session.record.machine() != machine
-        })
+    pub fn machines_in_use(&self) -> BTreeSet<&str> {
+        let records = self.sessions.values().map(|session| &session.record);
+        records.filter(|record| record.state != SessionState::Closed).map(SessionRecord::machine).collect()
     }
 
     /// Quarantines a session that is ending and whose lender has not answered, so that it keeps its lease.
@@ -175,10 +186,13 @@ impl Rules {
 
     /// Returns the ids of a machine's sessions that are not closed.
     pub fn borrowed_sessions(&self, registration: &str) -> Vec<SessionId> {
-        self.ids_where(|session| {
-            session.record.state != SessionState::Closed
-                && session.record.lender.as_ref().is_some_and(|lender| lender.registration == registration)
-        })
+        self.borrowed_records(registration).map(|record| record.id.clone()).collect()
+    }
+
+    /// Returns the records of a machine's sessions that are not closed.
+    pub fn borrowed_records(&self, registration: &str) -> impl Iterator<Item = &SessionRecord> {
+        let ids = self.borrowed.get(registration).into_iter().flatten();
+        ids.map(|id| &self.sessions[id].record).filter(|record| record.state != SessionState::Closed)
     }
 
     /// Returns a machine's isolated desktops that are paused only by a lost channel or stale policy.
@@ -247,8 +261,16 @@ impl Rules {
         if let Some(lender) = &mut record.lender {
             lender.has_reported = true;
         }
+        // Any other lender bars the callers by itself, but a pool would send them to another worker.
+        let is_in_pool = record.lender.as_ref().is_some_and(|lender| lender.pool().is_some());
+        if is_in_pool && is_final_stop(record.state_reason) && !is_final_stop(before.state_reason) {
+            self.bar_callers(id);
+        }
+        let has_closed = record.state == SessionState::Closed;
         if record != before {
             self.update(id, |stored| *stored = record);
+        }
+        if has_closed {
             self.forget_old_sessions();
         }
     }
@@ -274,7 +296,13 @@ impl Rules {
     }
 
     /// Puts a borrowed session in a final state. `reason` is recorded only if the session was still open.
-    fn end_borrowed(&mut self, id: &SessionId, state: SessionState, reason: Reason, cleanup: Cleanup) {
+    pub(super) fn end_borrowed(
+        &mut self,
+        id: &SessionId,
+        state: SessionState,
+        reason: Reason,
+        cleanup: Cleanup,
+    ) {
         if self.record(id).is_some_and(SessionRecord::is_open) {
             self.fence(id, Reason::MachineUnavailable);
             if let Some(session) = self.sessions.get_mut(id) {

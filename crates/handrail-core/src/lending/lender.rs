@@ -20,6 +20,10 @@ pub enum LenderEvent {
     AccessLimited(Access),
     /// The connection is lost, or the hub has sent something that cannot be read.
     Disconnected,
+    /// `handrail join` has begun, as a pool's worker or not.
+    JoinBegan { is_pool_worker: bool },
+    /// A pool's worker has not heard its hub for so long that the hub is about to forget it.
+    CutOff,
     /// The hub has revoked this machine.
     Revoked,
     /// The hub has ended a session. This also holds for a session whose start is still on its way.
@@ -54,6 +58,8 @@ impl Rules {
                 }
             }
             LenderEvent::Disconnected => self.drop_hub_grant(Reason::MachineUnavailable),
+            LenderEvent::JoinBegan { is_pool_worker } => self.is_pool_worker = is_pool_worker,
+            LenderEvent::CutOff => self.end_lent_sessions(Reason::WorkerLost),
             LenderEvent::Revoked => {
                 self.end_lent_sessions(Reason::Unauthorized);
                 self.drop_hub_grant(Reason::Unauthorized);
@@ -112,9 +118,16 @@ impl Rules {
         granted_access(self.fresh_grant(now)?, desktop)
     }
 
+    /// Returns how many of `most_desktops` isolated desktops are left to the hub, beside the owner's own.
+    pub fn lendable_desktops(&self, most_desktops: usize) -> usize {
+        let own =
+            self.local_ids_where(|record| record.is_open() && !record.is_attached() && !record.is_for_hub());
+        if self.disabled { 0 } else { most_desktops.saturating_sub(own.len()) }
+    }
+
     /// Returns the ids of the hub's open sessions.
     pub fn open_lent_sessions(&self) -> Vec<SessionId> {
-        self.ids_where(|session| session.record.is_open() && session.record.is_for_hub())
+        self.local_ids_where(|record| record.is_open() && record.is_for_hub())
     }
 
     /// Records a grant that was requested at the time `asked`.

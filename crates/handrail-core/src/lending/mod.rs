@@ -5,7 +5,10 @@
 mod access;
 mod hub;
 mod lender;
+mod pool;
 
 pub use access::{BorrowedAccess, borrowed_access, check_start_access};
 pub use hub::HubEvent;
 pub use lender::LenderEvent;
+pub(crate) use pool::Pools;
+pub use pool::{QueuedStart, pool_of};

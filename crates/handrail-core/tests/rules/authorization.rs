@@ -110,7 +110,7 @@ fn an_upload_needs_full_access_and_its_chunks_end_at_a_fence() {
 #[test]
 fn no_token_passes_for_the_owner_and_only_an_admin_s_may_watch() {
     let create = |name: &str, role, watch| {
-        NewToken { name: name.into(), role, machines: Vec::new(), watch }.into_token("1")
+        NewToken { name: name.into(), role, machines: Vec::new(), watch, max_sessions: None }.into_token("1")
     };
     assert!(create("local", TokenRole::Admin, false).is_err());
     assert!(create("a:b", TokenRole::Agent, false).is_err());

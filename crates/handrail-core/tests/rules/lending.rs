@@ -59,14 +59,19 @@ fn a_hub_refuses_only_an_act_that_cannot_be_a_duplicate() {
     let refusal =
         |rules: &Rules, level| rules.check_borrowed_act(&id, &act, level).err().map(|refusal| refusal.reason);
 
-    rules.handle_hub_event(HubEvent::ObservationDelivered(id.clone(), ObservationId("o".into())));
+    rules.handle_hub_event(
+        std::time::Duration::ZERO,
+        HubEvent::ObservationDelivered(id.clone(), ObservationId("o".into())),
+    );
     assert_eq!(refusal(&rules, Ok(Grant::new(None, true))), None);
     assert_eq!(refusal(&rules, Ok(Grant::default())), Some(Reason::AccessDenied));
     assert_eq!(refusal(&rules, Err(Reason::MachineUnavailable.into())), Some(Reason::MachineUnavailable));
-    rules.handle_hub_event(HubEvent::ActSent(id.clone()));
+    rules.handle_hub_event(std::time::Duration::ZERO, HubEvent::ActSent(id.clone()));
     assert_eq!(refusal(&rules, Err(Reason::MachineUnavailable.into())), None);
 
-    let barred =
-        rules.handle_hub_event(HubEvent::LevelChanged { registration: "m".into(), level: Grant::default() });
+    let barred = rules.handle_hub_event(
+        std::time::Duration::ZERO,
+        HubEvent::LevelChanged { registration: "m".into(), level: Grant::default() },
+    );
     assert_eq!(rules.record(&barred[0]).unwrap().state_reason, Some(Reason::AccessDenied));
 }

@@ -127,11 +127,10 @@ impl IsolatedHandle {
         }
     }
 
-    /// Ends every process of the sandbox, if it has been started.
-    fn destroy_sandbox(&self, deadline: &Deadline) {
-        if let Some(sandbox) = self.sandbox.get() {
-            sandbox.destroy(deadline.at.saturating_duration_since(Instant::now()));
-        }
+    /// Ends every process of the sandbox, if it has been started. Returns false if some may be left.
+    fn destroy_sandbox(&self, deadline: &Deadline) -> bool {
+        let timeout = deadline.at.saturating_duration_since(Instant::now());
+        self.sandbox.get().is_none_or(|sandbox| sandbox.destroy(timeout))
     }
 }
 
@@ -146,7 +145,7 @@ impl DesktopHandle for IsolatedHandle {
             self.destroy_sandbox(deadline);
         }
         let _not_starting = self.starting.try_lock_until(deadline.at);
-        let cleanup = match self.running.get() {
+        let mut cleanup = match self.running.get() {
             Some(RunningDesktop { desktop, screen, devices_at_start }) => {
                 let inspection = desktop.guardian.inspect(&deadline.limited_to(INSPECTION_TIMEOUT));
                 desktop.guardian.kill();
@@ -155,7 +154,10 @@ impl DesktopHandle for IsolatedHandle {
             None => unmeasured_cleanup("the desktop had not finished starting"),
         };
         self.let_programs_save(deadline);
-        self.destroy_sandbox(deadline);
+        // The processes of a desktop in another container have no ids here, so only its sandbox can tell.
+        if !self.destroy_sandbox(deadline) {
+            cleanup.complete = Some(false);
+        }
         // The final save goes on by itself, since a large one would outlast the time for cleaning up.
         self.profile.lock().take();
         cleanup

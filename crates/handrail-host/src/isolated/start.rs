@@ -54,7 +54,8 @@ impl<'a> IsolatedStart<'a> {
         let app = request.app.clone();
         // A command line that cannot be read is refused before a desktop is started for it.
         app.as_deref().map(split_command).transpose()?;
-        let access = config.sandbox_access().union(&call.client().sandbox_access)?;
+        let mut access = config.sandbox_access().union(&call.client().sandbox_access)?;
+        access.network |= isolation.always_has_network();
         let size =
             check_size(request.width.unwrap_or(config.width), request.height.unwrap_or(config.height))?;
         if request.keep.is_some() && request.profile.is_none() {

@@ -80,8 +80,13 @@ fn an_admin_who_may_not_watch_gets_no_frame_evidence_or_takeover() {
     let started = host.start_isolated();
     let id = session_id(&started);
     let observation = ObservationId(observation_id(&started).into());
-    let request =
-        NewToken { name: "admin".into(), role: TokenRole::Admin, machines: Vec::new(), watch: false };
+    let request = NewToken {
+        name: "admin".into(),
+        role: TokenRole::Admin,
+        machines: Vec::new(),
+        watch: false,
+        max_sessions: None,
+    };
     let admin = request.into_token("1").unwrap();
     let live_view = &host.host.live_view;
 

@@ -2,6 +2,7 @@
 
 mod held;
 mod isolated;
+mod pools;
 mod values;
 
 use std::io::ErrorKind;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Deserializer};
 
 pub use self::held::{HeldLimits, LoadedConfig};
 pub use self::isolated::{Isolated, MIN_DESKTOP_EDGE};
+pub use self::pools::Pools;
 
 /// The whole configuration file.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -28,6 +30,7 @@ pub struct Config {
     pub evidence: Evidence,
     pub retention: Retention,
     pub http: Http,
+    pub pools: Pools,
 }
 
 /// How the `[policy]` table is read. A hub's policy has the same fields, but is read strictly.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -22,6 +23,9 @@ use super::registry::{MachineEntry, Registry};
 use crate::protocol::request::{Work, WorkRequest};
 use crate::protocol::response::{WorkResponse, withhold_fenced_output};
 
+/// How long a call waits for a pool's worker that is away.
+const RECONNECT_WAIT: Duration = Duration::from_secs(5);
+
 /// A machine that has joined this hub. Calls to it cross the join channel.
 ///
 /// A call about another principal's session never crosses it. That call is passed to the hub's own host, which answers
@@ -39,7 +43,12 @@ impl Machine for JoinedMachine {
         if request.op == SessionOp::Start {
             return self.start(call, request).unwrap_or_else(Reply::from);
         }
-        let record = request.session.as_ref().and_then(|id| self.own_session(call, &SessionId(id.clone())));
+        let id = SessionId(request.session.clone().unwrap_or_default());
+        let record = match request.op {
+            SessionOp::Stop => return self.stop(call, &id, request),
+            SessionOp::Status => self.note_use(call, &id),
+            _ => self.own_session(call, &id),
+        };
         match (request.op, record) {
             (SessionOp::Export, Some(record)) => {
                 let exported = self.host.local.export_from(self, call, &record.id, request);
@@ -54,7 +63,7 @@ impl Machine for JoinedMachine {
             (SessionOp::Status, Some(record)) if self.connection().is_ok() => {
                 self.status(call, &record, request)
             }
-            // The hub's own record serves a stop, and a status while the machine is away.
+            // The hub's own record serves a status while the machine is away.
             _ => Machine::session(&*self.host.local, call, request),
         }
     }
@@ -71,11 +80,11 @@ impl Machine for JoinedMachine {
             return Machine::act(&*self.host.local, call, request);
         };
         let id = &record.id;
-        let level = self.entry().and_then(|entry| entry.connection().and(Ok(entry.record.level)));
+        let level = self.connection_for(&record).and_then(|_| Ok(self.entry()?.record.level));
         if let Err(refusal) = self.sessions.check_act(id, request, level) {
             return self.host.sessions.with_state(call, Some(id), refusal_reply(true, refusal));
         }
-        if let Err(away) = self.connection() {
+        if let Err(away) = self.connection_for(&record) {
             // Only the lender knows whether this repeats an act that ran.
             let refusal = away.reason.because("the machine is away, and this call sent nothing");
             return self.unknown_outcome(call, id, refusal);
@@ -181,8 +190,20 @@ impl JoinedMachine {
         Self { sessions: host.hub_sessions(), host, registry, pictures, lender }
     }
 
-    /// Returns a session's record if it is the caller's own, and notes that the caller uses it.
+    /// Does as [`Self::note_use`] does, after giving a pool's worker that is away a moment to come back.
+    ///
+    /// Every worker is away just after its hub has restarted, which an agent then need not notice.
     fn own_session(&self, call: &Call, id: &SessionId) -> Option<SessionRecord> {
+        let record = self.note_use(call, id)?;
+        if self.lender.pool().is_none() || !record.is_paused_by_lost_channel() {
+            return Some(record);
+        }
+        self.sessions.wait_while(call, id, RECONNECT_WAIT, SessionRecord::is_paused_by_lost_channel);
+        self.note_use(call, id)
+    }
+
+    /// Returns a session's record if it is the caller's own, and notes that the caller uses it.
+    fn note_use(&self, call: &Call, id: &SessionId) -> Option<SessionRecord> {
         // On either failure the call goes to the host, which meets the same one and reports it.
         let record = self.host.sessions.record(id).ok()?;
         self.sessions.note_call(call, id).ok()?;
@@ -191,8 +212,17 @@ impl JoinedMachine {
 
     /// Returns this machine's entry in the registry, or refuses if it has been revoked.
     fn entry(&self) -> Result<MachineEntry, Refusal> {
-        self.registry.find(&self.lender).ok_or_else(|| {
-            Reason::MachineUnknown.because("the machine has been revoked, and will not come back")
+        self.registry.find(&self.lender).ok_or_else(|| match self.lender.pool() {
+            Some(_) => Reason::WorkerLost.into(),
+            None => Reason::MachineUnknown.because("the machine has been revoked, and will not come back"),
+        })
+    }
+
+    /// Returns the connection for a call about a session. One that had ended before its worker left says why it did.
+    fn connection_for(&self, record: &SessionRecord) -> Result<Arc<LenderConnection>, Refusal> {
+        self.connection().map_err(|refusal| match record.state_reason {
+            Some(ended) if refusal.reason == Reason::WorkerLost && !record.is_open() => ended.into(),
+            _ => refusal,
         })
     }
 
@@ -229,29 +259,54 @@ impl JoinedMachine {
         request.access = access.requested;
 
         let (id, is_new) = self.sessions.borrow(call, entry.lender(), &request, access.recorded)?;
-        let mut reply = match self.forward(call, &self.host.sessions.record(&id)?, Work::Start(request)) {
-            Ok(response) => response.reply,
-            Err(failure) => {
-                if is_new {
-                    self.sessions.handle(HubEvent::StartUnanswered(id, failure.reason));
-                }
-                return Err(failure);
-            }
-        };
-        if is_new && self.host.sessions.record(&id)?.lender.is_some_and(|lender| !lender.has_reported) {
-            // A lender reports a session before it responds, so this one never started.
-            let registration = self.lender.registration.clone();
-            self.sessions.handle(HubEvent::Reported { registration, session: id, summary: None });
-            reply = reply
-                .refusal()
-                .unwrap_or(Refusal::from(Reason::MachineUnavailable).with(reply.detail))
-                .into();
-        }
+        let mut reply = self.send_start(call, &id, is_new, request)?.unwrap_or_else(|refusal| {
+            self.sessions.close_unstarted(&self.lender, &id);
+            refusal.into()
+        });
         if reply.reason == Some(Reason::UserStopped) && reply.session.is_none() {
             reply.detail =
                 Some("it was stopped on the lending machine, and `handrail resume` must run there".into());
         }
         Ok(reply)
+    }
+
+    /// Asks the lender to start a session that the hub has recorded.
+    ///
+    /// The outer error means that no answer came. With the inner one the lender has started nothing, and the caller
+    /// must close the record.
+    pub(super) fn send_start(
+        &self,
+        call: &Call,
+        id: &SessionId,
+        is_new: bool,
+        request: SessionRequest,
+    ) -> Result<Result<Reply, Refusal>, Refusal> {
+        let reply = match self.forward(call, &self.host.sessions.record(id)?, Work::Start(request)) {
+            Ok(response) => response.reply,
+            Err(failure) => {
+                if is_new {
+                    self.sessions.handle(HubEvent::StartUnanswered(id.clone(), failure.reason));
+                }
+                return Err(failure);
+            }
+        };
+        if is_new && self.host.sessions.record(id)?.lender.is_some_and(|lender| !lender.has_reported) {
+            // A lender reports a session before it responds, so this one never started.
+            return Ok(Err(reply
+                .refusal()
+                .unwrap_or(Refusal::from(Reason::MachineUnavailable).with(reply.detail))));
+        }
+        Ok(Ok(reply))
+    }
+
+    /// Ends a session for its agent. If a pool's worker is away, its proof gets a moment to arrive.
+    fn stop(&self, call: &Call, id: &SessionId, request: &SessionRequest) -> Reply {
+        let reply = Machine::session(&*self.host.local, call, request);
+        if reply.reason != Some(Reason::Quarantined) || self.lender.pool().is_none() {
+            return reply;
+        }
+        self.sessions.wait_while(call, id, RECONNECT_WAIT, |record| record.state != SessionState::Closed);
+        Machine::session(&*self.host.local, call, request)
     }
 
     /// Asks the lender for a session's status. If it does not respond, the hub's own record answers without waiting.
@@ -268,7 +323,11 @@ impl JoinedMachine {
     /// Builds the reply to an act that may or may not have run.
     fn unknown_outcome(&self, call: &Call, session: &SessionId, failure: Refusal) -> Reply {
         let cause = failure.detail.as_deref().unwrap_or_default();
-        let detail = format!("{cause}. Send the same act again when it is back: it never runs twice");
+        let detail = if self.entry().is_ok() {
+            format!("{cause}. Send the same act again when it is back: it never runs twice")
+        } else {
+            "the machine will not come back, and only it knew whether this act has run".into()
+        };
         let mut reply = Reply::from(failure.with(Some(detail)));
         reply.receipt = Some(Receipt::unknown());
         self.host.sessions.with_state(call, Some(session), reply)
@@ -287,7 +346,7 @@ impl JoinedMachine {
     /// An error means that no response came that can be trusted.
     fn forward(&self, call: &Call, record: &SessionRecord, work: Work) -> Result<WorkResponse, Refusal> {
         let id = &record.id;
-        let connection = self.connection()?;
+        let connection = self.connection_for(record)?;
         if record.state == SessionState::Stopping {
             // The lender still answers a duplicate act on an ended session, but must have ended it first.
             self.host.sessions.wait_until_ended(std::slice::from_ref(id));

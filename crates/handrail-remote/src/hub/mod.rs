@@ -1,23 +1,27 @@
-//! The hub: the machines that have joined it, and the sessions that it borrows from them.
+//! The hub: the machines and pools that have joined it, and the sessions that it borrows from them.
 
 mod connection;
 mod files;
 mod machine;
 mod pictures;
+mod placement;
+mod pools;
 mod receiver;
 mod registry;
 mod view;
 
 use std::sync::Arc;
 
-use handrail_contract::{Access, OwnerStatus, Refusal};
-use handrail_core::{Lender, SessionId};
-use handrail_host::Host;
+use handrail_contract::{Access, OwnerStatus, Reason, Refusal, Reply, SessionRequest};
+use handrail_core::{Lender, SessionId, pool_of};
+use handrail_host::{Call, Host, Machine as _};
+use parking_lot::Mutex;
 
 pub use self::machine::JoinedMachine;
 use self::pictures::PictureCache;
+pub use self::registry::Admitted;
 use self::registry::Registry;
-use crate::protocol::dial::Socket;
+use crate::protocol::dial::{Credentials, Socket};
 use crate::protocol::{HubAddress, Invite};
 
 /// This service in its role as a hub, which other machines join.
@@ -25,6 +29,8 @@ pub struct Hub {
     host: Arc<Host>,
     registry: Arc<Registry>,
     pictures: Arc<PictureCache>,
+    /// Whether the thread that forgets lost workers runs. A service with no pool has none.
+    is_watching_workers: Mutex<bool>,
 }
 
 impl Hub {
@@ -32,13 +38,23 @@ impl Hub {
     pub fn open(host: Arc<Host>) -> Result<Arc<Self>, Refusal> {
         let registry = Arc::new(Registry::load(host.clone())?);
         host.hub_sessions().set_joined_machines(Arc::<Registry>::downgrade(&registry));
-        Ok(Arc::new(Self { host, registry, pictures: Arc::default() }))
+        registry.close_orphaned_sessions();
+        let hub = Self { host, registry, pictures: Arc::default(), is_watching_workers: Mutex::default() };
+        if !hub.registry.pools.lock().is_empty() {
+            hub.watch_workers()?;
+        }
+        Ok(Arc::new(hub))
     }
 
-    /// Returns the joined machine of this name, for starting a session on it.
-    pub fn machine_named(&self, name: &str) -> Result<JoinedMachine, Refusal> {
-        let entry = self.registry.find_by_name(name)?;
-        Ok(self.joined_machine(entry.lender()))
+    /// Starts a session on the joined machine or the pool of this name.
+    pub fn start(&self, call: &Call, name: &str, request: &SessionRequest) -> Result<Reply, Refusal> {
+        if self.registry.is_pool(name) {
+            return self.start_on_pool(call, name, request);
+        }
+        if pool_of(name).is_some() {
+            return Err(Reason::MachineUnknown.because("a start names a pool, and not one of its workers"));
+        }
+        Ok(self.joined_machine(self.registry.find_by_name(name)?.lender()).session(call, request))
     }
 
     /// Returns the joined machine that a session is on, or `None` for a local or unknown session.
@@ -53,9 +69,21 @@ impl Hub {
         self.registry.invite(name, hub)
     }
 
+    /// Creates a pool, and returns the invite with which any number of workers can join it.
+    pub fn invite_pool(&self, name: &str, hub: HubAddress) -> Result<Invite, Refusal> {
+        self.watch_workers()?;
+        self.registry.invite_pool(name, hub)
+    }
+
+    /// Creates a pool whose secret the owner has chosen, or gives the pool that secret. A revoked secret stays so.
+    pub fn declare_pool(&self, name: &str, secret: &str) -> Result<(), Refusal> {
+        self.watch_workers()?;
+        self.registry.declare_pool(name, secret)
+    }
+
     /// Returns the machine that has this credential, or that registers it with this invite. `None` if there is none.
-    pub fn admit(&self, credential: &str, invite: Option<&str>) -> Result<Option<Lender>, Refusal> {
-        self.registry.admit(credential, invite)
+    pub fn admit(&self, credentials: Credentials) -> Result<Option<Admitted>, Refusal> {
+        self.registry.admit(credentials)
     }
 
     /// Says why the invite with this secret admits no machine.
@@ -85,9 +113,21 @@ impl Hub {
         self.registry.set_level(name, screen, isolated)
     }
 
-    /// Revokes a machine, and returns the status of the sessions that it had.
+    /// Revokes a machine or a pool, and returns the status of the sessions that it had.
     pub fn revoke(&self, name: &str) -> Result<OwnerStatus, Refusal> {
         self.registry.revoke(name)
+    }
+
+    /// Starts the thread that forgets lost workers, unless it runs.
+    fn watch_workers(&self) -> Result<(), Refusal> {
+        let mut is_watching = self.is_watching_workers.lock();
+        if !*is_watching {
+            let registry = Arc::downgrade(&self.registry);
+            handrail_os::threads::spawn_essential(move || pools::forget_lost_workers(&registry))
+                .map_err(|error| Reason::ResourceExhausted.caused_by(error))?;
+            *is_watching = true;
+        }
+        Ok(())
     }
 
     /// Builds the [`JoinedMachine`] for one registration.

@@ -54,7 +54,7 @@ impl LenderReceiver {
             let received = inbox.next().await?;
             let entry = self.registry.find(&self.lender).ok_or_else(machine_revoked)?;
             match received {
-                Received::Control(ToHub::AskPolicy { ask, ceiling }) => {
+                Received::Control(ToHub::AskPolicy { ask, ceiling, worker }) => {
                     self.connection.set_last_ask(ask);
                     if entry.record.ceiling != Some(ceiling) {
                         run_blocking(self, move |this| this.registry.set_ceiling(&this.lender, ceiling))
@@ -71,6 +71,13 @@ impl LenderReceiver {
                         self.sessions.resume_after_lost_channel(&self.lender, |session| {
                             self.connection.send_command(|call| ToLender::Resume { call, session });
                         });
+                    }
+                    if let Some(state) = worker
+                        && self.lender.pool().is_some()
+                        && self.registry.is_news(&self.lender, state)
+                    {
+                        run_blocking(self, move |this| this.registry.apply_worker_state(&this.lender, state))
+                            .await;
                     }
                 }
                 Received::Control(ToHub::Report { session, summary }) => {
@@ -94,6 +101,9 @@ impl LenderReceiver {
         let registration = self.lender.registration.clone();
         self.sessions.handle(HubEvent::Reported { registration, session: session.clone(), summary });
         let is_held = self.sessions.borrowed_from(&self.lender).iter().any(|record| record.id == session);
+        if !self.sessions.is_open(&session) {
+            self.pictures.remove(&session);
+        }
         if runs_on_lender && !is_held {
             self.connection.send_command(|call| ToLender::End {
                 call,
@@ -101,7 +111,6 @@ impl LenderReceiver {
                 reason: Reason::ControllerLost,
             });
         }
-        self.pictures.retain(|id| self.sessions.is_open(id));
     }
 
     /// Revokes the machine at its own request.

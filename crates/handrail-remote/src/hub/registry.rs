@@ -1,13 +1,13 @@
 //! The hub's list of machines: invites, credentials, levels and connections.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use handrail_contract::{
     Access, DesktopKind, Grant, Machine, OwnerStatus, Reason, Refusal, Registration, limits,
 };
-use handrail_core::{HubEvent, LOCAL_MACHINE, Lender, SessionId, check_name};
+use handrail_core::{HubEvent, LOCAL_MACHINE, Lender, SessionId, check_name, pool_of};
 use handrail_host::{Host, HubSessions, JoinedMachines, LenderCommand};
 use handrail_ipc::secrets::{digest_of_secret, new_secret};
 use handrail_store::MachineRecord;
@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 
 use super::connection::LenderConnection;
 use crate::protocol::control::ToLender;
+use crate::protocol::dial::Credentials;
 use crate::protocol::errors::unavailable;
 use crate::protocol::{HubAddress, Invite};
 
@@ -25,12 +26,15 @@ const MIN_CREDENTIAL_LENGTH: usize = 64;
 
 /// The machines that have joined this hub or are invited to.
 pub(super) struct Registry {
-    host: Arc<Host>,
-    sessions: HubSessions,
-    /// The machines by name. It is never held while the rules handle an event, since they may call back.
-    machines: Mutex<BTreeMap<String, MachineEntry>>,
-    /// Held across a change to `machines` and to its record in the store.
-    change_lock: Mutex<()>,
+    pub host: Arc<Host>,
+    pub sessions: HubSessions,
+    /// The machines by name, with the pools' workers. It is never held while the rules handle an event, since they may
+    /// call back.
+    pub machines: Mutex<BTreeMap<String, MachineEntry>>,
+    /// The digest of each pool's secret, by the pool's name.
+    pub pools: Mutex<BTreeMap<String, [u8; 32]>>,
+    /// Held across a change to `machines` or `pools`, and to its record in the store.
+    pub change_lock: Mutex<()>,
 }
 
 /// One machine in the registry.
@@ -39,7 +43,16 @@ pub(super) struct MachineEntry {
     /// The digest of its credential, or of its invite until that is used.
     digest: [u8; 32],
     pub record: MachineRecord,
-    connection: Option<Arc<LenderConnection>>,
+    pub connection: Option<Arc<LenderConnection>>,
+    /// When it lost its last connection, or else when this service learned of it.
+    pub away_since: Instant,
+}
+
+/// A machine that may connect.
+pub struct Admitted {
+    pub lender: Lender,
+    /// For a pool's worker: after how many seconds without a connection it is forgotten.
+    pub grace_seconds: Option<u64>,
 }
 
 impl MachineEntry {
@@ -52,9 +65,32 @@ impl MachineEntry {
         }
     }
 
+    /// Returns what the machine is told when it connects.
+    pub fn admitted(&self) -> Admitted {
+        Admitted { lender: self.lender(), grace_seconds: self.record.grace_seconds }
+    }
+
     /// Returns the machine's connection, or refuses if it has none.
     pub fn connection(&self) -> Result<Arc<LenderConnection>, Refusal> {
         self.connection.clone().ok_or_else(|| unavailable("the machine is not connected"))
+    }
+
+    /// Describes the machine for agents and operators.
+    fn describe(&self, is_quiescent: bool) -> Machine {
+        let mut machine = Machine::default();
+        machine.name = self.record.name.clone();
+        if self.connection.is_some() {
+            let offered = self.record.ceiling.unwrap_or_default().within(self.record.level);
+            machine.desktops = vec![DesktopKind::Isolated, DesktopKind::Attached];
+            machine.desktops.retain(|kind| offered.max_start_access(*kind).is_some());
+        }
+        machine.registration =
+            Some(if self.is_invite() { Registration::Invited } else { Registration::Registered });
+        machine.connected = Some(self.connection.is_some());
+        machine.level = Some(self.record.level);
+        machine.ceiling = self.record.ceiling;
+        machine.quiescent = Some(is_quiescent);
+        machine
     }
 
     /// Whether the machine is only invited, and has not yet joined.
@@ -74,14 +110,16 @@ fn unix_seconds() -> u64 {
 }
 
 impl Registry {
-    /// Loads the machines from the store.
+    /// Loads the machines and the pools from the store.
     pub fn load(host: Arc<Host>) -> Result<Self, Refusal> {
         let sessions = host.hub_sessions();
         let mut machines = BTreeMap::new();
         for (digest, record) in sessions.load_machines()? {
-            machines.insert(record.name.clone(), MachineEntry { digest, record, connection: None });
+            let entry = MachineEntry { digest, record, connection: None, away_since: Instant::now() };
+            machines.insert(entry.record.name.clone(), entry);
         }
-        Ok(Self { host, sessions, machines: Mutex::new(machines), change_lock: Mutex::default() })
+        let pools = Mutex::new(sessions.load_pools()?.into_iter().collect());
+        Ok(Self { host, sessions, machines: Mutex::new(machines), pools, change_lock: Mutex::default() })
     }
 
     /// Returns a machine's entry, unless that registration has been revoked.
@@ -98,19 +136,15 @@ impl Registry {
 
     /// Creates an invite. It replaces an unused invite of the same name, and keeps that one's level.
     pub fn invite(&self, name: String, hub: HubAddress) -> Result<Invite, Refusal> {
-        check_name(&name, "a machine's")?;
         hub.uri()?;
         let _changing = self.change_lock.lock();
-        let name_taken = |advice: &str| {
-            Reason::InvalidRequest.because(format!("a machine is named {name} already. {advice}"))
-        };
-        if name == LOCAL_MACHINE {
-            return Err(name_taken("Choose another name"));
-        }
-        let level = match self.machines.lock().get(&name) {
-            None => Grant::new(Some(Access::Full), true),
+        let earlier = self.machines.lock().get(&name).cloned();
+        let level = match earlier {
             Some(earlier) if earlier.is_invite() => earlier.record.level,
-            Some(_) => return Err(name_taken(&format!("`handrail machines revoke {name}` frees the name"))),
+            _ => {
+                self.check_name_is_free(&name)?;
+                Grant::new(Some(Access::Full), true)
+            }
         };
         let invite_expires = Some(unix_seconds() + INVITE_LIFETIME.as_secs());
         let secret = new_secret("hrs");
@@ -121,33 +155,53 @@ impl Registry {
             used_invite: None,
             level,
             ceiling: None,
+            grace_seconds: None,
         };
         self.save(digest_of_secret(&secret), record)?;
-        Ok(Invite { hub, secret, borrower: None })
+        Ok(Invite { hub, secret, borrower: None, pool: false })
+    }
+
+    /// Refuses a name for a new machine or pool that is not valid, or is in use.
+    pub fn check_name_is_free(&self, name: &str) -> Result<(), Refusal> {
+        check_name(name, "a machine's")?;
+        let advice = if name == LOCAL_MACHINE {
+            "Choose another name".into()
+        } else if self.is_pool(name) || self.find_by_name(name).is_ok() {
+            format!("`handrail machines revoke {name}` frees the name")
+        } else {
+            return Ok(());
+        };
+        Err(Reason::InvalidRequest.because(format!("a machine is named {name} already. {advice}")))
     }
 
     /// Returns the machine that has this credential, or that registers it with this invite. `None` if there is none.
-    pub fn admit(&self, credential: &str, invite: Option<&str>) -> Result<Option<Lender>, Refusal> {
+    pub fn admit(
+        &self,
+        Credentials { credential, invite, worker }: Credentials,
+    ) -> Result<Option<Admitted>, Refusal> {
         let _changing = self.change_lock.lock();
         if let Some(registered) = self.find_by_secret(credential, |entry| !entry.is_invite()) {
-            return Ok(Some(registered.lender()));
+            return Ok(Some(registered.admitted()));
         }
         let Some(secret) = invite else { return Ok(None) };
         if secret == credential || credential.len() < MIN_CREDENTIAL_LENGTH {
             return Ok(None);
         }
+        if let Some(pool) = self.pool_with_secret(secret) {
+            return self.enrol(&pool, credential, worker).map(Some);
+        }
         let Some(invited) = self.find_by_secret(secret, |entry| entry.is_invite() && !entry.has_expired())
         else {
             return Ok(None);
         };
-        let lender = invited.lender();
+        let admitted = invited.admitted();
         let used_invite = Some(hex::encode(invited.digest));
         self.save(
             digest_of_secret(credential),
             MachineRecord { invite_expires: None, used_invite, ..invited.record },
         )?;
-        tracing::info!(machine = lender.name, "registered");
-        Ok(Some(lender))
+        tracing::info!(machine = admitted.lender.name, "registered");
+        Ok(Some(admitted))
     }
 
     /// Says why the invite with this secret admits no machine.
@@ -158,7 +212,7 @@ impl Registry {
         } else if self.find_by_secret(secret, MachineEntry::has_expired).is_some() {
             "the invite has expired, since it lasts only ten minutes. Ask for a new one"
         } else {
-            "the hub no longer has this invite: a newer one replaced it, or its machine was removed. Ask for a new one"
+            "the hub no longer has this invite: a newer one replaced it, or its machine or pool was removed. Ask for a new one"
         }
     }
 
@@ -170,6 +224,11 @@ impl Registry {
         isolated: Option<bool>,
     ) -> Result<(), Refusal> {
         let changing = self.change_lock.lock();
+        if self.is_pool(pool_of(name).unwrap_or(name)) {
+            return Err(Reason::InvalidRequest.because(
+                "a pool always lends isolated desktops and no screen. `handrail machines revoke` ends it",
+            ));
+        }
         let entry = self.find_by_name(name)?;
         let lender = entry.lender();
         let before = entry.record.level;
@@ -190,18 +249,33 @@ impl Registry {
         Ok(())
     }
 
-    /// Revokes a machine. Its sessions are fenced whether or not the store can then forget it.
+    /// Revokes a machine, a pool or a worker. Its sessions are fenced whether or not the store can then forget it.
     pub fn revoke(&self, name: &str) -> Result<OwnerStatus, Refusal> {
         let _changing = self.change_lock.lock();
-        let entry = self.find_by_name(name)?;
-        self.machines.lock().remove(name);
+        let held = if self.is_pool(name) { self.revoke_pool(name)? } else { self.remove(name, "revoked")? };
+        Ok(self.host.sessions.status_of(&held))
+    }
+
+    /// Removes a machine, logs why, and returns the sessions that it had. The caller holds the lock on changes.
+    pub fn remove(&self, name: &str, why: &str) -> Result<Vec<SessionId>, Refusal> {
+        let held = self.fence(self.find_by_name(name)?);
+        tracing::info!(machine = name, "{why}");
+        self.sessions.remove_machine(name)?;
+        Ok(held)
+    }
+
+    /// Takes a machine out of memory, and ends its connection and its sessions. Returns those.
+    pub fn fence(&self, entry: MachineEntry) -> Vec<SessionId> {
+        self.machines.lock().remove(&entry.record.name);
+        let registration = entry.record.registration;
+        let held = self.sessions.handle(match pool_of(&entry.record.name) {
+            Some(_) => HubEvent::WorkerGone { registration },
+            None => HubEvent::Revoked { registration },
+        });
         if let Some(connection) = entry.connection {
             connection.send_revoked();
         }
-        let held = self.sessions.handle(HubEvent::Revoked { registration: entry.record.registration });
-        tracing::info!(machine = name, "revoked");
-        self.sessions.remove_machine(name)?;
-        Ok(self.host.sessions.status_of(&held))
+        held
     }
 
     /// Records the ceiling that a lender has stated.
@@ -254,11 +328,11 @@ impl Registry {
     /// Marks a machine as disconnected, unless a later connection has replaced this one.
     pub fn remove_connection(&self, lender: &Lender, connection: &Arc<LenderConnection>) {
         let _changing = self.change_lock.lock();
-        let removed = match self.machines.lock().get_mut(&lender.name) {
-            Some(entry) => entry.connection.take_if(|current| Arc::ptr_eq(current, connection)),
-            None => None,
-        };
-        if removed.is_some() {
+        let mut machines = self.machines.lock();
+        let Some(entry) = machines.get_mut(&lender.name) else { return };
+        if entry.connection.take_if(|current| Arc::ptr_eq(current, connection)).is_some() {
+            entry.away_since = Instant::now();
+            drop(machines);
             self.sessions.handle(HubEvent::Disconnected { registration: lender.registration.clone() });
         }
     }
@@ -275,30 +349,13 @@ impl Registry {
     }
 
     /// Stores a machine's record and then updates its entry, which keeps its connection.
-    fn save(&self, digest: [u8; 32], record: MachineRecord) -> Result<(), Refusal> {
+    pub fn save(&self, digest: [u8; 32], record: MachineRecord) -> Result<MachineEntry, Refusal> {
         self.sessions.save_machine(digest, &record)?;
         let mut machines = self.machines.lock();
         let connection = machines.get(&record.name).and_then(|earlier| earlier.connection.clone());
-        machines.insert(record.name.clone(), MachineEntry { digest, record, connection });
-        Ok(())
-    }
-
-    /// Describes a machine for agents and operators.
-    fn describe(&self, entry: MachineEntry) -> Machine {
-        let mut machine = Machine::default();
-        if entry.connection.is_some() {
-            let offered = entry.record.ceiling.unwrap_or_default().within(entry.record.level);
-            machine.desktops = vec![DesktopKind::Isolated, DesktopKind::Attached];
-            machine.desktops.retain(|kind| offered.max_start_access(*kind).is_some());
-        }
-        machine.registration =
-            Some(if entry.is_invite() { Registration::Invited } else { Registration::Registered });
-        machine.connected = Some(entry.connection.is_some());
-        machine.level = Some(entry.record.level);
-        machine.ceiling = entry.record.ceiling;
-        machine.quiescent = Some(self.sessions.is_quiescent(&entry.record.name));
-        machine.name = entry.record.name;
-        machine
+        let entry = MachineEntry { digest, record, connection, away_since: Instant::now() };
+        machines.insert(entry.record.name.clone(), entry.clone());
+        Ok(entry)
     }
 }
 
@@ -326,8 +383,16 @@ impl JoinedMachines for Registry {
     }
 
     fn machines(&self) -> Vec<Machine> {
-        let listed: Vec<_> =
-            self.machines.lock().values().filter(|entry| !entry.has_expired()).cloned().collect();
-        listed.into_iter().map(|entry| self.describe(entry)).collect()
+        let in_use: HashSet<String> =
+            self.sessions.read(|rules| rules.machines_in_use().into_iter().map(String::from).collect());
+        let mut listed = Vec::new();
+        for (name, entry) in self.machines.lock().iter() {
+            if !entry.has_expired() {
+                listed.push(entry.describe(!in_use.contains(name)));
+            }
+        }
+        listed.extend(self.describe_pools(&listed));
+        listed.sort_by(|one, other| one.name.cmp(&other.name));
+        listed
     }
 }

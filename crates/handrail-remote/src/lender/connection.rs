@@ -70,12 +70,13 @@ impl HubConnection {
 
     /// Sends a request for policy, and remembers when.
     fn ask_for_policy(&self) {
+        let worker = self.join.worker_state();
         let mut asks = self.asks.lock();
         let ask = asks.back().map_or(1, |(number, _)| number + 1);
         asks.push_back((ask, self.join.sessions.now()));
         asks.retain(|(number, _)| number + ASKS_KEPT > ask);
         let ceiling = self.join.state.lock().registration.ceiling;
-        self.outbox.send_control(ToHub::AskPolicy { ask, ceiling });
+        self.outbox.send_control(ToHub::AskPolicy { ask, ceiling, worker });
     }
 
     /// Asks for policy regularly until the join ends. Then sends the last reports, and gives them time to leave.
@@ -144,6 +145,7 @@ impl HubConnection {
             let mut state = self.join.state.lock();
             state.level = Some(level);
             state.problem = None;
+            state.policy_asked = asked;
             state.registration.ceiling
         });
     }

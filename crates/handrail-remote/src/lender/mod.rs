@@ -58,9 +58,12 @@ impl Lending {
         if self.is_running() {
             return Err(Reason::DesktopBusy.because("`handrail join` runs already"));
         }
-        let invite = invite.map(|text| text.parse::<Invite>()).transpose()?;
-        let mut registration = match (&invite, HubRegistration::load(&self.home)?) {
-            (Some(_), Some(earlier)) if !earlier.revoked => {
+        let mut invite = invite.map(|text| text.parse::<Invite>()).transpose()?;
+        let earlier = HubRegistration::load(&self.home)?;
+        // A worker that starts again keeps its credential, and so can still give proof of its earlier sessions.
+        invite.take_if(|invite| earlier.as_ref().is_some_and(|earlier| earlier.is_enrolled_with(invite)));
+        let mut registration = match (&invite, earlier) {
+            (Some(_), Some(earlier)) if !earlier.revoked && !earlier.is_pool_worker() => {
                 return Err(invalid(
                     "this machine has joined a hub. `handrail join` alone reconnects, and `handrail leave` frees it",
                 ));
@@ -70,6 +73,14 @@ impl Lending {
             (None, None) => return Err(invalid("this machine has joined no hub: give an invite")),
         };
         registration.ceiling = ceiling.unwrap_or(registration.ceiling);
+        if registration.is_pool_worker() {
+            if registration.ceiling.screen.is_some() {
+                return Err(invalid("a pool has isolated desktops only. Leave out --screen"));
+            }
+            registration.ceiling.isolated = true;
+            // A worker that failed every start at once would always have the most room, and be sent them all.
+            self.host.local.check_makes_desktops()?;
+        }
         self.check_can_lend(call, registration.ceiling)?;
         if invite.is_none() && ceiling.is_some() {
             registration.save(&self.home)?;
@@ -84,6 +95,10 @@ impl Lending {
         let mut status = JoinStatus::default();
         let registration = match self.running() {
             Some(thread) => {
+                if let Some(worker) = thread.join.worker_state() {
+                    status.capacity = Some(worker.capacity.into());
+                    status.draining = Some(worker.draining);
+                }
                 let mut state = thread.join.state.lock();
                 if thread.join.origin == call.caller().origin {
                     state.last_heartbeat = Instant::now();
@@ -108,6 +123,13 @@ impl Lending {
         status.sessions.retain(|session| session.state != SessionState::Closed);
         status.quiescent = status.sessions.is_empty();
         Ok(status)
+    }
+
+    /// Has a pool's worker take no new session. Its hub revokes it once the last has ended.
+    pub fn drain(&self) {
+        if let Some(thread) = self.running() {
+            thread.join.state.lock().is_draining = true;
+        }
     }
 
     /// Ends the hub's sessions and then the connection, if this client is the one that joined.
@@ -179,16 +201,23 @@ impl Lending {
         invite_secret: Option<String>,
         is_leaving: bool,
     ) -> Result<Arc<JoinThread>, Refusal> {
+        let is_pool_worker = registration.is_pool_worker();
+        let sessions = self.host.lender_sessions();
+        sessions.handle(LenderEvent::JoinBegan { is_pool_worker });
         let state = JoinState {
             registration,
             level: None,
             problem: None,
             last_heartbeat: Instant::now(),
-            is_leaving,
+            // A pool has no use for a worker that has ended.
+            is_leaving: is_leaving || is_pool_worker,
+            is_draining: false,
+            grace: None,
+            policy_asked: sessions.now(),
         };
         let join = Arc::new(ActiveJoin {
             host: self.host.clone(),
-            sessions: self.host.lender_sessions(),
+            sessions,
             home: self.home.clone(),
             client: call.client().clone(),
             origin: call.caller().origin.clone(),

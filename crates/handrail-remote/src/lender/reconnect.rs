@@ -9,10 +9,12 @@ use handrail_core::LenderEvent;
 use super::active_join::{ActiveJoin, POLL_INTERVAL};
 use super::connection;
 use super::registration::HubRegistration;
-use crate::protocol::dial::{Socket, dial};
+use crate::protocol::dial::{Accepted, Credentials, Socket, dial};
 
 const MIN_RETRY_DELAY: Duration = Duration::from_millis(250);
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(10);
+/// A pool's worker tries more often, because it loses its sessions if it stays away.
+const MAX_WORKER_RETRY_DELAY: Duration = Duration::from_secs(1);
 
 /// An invite to use on the first connection.
 pub(super) struct Pairing {
@@ -22,7 +24,17 @@ pub(super) struct Pairing {
 }
 
 /// Connects and reconnects until the join ends, pairing fails, or the hub revokes this machine.
-pub(super) async fn stay_connected(join: Arc<ActiveJoin>, mut pairing: Option<Pairing>) {
+pub(super) async fn stay_connected(join: Arc<ActiveJoin>, pairing: Option<Pairing>) {
+    let is_pool_worker = join.state.lock().registration.is_pool_worker();
+    let max_delay = if is_pool_worker { MAX_WORKER_RETRY_DELAY } else { MAX_RETRY_DELAY };
+    tokio::select! {
+        () = reconnect(join.clone(), pairing, max_delay) => {}
+        _ = join.end_sessions_when_cut_off(), if is_pool_worker => {}
+    }
+}
+
+/// Makes one connection after another, with at most `max_delay` between two.
+async fn reconnect(join: Arc<ActiveJoin>, mut pairing: Option<Pairing>, max_delay: Duration) {
     let mut delay = MIN_RETRY_DELAY;
     loop {
         let connected = connect(&join, pairing.as_ref().map(|pairing| &*pairing.secret)).await;
@@ -44,7 +56,7 @@ pub(super) async fn stay_connected(join: Arc<ActiveJoin>, mut pairing: Option<Pa
             end_as_revoked(&join);
             return;
         }
-        delay = if was_connected { MIN_RETRY_DELAY } else { MAX_RETRY_DELAY.min(delay * 2) };
+        delay = if was_connected { MIN_RETRY_DELAY } else { max_delay.min(delay * 2) };
         if join.ending.run_until_cancelled(wait_to_retry(&join, delay)).await.is_none() {
             return;
         }
@@ -53,9 +65,14 @@ pub(super) async fn stay_connected(join: Arc<ActiveJoin>, mut pairing: Option<Pa
 
 /// Opens a connection, and saves the registration if the hub has newly accepted it.
 async fn connect(join: &ActiveJoin, invite_secret: Option<&str>) -> Result<Socket, Refusal> {
-    let HubRegistration { hub, credential, .. } = join.state.lock().registration.clone();
-    let (socket, name) = dial(&hub, &credential, invite_secret).await?;
-    let registration = &mut join.state.lock().registration;
+    let HubRegistration { hub, credential, pool_invite, .. } = join.state.lock().registration.clone();
+    let host_name = pool_invite.map(|_| worker_name(&gethostname::gethostname().to_string_lossy()));
+    let credentials =
+        Credentials { credential: &credential, invite: invite_secret, worker: host_name.as_deref() };
+    let Accepted { socket, name, grace } = dial(&hub, &credentials).await?;
+    let mut state = join.state.lock();
+    state.grace = grace;
+    let registration = &mut state.registration;
     if invite_secret.is_some() || registration.revoked {
         registration.machine = name;
         registration.revoked = false;
@@ -63,6 +80,13 @@ async fn connect(join: &ActiveJoin, invite_secret: Option<&str>) -> Result<Socke
     }
     tracing::info!(hub = hub.url, "connected to the hub");
     Ok(socket)
+}
+
+/// Returns as much of a host name as a machine's name can hold.
+fn worker_name(host_name: &str) -> String {
+    let is_allowed = |character: &char| character.is_ascii_alphanumeric() || "._-".contains(*character);
+    let name: String = host_name.chars().filter(is_allowed).take(64).collect();
+    if name.is_empty() { "worker".into() } else { name }
 }
 
 /// Keeps the reason for a failure for the status, and logs it unless the last attempt failed in the same way.

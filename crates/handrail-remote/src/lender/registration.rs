@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write as _};
 
 use handrail_contract::{Grant, Refusal};
-use handrail_ipc::secrets::new_secret;
+use handrail_ipc::secrets::{digest_of_secret, new_secret};
 use handrail_ipc::{Home, storage_error};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,9 @@ pub(super) struct HubRegistration {
     pub ceiling: Grant,
     /// The hub has refused the credential.
     pub revoked: bool,
+    /// On a pool's worker: the digest of the invite's secret, in hex, by which the same invite is recognised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool_invite: Option<String>,
 }
 
 impl HubRegistration {
@@ -40,7 +43,19 @@ impl HubRegistration {
             prefix,
             ceiling: Grant::default(),
             revoked: false,
+            pool_invite: if invite.pool { Some(hex::encode(digest_of_secret(&invite.secret))) } else { None },
         }
+    }
+
+    /// Whether this machine is a pool's worker.
+    pub fn is_pool_worker(&self) -> bool {
+        self.pool_invite.is_some()
+    }
+
+    /// Whether this is a worker's registration that came from this invite, and that the hub has not refused.
+    pub fn is_enrolled_with(&self, invite: &Invite) -> bool {
+        let digest = hex::encode(digest_of_secret(&invite.secret));
+        !self.revoked && self.hub == invite.hub && self.pool_invite == Some(digest)
     }
 
     /// Reads the registration. Returns `None` if this machine has joined no hub.

@@ -44,11 +44,25 @@ pub struct PolicyAnswer {
 #[serde(rename_all = "snake_case")]
 pub enum ToHub {
     /// Asks for the policy, and states the owner's ceiling. It is sent twice a second, and is the heartbeat too.
-    AskPolicy { ask: u64, ceiling: Grant },
+    AskPolicy {
+        ask: u64,
+        ceiling: Grant,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        worker: Option<WorkerState>,
+    },
     /// Reports a change to a session, before any response that shows it. With no summary, the session never started.
     Report { session: SessionId, summary: Option<Box<SessionSummary>> },
     /// Confirms that a command has been carried out.
     Done { call: u64 },
     /// Asks the hub to forget this machine.
     Leave {},
+}
+
+/// What a pool's worker says of itself.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct WorkerState {
+    /// How many sessions it takes at once, those that it has included.
+    pub capacity: u16,
+    /// It asks to be revoked once it has no session. The hub picks that moment, since a start may be on its way.
+    pub draining: bool,
 }

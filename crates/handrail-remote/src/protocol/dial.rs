@@ -13,7 +13,7 @@ use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder};
 
 pub use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
-use super::constants::{INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE};
+use super::constants::{GRACE_HEADER, INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE, WORKER_HEADER};
 use super::errors::unavailable;
 use super::invite::HubAddress;
 use super::tls;
@@ -54,17 +54,29 @@ pub async fn accept(stream: Box<dyn Stream>) -> Socket {
     WebSocketStream::from_raw_socket(stream, Role::Server, Some(config())).await
 }
 
-/// Connects to a hub. Returns the socket and this machine's name there.
-///
-/// No secret is sent until the hub has proven its key.
-pub async fn dial(
-    hub: &HubAddress,
-    credential: &str,
-    invite: Option<&str>,
-) -> Result<(Socket, String), Refusal> {
+/// What a lender presents to its hub.
+pub struct Credentials<'a> {
+    pub credential: &'a str,
+    /// The secret of its invite, on a first connection.
+    pub invite: Option<&'a str>,
+    /// Its host name, if it is a pool's worker.
+    pub worker: Option<&'a str>,
+}
+
+/// A hub's answer to a lender that it has accepted.
+pub struct Accepted {
+    pub socket: Socket,
+    /// This machine's name there.
+    pub name: String,
+    /// For a pool's worker: how long it may be away before the hub forgets it.
+    pub grace: Option<Duration>,
+}
+
+/// Connects to a hub. No secret is sent until the hub has proven its key.
+pub async fn dial(hub: &HubAddress, credentials: &Credentials<'_>) -> Result<Accepted, Refusal> {
     let connect = async {
         let stream = connect_tls(hub).await?;
-        upgrade(hub, stream, credential, invite).await
+        upgrade(hub, stream, credentials).await
     };
     match tokio::time::timeout(DIAL_TIMEOUT, connect).await {
         Ok(connected) => connected,
@@ -84,24 +96,32 @@ async fn connect_tls(hub: &HubAddress) -> Result<Box<dyn Stream>, Refusal> {
     Ok(Box::new(stream))
 }
 
-/// Authenticates and upgrades to a WebSocket. Returns it with this machine's name on the hub.
+/// Authenticates and upgrades to a WebSocket.
 async fn upgrade(
     hub: &HubAddress,
     stream: Box<dyn Stream>,
-    credential: &str,
-    invite: Option<&str>,
-) -> Result<(Socket, String), Refusal> {
+    Credentials { credential, invite, worker }: &Credentials<'_>,
+) -> Result<Accepted, Refusal> {
     let address = format!("wss{}{ROUTE}", hub.url["https".len()..].trim_end_matches('/'));
     let mut request = ClientRequestBuilder::new(address.parse().map_err(|error| cannot_reach(hub, error))?)
         .with_sub_protocol(PROTOCOL)
         .with_header("Authorization", format!("Bearer {credential}"));
     if let Some(secret) = invite {
-        request = request.with_header(INVITE_HEADER, secret);
+        request = request.with_header(INVITE_HEADER, *secret);
+    }
+    if let Some(host_name) = worker {
+        request = request.with_header(WORKER_HEADER, *host_name);
     }
     match tokio_tungstenite::client_async_with_config(request, stream, Some(config())).await {
         Ok((socket, response)) => {
-            let name = response.headers().get(MACHINE_HEADER).and_then(|name| name.to_str().ok());
-            Ok((socket, format!("{:.64}", name.unwrap_or_default())))
+            let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+            let name = format!("{:.140}", header(MACHINE_HEADER).unwrap_or_default());
+            let grace_seconds = header(GRACE_HEADER).and_then(|seconds| seconds.parse::<u32>().ok());
+            Ok(Accepted {
+                socket,
+                name,
+                grace: grace_seconds.map(|seconds| Duration::from_secs(seconds.into())),
+            })
         }
         Err(tungstenite::Error::Http(response)) => {
             // A hub's body is a refusal. Any other is from a proxy or another server.

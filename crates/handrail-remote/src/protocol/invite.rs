@@ -29,7 +29,7 @@ pub struct HubAddress {
     pub fingerprint: Option<String>,
 }
 
-/// A hub's address, with a secret that lets one machine join it once.
+/// A hub's address, with a secret that lets one machine join it once, or any number of workers join a pool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invite {
     #[serde(flatten)]
@@ -38,6 +38,9 @@ pub struct Invite {
     /// Who the hub's operator says that they are. Nothing vouches for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub borrower: Option<String>,
+    /// Whether it is a pool's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pool: bool,
 }
 
 /// An invite as it is written. Readers ignore the fields that they do not know.
@@ -164,7 +167,7 @@ mod tests {
 
     fn sample() -> Invite {
         let hub = HubAddress { url: "https://hub.example:8750".into(), fingerprint: Some("ab".repeat(32)) };
-        Invite { hub, secret: "hrs_0123".into(), borrower: Some("Example Support".into()) }
+        Invite { hub, secret: "hrs_0123".into(), borrower: Some("Example Support".into()), pool: false }
     }
 
     #[test]

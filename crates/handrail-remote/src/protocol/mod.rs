@@ -15,7 +15,7 @@
 //!   session. Damaged or oversized input ends the connection too.
 //!
 //! The first release rejects unknown fields in control messages and manifests, and unknown kinds of work. Sending it
-//! any of those needs a new [`PROTOCOL`].
+//! any of those needs a new [`PROTOCOL`]. It has no pools, so what only a pool's worker sends never reaches it.
 
 pub mod channel;
 pub mod chunked;
@@ -30,5 +30,5 @@ pub mod request;
 pub mod response;
 pub mod tls;
 
-pub use constants::{INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE};
+pub use constants::{GRACE_HEADER, INVITE_HEADER, MACHINE_HEADER, PROTOCOL, ROUTE, WORKER_HEADER};
 pub use invite::{HubAddress, Invite, check_borrower};

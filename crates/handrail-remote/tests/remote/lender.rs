@@ -82,7 +82,7 @@ pub fn isolated_only() -> Grant {
 
 /// Has the hub invite [`MACHINE`]. With `url`, the invite names that address in place of the hub's own.
 pub fn invite(hub: &TestService, url: Option<String>) -> String {
-    let created = hub.owner.run(Command::Invite { name: MACHINE.into(), url, proxy_cert: None });
+    let created = hub.owner.run(Command::Invite { name: MACHINE.into(), url, proxy_cert: None, pool: false });
     created["invite"].as_str().unwrap().into()
 }
 

@@ -2,6 +2,7 @@
 
 mod joining;
 mod lender;
+mod pools;
 mod relay;
 #[allow(dead_code, reason = "the server's tests use the rest")]
 #[path = "../../../handrail-server/tests/server/service.rs"]

@@ -22,6 +22,10 @@ const CHROMIUM_FLAGS: [&str; 7] = [
     "--disable-component-update",
     "--password-store=basic",
 ];
+/// The further flags in a container, which allows none of the namespaces that Chromium's own sandbox needs.
+///
+/// The second hides the bar that warns of the first.
+const CONTAINER_FLAGS: [&str; 2] = ["--no-sandbox", "--test-type"];
 /// The descriptors from which Chromium reads its debugger's requests, and to which it writes the replies.
 const PIPE_DESCRIPTORS: [i32; 2] = [3, 4];
 
@@ -48,26 +52,32 @@ fn is_program(words: &[String], start: &str) -> bool {
 }
 
 /// The socket to which the service connects just before it launches Chromium.
-pub(crate) struct PipeListener(UnixListener);
+pub(crate) struct PipeListener {
+    listener: UnixListener,
+    in_own_container: bool,
+}
 
 impl PipeListener {
     /// Starts to listen. It runs inside the desktop.
-    pub fn bind() -> io::Result<Self> {
+    pub fn bind(in_own_container: bool) -> io::Result<Self> {
         let listener = UnixListener::bind(CHROMIUM_SOCKET)?;
         listener.set_nonblocking(true)?;
-        Ok(Self(listener))
+        Ok(Self { listener, in_own_container })
     }
 
     /// Gives a command its flags and its pipe, if `words` start a browser.
     pub fn prepare(&self, command: &mut Command, words: &[String]) -> io::Result<()> {
         if is_chromium(words) {
             command.args(CHROMIUM_FLAGS);
+            if self.in_own_container {
+                command.args(CONTAINER_FLAGS);
+            }
             if !has_flag(words, "--window-size") {
                 command.arg("--start-maximized");
             }
         }
         if takes_debugger_pipe(words)
-            && let Ok((pipe, _)) = self.0.accept()
+            && let Ok((pipe, _)) = self.listener.accept()
         {
             let mut mappings = Vec::new();
             for child_fd in PIPE_DESCRIPTORS {

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use handrail_contract::{App, Reason};
-use handrail_desktop::{Isolation, Result, Sandbox, SandboxSpec};
+use handrail_desktop::{CapSettings, Isolation, Result, Sandbox, SandboxAccess, SandboxSpec};
 use handrail_os::installation;
 
 use super::confinement::Confinement;
+use super::diagnosis::TrialSandbox;
 use super::locale::{self, Language};
 use super::sandbox::BubblewrapSandbox;
-use super::{apps, caps, environment, mounts};
+use super::{apps, caps, environment, mounts, prerequisites};
 
 /// Makes isolated desktops with bubblewrap.
 pub struct Bubblewrap;
@@ -18,6 +19,13 @@ pub struct Bubblewrap;
 impl Isolation for Bubblewrap {
     fn installed_apps(&self, programs: &[PathBuf]) -> Vec<App> {
         apps::list_installed(programs)
+    }
+
+    fn check_usable(&self, access: &SandboxAccess, _: CapSettings) -> Result<()> {
+        mounts::check_folders(access)?;
+        prerequisites::require_essentials()?;
+        let trial = TrialSandbox::start().transpose();
+        trial.map(drop).map_err(|problem| Reason::PrerequisiteMissing.because(problem))
     }
 
     fn check(&self, spec: &SandboxSpec) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::container_engine::ContainerEngine;
 use super::paths::find_program;
 
 /// A package's name in each family of distributions.
@@ -39,9 +40,11 @@ pub fn install_command(packages: impl IntoIterator<Item = Package>) -> String {
     let release =
         ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| std::fs::read_to_string(path).ok());
     let family = Family::named_in(&release.unwrap_or_default());
-    // A container often has only root, and no sudo.
-    let sudo =
-        if rustix::process::geteuid().is_root() && find_program("sudo").is_none() { "" } else { "sudo " };
+    // A container often has no sudo. Unless it runs as root, only its image can be changed.
+    let has_sudo = find_program("sudo").is_some();
+    let is_root = rustix::process::geteuid().is_root();
+    let needs_new_image = !has_sudo && !is_root && ContainerEngine::detect().is_some();
+    let sudo = if has_sudo || !(is_root || needs_new_image) { "sudo " } else { "" };
     let names: Vec<&str> = packages
         .into_iter()
         .map(|package| match family {
@@ -51,12 +54,17 @@ pub fn install_command(packages: impl IntoIterator<Item = Package>) -> String {
         })
         .collect();
     let names = names.join(" ");
-    match family {
+    let command = match family {
         Some(Family::Fedora) => format!("{sudo}dnf install {names}"),
         Some(Family::Arch) => format!("{sudo}pacman -S --needed {names}"),
         Some(Family::Debian) if has_apt_lists() => format!("{sudo}apt-get install {names}"),
         Some(Family::Debian) => format!("{sudo}apt-get update && {sudo}apt-get install {names}"),
         None => format!("{sudo}apt-get install {names}  # on Debian; here, install their equivalents"),
+    };
+    if needs_new_image {
+        format!("{command}  # as root, in a RUN line of the image's Containerfile")
+    } else {
+        command
     }
 }
 

@@ -3,20 +3,14 @@
 //! The init process listens there and sends the listeners to the service. So the desktop needs no network, and nothing
 //! inside chooses where a connection goes.
 
-use std::io::{self, IoSlice, IoSliceMut, Read as _, Write as _};
-use std::mem::MaybeUninit;
+use std::io::{self, Read as _, Write as _};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, SocketAddrV4, TcpListener, TcpStream};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use handrail_desktop::MAX_PORTS;
 use handrail_os::{descriptors, threads};
-use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
-    SendFlags,
-};
 use tokio::sync::Semaphore;
 
 use super::pidfd::wait_until_readable;
@@ -30,8 +24,6 @@ static SERVICE_SLOTS: LazyLock<Arc<Semaphore>> =
     LazyLock::new(|| Arc::new(Semaphore::new(max_connections())));
 /// How long to wait before accepting again, after the service has run out of descriptors.
 pub(crate) const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
-/// The size of a control message that carries a listener for every port, and the proxy's.
-const CONTROL_MESSAGE_BYTES: usize = rustix::cmsg_space!(ScmRights(MAX_PORTS + 1));
 
 /// Returns how many connections all desktops may have together. Each costs the service two threads and two descriptors.
 fn max_connections() -> usize {
@@ -46,23 +38,12 @@ pub(crate) fn connection_limits() -> [Arc<Semaphore>; 2] {
 /// Listens at these addresses and sends the listeners to the service. It runs inside the desktop, before any application.
 pub(crate) fn send_listeners(channel: &UnixStream, addresses: &[SocketAddrV4]) -> io::Result<()> {
     let listeners = addresses.iter().map(TcpListener::bind).collect::<io::Result<Vec<_>>>()?;
-    let descriptors: Vec<_> = listeners.iter().map(AsFd::as_fd).collect();
-    let mut buffer = [MaybeUninit::uninit(); CONTROL_MESSAGE_BYTES];
-    let mut message = SendAncillaryBuffer::new(&mut buffer);
-    message.push(SendAncillaryMessage::ScmRights(&descriptors));
-    rustix::net::sendmsg(channel, &[IoSlice::new(b"\n")], &mut message, SendFlags::empty())?;
-    Ok(())
+    super::descriptors::send(channel, &listeners.iter().map(AsFd::as_fd).collect::<Vec<_>>())
 }
 
 /// Receives the desktop's listeners, in the order of their addresses.
 pub(crate) fn receive_listeners(channel: &UnixStream) -> io::Result<Vec<TcpListener>> {
-    let mut buffer = [MaybeUninit::uninit(); CONTROL_MESSAGE_BYTES];
-    let mut message = RecvAncillaryBuffer::new(&mut buffer);
-    rustix::net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut message, RecvFlags::CMSG_CLOEXEC)?;
-    match message.drain().next() {
-        Some(RecvAncillaryMessage::ScmRights(listeners)) => Ok(listeners.map(TcpListener::from).collect()),
-        _ => Ok(Vec::new()),
-    }
+    Ok(super::descriptors::receive(channel)?.into_iter().map(TcpListener::from).collect())
 }
 
 /// Starts a thread that relays a listener's connections to a port of the host's, until the init process ends.

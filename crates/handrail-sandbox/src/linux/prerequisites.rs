@@ -5,6 +5,7 @@ use std::process::Command;
 
 use handrail_contract::{Reason, Refusal};
 
+use super::container_engine::ContainerEngine;
 use super::packages::{Package, install_command};
 use super::paths::{ACCESSIBILITY_SERVICE, find_program};
 
@@ -113,15 +114,17 @@ pub(crate) fn explain_failure(printed: &str) -> String {
     let sysctl_is = |name: &str, value: &str| {
         std::fs::read_to_string(Path::new("/proc/sys").join(name)).is_ok_and(|found| found.trim() == value)
     };
-    let remedy = if sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1") {
+    // The kernel's settings can be read in a container too, but it is the container that is in the way.
+    let remedy = if let Some(engine) = ContainerEngine::detect() {
+        engine.namespace_advice()
+    } else if sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1") {
         "AppArmor keeps user namespaces from bubblewrap. Give it a profile, as docs/guides/isolated-desktops.md shows"
     } else if sysctl_is("kernel/unprivileged_userns_clone", "0") {
         "Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1"
     } else if sysctl_is("user/max_user_namespaces", "0") {
         "Allow user namespaces: sudo sysctl user.max_user_namespaces=15000"
     } else {
-        "It needs user namespaces and its own /proc. In a container, allow them with --security-opt seccomp=unconfined \
-         --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+        ContainerEngine::Docker.namespace_advice()
     };
     format!("bubblewrap cannot run here ({complaint}). {remedy}. Handrail never runs a desktop unconfined")
 }

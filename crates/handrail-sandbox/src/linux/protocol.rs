@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub const COMMAND: &str = "isolated-init";
 
 /// The service's first message. The init process starts nothing before it, and by then its caps are in force.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct InitSettings {
     /// The screen's width and height.
     pub size: [u32; 2],
@@ -22,6 +22,8 @@ pub(crate) struct InitSettings {
     pub has_profile: bool,
     /// The length of the profile's archive, which follows this message.
     pub profile_bytes: u64,
+    /// Whether a container confines the desktop, and not bubblewrap. `/etc` is then the image's, and cannot be written.
+    pub in_own_container: bool,
 }
 
 /// The resource limits that stand in for caps which nothing else enforces.

@@ -24,6 +24,8 @@ pub(crate) fn proc_path(file: &OwnedFd) -> PathBuf {
 /// The root folder of an isolated desktop.
 pub(crate) struct SandboxRoot {
     folder: OwnedFd,
+    /// Whether folders of the host's may be mounted in it, so that no socket is looked for in another mount.
+    has_host_mounts: bool,
     /// The debugger pipes that have not yet been handed over.
     chromium_pipes: Mutex<Vec<UnixStream>>,
 }
@@ -32,7 +34,12 @@ impl SandboxRoot {
     /// Opens the root folder of the process with this pid on the host.
     pub fn open(pid: i32) -> io::Result<Self> {
         let folder = rustix::fs::open(format!("/proc/{pid}/root"), PATH_ONLY, Mode::empty())?;
-        Ok(Self { folder, chromium_pipes: Mutex::default() })
+        Ok(Self { folder, has_host_mounts: true, chromium_pipes: Mutex::default() })
+    }
+
+    /// Takes the root folder of a desktop's own container, in which every writable folder is a mount.
+    pub fn of_container(folder: OwnedFd) -> Self {
+        Self { folder, has_host_mounts: false, chromium_pipes: Mutex::default() }
     }
 
     /// Opens the debugger pipe for a Chromium that the init process is about to be asked to launch.
@@ -47,9 +54,10 @@ impl SandboxRoot {
         Ok(openat2(&self.folder, path, PATH_ONLY, Mode::empty(), ResolveFlags::IN_ROOT)?)
     }
 
-    /// Takes hold of the socket at this path inside the desktop. No link is followed, and no mount is entered.
+    /// Takes hold of the socket at this path inside the desktop. No link is followed, and no mount of the host's is entered.
     pub fn pin_socket(&self, path: &Path) -> io::Result<PinnedSocket> {
-        let own_files_only = ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS | ResolveFlags::NO_XDEV;
+        let mut own_files_only = ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS;
+        own_files_only.set(ResolveFlags::NO_XDEV, self.has_host_mounts);
         Ok(PinnedSocket(openat2(&self.folder, path, PATH_ONLY, Mode::empty(), own_files_only)?))
     }
 }

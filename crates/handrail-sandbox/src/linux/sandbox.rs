@@ -1,42 +1,33 @@
-//! One isolated desktop, as the service controls it from the outside.
+//! One isolated desktop under bubblewrap, as the service controls it from the outside.
 
-use std::io::{self, BufReader};
+use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use handrail_atspi::Atspi;
 use handrail_contract::{Reason, Refusal};
 use handrail_desktop::{
-    AppId, AppState, CapHits, CapturedText, Deadline, DisplayAddress, Invocation, Permit, ProgramLog, Result,
-    Sandbox, SandboxConnections, SandboxSpec,
+    AppId, AppState, CapHits, CapturedText, Deadline, Invocation, Permit, ProgramLog, Result, Sandbox,
+    SandboxConnections, SandboxSpec,
 };
-use handrail_os::json_lines;
-use handrail_x11::X11Screen;
-use parking_lot::Mutex;
 use rustix::process::Signal;
 
 use super::caps::{self, CapMonitor};
 use super::confinement::Confinement;
-use super::home_folder::SandboxHome;
+use super::init_channel::{self, INIT_TIMEOUT, InitChannel, desktop_ended};
 use super::network::{self, Subnet};
-use super::paths::{DISPLAY_SOCKET, HOME, PROXY_ADDRESS, SESSION_BUS_ADDRESS, path_with};
+use super::paths::{PROXY_ADDRESS, path_with};
 use super::processes::ProcessTable;
-use super::protocol::{InitReply, InitRequest, InitSettings};
+use super::protocol::InitSettings;
 use super::proxy::Proxy;
-use super::root::{PinnedSocket, SandboxRoot};
+use super::root::SandboxRoot;
 use super::supervisor::{self, ExitSignal, SandboxProcesses};
-use super::{browsers, ports, prerequisites, snaps};
+use super::{ports, prerequisites};
 
-/// How long the init process may take to answer, or to exit after a failed start.
-const INIT_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long the X server gets to pass on the request to close every window.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(1);
-/// The desktop's programs can take over its init process, so what comes from it is bounded.
-const MAX_REPLY_BYTES: usize = 8 << 20;
 
 /// An isolated desktop that runs under bubblewrap. Dropping it ends every process inside.
 pub(crate) struct BubblewrapSandbox {
@@ -46,18 +37,14 @@ pub(crate) struct BubblewrapSandbox {
     /// The pid of slirp4netns, once a desktop with a network is ready.
     slirp_pid: OnceLock<i32>,
     proxy: OnceLock<Arc<Proxy>>,
-    /// The connection to the init process.
-    channel: Mutex<BufReader<UnixStream>>,
+    init: InitChannel,
     exit: Arc<ExitSignal>,
-    /// It is pinned before any application runs, so that none can point a later guardian at another display.
-    display_socket: OnceLock<PinnedSocket>,
     inside: OnceLock<Inside>,
 }
 
 /// The service's ways into a desktop that is ready.
 struct Inside {
     root: Arc<SandboxRoot>,
-    home: Arc<SandboxHome>,
     processes: Arc<ProcessTable>,
 }
 
@@ -89,30 +76,33 @@ impl BubblewrapSandbox {
         on_end: Box<dyn FnOnce(Reason) + Send>,
     ) -> io::Result<Self> {
         let mut command = confinement.command(bwrap)?;
-        let (channel, inside) = UnixStream::pair()?;
-        channel.set_read_timeout(Some(INIT_TIMEOUT))?;
-        channel.set_write_timeout(Some(INIT_TIMEOUT))?;
+        let (channel, inside) = init_channel::socket_pair()?;
         command.stdin(OwnedFd::from(inside));
         let monitor = Arc::new(CapMonitor::new(caps::for_this_machine(spec.caps)));
         let ending_monitor = monitor.clone();
         let on_exit = move || {
             on_end(if ending_monitor.finish() { Reason::ResourceExhausted } else { Reason::CaptureLost })
         };
+        let processes = supervisor::spawn(command, exit.clone(), Box::new(on_exit))?;
+        let init_pidfd = processes.init_pidfd.clone();
+        // The kernel then ends every other process inside. It fails only if the init process has ended already.
+        let kill_init = move || {
+            let _ = rustix::process::pidfd_send_signal(&init_pidfd, Signal::KILL);
+        };
         Ok(Self {
+            init: InitChannel::new(channel, spec.environment.clone(), kill_init),
             spec,
-            processes: supervisor::spawn(command, exit.clone(), Box::new(on_exit))?,
+            processes,
             monitor,
             slirp_pid: OnceLock::new(),
             proxy: OnceLock::new(),
-            channel: Mutex::new(BufReader::new(channel)),
             exit,
-            display_socket: OnceLock::new(),
             inside: OnceLock::new(),
         })
     }
 
-    /// Sends the init process its settings and its profile, serves its listeners, and returns its first message.
-    fn start_init(&self, subnet: Option<Subnet>) -> io::Result<InitReply> {
+    /// Sends the init process its settings and its profile, and serves its listeners.
+    fn start_init(&self, subnet: Option<Subnet>) -> io::Result<()> {
         let SandboxSpec { access, profile, .. } = &self.spec;
         let mut listeners: Vec<_> =
             access.ports.iter().map(|port| SocketAddrV4::new(Ipv4Addr::LOCALHOST, *port)).collect();
@@ -127,16 +117,11 @@ impl BubblewrapSandbox {
             limits: self.monitor.confine(self.processes.init_pid),
             has_profile: self.spec.has_profile,
             profile_bytes: profile.as_ref().map_or(Ok(0), |archive| archive.metadata().map(|it| it.len()))?,
+            in_own_container: false,
         };
-        let mut channel = self.channel.lock();
-        json_lines::write(channel.get_mut(), &settings)?;
-        if let Some(archive) = profile {
-            io::copy(&mut &**archive, channel.get_mut())?;
-        }
-
+        let mut listeners = self.init.configure(&settings, profile.as_deref())?.into_iter();
         let init_pidfd = &self.processes.init_pidfd;
         let limits = ports::connection_limits();
-        let mut listeners = ports::receive_listeners(channel.get_ref())?.into_iter();
         for (port, listener) in access.ports.iter().zip(&mut listeners) {
             ports::start_relay(listener, *port, &limits, init_pidfd.clone())?;
         }
@@ -144,7 +129,7 @@ impl BubblewrapSandbox {
             let proxy = Proxy::start(listener, access.domains.clone(), limits, init_pidfd.clone())?;
             self.proxy.get_or_init(|| proxy);
         }
-        read_reply(&mut channel)
+        Ok(())
     }
 
     /// Opens the ways into a desktop that is ready, and starts to watch its caps.
@@ -152,24 +137,7 @@ impl BubblewrapSandbox {
         let root = SandboxRoot::open(self.processes.init_pid)?;
         let processes = Arc::new(ProcessTable(root.open_folder("/proc")?));
         self.monitor.watch(&root, processes.clone(), self.processes.init_pidfd.clone())?;
-        Ok(Inside { home: Arc::new(SandboxHome(root.open_folder(HOME)?)), root: Arc::new(root), processes })
-    }
-
-    /// Sends a request to the init process, and returns its reply.
-    fn request(&self, request: &InitRequest) -> Result<InitReply> {
-        let mut channel = self.channel.lock();
-        let reply = json_lines::write(channel.get_mut(), request).and_then(|()| read_reply(&mut channel));
-        reply.map_err(|error| {
-            // A late reply would be taken for the answer to the next request.
-            self.kill_init();
-            desktop_ended().caused_by(error)
-        })
-    }
-
-    /// Kills the init process, which makes the kernel end every other process inside.
-    fn kill_init(&self) {
-        // It fails only if the process has ended already.
-        let _ = rustix::process::pidfd_send_signal(&self.processes.init_pidfd, Signal::KILL);
+        Ok(Inside { root: Arc::new(root), processes })
     }
 }
 
@@ -182,12 +150,10 @@ impl Sandbox for BubblewrapSandbox {
 
     fn wait_until_ready(&self) -> Result<()> {
         let subnet = if self.spec.access.network { Some(Subnet::choose()?) } else { None };
-        match self.start_init(subnet) {
-            Ok(InitReply::Ready) => {}
-            Ok(InitReply::Failed(failure)) => return Err(failure.into()),
-            Ok(_) => return Err(desktop_ended()),
+        match self.start_init(subnet).and_then(|()| self.init.wait_until_ready()) {
+            Ok(ready) => ready?,
             Err(error) => {
-                self.kill_init();
+                self.init.end_desktop();
                 let explained = explain_failed_start(&self.exit);
                 return Err(self
                     .monitor
@@ -207,44 +173,15 @@ impl Sandbox for BubblewrapSandbox {
     }
 
     fn connect(&self, deadline: &Deadline) -> Result<SandboxConnections> {
-        let Inside { root, home, .. } = self.inside.get().ok_or_else(desktop_ended)?;
-        let socket =
-            root.pin_socket(DISPLAY_SOCKET.as_ref()).map_err(|error| Reason::CaptureLost.caused_by(error))?;
-        let display = display_address(self.display_socket.get_or_init(|| socket));
-        let accessibility = Atspi::connect(root.clone(), None, Some(SESSION_BUS_ADDRESS), deadline)?;
-        let screen = X11Screen::connect(&display, deadline)?;
-        Ok(SandboxConnections {
-            display,
-            screen: Arc::new(screen),
-            accessibility: Arc::new(accessibility),
-            home: home.clone(),
-        })
+        self.init.connect(self.inside.get().ok_or_else(desktop_ended)?.root.clone(), deadline)
     }
 
     fn launch(&self, _: Permit, invocation: &Invocation) -> Result<AppId> {
-        let environment = invocation.environment.or(&self.spec.environment);
-        if snaps::is_snap(&environment.variables["PATH"], &invocation.words[0]) {
-            return Err(Reason::LaunchFailed.because(format!("app is a snap. {}", snaps::ADVICE)));
-        }
-        if let Some(inside) = self.inside.get()
-            && invocation.run_input.is_none()
-            && browsers::takes_debugger_pipe(&invocation.words)
-            && let Err(error) = inside.root.open_chromium_pipe()
-        {
-            tracing::warn!(%error, "Chromium starts with no debugger pipe");
-        }
-        match self.request(&InitRequest::Launch(Invocation { environment, ..invocation.clone() }))? {
-            InitReply::Launched(id) => Ok(id),
-            InitReply::Failed(failure) => Err(failure.into()),
-            _ => Err(desktop_ended()),
-        }
+        self.init.launch(invocation)
     }
 
     fn state_of(&self, app: AppId) -> Result<AppState> {
-        match self.request(&InitRequest::Check(app))? {
-            InitReply::State(state) => Ok(state),
-            _ => Err(desktop_ended()),
-        }
+        self.init.state_of(app)
     }
 
     fn kill(&self, app: AppId) {
@@ -254,17 +191,11 @@ impl Sandbox for BubblewrapSandbox {
     }
 
     fn output_of(&self, app: AppId) -> Result<[CapturedText; 2]> {
-        match self.request(&InitRequest::Output(app))? {
-            InitReply::Output(output) => Ok(output),
-            _ => Err(desktop_ended()),
-        }
+        self.init.output_of(app)
     }
 
     fn logs(&self) -> Result<Vec<ProgramLog>> {
-        match self.request(&InitRequest::Logs)? {
-            InitReply::Logs(logs) => Ok(logs),
-            _ => Err(desktop_ended()),
-        }
+        self.init.logs()
     }
 
     fn cap_hits(&self) -> CapHits {
@@ -276,42 +207,21 @@ impl Sandbox for BubblewrapSandbox {
     }
 
     fn end_programs(&self, deadline: &Deadline) {
-        let (Some(inside), Some(socket)) = (self.inside.get(), self.display_socket.get()) else { return };
+        let (Some(inside), Some(display)) = (self.inside.get(), self.init.display()) else { return };
         // Applications should not save more slowly because another program spins.
         self.monitor.lift_cpu_cap();
-        let display = display_address(socket);
         let closed =
             deadline.limited_to(CLOSING_TIMEOUT).run(move || handrail_x11::close_all_windows(&display));
         inside.processes.end_programs(&closed.and_then(Result::ok).unwrap_or_default(), deadline);
     }
 
     fn destroy(&self, timeout: Duration) -> bool {
-        self.kill_init();
+        self.init.end_desktop();
         self.monitor.lift_cpu_cap();
         let is_gone = self.exit.wait(timeout).is_some();
         self.monitor.finish();
         is_gone
     }
-}
-
-impl Drop for BubblewrapSandbox {
-    fn drop(&mut self) {
-        self.kill_init();
-    }
-}
-
-/// Returns the address of the display that listens on this socket.
-fn display_address(socket: &PinnedSocket) -> DisplayAddress {
-    DisplayAddress {
-        name: socket.path().to_string_lossy().into_owned(),
-        authority: None,
-        session_bus: Some(SESSION_BUS_ADDRESS.into()),
-    }
-}
-
-/// Reads the init process's next message. The end of the channel is an error.
-fn read_reply(channel: &mut BufReader<UnixStream>) -> io::Result<InitReply> {
-    json_lines::read(channel, MAX_REPLY_BYTES)?.ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
 }
 
 /// Waits for a desktop that failed to start to exit, and returns a refusal that explains its error output.
@@ -320,9 +230,4 @@ fn read_reply(channel: &mut BufReader<UnixStream>) -> io::Result<InitReply> {
 fn explain_failed_start(exit: &ExitSignal) -> Refusal {
     let stderr = exit.wait(INIT_TIMEOUT).unwrap_or_default();
     Reason::PrerequisiteMissing.because(prerequisites::explain_failure(&stderr))
-}
-
-/// Returns the refusal for a desktop that is gone.
-fn desktop_ended() -> Refusal {
-    Reason::CaptureLost.because("the desktop has ended")
 }

@@ -1,4 +1,5 @@
-//! Prometheus metrics. Every label comes from a closed set, so none can hold what was on a screen or in a request.
+//! Prometheus metrics. Every label comes from a closed set or is a pool's name, so none can hold what was on a screen
+//! or in a request.
 
 use std::time::Duration;
 
@@ -55,6 +56,7 @@ impl Metrics {
         let mut registry = Registry::with_prefix("handrail");
         registry.register("enabled", "The saved switch", enabled);
         registry.register("sessions", "Sessions that are not closed", sessions);
+        register_pools(&mut registry, status);
         registry.register("http_requests", "Requests answered", requests.clone());
         registry.register("http_refusals", "Requests that failed", refusals.clone());
         registry.register("http_request_duration_seconds", "Time until the answer began", durations.clone());
@@ -62,4 +64,20 @@ impl Metrics {
         prometheus_client::encoding::text::encode(&mut text, &registry).expect("a string takes any text");
         text
     }
+}
+
+/// Registers the counts of each pool, which an autoscaler can go by.
+fn register_pools(registry: &mut Registry, status: &OwnerStatus) {
+    let workers = Family::<Labels, Gauge>::default();
+    let desktops = Family::<Labels, Gauge>::default();
+    for machine in status.machines.iter().flatten() {
+        let Some(counts) = &machine.pool else { continue };
+        let pool = ("pool", machine.name.clone());
+        workers.get_or_create(&vec![pool.clone()]).set(counts.workers as i64);
+        for (state, count) in [("busy", counts.busy), ("free", counts.free), ("queued", counts.queued)] {
+            desktops.get_or_create(&vec![pool.clone(), ("state", state.into())]).set(count as i64);
+        }
+    }
+    registry.register("pool_workers", "Workers that are connected", workers);
+    registry.register("pool_desktops", "Desktops that are in use, free, or waited for", desktops);
 }

@@ -73,7 +73,13 @@ impl TestService {
 
     /// Creates a token for one machine, and returns an HTTP client that sends it.
     pub fn http_client(&self, name: &str, role: TokenRole, machine: &str) -> HttpClient {
-        let request = NewToken { name: name.into(), role, machines: vec![machine.into()], watch: false };
+        let request = NewToken {
+            name: name.into(),
+            role,
+            machines: vec![machine.into()],
+            watch: false,
+            max_sessions: None,
+        };
         let created = self.owner.run(Command::CreateToken(request));
         let authorization = format!("Bearer {}", created["token"].as_str().unwrap());
         HttpClient::anonymous(self.address).with_header("authorization", &authorization)

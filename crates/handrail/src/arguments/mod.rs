@@ -13,6 +13,10 @@ pub use self::agent::{AgentCommand, PictureArgs, SandboxAccessArgs};
 const EXIT_STATUS: &str = "Exit status: 0 on success, 1 if the command was refused or failed, 2 for wrong usage, \
                            3 if a key or button may still be held down.";
 
+/// The last paragraph of `handrail serve --help`.
+const GIVEN_TOKENS: &str = "If HANDRAIL_ADMIN_TOKEN or HANDRAIL_AGENT_TOKEN is set, its value is the secret of a token \
+                            named first-admin or first-agent, for this machine and the pools that --pool names.";
+
 /// The parsed command line of `handrail`.
 #[derive(Parser)]
 #[command(about = "Gives an AI agent a desktop, and keeps you in control", long_about = None)]
@@ -57,6 +61,7 @@ pub enum CliCommand {
     #[command(subcommand)]
     Extension(ExtensionCommand),
     /// Run the service in the foreground. Other commands start it when they need it
+    #[command(after_help = GIVEN_TOKENS)]
     Serve {
         /// The display that attached sessions use, such as :1 or wayland-1
         #[arg(long)]
@@ -66,6 +71,9 @@ pub enum CliCommand {
         unattended: bool,
         #[command(flatten)]
         http: Http,
+        /// Keep a pool of this name, whose workers join with the secret in this file. May be repeated
+        #[arg(long, value_name = "NAME=FILE", value_parser = parse_pool)]
+        pool: Vec<(String, PathBuf)>,
         /// Set by a client that starts the service in the background
         #[arg(long, hide = true, conflicts_with = "display")]
         on_demand: bool,
@@ -143,10 +151,13 @@ pub enum OwnerCommand {
 /// The subcommands of `handrail machines`.
 #[derive(Subcommand)]
 pub enum MachinesCommand {
-    /// Print an invite for `handrail join`. It works once, within ten minutes
+    /// Print an invite for `handrail join`. It works once, within ten minutes, unless it is a pool's
     Invite {
         /// The name that the machine will have on this hub
         name: String,
+        /// Make a pool: any number of workers can join with the invite until you revoke the name, for isolated desktops only
+        #[arg(long, conflicts_with_all = ["borrower", "link"])]
+        pool: bool,
         /// The URL at which the lender reaches this hub, if that is not the address it listens on
         #[arg(long, value_name = "https://HOST[:PORT][/PATH]")]
         url: Option<String>,
@@ -172,9 +183,9 @@ pub enum MachinesCommand {
         #[arg(long, value_name = "BOOL", group = "change")]
         isolated: Option<bool>,
     },
-    /// Revoke a machine's credential. This does not prove that its sessions were cleaned up, so they stay quarantined
+    /// Revoke a machine's credential. This does not prove that its sessions were cleaned up, so they stay quarantined. Those of a pool close as worker_lost
     Revoke {
-        /// The machine's name
+        /// The name of the machine or the pool
         name: String,
     },
 }
@@ -210,6 +221,17 @@ pub struct Join {
     /// An invite from `handrail machines invite`, or - to read it from standard input. Leave it out to reconnect to the same hub. Give `status` to report the state and exit
     #[arg(value_name = "INVITE|status")]
     pub invite: Option<String>,
+    /// In place of an invite: the address of a hub whose certificate this system trusts. Set SSL_CERT_FILE for an authority of your own
+    #[arg(
+        long,
+        value_name = "https://HOST[:PORT][/PATH]",
+        requires = "pool_secret",
+        conflicts_with = "invite"
+    )]
+    pub hub: Option<String>,
+    /// With --hub: join the pool whose secret is in this file, as `handrail serve --pool` was given it
+    #[arg(long, value_name = "FILE", requires = "hub")]
+    pub pool_secret: Option<PathBuf>,
     /// The highest access to your screen that the hub may ask for: observe, semantic or full. You are still asked about each session
     #[arg(long, value_name = "LEVEL")]
     pub screen: Option<ScreenLevel>,
@@ -225,6 +247,13 @@ pub struct Join {
     /// Only show who the invite is from, and join nothing
     #[arg(long, requires = "invite", conflicts_with_all = ["screen", "isolated", "supervised"])]
     pub describe: bool,
+}
+
+/// Reads the value of `--pool`.
+fn parse_pool(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) =
+        text.split_once('=').ok_or("must be a pool's name, then =, then the file with its secret")?;
+    Ok((name.into(), file.into()))
 }
 
 /// The value of a `--screen` flag: an access level, or `None` for no access to the screen.
@@ -256,9 +285,12 @@ pub enum TokenCommand {
         /// An agent runs sessions. An admin can also see, stop and recover everyone else's sessions
         #[arg(long, value_parser = ["agent", "admin"])]
         role: String,
-        /// A machine that the token may use. May be repeated [default: local]
+        /// A machine or a pool that the token may use. May be repeated [default: local]
         #[arg(long)]
         machine: Vec<String>,
+        /// The most sessions that the token may have at once, with its starts that wait for a pool [default: no limit]
+        #[arg(long, value_name = "NUMBER")]
+        max_sessions: Option<std::num::NonZeroUsize>,
         /// Let an admin see the pictures and files of other people's sessions, and take over their isolated desktops
         #[arg(long)]
         watch: bool,
@@ -355,6 +387,10 @@ pub enum InternalCommand {
     #[cfg(target_os = "linux")]
     #[command(hide = true, name = handrail_sandbox::init::COMMAND)]
     IsolatedInit,
+    /// Run as process 1 of a container that holds one isolated desktop after another, for a worker in another container
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    DesktopContainer,
     /// Write the man pages into a folder
     #[command(hide = true)]
     ManPages { folder: PathBuf },

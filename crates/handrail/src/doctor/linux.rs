@@ -1,13 +1,14 @@
 //! The checks that `handrail doctor` makes on Linux.
 
 use handrail_ipc::Home;
-use handrail_ipc::config::Config;
+use handrail_ipc::config::{Config, Isolated};
+use handrail_sandbox::container::{self, DesktopContainer};
 use handrail_sandbox::diagnosis::{self, TrialSandbox};
 use handrail_sandbox::packages::{Package, install_command};
 use handrail_sandbox::prerequisites;
 
 use super::own_screen;
-use super::report::Report;
+use super::report::{Report, refusal_detail};
 
 /// Checks the programs that isolated desktops need, the sandbox, its network and the owner's screen.
 pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
@@ -24,18 +25,10 @@ pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
     // A mistake in the configuration has a line of its own.
     let config = Config::load(&home.config_file).unwrap_or_default().isolated;
     let access = config.sandbox_access();
-    let mut trial = None;
-    if let Some(started) = TrialSandbox::start() {
-        report.add("Confinement", started.as_ref().map(|_| "bubblewrap runs".into()).map_err(String::clone));
-        trial = started.ok();
-    }
-    for (name, finding) in trial.as_mut().map(|trial| trial.try_caps(config.caps())).into_iter().flatten() {
-        report.add(name, Ok(finding));
-    }
-    let missing_for_network = missing_network_packages();
-    report.add("Network", check_network(trial.as_ref(), &missing_for_network, access.network));
-    if access.network {
-        missing_packages.extend(missing_for_network);
+    if container::socket_path().is_some() {
+        check_desktop_container(&config, report);
+    } else {
+        missing_packages.extend(check_bubblewrap(&config, report));
     }
     report.add("Browsers", diagnosis::check_browsers(&access.programs));
     report.add("Language", diagnosis::check_language(config.language.as_deref()));
@@ -44,6 +37,32 @@ pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
     if !missing_packages.is_empty() {
         report.install = Some(install_command(missing_packages));
     }
+}
+
+/// Tries bubblewrap, the caps and the network. Returns the missing packages that the configuration needs.
+fn check_bubblewrap(config: &Isolated, report: &mut Report) -> Vec<Package> {
+    let mut trial = None;
+    if let Some(started) = TrialSandbox::start() {
+        report.add("Confinement", started.as_ref().map(|_| "bubblewrap runs".into()).map_err(String::clone));
+        trial = started.ok();
+    }
+    for (name, finding) in trial.as_mut().map(|trial| trial.try_caps(config.caps())).into_iter().flatten() {
+        report.add(name, Ok(finding));
+    }
+    let missing = missing_network_packages();
+    let needs_network = config.sandbox_access().network;
+    report.add("Network", check_network(trial.as_ref(), &missing, needs_network));
+    if needs_network { missing } else { Vec::new() }
+}
+
+/// Describes desktops that run in the pod's other container, and checks that the configuration suits them.
+fn check_desktop_container(config: &Isolated, report: &mut Report) {
+    let suits =
+        DesktopContainer::check_settings(&config.sandbox_access(), config.caps()).map_err(refusal_detail);
+    let finding = "each desktop runs in this pod's other container, one at a time, under that container's limits. \
+                   If `handrail join status` shows no room, read that container's log";
+    report.add("Confinement", suits.map(|()| finding.into()));
+    report.add("Network", Ok("a desktop has this pod's network, which only a NetworkPolicy limits".into()));
 }
 
 /// Returns the packages that `--network` needs, and that are not installed.

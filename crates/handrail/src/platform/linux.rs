@@ -1,4 +1,4 @@
-//! The Linux platform: X11 or Wayland with AT-SPI, and isolated desktops under bubblewrap.
+//! The Linux platform: X11 or Wayland with AT-SPI, and isolated desktops under bubblewrap or in a container.
 
 use std::io;
 use std::os::fd::AsFd as _;
@@ -18,6 +18,7 @@ use handrail_desktop::{
 use handrail_ipc::Home;
 use handrail_os::wayland_socket;
 use handrail_sandbox::Bubblewrap;
+use handrail_sandbox::container::{self, DesktopContainer};
 use handrail_wayland::{ExtensibleDesktop, WaylandClaim};
 use handrail_x11::{X11Claim, X11Input, X11Screen, X11Seat};
 
@@ -29,12 +30,17 @@ const SESSION_BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
 const GUARDIAN_BUS_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The platform of this operating system. It picks X11 or Wayland by the display's name.
-pub struct Native;
+pub struct Native {
+    isolation: Box<dyn Isolation>,
+}
 
 impl Native {
     /// Returns the platform. Linux needs nothing from Handrail's folders.
     pub fn new(_: &Home) -> Self {
-        Self
+        match container::socket_path() {
+            Some(socket) => Self { isolation: Box::new(DesktopContainer::new(socket)) },
+            None => Self { isolation: Box::new(Bubblewrap) },
+        }
     }
 }
 
@@ -111,7 +117,7 @@ impl Platform for Native {
     }
 
     fn isolation(&self) -> Result<&dyn Isolation> {
-        Ok(&Bubblewrap)
+        Ok(&*self.isolation)
     }
 
     fn spawn_guardian(&self, display: &DisplayAddress, ledger: &Path) -> io::Result<GuardianProcess> {

@@ -82,10 +82,13 @@ fn every_manifest_has_the_binary_s_version() {
         "clients/typescript/package.json",
         "crates/handrail-app/Cargo.toml",
         "packaging/server.json",
+        "packaging/helm/handrail/Chart.yaml",
         "packaging/claude-plugin/.claude-plugin/plugin.json",
     ] {
         let text = std::fs::read_to_string(repository().join(manifest)).unwrap();
-        let is_version = |line: &&str| line.starts_with("version =") || line.contains("\"version\":");
+        let is_version = |line: &&str| {
+            line.starts_with("version =") || line.starts_with("appVersion:") || line.contains("\"version\":")
+        };
         let lines: Vec<&str> = text.lines().filter(is_version).collect();
         assert!(
             !lines.is_empty() && lines.iter().all(|line| line.contains(&version)),

@@ -5,6 +5,7 @@ mod false_hub;
 mod false_lender;
 mod losses;
 mod pairing;
+mod pools;
 mod screen;
 mod supervisor;
 mod wire;

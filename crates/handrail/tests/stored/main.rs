@@ -9,7 +9,7 @@ mod making;
 use std::path::Path;
 use std::process::Command;
 
-use handrail_testkit::{HttpClient, Instance, McpAgent};
+use handrail_testkit::{HttpClient, Instance, Lender, McpAgent};
 use serde_json::{Value, json};
 
 /// Creates an instance of the binary under test, with an empty home.
@@ -46,6 +46,14 @@ fn assert_contains(now: &Value, then: &Value, path: &str) {
     }
 }
 
+/// Connects a lender to its hub again. Only the port has changed: the hub's key and the credential are the stored ones.
+fn rejoin(lender: &Instance, hub: &Instance) -> Lender {
+    let mut registration = read_json(&lender.home.join("join.json"));
+    registration["hub"]["url"] = hub.url.replace("http", "https").into();
+    std::fs::write(lender.home.join("join.json"), registration.to_string()).unwrap();
+    lender.join(None, &[])
+}
+
 /// Starts this version on a copy of a fixture, and checks that it answers as the fixture's version did.
 fn check_fixture(fixture: &Path) {
     let mut hub = new_instance();
@@ -77,11 +85,13 @@ fn check_fixture(fixture: &Path) {
         assert_eq!(agent.script_output(profile["script"].as_str().unwrap()), profile["output"]);
     }
 
-    // Only the port has changed. The hub's key and the lender's credential are the stored ones.
-    let mut registration = read_json(&lender.home.join("join.json"));
-    registration["hub"]["url"] = hub.url.replace("http", "https").into();
-    std::fs::write(lender.home.join("join.json"), registration.to_string()).unwrap();
-    let _join = lender.join(None, &[]);
+    let pool_worker = new_instance();
+    if then.get("pool_worker").is_some() {
+        copy_folder(&fixture.join("pool-worker"), &pool_worker.home);
+        let _join = rejoin(&pool_worker, &hub);
+        McpAgent::start(hub.mcp(&[]), json!({"machine": "farm"}));
+    }
+    let _join = rejoin(&lender, &hub);
     let started = McpAgent::start(hub.mcp(&[]), json!({"machine": "worker"}));
     assert_eq!(started.latest.json["observation"]["width"], 800, "as the lender's config.toml says");
 }

@@ -45,6 +45,11 @@ listen = "127.0.0.1:0"
 tls = false
 behind-proxy = false
 allow-host = ["handrail.example"]
+
+[pools]
+max-queued = 10
+queue-seconds = 20
+grace-seconds = 600
 "#;
 
 /// Creates a fixture in this folder: a hub's and a lender's state, and what they answered.
@@ -65,6 +70,14 @@ pub fn create_fixture(fixture: &Path) {
     lent.session_op("stop").ok();
     join.close_input();
 
+    // A pool's worker that has crashed, and so is still registered.
+    let pool_worker = new_instance();
+    let join = pool_worker.join(None, &[&hub.invite("farm", &["--pool"])]);
+    McpAgent::start(hub.mcp(&[]), json!({"machine": "farm"})).session_op("stop").ok();
+    join.process().signal(Signal::STOP);
+    pool_worker.end_service(Signal::KILL);
+    drop(join);
+
     let mut kept = McpAgent::start(hub.mcp(&[]), json!({"profile": "kept one"}));
     let profile_script = "cat folder/note link hard; stat -c '%a %s' folder/note sparse";
     kept.script_output(
@@ -75,7 +88,7 @@ pub fn create_fixture(fixture: &Path) {
     kept.session_op("stop").ok();
 
     let admin = hub.http_client("admin", &["admin", "--watch"]);
-    let api = hub.http_client("agent", &["agent", "--machine", "local"]);
+    let api = hub.http_client("agent", &["agent", "--machine", "local", "--max-sessions", "3"]);
     let api = api.with_header("Handrail-Conversation", "c").with_header("Handrail-Turn", "t");
     let mut agent = api.start(json!({"app": "mousepad"}));
     let act = json!({"observation": agent.observation(), "actions": [{"action": "type", "text": "héllo"}]});
@@ -99,6 +112,7 @@ pub fn create_fixture(fixture: &Path) {
     let answers = json!({
         "hub": save_state(hub, &["audit", "token list", "status"], &fixture.join("hub")),
         "lender": save_state(&lender, &["audit", "join status", "status"], &fixture.join("lender")),
+        "pool_worker": save_state(&pool_worker, &["join status"], &fixture.join("pool-worker")),
         "requests": requests,
         "profile": profile,
     });

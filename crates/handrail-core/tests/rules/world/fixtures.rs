@@ -66,6 +66,7 @@ impl Bearer {
             role,
             machines: vec![machine.into()],
             watch,
+            max_sessions: None,
         }
     }
 

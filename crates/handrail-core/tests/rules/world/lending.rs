@@ -84,7 +84,8 @@ impl World {
         let is_believed = genuine || self.bug == Some(Bug::TrustsAnyMachine);
         let registration = if is_believed { self.registration_name() } else { "another".into() };
         let summary = summarize(self.record(session), report).map(Box::new);
-        self.rules.handle_hub_event(HubEvent::Reported { registration, session: id.clone(), summary });
+        self.rules
+            .handle_hub_event(self.now, HubEvent::Reported { registration, session: id.clone(), summary });
         if genuine && report == Report::ClosedWithProof && self.is_on_registered_lender(self.record(session))
         {
             assert!(
@@ -99,10 +100,10 @@ impl World {
         let id = session_id(session);
         self.rules.check_delivery(&id, self.generation(session)).map_err(reason)?;
         assert_eq!(self.record(session).state, SessionState::Active, "a picture passed the hub's fence");
-        self.rules.handle_hub_event(HubEvent::ObservationDelivered(
-            id,
-            ObservationId(FORWARDED_OBSERVATION.into()),
-        ));
+        self.rules.handle_hub_event(
+            self.now,
+            HubEvent::ObservationDelivered(id, ObservationId(FORWARDED_OBSERVATION.into())),
+        );
         self.unspent_on_hub.insert(session);
         Ok(())
     }
@@ -123,14 +124,14 @@ impl World {
             assert!(self.unspent_on_hub.contains(&session), "the hub refused what may be a duplicate");
             return Err(refusal.reason);
         }
-        self.rules.handle_hub_event(HubEvent::ActSent(id));
+        self.rules.handle_hub_event(self.now, HubEvent::ActSent(id));
         self.unspent_on_hub.remove(&session);
         Ok(())
     }
 
     /// Passes an event to the hub's rules.
     pub(super) fn hub_event(&mut self, event: HubEvent) {
-        self.rules.handle_hub_event(event);
+        self.rules.handle_hub_event(self.now, event);
     }
 }
 

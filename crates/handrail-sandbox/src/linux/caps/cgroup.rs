@@ -47,7 +47,7 @@ impl Drop for Cgroup {
 }
 
 /// Reads the line `NAME NUMBER` of one of a cgroup's files.
-fn read_counter(file: &Path, name: &str) -> Option<u64> {
+pub(crate) fn read_counter(file: &Path, name: &str) -> Option<u64> {
     let text = fs::read_to_string(file).ok()?;
     text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
 }

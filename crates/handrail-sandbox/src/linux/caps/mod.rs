@@ -10,7 +10,7 @@ mod systemd_scope;
 
 use handrail_desktop::{CapSettings, Caps};
 
-pub(crate) use self::cgroup::Cgroup;
+pub(crate) use self::cgroup::{Cgroup, read_counter};
 pub(crate) use self::monitor::CapMonitor;
 
 /// Fills in the caps that the owner has not set, with the defaults for this machine.

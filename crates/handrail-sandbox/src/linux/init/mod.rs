@@ -30,6 +30,8 @@ pub fn run(channel: UnixStream) -> io::Result<()> {
     let mut requests = BufReader::new(&channel);
     let settings: InitSettings =
         json_lines::read(&mut requests, MAX_REQUEST_BYTES)?.ok_or(io::ErrorKind::UnexpectedEof)?;
+    // In a container this is not process 1, and a program's orphans must still come here to be collected.
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     limits::apply_to_desktop(&settings.limits)?;
     ports::send_listeners(&channel, &settings.listeners)?;
     let mut archive = requests.by_ref().take(settings.profile_bytes);
@@ -41,7 +43,7 @@ pub fn run(channel: UnixStream) -> io::Result<()> {
     presets::install(&settings)?;
     let servers = Servers::start(settings.size)?;
 
-    let programs = Arc::new(Mutex::new(Programs::new(PipeListener::bind()?)));
+    let programs = Arc::new(Mutex::new(Programs::new(PipeListener::bind(settings.in_own_container)?)));
     let reaper_programs = programs.clone();
     threads::spawn(move || reap_children(servers, &reaper_programs))?;
     let display = DisplayAddress { name: ":0".into(), ..DisplayAddress::default() };

@@ -9,9 +9,9 @@ use axum::response::IntoResponse as _;
 use handrail_contract::{Reason, Refusal};
 use handrail_core::Lender;
 use handrail_ipc::wire::invalid;
-use handrail_remote::hub::Hub;
-use handrail_remote::protocol::dial::{self, derive_accept_key};
-use handrail_remote::protocol::{INVITE_HEADER, MACHINE_HEADER, PROTOCOL};
+use handrail_remote::hub::{Admitted, Hub};
+use handrail_remote::protocol::dial::{self, Credentials, derive_accept_key};
+use handrail_remote::protocol::{GRACE_HEADER, INVITE_HEADER, MACHINE_HEADER, PROTOCOL, WORKER_HEADER};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 
@@ -30,7 +30,7 @@ pub async fn upgrade(
     let on_upgrade = hyper::upgrade::on(&mut request);
     let headers = request.into_parts().0.headers;
     let accept_key = derive_accept_key(check_handshake(&headers)?.as_bytes());
-    let lender = authenticate_lender(&state, &connection, &headers).await?;
+    let Admitted { lender, grace_seconds } = authenticate_lender(&state, &connection, &headers).await?;
     let response_headers = [
         (header::UPGRADE.as_str(), "websocket".into()),
         (header::CONNECTION.as_str(), "Upgrade".into()),
@@ -39,7 +39,8 @@ pub async fn upgrade(
         (MACHINE_HEADER, lender.name.clone()),
     ];
     tokio::spawn(serve_lender(state.hub.clone(), lender, on_upgrade));
-    Ok((StatusCode::SWITCHING_PROTOCOLS, response_headers).into_response())
+    let grace_header = grace_seconds.map(|seconds| [(GRACE_HEADER, seconds)]);
+    Ok((StatusCode::SWITCHING_PROTOCOLS, grace_header, response_headers).into_response())
 }
 
 /// Checks that a request asks for a WebSocket with this version's subprotocol. Returns its `Sec-WebSocket-Key`.
@@ -65,16 +66,25 @@ async fn authenticate_lender(
     state: &HttpState,
     connection: &Connection,
     headers: &HeaderMap,
-) -> Result<Lender, Refusal> {
-    let credential = bearer_secret(headers).unwrap_or_default().to_owned();
-    let invite = header_text(headers, INVITE_HEADER).map(String::from);
+) -> Result<Admitted, Refusal> {
     let hub = state.hub.clone();
-    let secret = invite.clone();
-    if let Some(lender) = run_storage_task(move || hub.admit(&credential, secret.as_deref())).await? {
-        return Ok(lender);
+    let presented = headers.clone();
+    let admit = move || {
+        hub.admit(Credentials {
+            credential: bearer_secret(&presented).unwrap_or_default(),
+            invite: header_text(&presented, INVITE_HEADER),
+            worker: header_text(&presented, WORKER_HEADER),
+        })
+    };
+    if let Some(admitted) = run_storage_task(admit).await? {
+        return Ok(admitted);
     }
-    let detail = match invite {
-        Some(secret) => state.hub.explain_refused_invite(&secret),
+    let detail = match header_text(headers, INVITE_HEADER) {
+        Some(secret) => state.hub.explain_refused_invite(secret),
+        // A whole pool behind one address may have been forgotten, and each worker must hear that to enrol again.
+        None if headers.contains_key(WORKER_HEADER) => {
+            return Err(Reason::Unauthorized.because("the hub has forgotten this worker"));
+        }
         None => "the hub has revoked this machine",
     };
     Err(state.authenticator.record_failure(connection, detail))

@@ -6,6 +6,7 @@ mod crowd;
 mod cua_driver;
 mod endure;
 mod fixture;
+mod fleet;
 mod lending;
 mod measure;
 mod paste;
@@ -19,8 +20,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 /// The benchmark's parts, in the order in which they run.
-const PARTS: [&str; 11] = [
-    "compare", "web", "views", "scale", "endure", "crowd", "lending", "paste", "console", "pages", "sessions",
+const PARTS: [&str; 12] = [
+    "compare", "web", "views", "scale", "endure", "crowd", "lending", "fleet", "paste", "console", "pages",
+    "sessions",
 ];
 
 /// Runs the named parts, or all of them if none is named.
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
             "endure" => endure::run(&binary),
             "crowd" => crowd::run(&binary),
             "lending" => lending::run(&binary),
+            "fleet" => fleet::run(&binary),
             "paste" => paste::run(&binary),
             "console" => console::run(&binary),
             "pages" => soak::run_pages(&binary),

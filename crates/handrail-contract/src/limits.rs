@@ -59,6 +59,8 @@ pub const FOLDER_ENTRIES: usize = 10_000;
 pub const OUTPUT_BYTES: usize = 20_000;
 /// The most profiles of one principal.
 pub const PROFILES: usize = 32;
+/// The most characters in a profile's name.
+pub const PROFILE_NAME_CHARS: usize = 50;
 /// The time allowed for cleaning up after a session.
 pub const CLEANUP: Duration = Duration::from_secs(5);
 /// How long a session may go unused before it expires.

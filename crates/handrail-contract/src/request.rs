@@ -123,7 +123,7 @@ arguments!(SessionRequest {
     session: String,
     /// start: isolated (default) is private and disposable; attached is the owner's own screen.
     desktop: DesktopKind,
-    /// start: local (default), or a machine that status lists.
+    /// start: local (default), or a machine or pool that status lists.
     machine: String,
     /// start: observe only looks; semantic adds accessibility actions; full adds pointer and keyboard. Default: the most allowed.
     access: Access,

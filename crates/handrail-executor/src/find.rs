@@ -69,17 +69,13 @@ impl Search<'_> {
                 format!("no element in {window} has that role")
             }
             Query::Target(Target::Named { name: Some(name), role }) => {
-                let namesake = match role {
-                    Some(_) if matches.is_empty() => {
-                        find_named(reachable(&visible.elements), name, None).pop()
-                    }
-                    _ => None,
-                };
-                match namesake {
-                    Some(other) => {
-                        format!("in {window}, the element with that name has the role {}", other.role)
-                    }
-                    None => format!("no element in {window} has that name"),
+                if role.is_some()
+                    && matches.is_empty()
+                    && let Some(other) = namesake(&visible, name)
+                {
+                    format!("in {window}, the element with that name has the role {}", other.role)
+                } else {
+                    format!("no element in {window} has that name")
                 }
             }
             Query::Again(_) => "the target is gone".into(),
@@ -97,7 +93,7 @@ impl Search<'_> {
         if let Target::Named { name: Some(name), role: Some(role) } = target
             && is_gone
             && !Role::is_known(role)
-            && let Some(namesake) = find_named(reachable(&tree.elements), name, None).pop()
+            && let Some(namesake) = namesake(&tree, name)
         {
             let detail = format!(
                 "that role is not a usual one, and a {} with that name is still there",
@@ -141,6 +137,11 @@ impl Search<'_> {
         }
         Ok(matches)
     }
+}
+
+/// Returns an element that has this name, whatever its role.
+fn namesake(tree: &Tree, name: &str) -> Option<Element> {
+    find_named(reachable(&tree.elements), name, None).pop()
 }
 
 /// Returns the only match. With none, it refuses with the detail `missing`; with several, it lists their ids.

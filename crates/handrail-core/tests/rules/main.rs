@@ -6,5 +6,6 @@ mod lending;
 mod model;
 mod named;
 mod planning;
+mod pools;
 mod random;
 mod world;

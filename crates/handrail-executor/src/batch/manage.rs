@@ -66,6 +66,12 @@ pub(super) fn launch(batch: &mut Batch, program: &Program) -> Result<Effect> {
         return Ok(Effect::Unverified);
     };
     let Some(layout) = wait_for_layout(batch, |layout| !is_behind_a_menu(layout, key))? else {
+        // Time that has run out is explained by the menu, but a Stop or a pause is not.
+        if let Err(fence) = batch.check_not_fenced()
+            && fence.reason != Reason::Timeout
+        {
+            return Err(fence);
+        }
         // The next act would start in the active window, and its keys would work that menu.
         return Err(Reason::ForegroundRequired.because(
             "the program has opened its window, but another's open menu keeps the focus. Close that with Escape",

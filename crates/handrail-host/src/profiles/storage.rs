@@ -22,7 +22,7 @@ const ARCHIVE: &str = "tar";
 /// The extension of a profile's next version, while that is written.
 const PARTIAL: &str = "partial";
 /// The most characters in a profile's name.
-const MAX_NAME_CHARS: usize = 50;
+const MAX_NAME_CHARS: usize = handrail_contract::limits::PROFILE_NAME_CHARS;
 
 /// Where one profile is stored, whether or not it exists.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

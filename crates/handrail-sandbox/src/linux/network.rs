@@ -104,9 +104,11 @@ fn follow_host_addresses(
 
 /// Finds a program that the network needs, or says how to install it.
 fn require_program(name: &str) -> io::Result<PathBuf> {
-    let install =
-        super::packages::install_command(prerequisites::NETWORK.iter().map(|needed| needed.package));
-    find_program(name).ok_or_else(|| io::Error::other(format!("{name} is missing: {install}")))
+    find_program(name).ok_or_else(|| {
+        let install =
+            super::packages::install_command(prerequisites::NETWORK.iter().map(|needed| needed.package));
+        io::Error::other(format!("{name} is missing: {install}"))
+    })
 }
 
 /// Opens a netlink socket that becomes readable whenever the host's IPv4 routes change.

@@ -34,7 +34,7 @@ pub(super) fn start_schema(_: &mut SchemaGenerator) -> Value {
     schema["properties"]["app"]["pattern"] = format!(r"^\s*(?:{part})(?:{part}|[\s#])*$").into();
     let edge = r"\p{L}\p{N}_@+\-";
     schema["properties"]["profile"]["pattern"] = format!("^[{edge}](?:[{edge} .]*[{edge}.])?$").into();
-    schema["properties"]["profile"]["maxLength"] = 50.into();
+    schema["properties"]["profile"]["maxLength"] = handrail_contract::limits::PROFILE_NAME_CHARS.into();
     schema["properties"]["cwd"]["pattern"] = r"^[^\x00]*$".into();
     // OpenAPI 3.0 has no `dependentRequired`.
     schema["anyOf"] = json!([{"required": ["profile"]}, {"not": {"required": ["keep"]}}]);

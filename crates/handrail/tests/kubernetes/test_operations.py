@@ -5,9 +5,9 @@ import threading
 from dataclasses import dataclass, field
 
 import pytest
-from cluster import Release, run, wait_until
 
 import handrail
+from cluster import Release, run, wait_until
 
 PASSING_REASONS = {"machine_unavailable", "policy_stale", "outcome_unknown", "stale_observation", "controller_lost"}
 """The failures after which an agent looks again and goes on."""

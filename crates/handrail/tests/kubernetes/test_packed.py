@@ -1,6 +1,7 @@
 """A pool whose pods each hold many desktops, under bubblewrap in a user namespace."""
 
 import pytest
+
 from cluster import Release, do_the_main_job, shell, use_the_browser
 
 PACKED = {"replicas": 1, "packed": {"enabled": True, "desktops": 3}}

@@ -6,9 +6,8 @@ import secrets
 import subprocess
 import urllib.request
 
-from cluster import REPOSITORY, do_the_main_job, run, use_the_browser, wait_until
-
 import handrail
+from cluster import REPOSITORY, do_the_main_job, run, use_the_browser, wait_until
 
 IMAGE = "localhost/handrail:test"
 URL = "http://127.0.0.1:8750"

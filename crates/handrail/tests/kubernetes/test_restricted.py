@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cluster import Release, do_the_main_job, shell, use_the_browser, wait_until
 
 import handrail
+from cluster import Release, do_the_main_job, shell, use_the_browser, wait_until
 
 ONE_WORKER = {"pools": {"default": {"replicas": 1, "desktop": {"diskSize": "300Mi"}}}}
 
@@ -77,7 +77,7 @@ def test_nothing_is_left_for_the_next_session(release):
     look = f"""
         find {places} -name 'left*'; cat /dev/termination-log
         tail -q -n +2 /proc/sysvipc/sem /proc/sysvipc/msg
-        grep -l 'sleep.[9]99' /proc/[0-9]*/cmdline
+        grep -a -l 'sleep.[9]99' /proc/[0-9]*/cmdline
     """
     before = restarts(release)
     with release.start() as first:

@@ -6,7 +6,7 @@
 {{- if $packed }}
 {{- $config = printf "[isolated]\nmax-desktops = %d\nmemory-megabytes = %d\ndisk-megabytes = %d\n" (int $pool.packed.desktops) (int $pool.packed.memoryMegabytes) (int $pool.packed.diskMegabytes) }}
 {{- end }}
-{{- $config = print $config $pool.isolatedConfig }}
+{{- $config = print "# The hub keeps the pictures.\n[evidence]\nmax-megabytes = 0\n" $config $pool.isolatedConfig }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -44,7 +44,8 @@ pub(super) fn check_mounts() -> Result<(), String> {
         let is_wiped =
             WRITABLE.iter().chain(&[MESSAGE_QUEUES, TERMINATION_LOG]).any(|wiped| path == Path::new(wiped));
         // The engine's own mounts hold devices, or are for root alone to change.
-        let is_engines = path.starts_with("/proc") || path.starts_with("/dev") || path.is_file();
+        let is_engines =
+            ["/dev", "/proc", "/sys"].iter().any(|folder| path.starts_with(folder)) || path.is_file();
         let keeps_nothing = is_engines && !(can_write(path) && (path.is_file() || path.is_dir()));
         if !is_wiped && !keeps_nothing {
             return Err(format!(

@@ -93,7 +93,7 @@ fn time_single_stops(admin: &HttpClient, api: &HttpClient, agents: &mut [HttpAge
 
 /// Starts a process of simulated workers.
 fn start_simulator(invite: &str, folder: &Path) -> Child {
-    let program = std::env::current_exe().unwrap().with_file_name("handrail-simulated-workers");
+    let program = std::env::current_exe().unwrap().with_file_name("handrail-simulator");
     let mut command = Command::new(program);
     command
         .arg(invite)

@@ -1,4 +1,4 @@
-//! Runs many of a pool's workers in one process, on fake desktops: `handrail-simulated-workers INVITE COUNT FOLDER`.
+//! Runs many of a pool's workers in one process, on fake desktops: `handrail-simulator INVITE COUNT FOLDER`.
 //!
 //! Each is a real host and lender, with its own database, credential and connection. They end with standard input.
 
@@ -34,8 +34,8 @@ fn main() {
             std::thread::sleep(HEARTBEAT);
         }
     });
-    for number in 0..count.parse().unwrap() {
-        started.send(start_worker(invite, &Path::new(folder).join(usize::to_string(&number)))).unwrap();
+    for number in 0..count.parse::<usize>().unwrap() {
+        started.send(start_worker(invite, &Path::new(folder).join(number.to_string()))).unwrap();
     }
     std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use handrail_contract::{Cleanup, Reason, limits};
-use handrail_core::{HostCommand, LeaseId, Policy, Rules, SessionId, Time};
+use handrail_core::{HostCommand, LeaseId, Policy, Rules, SessionId, SessionRecord, Time};
 use handrail_desktop::{Deadline, Result};
 use handrail_ipc::Home;
 use handrail_ipc::config::Config;
@@ -108,15 +108,27 @@ impl Coordinator {
             self.dequeued.notify_all();
         }
         let mut to_save = Vec::new();
+        let mut to_end_remotely = Vec::new();
         while let Some(command) = state.rules.poll_command() {
             match command {
                 HostCommand::Revoke(session, lease) => state.revoke(&session, lease),
+                HostCommand::CleanUp(session)
+                    if state.rules.record(&session).is_some_and(|record| record.lender.is_some()) =>
+                {
+                    to_end_remotely.push(session);
+                }
                 HostCommand::CleanUp(session) => {
                     let coordinator = self.clone();
                     self.cleaner.run(move || threads::abort_on_panic(|| coordinator.clean_up(&session)));
                 }
                 for_store => to_save.push(for_store),
             }
+        }
+        if !to_end_remotely.is_empty() {
+            // One thread serves them all, since a Stop may end thousands.
+            let coordinator = self.clone();
+            self.cleaner
+                .run(move || threads::abort_on_panic(|| coordinator.end_on_lenders(&to_end_remotely)));
         }
         if !to_save.is_empty() {
             self.store.queue_changes(to_save);
@@ -232,31 +244,38 @@ impl Coordinator {
     }
 
     /// Passes a decision on to the lenders of those sessions that have one. It tells all of them before it waits for any.
-    pub fn tell_lenders(&self, sessions: &[SessionId], command: LenderCommand) {
+    pub fn tell_lenders(&self, sessions: &[SessionId], command: impl Fn(&SessionRecord) -> LenderCommand) {
         let Some(lenders) = self.joined_machines() else { return };
         let deadline = Instant::now() + limits::CLEANUP;
-        let mut confirmations = Vec::new();
-        for id in sessions {
-            if let Some(lender) = self.read(|rules| rules.record(id)?.lender.clone()) {
-                confirmations.push(lenders.send_command(&lender, id, command));
-            }
-        }
+        let commands: Vec<_> = self.read(|rules| {
+            let records = sessions.iter().filter_map(|id| rules.record(id));
+            records
+                .filter_map(|record| Some((record.lender.clone()?, record.id.clone(), command(record))))
+                .collect()
+        });
+        let confirmations: Vec<_> =
+            commands.iter().map(|(lender, id, command)| lenders.send_command(lender, id, *command)).collect();
         for confirmation in confirmations {
             // What came of it is in the lender's reports, or in their absence.
             let _ = confirmation.recv_timeout(deadline.saturating_duration_since(Instant::now()));
         }
     }
 
+    /// Has their lenders end sessions that are ending here, and quarantines those for which no proof comes.
+    fn end_on_lenders(self: Arc<Self>, sessions: &[SessionId]) {
+        self.tell_lenders(sessions, |record| {
+            LenderCommand::End(record.state_reason.unwrap_or(Reason::Cancelled))
+        });
+        self.decide(|rules, _| {
+            for id in sessions {
+                rules.handle_cleanup_unproven(id);
+            }
+        });
+    }
+
     /// Releases, destroys and measures a session that is ending, and gives the rules the result.
     fn clean_up(self: Arc<Self>, id: &SessionId) {
         let Some(record) = self.read(|rules| rules.record(id).cloned()) else { return };
-        if record.lender.is_some()
-            && let Some(reason) = record.state_reason
-        {
-            self.tell_lenders(std::slice::from_ref(id), LenderCommand::End(reason));
-            self.decide(|rules, _| rules.handle_cleanup_unproven(id));
-            return;
-        }
         let deadline = Deadline::after(limits::CLEANUP);
         let handle = self.state.lock().desktops.get(id).cloned();
         let cleanup = match &handle {

@@ -88,7 +88,12 @@ impl HubSessions {
 
     /// Returns how much longer a start may wait for a worker.
     pub fn queue_time_left(&self, call: &Call) -> Duration {
-        (call.arrived() + self.pool_settings().queue_time()).saturating_sub(self.coordinator.now())
+        self.pool_settings().queue_time().saturating_sub(self.time_since_arrival(call))
+    }
+
+    /// Returns how long ago a call reached this service.
+    pub fn time_since_arrival(&self, call: &Call) -> Duration {
+        self.coordinator.now().saturating_sub(call.arrived())
     }
 
     /// Waits until a new session's record is on the disk. If that fails, the session is closed as one that never started.

@@ -93,7 +93,7 @@ impl OwnerControls {
     pub fn pause(&self, by: &Token, only: Option<&SessionId>) -> Result<OwnerStatus> {
         self.load(only)?;
         let paused = self.coordinator.decide(|rules, _| rules.handle_owner_pause(by, only))?;
-        self.coordinator.tell_lenders(&paused, LenderCommand::Pause);
+        self.coordinator.tell_lenders(&paused, |_| LenderCommand::Pause);
         self.sessions.wait_until_ended(&paused);
         let mut status = self.sessions.status_of(&paused);
         if only.is_none() {
@@ -215,7 +215,7 @@ impl OwnerControls {
             check(rules)?;
             rules.handle_owner_resume(now, by, only)
         })?;
-        self.coordinator.tell_lenders(&resumed, LenderCommand::Resume);
+        self.coordinator.tell_lenders(&resumed, |_| LenderCommand::Resume);
         self.coordinator.wait_briefly_for_save();
         let mut status = self.sessions.status_after_change(&resumed);
         let machines =

@@ -15,8 +15,15 @@ use parking_lot::Mutex;
 /// How long after a failed save the next is tried, unless a call needs it sooner.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
+/// How many batches of changes are saved in one transaction, so that a steady stream of them is still committed.
+const MAX_BATCHES_AT_ONCE: usize = 256;
+
 /// Work for the store's thread.
-type Job = Box<dyn FnOnce(&mut Writer) + Send>;
+enum Job {
+    /// The rules' changes, to be logged and saved.
+    Changes(Vec<HostCommand>),
+    Work(Box<dyn FnOnce(&mut Writer) + Send>),
+}
 
 /// The handle to the store's thread. Jobs run in the order in which they were sent, so a read sees every earlier change.
 pub(crate) struct StoreThread {
@@ -80,14 +87,7 @@ impl StoreThread {
     /// Queues the rules' changes to be logged and saved. It never blocks, so it can be called under the rules' lock.
     pub fn queue_changes(&self, changes: Vec<HostCommand>) {
         self.progress.queued.lock().push_back(Instant::now());
-        self.send(move |writer| {
-            for change in changes {
-                writer.log(&change);
-                writer.unsaved.push_back(change);
-            }
-            writer.save_changes_if_due();
-            writer.progress.queued.lock().pop_front();
-        });
+        self.send(Job::Changes(changes));
     }
 
     /// Waits until each queued change has been saved or has failed, or until the deadline. It reports neither.
@@ -134,20 +134,20 @@ impl StoreThread {
         work: impl FnOnce(&mut Writer) -> handrail_store::Result<T> + Send + 'static,
     ) -> Pending<T> {
         let (done, outcome) = mpsc::sync_channel(1);
-        self.send(move |writer| {
+        self.send(Job::Work(Box::new(move |writer| {
             let result = work(writer).map_err(Refusal::from);
             if let Err(refusal) = &result {
                 tracing::error!("the store failed: {}", refusal.log_text());
             }
             // No one may be waiting.
             let _ = done.send(result);
-        });
+        })));
         Pending(outcome)
     }
 
     /// Sends a job to the thread, which lives for as long as this handle does.
-    fn send(&self, job: impl FnOnce(&mut Writer) + Send + 'static) {
-        let _ = self.jobs.send(Box::new(job));
+    fn send(&self, job: Job) {
+        let _ = self.jobs.send(job);
     }
 }
 
@@ -157,10 +157,38 @@ impl Writer {
         loop {
             let wait = self.retry_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
             match jobs.recv_timeout(wait) {
-                Ok(job) => job(&mut self),
+                Ok(job) => self.run_job(job, jobs),
                 Err(RecvTimeoutError::Timeout) => self.save_changes_if_due(),
                 Err(RecvTimeoutError::Disconnected) => return,
             }
+        }
+    }
+
+    /// Runs a job. Changes are saved together with those that wait directly behind them, for one wait on the disk.
+    fn run_job(&mut self, job: Job, waiting: &mpsc::Receiver<Job>) {
+        let mut batches = 0;
+        let mut next_work = None;
+        for job in std::iter::once(job).chain(waiting.try_iter()).take(MAX_BATCHES_AT_ONCE) {
+            match job {
+                Job::Changes(changes) => {
+                    batches += 1;
+                    for change in changes {
+                        self.log(&change);
+                        self.unsaved.push_back(change);
+                    }
+                }
+                Job::Work(work) => {
+                    next_work = Some(work);
+                    break;
+                }
+            }
+        }
+        if batches > 0 {
+            self.save_changes_if_due();
+            self.progress.queued.lock().drain(..batches);
+        }
+        if let Some(work) = next_work {
+            work(self);
         }
     }
 
@@ -187,18 +215,24 @@ impl Writer {
         result
     }
 
-    /// Saves the unsaved changes in order, and stops at the first that fails.
+    /// Saves the unsaved changes in order: all of them, or none.
     fn save_in_order(&mut self) -> handrail_store::Result<()> {
-        while let Some(change) = self.unsaved.front() {
-            match change {
-                HostCommand::Save(record) => self.store.save_session(record)?,
-                HostCommand::SaveTombstone(tombstone) => self.store.save_tombstone(tombstone)?,
-                HostCommand::LiftTombstone(tombstone) => self.store.lift_tombstone(tombstone)?,
-                HostCommand::SaveEnabled(enabled) => self.store.save_enabled(*enabled)?,
-                HostCommand::Revoke(..) | HostCommand::CleanUp(_) => {}
-            }
-            self.unsaved.pop_front();
+        if self.unsaved.is_empty() {
+            return Ok(());
         }
+        self.store.in_transaction(|store| {
+            for change in &self.unsaved {
+                match change {
+                    HostCommand::Save(record) => store.save_session(record)?,
+                    HostCommand::SaveTombstone(tombstone) => store.save_tombstone(tombstone)?,
+                    HostCommand::LiftTombstone(tombstone) => store.lift_tombstone(tombstone)?,
+                    HostCommand::SaveEnabled(enabled) => store.save_enabled(*enabled)?,
+                    HostCommand::Revoke(..) | HostCommand::CleanUp(_) => {}
+                }
+            }
+            Ok(())
+        })?;
+        self.unsaved.clear();
         Ok(())
     }
 

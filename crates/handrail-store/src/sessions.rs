@@ -35,7 +35,7 @@ impl Store {
         let before = self.session(&record.id)?.map(|before| (before.state, before.generation));
         let is_closed = record.state == SessionState::Closed;
         let closed_at = is_closed.then(audit::current_time);
-        let transaction = self.database.transaction()?;
+        let transaction = self.database.savepoint()?;
         transaction.execute(
             "INSERT INTO sessions VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET closed = ?2, record = ?3",
             params![record.id.0, is_closed, to_json(&StoredSession { record, closed_at })],
@@ -89,7 +89,7 @@ impl Store {
 
     /// Saves the owner's switch, and audits it if it changed.
     pub fn save_enabled(&mut self, enabled: bool) -> Result<()> {
-        let transaction = self.database.transaction()?;
+        let transaction = self.database.savepoint()?;
         if transaction.execute("UPDATE switch SET enabled = ?1 WHERE enabled != ?1", [enabled])? > 0 {
             audit::append(
                 &transaction,

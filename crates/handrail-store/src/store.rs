@@ -17,6 +17,17 @@ impl Store {
         Ok(Self { database: schema::open(folder)? })
     }
 
+    /// Makes all of `work`'s writes, or none. They are durable only when this returns, after one wait for the disk.
+    pub fn in_transaction(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.database.execute_batch("BEGIN IMMEDIATE")?;
+        let outcome = work(self).and_then(|()| Ok(self.database.execute_batch("COMMIT")?));
+        // After some errors, SQLite has rolled back by itself.
+        if !self.database.is_autocommit() {
+            self.database.execute_batch("ROLLBACK")?;
+        }
+        outcome
+    }
+
     /// Moves everything from the write-ahead log into the database's own file, so that a copy of that file is whole.
     pub fn checkpoint(&self) -> Result<()> {
         Ok(self.database.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)

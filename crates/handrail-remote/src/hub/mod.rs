@@ -16,6 +16,7 @@ use handrail_contract::{Access, OwnerStatus, Reason, Refusal, Reply, SessionRequ
 use handrail_core::{Lender, SessionId, pool_of};
 use handrail_host::{Call, Host, Machine as _};
 use parking_lot::Mutex;
+use prometheus_client::metrics::histogram::Histogram;
 
 pub use self::machine::JoinedMachine;
 use self::pictures::PictureCache;
@@ -31,6 +32,8 @@ pub struct Hub {
     pictures: Arc<PictureCache>,
     /// Whether the thread that forgets lost workers runs. A service with no pool has none.
     is_watching_workers: Mutex<bool>,
+    /// How long starts on pools have taken, in seconds, from their arrival until a worker was theirs and that was saved.
+    pub placement_times: Histogram,
 }
 
 impl Hub {
@@ -39,7 +42,13 @@ impl Hub {
         let registry = Arc::new(Registry::load(host.clone())?);
         host.hub_sessions().set_joined_machines(Arc::<Registry>::downgrade(&registry));
         registry.close_orphaned_sessions();
-        let hub = Self { host, registry, pictures: Arc::default(), is_watching_workers: Mutex::default() };
+        let hub = Self {
+            host,
+            registry,
+            pictures: Arc::default(),
+            is_watching_workers: Mutex::default(),
+            placement_times: Histogram::new(placement::TIME_BUCKETS),
+        };
         if !hub.registry.pools.lock().is_empty() {
             hub.watch_workers()?;
         }

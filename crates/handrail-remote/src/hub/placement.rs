@@ -7,6 +7,10 @@ use handrail_host::Call;
 use super::Hub;
 use super::pools::pool_grant;
 
+/// The upper bounds of the buckets that placements' times are counted in, in seconds.
+pub(super) const TIME_BUCKETS: [f64; 12] =
+    [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.5, 2.0, 10.0, 30.0, 300.0];
+
 impl Hub {
     /// Starts a session on a worker of this pool.
     ///
@@ -28,6 +32,7 @@ impl Hub {
         request.access = access.requested;
         loop {
             let (id, lender) = sessions.borrow_from_pool(call, pool, &request, access.recorded)?;
+            self.placement_times.observe(sessions.time_since_arrival(call).as_secs_f64());
             let worker = self.joined_machine(lender.clone());
             let refusal = match worker.connection() {
                 Err(away) => away,

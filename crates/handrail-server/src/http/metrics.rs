@@ -42,8 +42,8 @@ impl Metrics {
         }
     }
 
-    /// Renders the request metrics and the sessions in `status` as OpenMetrics text.
-    pub fn render(&self, status: &OwnerStatus) -> String {
+    /// Renders the request metrics, the sessions and pools in `status`, and the times of placement as OpenMetrics text.
+    pub fn render(&self, status: &OwnerStatus, placement_times: &Histogram) -> String {
         use SessionState::*;
         let Self { requests, refusals, durations } = self;
         let sessions = Family::<Labels, Gauge>::default();
@@ -57,6 +57,11 @@ impl Metrics {
         registry.register("enabled", "The saved switch", enabled);
         registry.register("sessions", "Sessions that are not closed", sessions);
         register_pools(&mut registry, status);
+        registry.register(
+            "pool_placement_seconds",
+            "Time until a start on a pool had a worker",
+            placement_times.clone(),
+        );
         registry.register("http_requests", "Requests answered", requests.clone());
         registry.register("http_refusals", "Requests that failed", refusals.clone());
         registry.register("http_request_duration_seconds", "Time until the answer began", durations.clone());

@@ -248,7 +248,10 @@ pub async fn machines(request: BufferedRequest) -> ApiResult {
 pub async fn metrics(request: BufferedRequest) -> ApiResult {
     request
         .run_json_call(|context, _, _| {
-            let text = context.state.metrics.render(&context.host().owner.status());
+            let text = context
+                .state
+                .metrics
+                .render(&context.host().owner.status(), &context.state.hub.placement_times);
             Ok(([(header::CONTENT_TYPE, OPENMETRICS_TYPE)], text).into_response())
         })
         .await

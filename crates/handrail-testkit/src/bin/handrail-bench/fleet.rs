@@ -5,6 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use handrail_testkit::processes::Process;
 use handrail_testkit::{HttpAgent, HttpClient, Instance, wait_until};
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ const SESSIONS: usize = 2_000;
 const WORKERS_PER_PROCESS: usize = 100;
 /// How many sessions are stopped one at a time, each of which is then replaced.
 const SINGLE_STOPS: usize = 500;
-/// How many agents observe without a break while that is measured.
+/// How many agents observe without a break while that is measured for the second time.
 const BUSY_AGENTS: usize = 2;
 
 /// Prints the table of times, and then the hub's use of memory and CPU.
@@ -35,15 +36,21 @@ pub fn run(binary: &Path) {
 
     print_heading(&["Work", "Times", "Median, ms", "99th percentile, ms"]);
     let mut starts = Timings::default();
-    let mut agents: Vec<_> = (0..SESSIONS).map(|number| starts.time(|| start(&api, number))).collect();
+    let mut agents: Vec<_> = (0..SESSIONS).map(|_| starts.time(|| start(&api))).collect();
     print_row("A whole start, up to the first observation", SESSIONS, &starts);
     assert_eq!(counts(&admin), json!({"workers": WORKERS, "busy": SESSIONS, "free": 0, "queued": 0}));
     let service = hub.service().unwrap();
-    let ticks_before = cpu_ticks(&service);
+    let worker_ticks = || simulators.iter().map(|child| cpu_ticks(&Process::from_child(child))).sum::<u64>();
+    let ticks_before = [cpu_ticks(&service), worker_ticks()];
     std::thread::sleep(Duration::from_secs(10));
-    let idle_percent = (cpu_ticks(&service) - ticks_before) * 10 / procfs::ticks_per_second();
+    let [hub_percent, workers_percent] =
+        [cpu_ticks(&service) - ticks_before[0], worker_ticks() - ticks_before[1]]
+            .map(|ticks| ticks * 10 / procfs::ticks_per_second());
 
-    time_single_stops(&admin, &api, &mut agents);
+    time_single_stops(&admin, &api, &mut agents, 0);
+    time_single_stops(&admin, &api, &mut agents, BUSY_AGENTS);
+    print_placement_times(&admin);
+    let ticks_before = cpu_ticks(&service);
     let began = Instant::now();
     let stopped = admin.post("stop", json!({})).ok();
     let seconds = began.elapsed().as_secs_f64();
@@ -54,11 +61,15 @@ pub fn run(binary: &Path) {
         "\nOne Stop of all {SESSIONS} was answered after {seconds:.1} s, with {unproven} not yet proven clean"
     );
     wait_until("all have closed", || counts(&admin)["free"] == SESSIONS);
-    println!("All were closed after {:.1} s", began.elapsed().as_secs_f64());
+    let hub_seconds = (cpu_ticks(&service) - ticks_before) as f64 / procfs::ticks_per_second() as f64;
+    println!(
+        "All were closed after {:.1} s, for {hub_seconds:.1} s of the hub's CPU time",
+        began.elapsed().as_secs_f64()
+    );
 
     let peak_kibibytes = procfs::process::Process::new(service.pid).unwrap().status().unwrap().vmhwm.unwrap();
     println!(
-        "The hub's peak was {:.0} MB resident. Idle, it used {idle_percent}% of a core",
+        "The hub's peak was {:.0} MB resident. Idle, it used {hub_percent}% of a core, and the workers {workers_percent}%",
         peak_kibibytes as f64 * 1024.0 / 1e6
     );
     for mut simulator in simulators {
@@ -67,9 +78,9 @@ pub fn run(binary: &Path) {
     }
 }
 
-/// Stops sessions one at a time while other agents work, and starts a new one in the place of each.
-fn time_single_stops(admin: &HttpClient, api: &HttpClient, agents: &mut [HttpAgent]) {
-    let (busy, others) = agents.split_at_mut(BUSY_AGENTS);
+/// Stops sessions one at a time while this many other agents work, and starts a new one in the place of each.
+fn time_single_stops(admin: &HttpClient, api: &HttpClient, agents: &mut [HttpAgent], busy_count: usize) {
+    let (busy, others) = agents.split_at_mut(busy_count);
     let is_over = &AtomicBool::new(false);
     let (mut stops, mut starts) = (Timings::default(), Timings::default());
     std::thread::scope(|scope| {
@@ -80,15 +91,33 @@ fn time_single_stops(admin: &HttpClient, api: &HttpClient, agents: &mut [HttpAge
                 }
             });
         }
-        for (number, agent) in others.iter_mut().take(SINGLE_STOPS).enumerate() {
+        for agent in others.iter_mut().take(SINGLE_STOPS) {
             let stopped = stops.time(|| admin.post("stop", json!({"session_id": agent.session}))).ok();
             assert_eq!(stopped["sessions"][0]["cleanup"]["complete"], true);
-            *agent = starts.time(|| start(api, SESSIONS + number));
+            *agent = starts.time(|| start(api));
         }
         is_over.store(true, Ordering::Relaxed);
     });
-    print_row("A Stop, up to the proof of cleanup, while others work", SINGLE_STOPS, &stops);
-    print_row("A whole start in the one free place, while others work", SINGLE_STOPS, &starts);
+    print_row(
+        &format!("A Stop, up to the proof of cleanup, with {busy_count} busy agents"),
+        SINGLE_STOPS,
+        &stops,
+    );
+    print_row(
+        &format!("A whole start in the one free place, with {busy_count} busy agents"),
+        SINGLE_STOPS,
+        &starts,
+    );
+}
+
+/// Prints the hub's own count of how long its placements have taken.
+fn print_placement_times(admin: &HttpClient) {
+    print_heading(&["Placed within, s", "Starts"]);
+    for line in admin.lines("/metrics") {
+        if let Some(bucket) = line.strip_prefix("handrail_pool_placement_seconds_bucket{le=\"") {
+            println!("| {} |", bucket.replace("\"}", " |"));
+        }
+    }
 }
 
 /// Starts a process of simulated workers.
@@ -105,8 +134,8 @@ fn start_simulator(invite: &str, folder: &Path) -> Child {
 }
 
 /// Starts a session in a turn of its own, so that its Stop bars no other.
-fn start(api: &HttpClient, turn: usize) -> HttpAgent {
-    api.with_header("Handrail-Turn", &turn.to_string()).start(json!({"machine": "farm"}))
+fn start(api: &HttpClient) -> HttpAgent {
+    api.with_header("Handrail-Turn", &fastrand::u64(..).to_string()).start(json!({"machine": "farm"}))
 }
 
 /// Returns the pool's counts.

@@ -43,9 +43,12 @@ impl LenderSessions {
         });
     }
 
-    /// Pauses the hub's sessions if the policy has grown too old.
-    pub fn check_policy_age(&self) {
-        self.coordinator.decide(Rules::enforce_hub_policy);
+    /// Pauses the hub's sessions if the policy has grown too old. Otherwise returns how much longer it holds.
+    pub fn check_policy_age(&self) -> Option<Duration> {
+        self.coordinator.decide(|rules, now| {
+            rules.enforce_hub_policy(now);
+            rules.policy_expiry().map(|expiry| expiry.saturating_sub(now))
+        })
     }
 
     /// Applies the owner's Stop to all of the hub's sessions, and returns their ids.

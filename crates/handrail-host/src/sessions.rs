@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_contract::{OwnerStatus, Refusal, Reply, SessionState, limits};
+use handrail_contract::{OwnerStatus, Refusal, Reply, SessionState, SessionSummary, limits};
 use handrail_core::{Rules, SessionId, SessionRecord, Token, no_such_session};
 use handrail_desktop::{Deadline, Result};
 
@@ -91,8 +91,29 @@ impl Sessions {
 
     /// Returns the owner's status, listing these sessions only.
     pub fn status_of(&self, sessions: &[SessionId]) -> OwnerStatus {
-        let sessions: HashSet<&SessionId> = sessions.iter().collect();
-        self.status_where(|id| sessions.contains(id))
+        let wanted: HashSet<&SessionId> = sessions.iter().collect();
+        let mut status = self.status_where(|id| wanted.contains(id));
+        let listed: HashSet<&str> = status.sessions.iter().map(|session| &*session.session).collect();
+        let missing: Vec<_> = sessions.iter().filter(|id| !listed.contains(&*id.0)).cloned().collect();
+        if !missing.is_empty() {
+            status.sessions.extend(self.stored_summaries(missing));
+        }
+        status
+    }
+
+    /// Reads the summaries of sessions that have closed and left memory, as many do at once in a large Stop.
+    ///
+    /// They need nothing from the owner, so with a slow or failing disk they are left out.
+    fn stored_summaries(&self, ids: Vec<SessionId>) -> Vec<SessionSummary> {
+        let read = self.coordinator.store.submit(move |store| {
+            let mut summaries = Vec::new();
+            for id in &ids {
+                let closed = store.session(id)?.filter(|record| record.state == SessionState::Closed);
+                summaries.extend(closed.map(|record| record.described_summary()));
+            }
+            Ok(summaries)
+        });
+        read.wait_until(&Deadline::after(SLOW_SAVE)).unwrap_or_default()
     }
 
     /// Returns the owner's status, listing the sessions that `is_listed` accepts.

@@ -113,6 +113,11 @@ impl Rules {
         }
     }
 
+    /// Returns when the hub's latest policy goes stale, or `None` if there is none.
+    pub fn policy_expiry(&self) -> Option<Time> {
+        self.hub_grant.map(|policy| policy.good_until)
+    }
+
     /// Returns the most access that a new session of the hub's may have.
     pub fn lendable_access(&self, now: Time, desktop: DesktopKind) -> Result<Access, Refusal> {
         granted_access(self.fresh_grant(now)?, desktop)

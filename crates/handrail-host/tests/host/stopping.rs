@@ -244,3 +244,14 @@ fn disable_ends_typing_is_read_back_and_outlasts_a_restart() {
     host.host.owner.set_enabled(true).unwrap();
     host.start_isolated();
 }
+
+#[test]
+fn a_stop_reports_on_more_sessions_than_stay_in_memory_once_closed() {
+    let host = TestHost::unattended();
+    host.home.configure("max-desktops = 40");
+    for _ in 0..40 {
+        succeeded(host.try_start(json!({})));
+    }
+    let stopped = host.stop_all().sessions;
+    assert_eq!(stopped.iter().filter(|session| session.state == SessionState::Closed).count(), 40);
+}

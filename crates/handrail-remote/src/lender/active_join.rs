@@ -16,7 +16,7 @@ use crate::protocol::control::WorkerState;
 
 /// How often the lender asks for policy. The `join` command must have asked for its status as recently.
 pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
-/// How often a condition that sends no notification is checked, such as the policy's age.
+/// How often a condition that sends no notification is checked.
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// One running `handrail join`.
@@ -76,14 +76,15 @@ impl ActiveJoin {
     /// The rest of that time is for destroying them, so that none outlasts the moment at which the hub gives it up.
     pub async fn end_sessions_when_cut_off(&self) -> Infallible {
         loop {
-            tokio::time::sleep(HEARTBEAT_INTERVAL).await;
             let end = {
                 let state = self.state.lock();
                 state.grace.map(|grace| state.policy_asked + grace * 3 / 4)
             };
-            if end.is_some_and(|end| self.sessions.now() >= end) {
+            let time_left = end.map(|end| end.saturating_sub(self.sessions.now()));
+            if time_left == Some(Duration::ZERO) {
                 self.sessions.handle(LenderEvent::CutOff);
             }
+            tokio::time::sleep(time_left.unwrap_or_default().max(POLL_INTERVAL)).await;
         }
     }
 

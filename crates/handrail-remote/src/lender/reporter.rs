@@ -7,7 +7,6 @@ use handrail_core::SessionId;
 use handrail_host::{LenderCommand, LenderSessions};
 use parking_lot::Mutex;
 
-use super::active_join::POLL_INTERVAL;
 use crate::protocol::channel::Outbox;
 use crate::protocol::control::ToHub;
 
@@ -51,11 +50,11 @@ impl Reporter {
     /// It needs a thread of its own, so that nothing that the hub sends can keep the policy from going stale.
     pub fn watch_sessions(&self) {
         while !self.outbox.is_closed() {
-            self.sessions.check_policy_age();
+            let policy_time_left = self.sessions.check_policy_age();
             self.report_changes();
             let known = self.reported.lock().clone();
-            let is_in_use = known.iter().any(|session| session.cleanup.is_none());
-            let timeout = if is_in_use { POLL_INTERVAL } else { limits::POLICY_AGE };
+            // Without a policy no session is active, and one that becomes so ends this wait.
+            let timeout = policy_time_left.unwrap_or(limits::POLICY_AGE);
             self.sessions.wait_for_change(&self.prefix, &known, timeout);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, TryRecvError};
 use std::time::{Duration, Instant};
 
 use handrail_testkit::processes::Process;
@@ -54,6 +54,7 @@ pub fn run(binary: &Path) {
     let began = Instant::now();
     let stopped = admin.post("stop", json!({})).ok();
     let seconds = began.elapsed().as_secs_f64();
+    assert_eq!(stopped["sessions"].as_array().unwrap().len(), SESSIONS);
     let is_proven = |session: &&Value| session["cleanup"]["complete"] == true;
     let unproven =
         stopped["sessions"].as_array().unwrap().iter().filter(|session| !is_proven(session)).count();
@@ -81,12 +82,15 @@ pub fn run(binary: &Path) {
 /// Stops sessions one at a time while this many other agents work, and starts a new one in the place of each.
 fn time_single_stops(admin: &HttpClient, api: &HttpClient, agents: &mut [HttpAgent], busy_count: usize) {
     let (busy, others) = agents.split_at_mut(busy_count);
-    let is_over = &AtomicBool::new(false);
     let (mut stops, mut starts) = (Timings::default(), Timings::default());
     std::thread::scope(|scope| {
+        // Each busy agent ends when its sender is dropped.
+        let mut senders = Vec::new();
         for agent in busy {
+            let (sender, receiver) = mpsc::channel::<()>();
+            senders.push(sender);
             scope.spawn(move || {
-                while !is_over.load(Ordering::Relaxed) {
+                while receiver.try_recv() == Err(TryRecvError::Empty) {
                     agent.post("observe", json!({})).ok();
                 }
             });
@@ -96,7 +100,6 @@ fn time_single_stops(admin: &HttpClient, api: &HttpClient, agents: &mut [HttpAge
             assert_eq!(stopped["sessions"][0]["cleanup"]["complete"], true);
             *agent = starts.time(|| start(api));
         }
-        is_over.store(true, Ordering::Relaxed);
     });
     print_row(
         &format!("A Stop, up to the proof of cleanup, with {busy_count} busy agents"),

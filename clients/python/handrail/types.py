@@ -117,6 +117,7 @@ Reason = Literal[
     "guardian_lost",
     "controller_lost",
     "supervisor_lost",
+    "worker_lost",
     "outcome_unknown",
     "quarantined",
     "stranded_input",
@@ -326,7 +327,7 @@ Resolution = Literal[
 
 
 class Machine(TypedDict):
-    """A machine on which sessions can be started: the local one, or one that has joined."""
+    """A machine on which sessions can be started: the local one, one that has joined, or a pool of workers."""
     name: str
     desktops: list[DesktopKind]
     """The kinds of desktop that it offers at present."""
@@ -339,6 +340,8 @@ class Machine(TypedDict):
     """What its owner allows."""
     quiescent: NotRequired[bool]
     """Every session on it has ended, with proof."""
+    pool: NotRequired[PoolStatus]
+    """Present if this is a pool, whose sessions each start on any worker that has room."""
 
 
 Registration = Literal[
@@ -354,6 +357,18 @@ class Grant(TypedDict):
     """The most access to its screen, if any."""
     isolated: bool
     """Whether it offers isolated desktops."""
+
+
+class PoolStatus(TypedDict):
+    """How many workers a pool has, and how full they are."""
+    workers: int
+    """The workers that are connected."""
+    busy: int
+    """The desktops that are in use."""
+    free: int
+    """How many more sessions can start without waiting."""
+    queued: int
+    """The starts that wait for a desktop."""
 
 
 class App(TypedDict):
@@ -466,7 +481,7 @@ class StartOptions(TypedDict):
     desktop: NotRequired[DesktopKind]
     """isolated (default) is private and disposable; attached is the owner's own screen."""
     machine: NotRequired[str]
-    """local (default), or a machine that status lists."""
+    """local (default), or a machine or pool that status lists."""
     access: NotRequired[Access]
     """observe only looks; semantic adds accessibility actions; full adds pointer and keyboard. Default: the most allowed."""
     purpose: NotRequired[str]

@@ -108,6 +108,7 @@ export type Reason =
   | "guardian_lost"
   | "controller_lost"
   | "supervisor_lost"
+  | "worker_lost"
   | "outcome_unknown"
   | "quarantined"
   | "stranded_input"
@@ -295,7 +296,7 @@ export type Resolution =
   | "release_verified"
   | "operator_acknowledged_unverified";
 
-/** A machine on which sessions can be started: the local one, or one that has joined. */
+/** A machine on which sessions can be started: the local one, one that has joined, or a pool of workers. */
 export interface Machine {
   name: string;
   /** The kinds of desktop that it offers at present. */
@@ -309,6 +310,8 @@ export interface Machine {
   ceiling?: Grant;
   /** Every session on it has ended, with proof. */
   quiescent?: boolean;
+  /** Present if this is a pool, whose sessions each start on any worker that has room. */
+  pool?: PoolStatus;
 }
 
 /** Whether a machine that a hub knows has joined it yet. */
@@ -322,6 +325,18 @@ export interface Grant {
   screen: Access | null;
   /** Whether it offers isolated desktops. */
   isolated: boolean;
+}
+
+/** How many workers a pool has, and how full they are. */
+export interface PoolStatus {
+  /** The workers that are connected. */
+  workers: number;
+  /** The desktops that are in use. */
+  busy: number;
+  /** How many more sessions can start without waiting. */
+  free: number;
+  /** The starts that wait for a desktop. */
+  queued: number;
 }
 
 /** An application that can be launched. */
@@ -429,7 +444,7 @@ export interface Expect {
 export interface StartOptions {
   /** isolated (default) is private and disposable; attached is the owner's own screen. */
   desktop?: DesktopKind;
-  /** local (default), or a machine that status lists. */
+  /** local (default), or a machine or pool that status lists. */
   machine?: string;
   /** observe only looks; semantic adds accessibility actions; full adds pointer and keyboard. Default: the most allowed. */
   access?: Access;

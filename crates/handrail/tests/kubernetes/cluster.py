@@ -13,7 +13,7 @@ import handrail
 REPOSITORY = Path(__file__).parents[4]
 CHART = REPOSITORY / "packaging/helm/handrail"
 IMAGE = {"repository": "localhost/handrail", "tag": "test", "pullPolicy": "Never"}
-TIMEOUT = 180
+TIMEOUT = 120
 """The longest that a test waits for anything, in seconds."""
 
 SMALL = {"requests": {"cpu": "10m", "memory": "32Mi"}}

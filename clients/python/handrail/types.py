@@ -342,6 +342,8 @@ class Machine(TypedDict):
     """Every session on it has ended, with proof."""
     pool: NotRequired[PoolStatus]
     """Present if this is a pool, whose sessions each start on any worker that has room."""
+    apps: NotRequired[list[App]]
+    """For a pool: the applications of the worker that connected last."""
 
 
 Registration = Literal[

@@ -312,6 +312,8 @@ export interface Machine {
   quiescent?: boolean;
   /** Present if this is a pool, whose sessions each start on any worker that has room. */
   pool?: PoolStatus;
+  /** For a pool: the applications of the worker that connected last. */
+  apps?: App[];
 }
 
 /** Whether a machine that a hub knows has joined it yet. */

@@ -45,7 +45,7 @@ reasons! {
     Disabled => "The owner has switched Handrail off. Tell them, and do not try another way.",
     ConsentRequired => "The owner decides at the screen. Call start again, or status with wait_ms, to go on waiting.",
     ConsentDenied => "The owner said no. Tell them what you could not do, and do not ask again.",
-    AccessDenied => "Use only the actions that this session's access allows.",
+    AccessDenied => "Use only the machines that your token lists, and the actions that your session's access allows.",
     PolicyStale => "Wait until the machine has fresh policy, then check the session's status.",
     PersonRequired => "Ask the owner to do this step, then observe again.",
     SecureInput => "This field holds a secret. Leave it to the owner, or check its effect elsewhere.",

@@ -295,6 +295,8 @@ record!(
         quiescent: bool,
         /// Present if this is a pool, whose sessions each start on any worker that has room.
         pool: crate::PoolStatus,
+        /// For a pool: the applications of the worker that connected last.
+        apps: Vec<App>,
     }
 );
 

@@ -120,7 +120,10 @@ impl Token {
     /// Refuses a machine that the token may not use.
     pub fn check_reaches(&self, machine: &str) -> Result<(), Refusal> {
         if !self.reaches(machine) {
-            return Err(Reason::AccessDenied.because("this token is not for that machine"));
+            return Err(Reason::AccessDenied.because(format!(
+                "this token is not for the machine {machine}. The machines that it may name are: {}",
+                self.machines.join(", ")
+            )));
         }
         Ok(())
     }

@@ -26,6 +26,8 @@ pub struct Caps {
     pub processes: u64,
     /// In percent of one processor.
     pub cpu_percent: u64,
+    /// Whether these are the limits of the desktop's own container, which no key of the configuration sets.
+    pub of_container: bool,
 }
 
 impl CapSettings {
@@ -42,6 +44,7 @@ impl CapSettings {
             disk_bytes: disk_bytes.unwrap_or(memory_bytes / 2),
             processes: self.max_processes.unwrap_or(2_048).into(),
             cpu_percent: self.cpu_percent.map_or((processors * 75).max(100), u64::from),
+            of_container: false,
         }
     }
 }
@@ -57,9 +60,14 @@ pub enum Cap {
 impl Caps {
     /// Builds the `resource_exhausted` refusal that names one of these caps.
     pub fn refusal(&self, cap: Cap) -> Refusal {
+        let [memory_setting, disk_setting] = if self.of_container {
+            ["its container's limit", "its volume's size"]
+        } else {
+            ["memory-megabytes", "disk-megabytes"]
+        };
         Reason::ResourceExhausted.because(match cap {
             Cap::Memory => format!(
-                "a program was ended, because the desktop reached its cap of {} MB of memory (memory-megabytes). Its files count too",
+                "a program was ended, because the desktop reached its cap of {} MB of memory ({memory_setting}). Its files count too",
                 self.memory_bytes / MEGABYTE
             ),
             Cap::Processes => format!(
@@ -67,7 +75,7 @@ impl Caps {
                 self.processes
             ),
             Cap::Disk => format!(
-                "the desktop's files reached their cap of {} MB (disk-megabytes). Delete some",
+                "the desktop's files reached their cap of {} MB ({disk_setting}). Delete some",
                 self.disk_bytes / MEGABYTE
             ),
         })

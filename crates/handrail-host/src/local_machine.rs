@@ -101,6 +101,12 @@ impl LocalMachine {
         self.platform.isolation()?.check_usable(&config.isolated.sandbox_access(), config.isolated.caps())
     }
 
+    /// Lists the applications that an isolated desktop can run with the configuration's folders of programs.
+    pub fn installed_apps(&self) -> Vec<App> {
+        let programs = self.coordinator.settings.current().isolated.sandbox_access().programs;
+        self.platform.isolation().map(|isolation| isolation.installed_apps(&programs)).unwrap_or_default()
+    }
+
     /// Returns how many of a hub's isolated desktops this machine can run at once. It never blocks.
     pub fn lendable_desktops(&self) -> usize {
         let configured = self.coordinator.settings.current().isolated.max_desktops as usize;

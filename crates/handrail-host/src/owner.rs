@@ -82,6 +82,9 @@ impl OwnerControls {
             self.coordinator.joined_machines().map(|lenders| lenders.machines()).unwrap_or_default();
         // A pool's entry counts its workers, of which there may be a thousand.
         machines.retain(|machine| pool_of(&machine.name).is_none());
+        for machine in &mut machines {
+            machine.apps = None;
+        }
         status.machines = Some(machines).filter(|machines| !machines.is_empty());
         for warning in self.start_up_warnings.iter().cloned().chain(self.coordinator.settings.warnings()) {
             add_warning(&mut status, warning);

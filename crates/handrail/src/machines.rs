@@ -67,7 +67,8 @@ fn format_machine(machine: &Machine) -> String {
     if pool_of(&machine.name).is_some() {
         let connection = if machine.connected == Some(true) { "connected" } else { "not connected" };
         let usage = if machine.quiescent == Some(true) { "idle" } else { "in use" };
-        return format!("  {}  {connection}, {usage}", machine.name);
+        let room = if machine.desktops.is_empty() { ", takes no new session" } else { "" };
+        return format!("  {}  {connection}, {usage}{room}", machine.name);
     }
     let state = match (machine.registration, machine.connected, machine.quiescent) {
         (Some(Registration::Invited), ..) => "invited".into(),

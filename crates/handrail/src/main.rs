@@ -61,7 +61,9 @@ fn run_blocking(command: CliCommand, output: Output) -> ExitCode {
         CliCommand::Internal(InternalCommand::IsolatedInit) => return platform::run_init(),
         #[cfg(target_os = "linux")]
         CliCommand::Internal(InternalCommand::DesktopContainer) => {
-            handrail_sandbox::container::supervise().map(|()| ExitCode::SUCCESS)
+            let Err(problem) = handrail_sandbox::container::supervise() else { return ExitCode::SUCCESS };
+            output.print_error(&problem);
+            return ExitCode::FAILURE;
         }
         CliCommand::Internal(InternalCommand::ManPages { folder }) => {
             return manuals::write_man_pages(&folder, output);

@@ -28,13 +28,15 @@ hub:
   resources:
     requests: { cpu: 250m, memory: 256Mi }
     limits: { memory: 1Gi }
-  # The hub's config.toml, as text. Its [policy] holds on every worker.
+  # The hub's config.toml, as text. Its [policy] holds on every worker. To lift a limit, give its key another value:
+  # leaving the key out, as a rollback may, keeps the limit.
   config: ""
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
 
-# The pools, by name. Each takes from poolDefaults whatever it does not set. To have no pool named default, set it to null.
+# The pools, by name. Each takes from poolDefaults whatever it does not set, so `office: {}` is a whole pool.
+# A pool that is null, or has nothing after its colon, is left out.
 pools:
   default: {}
 
@@ -70,7 +72,7 @@ poolDefaults:
     seccompProfile: { type: Unconfined }
   # Lines for the [isolated] table of a worker's config.toml, such as: width = 1920
   isolatedConfig: ""
-  # Further volumes, and where the desktop finds them. They must be mounted read-only, and not in /home, /run or /tmp.
+  # Further volumes, and where the desktop finds them. Each must be mounted with readOnly, in a folder of /mnt/data or /opt.
   volumes: []
   volumeMounts: []
   # Rules of a NetworkPolicy for what its pods may reach, besides the hub and the cluster's DNS.

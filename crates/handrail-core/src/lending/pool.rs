@@ -130,6 +130,11 @@ impl Rules {
         self.pools.workers.get(registration).map_or(0, |worker| worker.capacity)
     }
 
+    /// Returns the names of the workers that take sessions, whether or not they are full.
+    pub fn workers_with_capacity(&self) -> impl Iterator<Item = &str> {
+        self.pools.workers.values().map(|worker| &*worker.lender.name)
+    }
+
     /// Returns how many of a worker's desktops are in use.
     ///
     /// A quarantined session does not count, since it would keep its place for as long as the worker lives.

@@ -246,9 +246,7 @@ impl JoinedMachine {
     /// Records a session on the hub, and then asks the lender to start it.
     fn start(&self, call: &Call, request: &SessionRequest) -> Result<Reply, Refusal> {
         let entry = self.entry()?;
-        if !call.reaches(&self.lender.name) {
-            return Err(Reason::AccessDenied.because("this token is not for that machine"));
-        }
+        call.check_reaches(&self.lender.name)?;
         entry.connection()?;
         let desktop = request.desktop.unwrap_or_default();
         let configured = self.sessions.reload_policy()?.access;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Weak;
 use std::time::Duration;
 
-use handrail_contract::{DesktopKind, Grant, Machine, Reason, Refusal, Registration};
+use handrail_contract::{App, DesktopKind, Grant, Machine, Reason, Refusal, Registration};
 use handrail_core::{HubEvent, Lender, SessionId, check_name, pool_of};
 use handrail_ipc::secrets::{digest_of_secret, new_secret};
 use handrail_os::random_id;
@@ -22,7 +22,42 @@ pub(super) fn pool_grant() -> Grant {
     Grant::new(None, true)
 }
 
+/// One pool in the registry.
+#[derive(Clone)]
+pub(super) struct Pool {
+    /// The digest of the secret that its workers enrol with.
+    digest: [u8; 32],
+    /// The applications of the worker that connected last.
+    apps: Option<Vec<App>>,
+}
+
+impl Pool {
+    /// Creates a pool that no worker has connected to yet.
+    pub fn new(digest: [u8; 32]) -> Self {
+        Self { digest, apps: None }
+    }
+}
+
 impl Registry {
+    /// Records a worker's applications as those of its pool.
+    pub fn set_pool_apps(&self, worker: &Lender, apps: Vec<App>) {
+        let mut pools = self.pools.lock();
+        if let Some(pool) = worker.pool().and_then(|name| pools.get_mut(name)) {
+            pool.apps = Some(apps);
+        }
+    }
+
+    /// Has each described worker that takes no session, as when it drains, offer no kind of desktop.
+    pub fn mark_workers_without_room(&self, machines: &mut [Machine]) {
+        let taking: BTreeSet<String> =
+            self.sessions.read(|rules| rules.workers_with_capacity().map(String::from).collect());
+        for machine in machines {
+            if pool_of(&machine.name).is_some() && !taking.contains(&machine.name) {
+                machine.desktops.clear();
+            }
+        }
+    }
+
     /// Whether a pool has this name.
     pub fn is_pool(&self, name: &str) -> bool {
         self.pools.lock().contains_key(name)
@@ -31,7 +66,7 @@ impl Registry {
     /// Returns the name of the pool whose invite has this secret.
     pub fn pool_with_secret(&self, secret: &str) -> Option<String> {
         let digest = digest_of_secret(secret);
-        self.pools.lock().iter().find(|(_, stored)| **stored == digest).map(|(name, _)| name.clone())
+        self.pools.lock().iter().find(|(_, pool)| pool.digest == digest).map(|(name, _)| name.clone())
     }
 
     /// Creates a pool, and returns its invite.
@@ -62,7 +97,7 @@ impl Registry {
     fn save_pool(&self, name: &str, secret: &str) -> Result<(), Refusal> {
         let digest = digest_of_secret(secret);
         if self.sessions.save_pool(name, digest)? {
-            self.pools.lock().insert(name.into(), digest);
+            self.pools.lock().insert(name.into(), Pool::new(digest));
         } else {
             tracing::warn!(
                 pool = name,
@@ -145,9 +180,9 @@ impl Registry {
 
     /// Describes each pool, given the descriptions of all machines.
     pub fn describe_pools(&self, machines: &[Machine]) -> Vec<Machine> {
-        let names: Vec<String> = self.pools.lock().keys().cloned().collect();
+        let entries = self.pools.lock().clone();
         let mut pools = Vec::new();
-        for name in names {
+        for (name, entry) in entries {
             let workers = || machines.iter().filter(|machine| pool_of(&machine.name) == Some(&name));
             let mut status = self.sessions.read(|rules| rules.pool_status(&name));
             status.workers = workers().filter(|worker| worker.connected == Some(true)).count();
@@ -159,6 +194,7 @@ impl Registry {
             pool.ceiling = Some(pool_grant());
             pool.quiescent = Some(workers().all(|worker| worker.quiescent == Some(true)));
             pool.pool = Some(status);
+            pool.apps = entry.apps;
             pool.name = name;
             pools.push(pool);
         }

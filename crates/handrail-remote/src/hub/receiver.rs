@@ -83,6 +83,7 @@ impl LenderReceiver {
                 Received::Control(ToHub::Report { session, summary }) => {
                     run_blocking(self, |this| this.apply_report(session, summary)).await;
                 }
+                Received::Control(ToHub::Apps { apps }) => self.registry.set_pool_apps(&self.lender, apps),
                 Received::Control(ToHub::Done { call }) => self.connection.complete_command(call),
                 Received::Chunked(response) => self.connection.complete_request(response),
                 Received::Control(ToHub::Leave {}) => {

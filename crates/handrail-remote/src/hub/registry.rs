@@ -14,6 +14,7 @@ use handrail_store::MachineRecord;
 use parking_lot::Mutex;
 
 use super::connection::LenderConnection;
+use super::pools::Pool;
 use crate::protocol::control::ToLender;
 use crate::protocol::dial::Credentials;
 use crate::protocol::errors::unavailable;
@@ -31,8 +32,8 @@ pub(super) struct Registry {
     /// The machines by name, with the pools' workers. It is never held while the rules handle an event, since they may
     /// call back.
     pub machines: Mutex<BTreeMap<String, MachineEntry>>,
-    /// The digest of each pool's secret, by the pool's name.
-    pub pools: Mutex<BTreeMap<String, [u8; 32]>>,
+    /// The pools by name.
+    pub pools: Mutex<BTreeMap<String, Pool>>,
     /// Held across a change to `machines` or `pools`, and to its record in the store.
     pub change_lock: Mutex<()>,
 }
@@ -118,7 +119,9 @@ impl Registry {
             let entry = MachineEntry { digest, record, connection: None, away_since: Instant::now() };
             machines.insert(entry.record.name.clone(), entry);
         }
-        let pools = Mutex::new(sessions.load_pools()?.into_iter().collect());
+        let pools = Mutex::new(
+            sessions.load_pools()?.into_iter().map(|(name, digest)| (name, Pool::new(digest))).collect(),
+        );
         Ok(Self { host, sessions, machines: Mutex::new(machines), pools, change_lock: Mutex::default() })
     }
 
@@ -391,6 +394,7 @@ impl JoinedMachines for Registry {
                 listed.push(entry.describe(!in_use.contains(name)));
             }
         }
+        self.mark_workers_without_room(&mut listed);
         listed.extend(self.describe_pools(&listed));
         listed.sort_by(|one, other| one.name.cmp(&other.name));
         listed

@@ -20,6 +20,8 @@ use crate::protocol::dial::Socket;
 
 /// How many requests for policy are remembered. The answer to an older one is stale in any case.
 const ASKS_KEPT: u64 = 8;
+/// How many of a worker's applications its hub is told of. They must fit in one message.
+const MAX_LISTED_APPS: usize = 300;
 /// How many commands may wait to be confirmed. Each has a thread.
 const MAX_UNCONFIRMED: usize = 4 * limits::CALLS_AT_ONCE;
 
@@ -44,6 +46,9 @@ pub(super) async fn serve(join: &Arc<ActiveJoin>, socket: Socket) -> Result<(), 
     let reporter = connection.reporter.clone();
     handrail_os::threads::spawn_essential(move || reporter.watch_sessions())
         .map_err(|error| Reason::ResourceExhausted.caused_by(error))?;
+    if join.worker_state().is_some() {
+        run_blocking(&connection, |this| this.send_apps()).await;
+    }
     connection.ask_for_policy();
     let outcome = tokio::select! {
         Err(failure) = connection.receive(&mut inbox) => Err(failure),
@@ -66,6 +71,13 @@ impl HubConnection {
         let requests = Arc::new(RequestRunner::new(join.clone(), outbox.clone(), reporter.clone()));
         let confirmations = Arc::new(Semaphore::new(MAX_UNCONFIRMED));
         Self { join, outbox, prefix, reporter, requests, asks: Mutex::default(), confirmations }
+    }
+
+    /// Tells the hub which applications this worker has.
+    fn send_apps(&self) {
+        let mut apps = self.join.host.local.installed_apps();
+        apps.truncate(MAX_LISTED_APPS);
+        self.outbox.send_control(ToHub::Apps { apps });
     }
 
     /// Sends a request for policy, and remembers when.

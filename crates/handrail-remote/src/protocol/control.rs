@@ -2,7 +2,7 @@
 //!
 //! A `call` is a number that the hub chooses, and that the lender repeats when it answers.
 
-use handrail_contract::{Grant, Reason, SessionSummary};
+use handrail_contract::{App, Grant, Reason, SessionSummary};
 use handrail_core::SessionId;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,8 @@ pub enum ToHub {
     Report { session: SessionId, summary: Option<Box<SessionSummary>> },
     /// Confirms that a command has been carried out.
     Done { call: u64 },
+    /// Lists the applications of a pool's worker. No other lender sends it.
+    Apps { apps: Vec<App> },
     /// Asks the hub to forget this machine.
     Leave {},
 }

@@ -89,6 +89,7 @@ fn one_invite_enrols_many_workers_and_each_act_reaches_its_own_session_s() {
     assert_ne!(credentials[0], credentials[1]);
     let seen = agent.call_tool("computer_session", json!({"op": "status"})).machines.unwrap();
     assert_eq!(seen.iter().map(|machine| &machine.name).collect::<Vec<_>>(), [POOL]);
+    assert_eq!(seen[0].apps.as_ref().unwrap()[0].command, "editor");
 }
 
 #[test]
@@ -108,6 +109,8 @@ fn a_pool_refuses_screens_profiles_other_tokens_and_the_names_of_its_workers() {
     assert_eq!(refusal(json!({"machine": POOL, "width": 1})).reason, Reason::InvalidRequest);
     let stranger = hub.http_client("stranger", TokenRole::Agent, "local");
     assert_eq!(try_start(&stranger).reason, Some(Reason::AccessDenied));
+    let unnamed = hub.http_client("agent", TokenRole::Agent, POOL).try_start(json!({}));
+    assert!(unnamed.detail.unwrap().ends_with(POOL));
     assert_eq!(worker.local.platform.isolated_count(), 0);
     wait_for_pool(&hub, |pool| (pool.busy, pool.free) == (0, 1));
 }

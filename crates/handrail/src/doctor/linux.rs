@@ -1,5 +1,7 @@
 //! The checks that `handrail doctor` makes on Linux.
 
+use std::path::Path;
+
 use handrail_ipc::Home;
 use handrail_ipc::config::{Config, Isolated};
 use handrail_sandbox::container::{self, DesktopContainer};
@@ -25,8 +27,8 @@ pub(super) fn add_platform_checks(home: &Home, report: &mut Report) {
     // A mistake in the configuration has a line of its own.
     let config = Config::load(&home.config_file).unwrap_or_default().isolated;
     let access = config.sandbox_access();
-    if container::socket_path().is_some() {
-        check_desktop_container(&config, report);
+    if let Some(socket) = container::socket_path() {
+        check_desktop_container(&socket, &config, report);
     } else {
         missing_packages.extend(check_bubblewrap(&config, report));
     }
@@ -56,12 +58,19 @@ fn check_bubblewrap(config: &Isolated, report: &mut Report) -> Vec<Package> {
 }
 
 /// Describes desktops that run in the pod's other container, and checks that the configuration suits them.
-fn check_desktop_container(config: &Isolated, report: &mut Report) {
-    let suits =
-        DesktopContainer::check_settings(&config.sandbox_access(), config.caps()).map_err(refusal_detail);
-    let finding = "each desktop runs in this pod's other container, one at a time, under that container's limits. \
-                   If `handrail join status` shows no room, read that container's log";
-    report.add("Confinement", suits.map(|()| finding.into()));
+fn check_desktop_container(socket: &Path, config: &Isolated, report: &mut Report) {
+    let finding = match DesktopContainer::check_settings(&config.sandbox_access(), config.caps()) {
+        Err(refusal) => Err(refusal_detail(refusal)),
+        // The service removes the socket once that container has connected.
+        Ok(()) if socket.exists() => {
+            Err("the desktop's container has not connected. Its log says why".into())
+        }
+        Ok(()) => {
+            Ok("each desktop runs in this pod's other container, one at a time, under that one's limits"
+                .into())
+        }
+    };
+    report.add("Confinement", finding);
     report.add("Network", Ok("a desktop has this pod's network, which only a NetworkPolicy limits".into()));
 }
 

@@ -15,9 +15,11 @@ use handrail_contract::Refusal;
 use handrail_ipc::Home;
 use handrail_ipc::config::{HeldLimits, LoadedConfig};
 use handrail_ipc::connect;
+use handrail_ipc::wire::{Command, StableCommand};
 
 pub use self::display::find_attached_display;
 use self::report::{Report, refusal_detail};
+use crate::access::call_service;
 use crate::output::Output;
 use crate::platform::Native;
 
@@ -32,6 +34,9 @@ pub async fn run(home: &Home, self_test: bool, output: Output) -> ExitCode {
     #[cfg(target_os = "macos")]
     native::add_permission_checks(home, &mut report).await;
     native::add_platform_checks(home, &mut report);
+    if has_pools(home).await {
+        report.excuse("Confinement", "this hub runs no desktops of its own, and its pools need none");
+    }
     for (name, finding) in self_test_findings {
         report.add(name, finding.map(String::from));
     }
@@ -73,6 +78,17 @@ async fn check_service(home: &Home) -> Result<String, Refusal> {
             ". Handrail has been upgraded since it started, and the next service will be the new version";
     }
     Ok(description)
+}
+
+/// Whether a service is running, and is a hub with a pool.
+async fn has_pools(home: &Home) -> bool {
+    if connect::running_service(home).await.is_none() {
+        return false;
+    }
+    let status = call_service(home.clone(), Command::Stable(StableCommand::Status)).await;
+    status["machines"]
+        .as_array()
+        .is_some_and(|machines| machines.iter().any(|machine| machine["pool"].is_object()))
 }
 
 /// Runs the self-test on the owner's screen, and returns the name and the result of each of its checks.

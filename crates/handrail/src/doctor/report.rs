@@ -41,6 +41,15 @@ impl Report {
         self.checks.push(check);
     }
 
+    /// Lets the check of this name pass if it has failed, with this sentence before what it found.
+    pub fn excuse(&mut self, name: &str, excuse: &str) {
+        for check in self.checks.iter_mut().filter(|check| check.name == name && !check.ok) {
+            check.ok = true;
+            check.detail = format!("{excuse}: {}", check.detail);
+        }
+        self.ok = self.checks.iter().all(|check| check.ok);
+    }
+
     /// Returns whether every check passed.
     pub fn is_ok(&self) -> bool {
         self.ok

@@ -4,7 +4,7 @@ import pytest
 
 from cluster import Release, do_the_main_job, shell, use_the_browser
 
-PACKED = {"replicas": 1, "packed": {"enabled": True, "desktops": 3}}
+PACKED = {"replicas": 1, "packed": {"enabled": True, "desktops": 3}, "egress": [{"ports": [{"port": 443}]}]}
 SCALED = {"autoscaling": {"enabled": True}}
 
 
@@ -30,4 +30,4 @@ def test_desktops_share_a_pod_and_see_neither_each_other_nor_the_worker(release)
 def test_the_cluster_accepts_the_autoscaler_and_the_network_policies(release):
     target = "jsonpath={.spec.metrics[0].external.target.averageValue}"
     assert release.kubectl("get", "hpa", "fleet-packed", "-o", target) == "2250m"
-    assert len(release.kubectl("get", "networkpolicy", "-o", "name").split()) == 2
+    assert len(release.kubectl("get", "networkpolicy", "-o", "name").split()) == 3

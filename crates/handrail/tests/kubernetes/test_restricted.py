@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -29,6 +28,8 @@ def test_an_agent_s_token_does_the_main_job(release):
     token = release.on_hub("token", "create", "agent", "--role", "agent", "--machine", "default")
     with release.start(token=token, app="mousepad") as desktop:
         do_the_main_job(desktop)
+        pool = next(machine for machine in release.machines() if machine["name"] == "default")
+        assert "Mousepad" in [app["name"] for app in pool["apps"]]
         assert 'handrail_pool_desktops{pool="default",state="busy"} 1' in release.get("/metrics")
         assert desktop.stop()["cleanup"]["complete"] is True
 
@@ -111,8 +112,46 @@ def test_a_desktop_that_destroys_itself_or_meddles_costs_only_its_own_session(re
     wait_until("the restart is counted", lambda: restarts(release) == before + 1)
 
 
+def test_a_program_that_passes_the_memory_limit_is_explained(release):
+    with release.start() as desktop:
+        with pytest.raises(handrail.HandrailError, match="resource_exhausted.*container's limit"):
+            desktop.run("sh -c 'head -c 3G /dev/zero | tail'")
+        assert shell(desktop, "echo alive") == "alive\n"
+
+
 def test_doctor_knows_where_it_is(release):
     (pod,) = release.worker_pods()
     assert "other container" in release.kubectl("exec", pod, "-c", "worker", "--", "handrail", "doctor")
-    doctor = ["kubectl", "--namespace", release.namespace, "exec", "fleet-hub-0", "--", "handrail", "doctor"]
-    assert "name a pool" in subprocess.run(doctor, capture_output=True, text=True).stdout
+    assert "runs no desktops" in release.on_hub("doctor")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "explanation"),
+    [
+        ({"hub": {"config": "[pools]\nqueue-second = 5"}}, "queue-second"),
+        ({"poolDefaults": {"isolatedConfig": "widht = 5"}}, "pools.default.isolatedConfig"),
+        ({"existingSecret": "fleet-secrets", "pools": {"extra": {}}}, "pool-extra"),
+    ],
+)
+def test_an_upgrade_with_a_mistake_changes_nothing(release, mistake, explanation):
+    def pods():
+        return release.kubectl("get", "pods", "-l", "app.kubernetes.io/name", "-o", "jsonpath={..metadata.uid}")
+
+    before = pods()
+    with pytest.raises(AssertionError, match="fleet-check"):
+        release.helm("upgrade", mistake)
+    assert explanation in release.kubectl("logs", "job/fleet-check")
+    assert pods() == before
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        {"pools": {"default": {"replica": 5}}},
+        {"image": {"repository": "registry.example:5000/handrail:1"}},
+        {"poolDefaults": {"volumeMounts": [{"name": "data", "mountPath": "/mnt/data"}]}},
+    ],
+)
+def test_values_that_would_be_ignored_or_fail_later_are_refused(release, mistake):
+    with pytest.raises(AssertionError, match="schema"):
+        release.helm("upgrade", mistake)

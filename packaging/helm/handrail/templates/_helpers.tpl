@@ -34,7 +34,11 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- fail (printf "The pool's name %q must be 1 to 30 of a-z, 0-9 and '-', and neither local nor hub" $name) }}
 {{- end }}
 {{- if not (kindIs "invalid" $own) }}
-{{- $_ := set $pools $name (mustMergeOverwrite (deepCopy $.Values.poolDefaults) $own) }}
+{{- $pool := mustMergeOverwrite (deepCopy $.Values.poolDefaults) $own }}
+{{- if and $pool.autoscaling.enabled (gt (int $pool.autoscaling.minReplicas) (int $pool.autoscaling.maxReplicas)) }}
+{{- fail (printf "The pool %s has an autoscaling.minReplicas above its maxReplicas" $name) }}
+{{- end }}
+{{- $_ := set $pools $name $pool }}
 {{- end }}
 {{- end }}
 {{- toYaml $pools }}
@@ -60,4 +64,22 @@ securityContext:
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true
 capabilities: { drop: [ALL] }
+{{- end }}
+
+{{/* A pool's config.toml. The hub keeps the agents' pictures, so a worker need not. */}}
+{{- define "handrail.workerConfig" -}}
+[evidence]
+max-megabytes = 0
+[isolated]
+{{- if .packed.enabled }}
+max-desktops = {{ int .packed.desktops }}
+memory-megabytes = {{ int .packed.memoryMegabytes }}
+disk-megabytes = {{ int .packed.diskMegabytes }}
+{{- end }}
+{{ .isolatedConfig }}
+{{- end }}
+
+{{/* A pod's config.toml, from its own annotation. Unlike a ConfigMap, that cannot change under a pod that is draining. */}}
+{{- define "handrail.configVolume" -}}
+{ name: config, downwardAPI: { items: [{ path: config.toml, fieldRef: { fieldPath: "metadata.annotations['handrail/config']" } }] } }
 {{- end }}

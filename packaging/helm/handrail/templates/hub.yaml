@@ -2,14 +2,6 @@
 {{- $host := include "handrail.host" . }}
 {{- $pools := include "handrail.pools" . | fromYaml }}
 apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ $hub }}
-  labels: {{- include "handrail.labels" . | nindent 4 }}
-data:
-  config.toml: {{ .Values.hub.config | quote }}
----
-apiVersion: v1
 kind: Service
 metadata:
   name: {{ $hub }}
@@ -30,6 +22,8 @@ metadata:
   labels: {{- include "handrail.labels" . | nindent 4 }}
 spec:
   replicas: 1
+  # Otherwise a hub that never became ready would not be replaced, not even by a rollback.
+  podManagementPolicy: Parallel
   serviceName: {{ $hub }}
   selector:
     matchLabels:
@@ -40,7 +34,7 @@ spec:
       labels:
         {{- include "handrail.labels" . | nindent 8 }}
         app.kubernetes.io/component: hub
-      annotations: {{ toJson .Values.hub.podAnnotations }}
+      annotations: {{ merge (dict "handrail/config" .Values.hub.config) .Values.hub.podAnnotations | toJson }}
     spec:
       {{- include "handrail.podBasics" . | nindent 6 }}
       nodeSelector: {{ toJson .Values.hub.nodeSelector }}
@@ -91,8 +85,7 @@ spec:
             - { name: secrets, mountPath: /mnt/secrets, readOnly: true }
       volumes:
         - { name: tmp, emptyDir: {} }
-        - name: config
-          configMap: { name: {{ $hub }} }
+        - {{ include "handrail.configVolume" . }}
         - name: tls
           secret:
             secretName: {{ include "handrail.tlsSecret" . }}

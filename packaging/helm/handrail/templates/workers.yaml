@@ -2,19 +2,6 @@
 {{- $deployment := printf "%s-%s" $.Release.Name $name }}
 {{- $image := $pool.image | default (include "handrail.image" $) }}
 {{- $packed := $pool.packed.enabled }}
-{{- $config := "[isolated]\n" }}
-{{- if $packed }}
-{{- $config = printf "[isolated]\nmax-desktops = %d\nmemory-megabytes = %d\ndisk-megabytes = %d\n" (int $pool.packed.desktops) (int $pool.packed.memoryMegabytes) (int $pool.packed.diskMegabytes) }}
-{{- end }}
-{{- $config = print "# The hub keeps the pictures.\n[evidence]\nmax-megabytes = 0\n" $config $pool.isolatedConfig }}
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ $deployment }}
-  labels: {{- include "handrail.labels" $ | nindent 4 }}
-data:
-  config.toml: {{ quote $config }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -37,7 +24,7 @@ spec:
         {{- include "handrail.labels" $ | nindent 8 }}
         app.kubernetes.io/component: worker
         handrail/pool: {{ quote $name }}
-      annotations: {{ merge (dict "handrail/config" (sha256sum $config)) $pool.podAnnotations | toJson }}
+      annotations: {{ merge (dict "handrail/config" (include "handrail.workerConfig" $pool)) $pool.podAnnotations | toJson }}
     spec:
       {{- include "handrail.podBasics" $ | nindent 6 }}
       terminationGracePeriodSeconds: {{ int $pool.drainSeconds }}
@@ -113,8 +100,7 @@ spec:
       volumes:
         - { name: state, emptyDir: {} }
         - { name: worker-tmp, emptyDir: {} }
-        - name: config
-          configMap: { name: {{ $deployment }} }
+        - {{ include "handrail.configVolume" $ }}
         - name: secrets
           projected:
             sources:

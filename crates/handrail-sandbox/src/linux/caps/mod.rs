@@ -11,7 +11,7 @@ mod systemd_scope;
 use handrail_desktop::{CapSettings, Caps};
 
 pub(crate) use self::cgroup::{Cgroup, read_counter};
-pub(crate) use self::monitor::CapMonitor;
+pub(crate) use self::monitor::{AFTERMATH, CapMonitor, FULL_MARGIN_BYTES};
 
 /// Fills in the caps that the owner has not set, with the defaults for this machine.
 pub(crate) fn for_this_machine(settings: CapSettings) -> Caps {

@@ -23,9 +23,9 @@ const INTERVAL: Duration = Duration::from_millis(250);
 /// How long a killed program gets to give back what it held, before another may be killed.
 const RELEASE_TIME: Duration = Duration::from_millis(500);
 /// A file system with less room than this counts as full.
-const FULL_MARGIN_BYTES: u64 = 64 << 10;
+pub(crate) const FULL_MARGIN_BYTES: u64 = 64 << 10;
 /// A desktop that ends this soon after a program was killed has run out of something too.
-const AFTERMATH: Duration = Duration::from_secs(2);
+pub(crate) const AFTERMATH: Duration = Duration::from_secs(2);
 
 /// Counts how often a desktop hits its caps, and enforces those that it has no cgroup for.
 pub(crate) struct CapMonitor(Mutex<State>);

@@ -2,16 +2,16 @@
 
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
+use std::time::Instant;
 
+use handrail_contract::Reason;
 use handrail_desktop::{CapHits, Caps};
 use parking_lot::Mutex;
 
 use super::wipe::WRITABLE;
-use crate::linux::caps::read_counter;
+use crate::linux::caps::{AFTERMATH, FULL_MARGIN_BYTES, read_counter};
 use crate::linux::root::{SandboxRoot, proc_path};
 
-/// A file system with less room than this counts as full.
-const FULL_MARGIN_BYTES: u64 = 64 << 10;
 /// The files of the container's memory limit and of its count of killed processes, in cgroup v2 and in v1.
 const MEMORY_FILES: [[&str; 2]; 2] =
     [["memory.max", "memory.events"], ["memory/memory.limit_in_bytes", "memory/memory.oom_control"]];
@@ -23,6 +23,8 @@ pub(super) struct ContainerLimits {
     /// The kernel's count includes the kills on earlier desktops.
     earlier_kills: u64,
     hits: Mutex<CapHits>,
+    /// When a new kill was last seen.
+    last_kill: Mutex<Option<Instant>>,
 }
 
 impl ContainerLimits {
@@ -30,15 +32,21 @@ impl ContainerLimits {
     pub fn new(root: Arc<SandboxRoot>) -> Self {
         let cgroup = root.open_folder("/sys/fs/cgroup").ok();
         let (memory_bytes, earlier_kills) = cgroup.as_ref().and_then(read_memory).unwrap_or_default();
-        let hits = CapHits { caps: Caps { memory_bytes, ..Caps::default() }, ..CapHits::default() };
-        Self { root, cgroup, earlier_kills, hits: Mutex::new(hits) }
+        let hits = CapHits {
+            caps: Caps { memory_bytes, of_container: true, ..Caps::default() },
+            ..CapHits::default()
+        };
+        Self { root, cgroup, earlier_kills, hits: Mutex::new(hits), last_kill: Mutex::default() }
     }
 
     /// Looks at the container now, and returns how often the desktop has hit its limits.
     pub fn check(&self) -> CapHits {
         let mut hits = self.hits.lock();
-        if let Some((_, kills)) = self.cgroup.as_ref().and_then(read_memory) {
-            hits.memory = kills.saturating_sub(self.earlier_kills);
+        if let Some((_, kills)) = self.cgroup.as_ref().and_then(read_memory)
+            && kills > self.earlier_kills + hits.memory
+        {
+            hits.memory = kills - self.earlier_kills;
+            *self.last_kill.lock() = Some(Instant::now());
         }
         let full = WRITABLE.iter().find_map(|folder| {
             let usage = rustix::fs::fstatvfs(self.root.open_folder(folder).ok()?).ok()?;
@@ -51,6 +59,15 @@ impl ContainerLimits {
         }
         hits.is_disk_full = full.is_some();
         *hits
+    }
+
+    /// Returns the likely reason why the desktop has just ended by itself.
+    pub fn cause_of_end(&self) -> Reason {
+        self.check();
+        match *self.last_kill.lock() {
+            Some(time) if time.elapsed() < AFTERMATH => Reason::ResourceExhausted,
+            _ => Reason::CaptureLost,
+        }
     }
 }
 

@@ -55,7 +55,7 @@ impl Link {
         let mut listener = bind(&path)?;
         handrail_os::threads::spawn_essential(move || {
             loop {
-                if let Err(error) = for_thread.serve(listener) {
+                if let Err(error) = for_thread.serve(listener, &path) {
                     tracing::warn!(%error, "the connection to the desktop's container failed");
                 }
                 for_thread.note_desktop_gone(None, None);
@@ -121,10 +121,12 @@ impl Link {
     }
 
     /// Accepts the supervisor, and follows its messages until it has gone.
-    fn serve(&self, listener: UnixListener) -> io::Result<()> {
+    fn serve(&self, listener: UnixListener, path: &Path) -> io::Result<()> {
         let (stream, _) = listener.accept()?;
         // No desktop runs before this, so none of its programs can pass for the supervisor.
         drop(listener);
+        // The file thus shows that the supervisor is missing, which `handrail doctor` looks for.
+        std::fs::remove_file(path)?;
         while let Some(message) = protocol::read(&stream)? {
             match message {
                 SupervisorMessage::Killed => {

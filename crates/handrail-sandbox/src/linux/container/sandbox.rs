@@ -27,7 +27,7 @@ pub(super) struct ContainerSandbox {
     size: [u32; 2],
     root: Arc<SandboxRoot>,
     init: InitChannel,
-    limits: ContainerLimits,
+    limits: Arc<ContainerLimits>,
 }
 
 impl ContainerSandbox {
@@ -39,8 +39,9 @@ impl ContainerSandbox {
         variables: Vec<(String, String)>,
         on_end: Box<dyn FnOnce(Reason) + Send>,
     ) -> Self {
-        let limits = ContainerLimits::new(root.clone());
-        link.start(desktop, variables, Box::new(|| on_end(Reason::CaptureLost)));
+        let limits = Arc::new(ContainerLimits::new(root.clone()));
+        let ending_limits = limits.clone();
+        link.start(desktop, variables, Box::new(move || on_end(ending_limits.cause_of_end())));
         let mut environment = spec.environment.clone();
         environment.variables.entry("PATH".into()).or_insert_with(|| PATH.into());
         let for_ending = link.clone();

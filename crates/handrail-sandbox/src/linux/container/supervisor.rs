@@ -10,7 +10,6 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use handrail_contract::{Reason, Refusal};
 use handrail_desktop::Deadline;
 use handrail_os::json_lines;
 use rustix::fs::Mode;
@@ -30,19 +29,16 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Serves desktops until the service has gone. The kernel then ends whatever is left in the container.
-pub fn supervise() -> Result<(), Refusal> {
-    let unsuitable = |problem: String| Reason::PrerequisiteMissing.because(problem);
-    let path = socket_path().ok_or_else(|| unsuitable(format!("{SOCKET_VARIABLE} must name a socket")))?;
+///
+/// The error is a sentence for the container's log.
+pub fn supervise() -> Result<(), String> {
+    let path = socket_path().ok_or_else(|| format!("{SOCKET_VARIABLE} must name a socket"))?;
     // Anywhere else, killing every process and emptying the home folder would be a disaster.
     if !rustix::process::getpid().is_init() || rustix::process::getuid().as_raw() != USER_ID {
-        return Err(unsuitable(format!(
-            "this must be process 1 of a container of its own, and run as user {USER_ID}"
-        )));
+        return Err(format!("this must be process 1 of a container of its own, and run as user {USER_ID}"));
     }
-    wipe::check_mounts().map_err(unsuitable)?;
-    serve(&path).map_err(|error| {
-        Reason::CaptureLost.because(format!("the desktop's container must restart: {error}"))
-    })
+    wipe::check_mounts()?;
+    serve(&path).map_err(|error| format!("the desktop's container must restart: {error}"))
 }
 
 /// Connects to the service, and runs the desktops that it asks for.

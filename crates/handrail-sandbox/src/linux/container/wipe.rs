@@ -36,7 +36,7 @@ pub(super) fn check_mounts() -> Result<(), String> {
     if let Some(mount) = mounts.iter().find(|mount| is_in_wiped(&mount.mount_point)) {
         let path = mount.mount_point.display();
         return Err(format!(
-            "{path} is mounted in a folder that is emptied after each session. Mount it under /mnt"
+            "{path} is mounted in a folder that is emptied after each session. Mount it under /mnt/data"
         ));
     }
     for mount in mounts.iter().filter(|mount| mount.mount_options.contains_key("rw")) {

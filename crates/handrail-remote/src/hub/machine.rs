@@ -10,7 +10,7 @@ use handrail_contract::{
     ActRequest, Observation, ObserveRequest, Reason, Receipt, Refusal, Reply, SessionOp, SessionRequest,
     SessionState,
 };
-use handrail_core::{HubEvent, Lender, ObservationId, SessionId, SessionRecord, Token, borrowed_access};
+use handrail_core::{HubEvent, Lender, ObservationId, SessionId, SessionRecord, Token};
 use handrail_host::{
     Call, CallOutcome, Content, FileReader, FileWriter, Host, HubSessions, Machine, PicturePolicy, VendorCall,
 };
@@ -31,11 +31,11 @@ const RECONNECT_WAIT: Duration = Duration::from_secs(5);
 /// A call about another principal's session never crosses it. That call is passed to the hub's own host, which answers
 /// for every unknown session, so that the two cannot be told apart.
 pub struct JoinedMachine {
-    host: Arc<Host>,
+    pub(super) host: Arc<Host>,
     pub(super) sessions: HubSessions,
     registry: Arc<Registry>,
     pictures: Arc<PictureCache>,
-    lender: Lender,
+    pub(super) lender: Lender,
 }
 
 impl Machine for JoinedMachine {
@@ -211,7 +211,7 @@ impl JoinedMachine {
     }
 
     /// Returns this machine's entry in the registry, or refuses if it has been revoked.
-    fn entry(&self) -> Result<MachineEntry, Refusal> {
+    pub(super) fn entry(&self) -> Result<MachineEntry, Refusal> {
         self.registry.find(&self.lender).ok_or_else(|| match self.lender.pool() {
             Some(_) => Reason::WorkerLost.into(),
             None => Reason::MachineUnknown.because("the machine has been revoked, and will not come back"),
@@ -241,60 +241,6 @@ impl JoinedMachine {
             return Err(reason.into());
         }
         Ok(RemoteFiles { sessions: self.sessions.clone(), connection: self.connection()?, record, watcher })
-    }
-
-    /// Records a session on the hub, and then asks the lender to start it.
-    fn start(&self, call: &Call, request: &SessionRequest) -> Result<Reply, Refusal> {
-        let entry = self.entry()?;
-        call.check_reaches(&self.lender.name)?;
-        entry.connection()?;
-        let desktop = request.desktop.unwrap_or_default();
-        let configured = self.sessions.reload_policy()?.access;
-        let ceiling = entry.record.ceiling.unwrap_or_default();
-        let access = borrowed_access(entry.record.level, ceiling, configured, desktop, request.access)?;
-        let mut request = request.clone();
-        request.machine = None;
-        request.access = access.requested;
-
-        let (id, is_new) = self.sessions.borrow(call, entry.lender(), &request, access.recorded)?;
-        let mut reply = self.send_start(call, &id, is_new, request)?.unwrap_or_else(|refusal| {
-            self.sessions.close_unstarted(&self.lender, &id);
-            refusal.into()
-        });
-        if reply.reason == Some(Reason::UserStopped) && reply.session.is_none() {
-            reply.detail =
-                Some("it was stopped on the lending machine, and `handrail resume` must run there".into());
-        }
-        Ok(reply)
-    }
-
-    /// Asks the lender to start a session that the hub has recorded.
-    ///
-    /// The outer error means that no answer came. With the inner one the lender has started nothing, and the caller
-    /// must close the record.
-    pub(super) fn send_start(
-        &self,
-        call: &Call,
-        id: &SessionId,
-        is_new: bool,
-        request: SessionRequest,
-    ) -> Result<Result<Reply, Refusal>, Refusal> {
-        let reply = match self.forward(call, &self.host.sessions.record(id)?, Work::Start(request)) {
-            Ok(response) => response.reply,
-            Err(failure) => {
-                if is_new {
-                    self.sessions.handle(HubEvent::StartUnanswered(id.clone(), failure.reason));
-                }
-                return Err(failure);
-            }
-        };
-        if is_new && self.host.sessions.record(id)?.lender.is_some_and(|lender| !lender.has_reported) {
-            // A lender reports a session before it responds, so this one never started.
-            return Ok(Err(reply
-                .refusal()
-                .unwrap_or(Refusal::from(Reason::MachineUnavailable).with(reply.detail))));
-        }
-        Ok(Ok(reply))
     }
 
     /// Ends a session for its agent. If a pool's worker is away, its proof gets a moment to arrive.
@@ -342,7 +288,12 @@ impl JoinedMachine {
     /// Sends work to the lender, and returns its response as the agent may see it.
     ///
     /// An error means that no response came that can be trusted.
-    fn forward(&self, call: &Call, record: &SessionRecord, work: Work) -> Result<WorkResponse, Refusal> {
+    pub(super) fn forward(
+        &self,
+        call: &Call,
+        record: &SessionRecord,
+        work: Work,
+    ) -> Result<WorkResponse, Refusal> {
         let id = &record.id;
         let connection = self.connection_for(record)?;
         if record.state == SessionState::Stopping {

@@ -8,6 +8,7 @@ mod placement;
 mod pools;
 mod receiver;
 mod registry;
+mod start;
 mod view;
 
 use std::sync::Arc;

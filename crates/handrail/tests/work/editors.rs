@@ -61,6 +61,13 @@ fn a_gtk_4_editor_with_its_own_title_bar_is_clicked_edited_and_saved_at_any_scal
 fn xterm_has_no_tree_and_takes_a_command_by_pixels_and_keys() {
     for mut instance in isolated_and_attached() {
         let mut agent = instance.open_app("xterm", "no accessibility tree");
+        // A click at a point needs a picture in which the window has come up, and covers that point.
+        handrail_testkit::wait_until("xterm shows", || {
+            let observed = agent.observe(json!({}));
+            let window = &observed.json["observation"]["windows"][0];
+            let edge = |index: usize| window["box"][index].as_i64().unwrap_or(0);
+            window["active"] == true && edge(2) - edge(0) > 100 && edge(3) - edge(1) > 100
+        });
         let [left, top, ..]: [i64; 4] =
             serde_json::from_value(agent.latest.json["observation"]["windows"][0]["box"].clone()).unwrap();
         let command = format!("echo '{TEXT}' > typed.txt; printf '\\033]0;%s\\007' done; read\n");

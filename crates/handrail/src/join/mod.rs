@@ -2,12 +2,14 @@
 //!
 //! The service holds the channel to the hub, but only for as long as `join` keeps polling its status.
 
+mod printing;
+
 use std::io::{BufRead as _, Read as _};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use handrail_contract::{Grant, JoinEvent, JoinEventKind, JoinStatus, Reason, Refusal, SessionState};
+use handrail_contract::{Grant, JoinEvent, JoinEventKind, JoinStatus, Reason, Refusal};
 use handrail_ipc::Home;
 use handrail_ipc::client::Client;
 use handrail_ipc::secrets::read_secret;
@@ -20,10 +22,10 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use self::printing::{format_facts, format_quarantines, format_status, print_event};
 use crate::access::call_service;
 use crate::arguments::Join;
 use crate::output::{INPUT_MAY_BE_HELD, Output};
-use crate::show;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// How long the last events may take to print before `join` exits anyway.
@@ -332,56 +334,4 @@ fn read_line() -> Option<Vec<u8>> {
         Ok(0) | Err(_) => None,
         Ok(_) => Some(line),
     }
-}
-
-/// Prints an event as JSON, or as text for a person, in which case an error goes to standard error.
-fn print_event(event: &JoinEvent, json: bool) {
-    let output = Output { json };
-    match event.reason {
-        Some(reason) if !json => {
-            output.print_error(&Refusal::from(reason).with(event.detail.clone()).to_string());
-        }
-        _ => output.print(event, || event.status.as_ref().map(format_change).unwrap_or_default()),
-    }
-}
-
-/// Formats each of the hub's quarantined sessions with its next step, on new lines.
-fn format_quarantines(status: &JoinStatus) -> String {
-    let quarantined = status.sessions.iter().filter(|session| session.state == SessionState::Quarantined);
-    let format = |session| {
-        let explanation = text::explain_quarantine(session).text;
-        format!("\n\n{explanation}\n{}", show::quarantine_command(session))
-    };
-    quarantined.map(format).collect()
-}
-
-/// Formats the three facts of lending, and any quarantine.
-fn format_status(status: &JoinStatus) -> String {
-    let mut facts = text::describe_status(status).to_vec();
-    if let Some(capacity) = status.capacity {
-        let text = match capacity {
-            0 => "no room for a new session".into(),
-            _ => format!("room for {capacity} at once"),
-        };
-        facts.push(text::Fact { label: "Pool", text, tone: text::Tone::Neutral });
-    }
-    format_facts(&facts) + &format_quarantines(status)
-}
-
-/// Formats a new status of a running `join`, under a line that sets it apart from the last one.
-fn format_change(status: &JoinStatus) -> String {
-    let heading = if !status.running {
-        "Lending has ended"
-    } else if status.draining == Some(true) {
-        "Draining: this worker ends after its last session. Press Ctrl+C again to end it now"
-    } else {
-        "Lending until you press Ctrl+C"
-    };
-    format!("--- {heading}\n{}", format_status(status))
-}
-
-/// Formats facts in two columns, one to a line.
-fn format_facts(facts: &[text::Fact]) -> String {
-    let lines: Vec<String> = facts.iter().map(|fact| format!("{:<13} {}", fact.label, fact.text)).collect();
-    show::escape_control_characters(&lines.join("\n"))
 }

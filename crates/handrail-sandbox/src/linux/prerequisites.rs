@@ -114,17 +114,21 @@ pub(crate) fn explain_failure(printed: &str) -> String {
     let sysctl_is = |name: &str, value: &str| {
         std::fs::read_to_string(Path::new("/proc/sys").join(name)).is_ok_and(|found| found.trim() == value)
     };
-    // The kernel's settings can be read in a container too, but it is the container that is in the way.
-    let remedy = if let Some(engine) = ContainerEngine::detect() {
-        engine.namespace_advice()
-    } else if sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1") {
+    let kernel_remedy = if sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1") {
         "AppArmor keeps user namespaces from bubblewrap. Give it a profile, as docs/guides/isolated-desktops.md shows"
     } else if sysctl_is("kernel/unprivileged_userns_clone", "0") {
         "Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1"
     } else if sysctl_is("user/max_user_namespaces", "0") {
         "Allow user namespaces: sudo sysctl user.max_user_namespaces=15000"
     } else {
-        ContainerEngine::Docker.namespace_advice()
+        ""
+    };
+    let remedy = match (ContainerEngine::detect(), kernel_remedy) {
+        (engine, "") => engine.unwrap_or(ContainerEngine::Docker).namespace_advice().into(),
+        (Some(engine), _) => {
+            format!("{}. The host's kernel is in the way too. {kernel_remedy}", engine.namespace_advice())
+        }
+        (None, _) => kernel_remedy.into(),
     };
     format!("bubblewrap cannot run here ({complaint}). {remedy}. Handrail never runs a desktop unconfined")
 }

@@ -82,7 +82,8 @@ async fn check_service(home: &Home) -> Result<String, Refusal> {
 
 /// Whether a service is running, and is a hub with a pool.
 async fn has_pools(home: &Home) -> bool {
-    if connect::running_service(home).await.is_none() {
+    let greeting = connect::running_service(home).await;
+    if greeting.is_none_or(|greeting| connect::check_protocol(&greeting).is_err()) {
         return false;
     }
     let status = call_service(home.clone(), Command::Stable(StableCommand::Status)).await;

@@ -1,6 +1,9 @@
 """What operators and accidents do to a fleet while agents work on it."""
 
+import contextlib
 import json
+import os
+import signal
 import threading
 from dataclasses import dataclass, field
 
@@ -85,9 +88,11 @@ def kill_pod(release, name):
     """Does to a worker what a node's failure does: its processes end at once, and it never comes back."""
     pod = release.worker_pods()[name]
     identifiers = [status["containerID"].split("//")[1] for status in pod["status"]["containerStatuses"]]
-    ctr = ["ctr", "--namespace", "k8s.io", "tasks"]
+    # They are all stopped first, or the worker could outlive its desktop, and report that desktop's end.
     for identifier in identifiers:
-        run(*ctr, "kill", "--all", "--signal", "SIGSTOP", identifier)
+        for line in run("ctr", "--namespace", "k8s.io", "tasks", "ps", identifier).splitlines()[1:]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(line.split()[0]), signal.SIGSTOP)
     release.kubectl("delete", "pod", name, "--grace-period=1")
 
 
@@ -133,7 +138,7 @@ def test_agents_work_on_through_scaling_an_upgrade_a_killed_worker_and_a_restart
 
     # A hub that is killed has no time to end in order.
     (status,) = json.loads(release.kubectl("get", "pod", "fleet-hub-0", "-o", "json"))["status"]["containerStatuses"]
-    run("ctr", "--namespace", "k8s.io", "tasks", "kill", "--all", "--signal", "SIGKILL", status["containerID"][13:])
+    run("ctr", "--namespace", "k8s.io", "tasks", "kill", "--signal", "SIGKILL", status["containerID"][13:])
     for agent in agents:
         agent.finish()
 

@@ -162,10 +162,15 @@ fn a_wrong_role_is_told_the_right_one_and_a_mistyped_one_is_not_gone() {
         .act(json!([{"action": "click", "name": "File", "role": "button"}]))
         .fails_with("target_missing")
         .detail_contains("has the role menu");
-    let gone = |role| json!({"timeout_ms": 1500, "actions": [{"action": "wait", "expect": {"name": "File", "role": role, "gone": true}}]});
-    for (role, is_gone) in [("mneu", false), ("button", true)] {
-        let mut arguments = gone(role);
+    let cases = [
+        (json!({"name": "File", "role": "mneu", "gone": true}), false),
+        (json!({"name": "File", "role": "button", "gone": true}), true),
+        (json!({"role": "textbx", "gone": true}), false),
+        (json!({"role": "animation", "gone": true}), true),
+    ];
+    for (expect, is_gone) in cases {
+        let mut arguments = json!({"timeout_ms": 1500, "actions": [{"action": "wait", "expect": expect}]});
         arguments["observation"] = agent.latest.json["observation"]["id"].clone();
-        assert_eq!(agent.call("computer_act", arguments).json["reason"].is_null(), is_gone, "{role}");
+        assert_eq!(agent.call("computer_act", arguments).json["reason"].is_null(), is_gone, "{expect}");
     }
 }

@@ -8,6 +8,13 @@
 {{ include "handrail.hub" . }}.{{ .Release.Namespace }}.svc
 {{- end }}
 
+{{/* The hub's names inside the cluster, as a JSON list. */}}
+{{- define "handrail.clusterNames" -}}
+{{- $hub := include "handrail.hub" . }}
+{{- $host := include "handrail.host" . }}
+{{- list $host $hub (printf "%s.%s" $hub .Release.Namespace) (printf "%s.cluster.local" $host) | toJson }}
+{{- end }}
+
 {{- define "handrail.secret" -}}
 {{ .Values.existingSecret | default (printf "%s-secrets" .Release.Name) }}
 {{- end }}
@@ -24,6 +31,12 @@
 {{- define "handrail.labels" -}}
 app.kubernetes.io/name: handrail
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* The labels that select the hub's pod. */}}
+{{- define "handrail.hubLabels" -}}
+{{ include "handrail.labels" . }}
+app.kubernetes.io/component: hub
 {{- end }}
 
 {{/* Every pool's settings with the defaults filled in, by name, as YAML. */}}

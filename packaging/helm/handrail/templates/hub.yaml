@@ -1,5 +1,4 @@
 {{- $hub := include "handrail.hub" . }}
-{{- $host := include "handrail.host" . }}
 {{- $pools := include "handrail.pools" . | fromYaml }}
 apiVersion: v1
 kind: Service
@@ -8,9 +7,7 @@ metadata:
   labels: {{- include "handrail.labels" . | nindent 4 }}
 spec:
   type: {{ .Values.hub.serviceType }}
-  selector:
-    {{- include "handrail.labels" . | nindent 4 }}
-    app.kubernetes.io/component: hub
+  selector: {{- include "handrail.hubLabels" . | nindent 4 }}
   ports:
     - { name: https, port: 8750, targetPort: https }
 ---
@@ -26,14 +23,10 @@ spec:
   podManagementPolicy: Parallel
   serviceName: {{ $hub }}
   selector:
-    matchLabels:
-      {{- include "handrail.labels" . | nindent 6 }}
-      app.kubernetes.io/component: hub
+    matchLabels: {{- include "handrail.hubLabels" . | nindent 6 }}
   template:
     metadata:
-      labels:
-        {{- include "handrail.labels" . | nindent 8 }}
-        app.kubernetes.io/component: hub
+      labels: {{- include "handrail.hubLabels" . | nindent 8 }}
       annotations: {{ merge (dict "handrail/config" .Values.hub.config) .Values.hub.podAnnotations | toJson }}
     spec:
       {{- include "handrail.podBasics" . | nindent 6 }}
@@ -48,7 +41,7 @@ spec:
             - --listen=0.0.0.0:8750
             - --tls-cert=/mnt/tls/tls.crt
             - --tls-key=/mnt/tls/tls.key
-            {{- range concat (list $host $hub (printf "%s.%s" $hub .Release.Namespace) (printf "%s.cluster.local" $host)) .Values.hub.hosts }}
+            {{- range concat (include "handrail.clusterNames" . | fromJsonArray) .Values.hub.hosts }}
             - {{ printf "--allow-host=%s" . | quote }}
             {{- end }}
             {{- range $name, $_ := $pools }}

@@ -6,9 +6,7 @@ metadata:
   labels: {{- include "handrail.labels" . | nindent 4 }}
 spec:
   podSelector:
-    matchLabels:
-      {{- include "handrail.labels" . | nindent 6 }}
-      app.kubernetes.io/component: hub
+    matchLabels: {{- include "handrail.hubLabels" . | nindent 6 }}
   # The hub opens no connection of its own.
   policyTypes: [Ingress, Egress]
   ingress:
@@ -36,9 +34,7 @@ spec:
   egress:
     - to:
         - podSelector:
-            matchLabels:
-              {{- include "handrail.labels" . | nindent 14 }}
-              app.kubernetes.io/component: hub
+            matchLabels: {{- include "handrail.hubLabels" . | nindent 14 }}
       ports: [{ port: 8750 }]
     - to: {{ toJson .Values.networkPolicy.dns }}
       ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]

@@ -15,8 +15,7 @@ data:
 {{- $earlier := lookup "v1" "Secret" .Release.Namespace (include "handrail.tlsSecret" .) }}
 {{- $data := $earlier.data | default dict }}
 {{- $hub := include "handrail.hub" . }}
-{{- $host := include "handrail.host" . }}
-{{- $names := concat (list $host $hub (printf "%s.%s" $hub .Release.Namespace) (printf "%s.cluster.local" $host) "localhost") .Values.hub.hosts }}
+{{- $names := concat (include "handrail.clusterNames" . | fromJsonArray) (list "localhost") .Values.hub.hosts }}
 {{- /* The authority is kept, so that clients and workers accept the certificate that a new name needs. */}}
 {{- if ne (dig "metadata" "annotations" "handrail/names" "" $earlier) (join "," $names) }}
 {{- $authority := "" }}

@@ -18,7 +18,7 @@ pub struct CapSettings {
 /// The caps of one desktop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caps {
-    /// The desktop's files are kept in memory, and count towards this too.
+    /// The desktop's files are kept in memory, and count towards this too. It is 0 for a container with no limit.
     pub memory_bytes: u64,
     /// The size of each of its file systems.
     pub disk_bytes: u64,
@@ -66,6 +66,9 @@ impl Caps {
             ["memory-megabytes", "disk-megabytes"]
         };
         Reason::ResourceExhausted.because(match cap {
+            Cap::Memory if self.memory_bytes == 0 => {
+                "a program was ended, because the desktop's pod or machine ran out of memory. Its files count too".into()
+            }
             Cap::Memory => format!(
                 "a program was ended, because the desktop reached its cap of {} MB of memory ({memory_setting}). Its files count too",
                 self.memory_bytes / MEGABYTE

@@ -44,7 +44,8 @@ pub fn install_command(packages: impl IntoIterator<Item = Package>) -> String {
     let has_sudo = find_program("sudo").is_some();
     let is_root = rustix::process::geteuid().is_root();
     let needs_new_image = !has_sudo && !is_root && ContainerEngine::detect().is_some();
-    let sudo = if has_sudo || !(is_root || needs_new_image) { "sudo " } else { "" };
+    let runs_as_root = needs_new_image || (is_root && !has_sudo);
+    let sudo = if runs_as_root { "" } else { "sudo " };
     let names: Vec<&str> = packages
         .into_iter()
         .map(|package| match family {

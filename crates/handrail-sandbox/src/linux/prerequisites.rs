@@ -115,20 +115,22 @@ pub(crate) fn explain_failure(printed: &str) -> String {
         std::fs::read_to_string(Path::new("/proc/sys").join(name)).is_ok_and(|found| found.trim() == value)
     };
     let kernel_remedy = if sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1") {
-        "AppArmor keeps user namespaces from bubblewrap. Give it a profile, as docs/guides/isolated-desktops.md shows"
+        Some(
+            "AppArmor keeps user namespaces from bubblewrap. Give it a profile, as docs/guides/isolated-desktops.md shows",
+        )
     } else if sysctl_is("kernel/unprivileged_userns_clone", "0") {
-        "Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1"
+        Some("Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1")
     } else if sysctl_is("user/max_user_namespaces", "0") {
-        "Allow user namespaces: sudo sysctl user.max_user_namespaces=15000"
+        Some("Allow user namespaces: sudo sysctl user.max_user_namespaces=15000")
     } else {
-        ""
+        None
     };
     let remedy = match (ContainerEngine::detect(), kernel_remedy) {
-        (engine, "") => engine.unwrap_or(ContainerEngine::Docker).namespace_advice().into(),
-        (Some(engine), _) => {
+        (engine, None) => engine.unwrap_or(ContainerEngine::Docker).namespace_advice().into(),
+        (Some(engine), Some(kernel_remedy)) => {
             format!("{}. The host's kernel is in the way too. {kernel_remedy}", engine.namespace_advice())
         }
-        (None, _) => kernel_remedy.into(),
+        (None, Some(kernel_remedy)) => kernel_remedy.into(),
     };
     format!("bubblewrap cannot run here ({complaint}). {remedy}. Handrail never runs a desktop unconfined")
 }

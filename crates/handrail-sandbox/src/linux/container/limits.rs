@@ -48,16 +48,14 @@ impl ContainerLimits {
             hits.memory = kills - self.earlier_kills;
             *self.last_kill.lock() = Some(Instant::now());
         }
-        let full = WRITABLE.iter().find_map(|folder| {
-            let usage = rustix::fs::fstatvfs(self.root.open_folder(folder).ok()?).ok()?;
-            Some(usage.f_blocks * usage.f_frsize)
-                .filter(|_| usage.f_bfree * usage.f_frsize < FULL_MARGIN_BYTES)
-        });
-        if let Some(bytes) = full.filter(|_| !hits.is_disk_full) {
+        let full_bytes = self.size_of_full_volume();
+        if let Some(bytes) = full_bytes
+            && !hits.is_disk_full
+        {
             hits.caps.disk_bytes = bytes;
             hits.disk += 1;
         }
-        hits.is_disk_full = full.is_some();
+        hits.is_disk_full = full_bytes.is_some();
         *hits
     }
 
@@ -69,13 +67,57 @@ impl ContainerLimits {
             _ => Reason::CaptureLost,
         }
     }
+
+    /// Returns the size in bytes of a writable volume that is full, if one is.
+    fn size_of_full_volume(&self) -> Option<u64> {
+        for folder in WRITABLE {
+            if let Ok(folder) = self.root.open_folder(folder)
+                && let Ok(usage) = rustix::fs::fstatvfs(folder)
+                && usage.f_bfree * usage.f_frsize < FULL_MARGIN_BYTES
+            {
+                return Some(usage.f_blocks * usage.f_frsize);
+            }
+        }
+        None
+    }
 }
 
-/// Reads a cgroup's limit on memory, and how many processes the kernel has killed for passing it.
+/// Reads a cgroup's limit on memory, or 0 if it has none, and how many of its processes the kernel has killed for memory.
 fn read_memory(cgroup: &OwnedFd) -> Option<(u64, u64)> {
     let folder = proc_path(cgroup);
     MEMORY_FILES.iter().find_map(|[limit, events]| {
-        let limit = std::fs::read_to_string(folder.join(limit)).ok()?.trim().parse().ok()?;
-        Some((limit, read_counter(&folder.join(events), "oom_kill")?))
+        let kills = read_counter(&folder.join(events), "oom_kill")?;
+        let limit = std::fs::read_to_string(folder.join(limit)).ok()?;
+        // For no limit, cgroup v2 has the word "max", and v1 has a number near 2^63.
+        match limit.trim().parse() {
+            Ok(bytes) if bytes < 1 << 62 => Some((bytes, kills)),
+            _ => Some((0, kills)),
+        }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn kills_are_counted_with_and_without_a_limit_in_both_versions_of_cgroups() {
+        let [v2, v1] = MEMORY_FILES;
+        let cases = [
+            (v2, "1048576\n", 1 << 20),
+            (v2, "max\n", 0),
+            (v1, "1048576\n", 1 << 20),
+            (v1, "9223372036854771712\n", 0),
+        ];
+        for ([limit_file, events_file], limit, bytes) in cases {
+            let folder = tempfile::tempdir().unwrap();
+            fs::create_dir(folder.path().join("memory")).unwrap();
+            fs::write(folder.path().join(limit_file), limit).unwrap();
+            fs::write(folder.path().join(events_file), "oom_kill_disable 0\noom_kill 3\n").unwrap();
+            let cgroup = fs::File::open(folder.path()).unwrap().into();
+            assert_eq!(read_memory(&cgroup), Some((bytes, 3)), "{limit_file}: {limit}");
+        }
+    }
 }

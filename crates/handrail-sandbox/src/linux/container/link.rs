@@ -1,6 +1,7 @@
 //! The service's end of its connection to the supervisor of a desktop's container.
 
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use crate::linux::descriptors;
 use crate::linux::root::SandboxRoot;
 
 /// How long to wait before listening again after a failure.
-const RETRY_DELAY: Duration = Duration::from_secs(1);
+const RETRY_DELAY: Duration = Duration::from_secs(5);
 
 /// The connection to the supervisor, over any number of its restarts.
 #[derive(Default)]
@@ -59,12 +60,7 @@ impl Link {
                     tracing::warn!(%error, "the connection to the desktop's container failed");
                 }
                 for_thread.note_desktop_gone(None, None);
-                listener = loop {
-                    match bind(&path) {
-                        Ok(listener) => break listener,
-                        Err(_) => std::thread::sleep(RETRY_DELAY),
-                    }
-                };
+                listener = bind_again(&path);
             }
         })?;
         Ok(link)
@@ -134,8 +130,9 @@ impl Link {
                     self.changed.notify_all();
                 }
                 SupervisorMessage::Clean => {
-                    let [root, channel] =
-                        descriptors::receive(&stream)?.try_into().map_err(|_| io::ErrorKind::InvalidData)?;
+                    let Ok([root, channel]) = <[OwnedFd; 2]>::try_from(descriptors::receive(&stream)?) else {
+                        return Err(io::Error::other("the supervisor did not send two descriptors"));
+                    };
                     let files = (SandboxRoot::of_container(root), UnixStream::from(channel));
                     self.note_desktop_gone(Some(stream.try_clone()?), Some(files));
                 }
@@ -164,7 +161,9 @@ impl Link {
 impl State {
     /// Sends a request about a desktop, unless that is gone.
     fn send(&self, desktop: u64, request: &SupervisorRequest) {
-        if let Some(stream) = self.stream.as_ref().filter(|_| self.desktop == desktop) {
+        if self.desktop == desktop
+            && let Some(stream) = &self.stream
+        {
             // The thread that reads meets the same failure.
             let _ = json_lines::write(stream, request);
         }
@@ -176,4 +175,15 @@ fn bind(path: &Path) -> io::Result<UnixListener> {
     // If it cannot be removed, binding says so.
     let _ = std::fs::remove_file(path);
     UnixListener::bind(path)
+}
+
+/// Listens at a path, and tries until that succeeds.
+fn bind_again(path: &Path) -> UnixListener {
+    loop {
+        match bind(path) {
+            Ok(listener) => return listener,
+            Err(error) => tracing::warn!(%error, "cannot listen for the desktop's container"),
+        }
+        std::thread::sleep(RETRY_DELAY);
+    }
 }

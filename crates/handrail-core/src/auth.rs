@@ -161,10 +161,15 @@ impl Token {
     }
 }
 
+/// Returns as much of a text as the name of a token or a machine can hold, which may be nothing.
+pub fn to_valid_name(text: &str) -> String {
+    let is_allowed = |character: &char| character.is_ascii_alphanumeric() || "._-".contains(*character);
+    text.chars().filter(is_allowed).take(64).collect()
+}
+
 /// Checks the name of a token or a machine. `whose` begins the refusal's detail, as in "a token's".
 pub fn check_name(name: &str, whose: &str) -> Result<(), Refusal> {
-    let is_allowed = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);
-    if (1..=64).contains(&name.len()) && name.chars().all(is_allowed) {
+    if !name.is_empty() && to_valid_name(name) == name {
         return Ok(());
     }
     Err(Reason::InvalidRequest.because(format!("{whose} name is 1 to 64 of a-z, A-Z, 0-9, '.', '_' and '-'")))

@@ -31,7 +31,7 @@ mod stopped_clients;
 mod watching;
 
 pub use acting::{ActLock, Admission, Permit, RecordedAct};
-pub use auth::{NewToken, RequiredRole, Token, TokenRole, check_name};
+pub use auth::{NewToken, RequiredRole, Token, TokenRole, check_name, to_valid_name};
 pub use caller::{Caller, Origin, Principal, Tombstone};
 pub use consent::ConsentAnswer;
 pub use geometry::{Monitor, Point, Rect};

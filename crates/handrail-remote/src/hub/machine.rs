@@ -18,7 +18,7 @@ use handrail_ipc::wire::refusal_reply;
 
 use super::connection::{CompletedCall, LenderConnection};
 use super::files::RemoteFiles;
-use super::pictures::{Picture, PictureCache, find_picture};
+use super::pictures::{Picture, find_picture};
 use super::registry::{MachineEntry, Registry};
 use crate::protocol::request::{Work, WorkRequest};
 use crate::protocol::response::{WorkResponse, withhold_fenced_output};
@@ -34,7 +34,6 @@ pub struct JoinedMachine {
     pub(super) host: Arc<Host>,
     pub(super) sessions: HubSessions,
     registry: Arc<Registry>,
-    pictures: Arc<PictureCache>,
     pub(super) lender: Lender,
 }
 
@@ -181,13 +180,8 @@ impl Machine for JoinedMachine {
 
 impl JoinedMachine {
     /// Creates the machine for one registration.
-    pub(super) fn new(
-        host: Arc<Host>,
-        registry: Arc<Registry>,
-        pictures: Arc<PictureCache>,
-        lender: Lender,
-    ) -> Self {
-        Self { sessions: host.hub_sessions(), host, registry, pictures, lender }
+    pub(super) fn new(host: Arc<Host>, registry: Arc<Registry>, lender: Lender) -> Self {
+        Self { sessions: host.hub_sessions(), host, registry, lender }
     }
 
     /// Does as [`Self::note_use`] does, after giving a pool's worker that is away a moment to come back.
@@ -300,7 +294,7 @@ impl JoinedMachine {
             // The lender still answers a duplicate act on an ended session, but must have ended it first.
             self.host.sessions.wait_until_ended(std::slice::from_ref(id));
         }
-        let cached = self.pictures.get(id);
+        let cached = self.registry.pictures.get(id);
         // As for a local call, the last good policy holds while the file has a mistake.
         let policy = self.sessions.reload_policy().unwrap_or_else(|_| self.sessions.last_good_policy());
         let request = WorkRequest {
@@ -343,7 +337,7 @@ impl JoinedMachine {
             let picture = find_picture(sha256, attachment, cached)?;
             observation.image = Some(BASE64.encode(&picture.png));
             self.sessions.keep_evidence(record, &observation.id, &picture.png);
-            self.pictures.insert(id.clone(), picture);
+            self.registry.pictures.insert(id.clone(), picture);
         }
         self.sessions
             .handle(HubEvent::ObservationDelivered(id.clone(), ObservationId(observation.id.clone())));

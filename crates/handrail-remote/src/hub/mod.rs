@@ -20,7 +20,6 @@ use parking_lot::Mutex;
 use prometheus_client::metrics::histogram::Histogram;
 
 pub use self::machine::JoinedMachine;
-use self::pictures::PictureCache;
 pub use self::registry::Admitted;
 use self::registry::Registry;
 use crate::protocol::dial::{Credentials, Socket};
@@ -30,7 +29,6 @@ use crate::protocol::{HubAddress, Invite};
 pub struct Hub {
     host: Arc<Host>,
     registry: Arc<Registry>,
-    pictures: Arc<PictureCache>,
     /// Whether the thread that forgets lost workers runs. A service with no pool has none.
     is_watching_workers: Mutex<bool>,
     /// How long starts on pools have taken, in seconds, from their arrival until a worker was theirs and that was saved.
@@ -46,7 +44,6 @@ impl Hub {
         let hub = Self {
             host,
             registry,
-            pictures: Arc::default(),
             is_watching_workers: Mutex::default(),
             placement_times: Histogram::new(placement::TIME_BUCKETS),
         };
@@ -103,14 +100,7 @@ impl Hub {
 
     /// Serves a lender's connection until it ends. A later connection of the same machine replaces it.
     pub async fn serve_lender(self: Arc<Self>, lender: Lender, socket: Socket) {
-        receiver::serve(
-            self.host.hub_sessions(),
-            self.registry.clone(),
-            self.pictures.clone(),
-            lender,
-            socket,
-        )
-        .await;
+        receiver::serve(self.host.hub_sessions(), self.registry.clone(), lender, socket).await;
     }
 
     /// Changes the given parts of what a machine may be used for. Returns once a connected lender has applied it.
@@ -142,6 +132,6 @@ impl Hub {
 
     /// Builds the [`JoinedMachine`] for one registration.
     fn joined_machine(&self, lender: Lender) -> JoinedMachine {
-        JoinedMachine::new(self.host.clone(), self.registry.clone(), self.pictures.clone(), lender)
+        JoinedMachine::new(self.host.clone(), self.registry.clone(), lender)
     }
 }

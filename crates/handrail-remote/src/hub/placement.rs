@@ -6,6 +6,7 @@ use handrail_host::Call;
 
 use super::Hub;
 use super::pools::pool_grant;
+use super::start::{StartAnswer, request_for_lender};
 
 /// The upper bounds of the buckets that placements' times are counted in, in seconds.
 pub(super) const TIME_BUCKETS: [f64; 12] =
@@ -27,9 +28,7 @@ impl Hub {
         let configured = sessions.reload_policy()?.access;
         let access =
             borrowed_access(pool_grant(), pool_grant(), configured, DesktopKind::Isolated, request.access)?;
-        let mut request = request.clone();
-        request.machine = None;
-        request.access = access.requested;
+        let request = request_for_lender(request, access.requested);
         loop {
             let (id, lender) = sessions.borrow_from_pool(call, pool, &request, access.recorded)?;
             self.placement_times.observe(sessions.time_since_arrival(call).as_secs_f64());
@@ -37,8 +36,8 @@ impl Hub {
             let refusal = match worker.connection() {
                 Err(away) => away,
                 Ok(_) => match worker.send_start(call, &id, true, request.clone())? {
-                    Ok(reply) => return Ok(reply),
-                    Err(refusal) => refusal,
+                    StartAnswer::Started(reply) => return Ok(*reply),
+                    StartAnswer::TurnedAway(refusal) => refusal,
                 },
             };
             let may_try_another = is_about_the_worker(&refusal);

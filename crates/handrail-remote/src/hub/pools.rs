@@ -138,7 +138,7 @@ impl Registry {
     }
 
     /// Whether what a worker says of itself calls for [`Self::apply_worker_state`]. It never blocks.
-    pub fn is_news(&self, lender: &Lender, state: WorkerState) -> bool {
+    pub fn differs_from_record(&self, lender: &Lender, state: WorkerState) -> bool {
         state.draining
             || self.sessions.read(|rules| rules.worker_capacity(&lender.registration))
                 != usize::from(state.capacity)
@@ -159,7 +159,7 @@ impl Registry {
         self.sessions.handle(HubEvent::PoolRevoked { pool: name.into() });
         let mut held = Vec::new();
         for worker in self.workers_where(|worker| pool_of(&worker.record.name) == Some(name)) {
-            held.extend(self.fence(worker));
+            held.extend(self.evict(worker));
         }
         tracing::info!(pool = name, "revoked");
         self.sessions.remove_pool(name)?;

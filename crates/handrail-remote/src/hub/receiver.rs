@@ -8,7 +8,6 @@ use handrail_core::{HubEvent, Lender, SessionId};
 use handrail_host::HubSessions;
 
 use super::connection::{LenderConnection, machine_revoked};
-use super::pictures::PictureCache;
 use super::registry::Registry;
 use crate::blocking::run_blocking;
 use crate::protocol::channel::{self, Inbox, Received};
@@ -20,22 +19,15 @@ use crate::protocol::errors::unavailable;
 struct LenderReceiver {
     sessions: HubSessions,
     registry: Arc<Registry>,
-    pictures: Arc<PictureCache>,
     lender: Lender,
     connection: Arc<LenderConnection>,
 }
 
 /// Serves a lender's connection until it ends.
-pub(super) async fn serve(
-    sessions: HubSessions,
-    registry: Arc<Registry>,
-    pictures: Arc<PictureCache>,
-    lender: Lender,
-    socket: Socket,
-) {
+pub(super) async fn serve(sessions: HubSessions, registry: Arc<Registry>, lender: Lender, socket: Socket) {
     let (outbox, mut inbox) = channel::open(socket);
     let connection = Arc::new(LenderConnection::new(outbox));
-    let receiver = Arc::new(LenderReceiver { sessions, registry, pictures, lender, connection });
+    let receiver = Arc::new(LenderReceiver { sessions, registry, lender, connection });
     let Err(failure) = receiver.receive(&mut inbox).await;
     drop(inbox);
     tracing::info!(machine = receiver.lender.name, "disconnected: {}", failure.log_text());
@@ -74,7 +66,7 @@ impl LenderReceiver {
                     }
                     if let Some(state) = worker
                         && self.lender.pool().is_some()
-                        && self.registry.is_news(&self.lender, state)
+                        && self.registry.differs_from_record(&self.lender, state)
                     {
                         run_blocking(self, move |this| this.registry.apply_worker_state(&this.lender, state))
                             .await;
@@ -103,7 +95,7 @@ impl LenderReceiver {
         self.sessions.handle(HubEvent::Reported { registration, session: session.clone(), summary });
         let is_held = self.sessions.borrowed_from(&self.lender).iter().any(|record| record.id == session);
         if !self.sessions.is_open(&session) {
-            self.pictures.remove(&session);
+            self.registry.pictures.remove(&session);
         }
         if runs_on_lender && !is_held {
             self.connection.send_command(|call| ToLender::End {

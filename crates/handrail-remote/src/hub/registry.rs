@@ -14,6 +14,7 @@ use handrail_store::MachineRecord;
 use parking_lot::Mutex;
 
 use super::connection::LenderConnection;
+use super::pictures::PictureCache;
 use super::pools::Pool;
 use crate::protocol::control::ToLender;
 use crate::protocol::dial::Credentials;
@@ -36,6 +37,8 @@ pub(super) struct Registry {
     pub pools: Mutex<BTreeMap<String, Pool>>,
     /// Held across a change to `machines` or `pools`, and to its record in the store.
     pub change_lock: Mutex<()>,
+    /// The latest pictures of the machines' sessions.
+    pub pictures: PictureCache,
 }
 
 /// One machine in the registry.
@@ -122,7 +125,14 @@ impl Registry {
         let pools = Mutex::new(
             sessions.load_pools()?.into_iter().map(|(name, digest)| (name, Pool::new(digest))).collect(),
         );
-        Ok(Self { host, sessions, machines: Mutex::new(machines), pools, change_lock: Mutex::default() })
+        Ok(Self {
+            host,
+            sessions,
+            machines: Mutex::new(machines),
+            pools,
+            change_lock: Mutex::default(),
+            pictures: PictureCache::default(),
+        })
     }
 
     /// Returns a machine's entry, unless that registration has been revoked.
@@ -261,14 +271,14 @@ impl Registry {
 
     /// Removes a machine, logs why, and returns the sessions that it had. The caller holds the lock on changes.
     pub fn remove(&self, name: &str, why: &str) -> Result<Vec<SessionId>, Refusal> {
-        let held = self.fence(self.find_by_name(name)?);
+        let held = self.evict(self.find_by_name(name)?);
         tracing::info!(machine = name, "{why}");
         self.sessions.remove_machine(name)?;
         Ok(held)
     }
 
     /// Takes a machine out of memory, and ends its connection and its sessions. Returns those.
-    pub fn fence(&self, entry: MachineEntry) -> Vec<SessionId> {
+    pub fn evict(&self, entry: MachineEntry) -> Vec<SessionId> {
         self.machines.lock().remove(&entry.record.name);
         let registration = entry.record.registration;
         let held = self.sessions.handle(match pool_of(&entry.record.name) {
@@ -277,6 +287,10 @@ impl Registry {
         });
         if let Some(connection) = entry.connection {
             connection.send_revoked();
+        }
+        // It will never report that they have ended, which is when a picture is otherwise dropped.
+        for session in &held {
+            self.pictures.remove(session);
         }
         held
     }

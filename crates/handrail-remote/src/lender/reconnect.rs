@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use handrail_contract::{Reason, Refusal};
-use handrail_core::LenderEvent;
+use handrail_core::{LenderEvent, to_valid_name};
 
 use super::active_join::{ActiveJoin, POLL_INTERVAL};
 use super::connection;
@@ -84,8 +84,7 @@ async fn connect(join: &ActiveJoin, invite_secret: Option<&str>) -> Result<Socke
 
 /// Returns as much of a host name as a machine's name can hold.
 fn worker_name(host_name: &str) -> String {
-    let is_allowed = |character: &char| character.is_ascii_alphanumeric() || "._-".contains(*character);
-    let name: String = host_name.chars().filter(is_allowed).take(64).collect();
+    let name = to_valid_name(host_name);
     if name.is_empty() { "worker".into() } else { name }
 }
 

@@ -43,7 +43,7 @@ impl HubRegistration {
             prefix,
             ceiling: Grant::default(),
             revoked: false,
-            pool_invite: if invite.pool { Some(hex::encode(digest_of_secret(&invite.secret))) } else { None },
+            pool_invite: invite.pool.then(|| digest_of_invite(invite)),
         }
     }
 
@@ -54,8 +54,7 @@ impl HubRegistration {
 
     /// Whether this is a worker's registration that came from this invite, and that the hub has not refused.
     pub fn is_enrolled_with(&self, invite: &Invite) -> bool {
-        let digest = hex::encode(digest_of_secret(&invite.secret));
-        !self.revoked && self.hub == invite.hub && self.pool_invite == Some(digest)
+        !self.revoked && self.hub == invite.hub && self.pool_invite == Some(digest_of_invite(invite))
     }
 
     /// Reads the registration. Returns `None` if this machine has joined no hub.
@@ -92,4 +91,9 @@ impl HubRegistration {
         let path = home.state.join(FILE);
         std::fs::remove_file(&path).map_err(|error| storage_error(&path, &error))
     }
+}
+
+/// Returns the digest of an invite's secret, in hex.
+fn digest_of_invite(invite: &Invite) -> String {
+    hex::encode(digest_of_secret(&invite.secret))
 }

@@ -31,7 +31,7 @@ pub(crate) struct KwinDevices {
 }
 
 impl KwinDevices {
-    /// Connects to the KWin on this socket and this bus.
+    /// Connects to the KWin on this socket and this bus, and adds a keyboard and a pointer to its seat.
     pub fn new(socket: &Path, bus_address: &str) -> Self {
         let connection = Connection::from_socket(UnixStream::connect(socket).unwrap()).unwrap();
         let (globals, queue) = registry_queue_init::<IgnoreEvents>(&connection).unwrap();
@@ -41,7 +41,10 @@ impl KwinDevices {
         let bus = runtime
             .block_on(async { zbus::connection::Builder::address(bus_address)?.build().await })
             .unwrap();
-        Self { queue: Mutex::new(queue), input, bus, runtime }
+        let devices = Self { queue: Mutex::new(queue), input, bus, runtime };
+        // The seat has a pointer only from now on. A click that came along with it would reach no program.
+        devices.flush();
+        devices
     }
 
     /// Waits until KWin has handled everything sent so far.

@@ -22,6 +22,7 @@ mod gtk3_places;
 mod gtk4_rows;
 mod hit_test;
 mod kind;
+mod libreoffice;
 mod locate;
 mod neighbours;
 mod node;

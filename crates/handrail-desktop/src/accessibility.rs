@@ -1,6 +1,7 @@
 //! Accessibility trees: their elements, and the trait that reads and acts on them.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use handrail_contract::Reason;
 
@@ -326,6 +327,11 @@ pub trait Accessibility: Send + Sync {
     /// Waits until such an application has handled this many keys.
     fn drain_keys(&self, _: &Window, _keys: usize, _: &Deadline) -> DrainStatus {
         DrainStatus::Unsupported
+    }
+
+    /// Returns for how long after a click or a key the application may still rewrite this element, whatever it holds by then.
+    fn refresh_delay(&self, _: &Window, _: &Element) -> Duration {
+        Duration::ZERO
     }
 
     /// Reads whether an element has the keyboard focus. Returns `None` where only a whole tree can tell.

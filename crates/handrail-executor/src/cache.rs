@@ -98,6 +98,11 @@ impl SessionCache {
         }
     }
 
+    /// Returns when the last click, key or call was sent, even if the screen has settled since.
+    pub fn last_press(&self) -> Option<Instant> {
+        self.last_press
+    }
+
     /// Whether a click, a key or a call was sent within this time, even if the screen has settled since.
     pub fn has_press_within(&self, time: Duration) -> bool {
         self.last_press.is_some_and(|sent| sent.elapsed() < time)

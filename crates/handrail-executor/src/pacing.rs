@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use handrail_desktop::{Deadline, DrainStatus, Result, Window, WindowKey};
+use handrail_desktop::{Deadline, DrainStatus, Element, Result, Window, WindowKey};
 
 use crate::cache::InputKind;
 use crate::desktop::Desktop;
@@ -46,6 +46,21 @@ pub(crate) fn wait_for_layout(desktop: &Desktop, window: WindowKey, deadline: &D
     // An application that was kept waiting for a processor answers this first, and lays out before the caller's own ping.
     desktop.screen.drain(Some(window), &deadline.limited_to(CATCH_UP_TIME))?;
     Ok(())
+}
+
+/// Waits until an application no longer rewrites this element because of earlier input.
+///
+/// Returns true if it has had to wait and there is time left. The caller must then read the element again.
+pub(crate) fn wait_for_refresh(
+    desktop: &Desktop,
+    window: &Window,
+    element: &Element,
+    deadline: &Deadline,
+) -> bool {
+    let delay = desktop.accessibility.refresh_delay(window, element);
+    let Some(last_press) = desktop.cache.lock().last_press() else { return false };
+    let Some(rest) = delay.checked_sub(last_press.elapsed()) else { return false };
+    deadline.sleep(rest)
 }
 
 /// Waits until a web page has had its time to react to the last input.

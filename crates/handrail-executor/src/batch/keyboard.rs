@@ -11,6 +11,7 @@ use super::context::{Batch, job_result};
 use super::read_back::{self, FocusedField};
 use super::window::{CheckedWindow, ENABLING_TIME, check_batch_window};
 use super::{focus, person};
+use crate::pacing;
 use crate::typing::Keystrokes;
 
 /// How long to wait for some window to have the focus. After a click or a closed dialog, it arrives a moment later.
@@ -27,8 +28,8 @@ pub(super) const SELECT_ALL: [Key; 2] = [Key::Named(NamedKey::Control), Key::Cha
 
 /// Types text as keystrokes, and reads the focused field back.
 pub(super) fn type_text(batch: &mut Batch, text: &str) -> Result<Effect> {
-    let checked = check_has_focus(batch)?;
-    let Some(field) = read_back::focused_field(batch, &checked)? else {
+    let (checked, field) = check_focused_field(batch)?;
+    let Some(field) = field else {
         send_text(batch, &checked, text, None)?;
         return Ok(Effect::Unverified);
     };
@@ -50,6 +51,19 @@ pub(super) fn type_text(batch: &mut Batch, text: &str) -> Result<Effect> {
         Effect::NotSatisfied => Ok(Effect::Unverified),
         effect => Ok(effect),
     }
+}
+
+/// Checks that the batch's window has the focus, and returns it with its focused field, once that is ready for text.
+pub(super) fn check_focused_field(batch: &mut Batch) -> Result<(CheckedWindow, Option<FocusedField>)> {
+    let mut checked = check_has_focus(batch)?;
+    let mut field = read_back::focused_field(batch, &checked)?;
+    if let Some(early) = &field
+        && pacing::wait_for_refresh(batch.desktop, &checked.window, &early.element, &batch.deadline)
+    {
+        checked = check_has_focus(batch)?;
+        field = read_back::focused_field(batch, &checked)?;
+    }
+    Ok((checked, field))
 }
 
 /// Sends the keys that type a text, and adds its characters to the step's count. `field` is the one that has the focus.

@@ -6,7 +6,7 @@ use handrail_contract::{Effect, Key, NamedKey};
 use handrail_desktop::{ClipboardOffer, Result, Role, Window};
 
 use super::context::Batch;
-use super::keyboard::{check_has_focus, refuse_keys_to_sensitive_elements, send_chord};
+use super::keyboard::{check_focused_field, refuse_keys_to_sensitive_elements, send_chord};
 use super::{focus, read_back};
 
 /// How long an application gets to ask for the clipboard's text.
@@ -20,10 +20,9 @@ pub(crate) const PASTE_IN_TERMINAL: &[Key] =
 
 /// Pastes text into whatever has the focus, and reads it back if that is a field.
 pub(super) fn paste(batch: &mut Batch, text: &str) -> Result<Effect> {
-    let checked = check_has_focus(batch)?;
+    let (checked, field) = check_focused_field(batch)?;
     let window = &checked.window;
     refuse_keys_to_sensitive_elements(batch, window, PASTE)?;
-    let field = read_back::focused_field(batch, &checked)?;
     let mut chord = PASTE;
     if field.as_ref().is_none_or(|field| field.element.role == Role::Terminal) {
         let elements = focus::read_elements(batch, &checked.layout, window)?;

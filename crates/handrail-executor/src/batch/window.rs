@@ -87,6 +87,11 @@ pub(super) fn find_element(batch: &mut Batch, query: Query) -> Result<(CheckedWi
         let search =
             Search { desktop, layout: &checked.layout, window: &checked.window, deadline: &batch.deadline };
         let found = search.find_one(query, TreeScope::All);
+        if let Ok(found) = &found
+            && pacing::wait_for_refresh(desktop, &checked.window, &found.element, &batch.deadline)
+        {
+            continue;
+        }
         let may_change = match &found {
             Ok(found) => found.element.states.disabled && follows_input(batch),
             Err(refusal) => refusal.reason == Reason::TargetMissing && may_still_change(batch, began),

@@ -1,6 +1,6 @@
 //! LibreOffice, which answers a ping while keys still wait in a queue of its own.
 
-use handrail_testkit::{Instance, McpAgent};
+use handrail_testkit::{Instance, McpAgent, wait_until};
 use serde_json::json;
 
 use crate::new_instance;
@@ -59,4 +59,25 @@ fn enter_after_a_value_goes_to_that_field_and_not_to_the_document() {
         ]))
         .ok();
     agent.observe(json!({})).line("value=\"Keep this\"");
+}
+
+#[test]
+fn a_toolbar_s_late_refresh_does_not_undo_what_was_entered() {
+    let (_instance, mut agent) = open_writer();
+    let select_all = json!({"action": "key", "keys": "ctrl+a"});
+    let font_size = json!({"action": "click", "name": "Font Size", "role": "textbox", "count": 3});
+    let entries = [
+        ("20", vec![json!({"action": "set_value", "name": "Font Size", "text": "20"})]),
+        ("30", vec![font_size, json!({"action": "type", "text": "30"})]),
+    ];
+    for (round, (size, entry)) in entries.into_iter().enumerate() {
+        let mut actions =
+            vec![json!({"action": "type", "text": "Word ".repeat(round + 2)}), select_all.clone()];
+        actions.extend(entry);
+        agent.act(json!(actions)).ok();
+        // The status bar is refreshed together with the toolbar.
+        let selection = format!("Selected: {} words, {} characters", round + 2, 5 * (round + 2));
+        wait_until("the selection is counted", || agent.observe(json!({})).tree.contains(&selection));
+        agent.observe(json!({})).line(&format!("value=\"{size}\""));
+    }
 }

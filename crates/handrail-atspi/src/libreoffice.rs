@@ -9,13 +9,13 @@ use crate::apps::is_libreoffice;
 /// LibreOffice begins 300 ms after the document or its selection has last changed, and then works in slices of 20 ms.
 const REFRESH_DELAY: Duration = Duration::from_millis(550);
 
-/// Returns for how long after input LibreOffice may overwrite a field, such as the font's size, with the document's value.
+/// Returns for how long after input LibreOffice may overwrite a control, such as the font's size, with the document's state.
 pub(crate) fn refresh_delay(window: &Window, element: &Element) -> Duration {
-    let is_field = matches!(element.role, Role::TextBox | Role::ComboBox | Role::SpinButton);
+    let shows_state = match element.role {
+        Role::TextBox => !element.states.multi_line,
+        Role::ComboBox | Role::SpinButton | Role::ToggleButton | Role::CheckBox | Role::Radio => true,
+        _ => false,
+    };
     let is_dialog = window.modal || window.parent.is_some();
-    if is_field && !element.states.multi_line && !is_dialog && is_libreoffice(window) {
-        REFRESH_DELAY
-    } else {
-        Duration::ZERO
-    }
+    if shows_state && !is_dialog && is_libreoffice(window) { REFRESH_DELAY } else { Duration::ZERO }
 }

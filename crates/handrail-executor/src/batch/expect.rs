@@ -154,6 +154,9 @@ fn holds(
                 Err(refusal) if refusal.reason == Reason::TargetMissing => return Ok(Holding::No),
                 found => found?.element,
             };
+            if has_condition && pacing::wait_for_refresh(desktop, search.window, &element, deadline) {
+                return holds(batch, pending, layout, looks_off_screen, deadline);
+            }
             if let Some(value) = value
                 && desktop.accessibility.value(&element, deadline)? != *value
             {

@@ -20,6 +20,7 @@ use super::read_back::check_value;
 use super::semantic::{is_unsupported, send_action};
 use super::window::{CheckedWindow, check_window};
 use super::{focus, paste, person, pointer};
+use crate::pacing;
 
 /// The longest text that is typed and not pasted. Typing leaves the clipboard alone, and opens a field's suggestions.
 const MAX_TYPED_CHARS: usize = 100;
@@ -117,13 +118,21 @@ fn change_by_call(
     text: &str,
 ) -> Result<()> {
     let is_active = checked.layout.active == Some(checked.window.key);
-    if is_enter_next(batch) && is_active && element.states.editable && !element.states.focused {
+    let gets_enter = is_enter_next(batch) && is_active && element.states.editable;
+    // A spin button takes its number at once, and its application may then give the focus back to its document.
+    let focuses_afterwards = element.role == Role::SpinButton;
+    if gets_enter && !focuses_afterwards && !element.states.focused {
         let checked = take_keyboard(batch, checked, element)?;
         move_focus(batch, &checked, element)?;
     }
     send_action(batch, element, action)?;
     batch.step_result().method = Some(Method::Accessibility);
     batch.step_result().sent = Some(text.chars().count());
+    if gets_enter && focuses_afterwards {
+        pacing::wait_for_refresh(batch.desktop, &checked.window, element, &batch.deadline);
+        let checked = take_keyboard(batch, checked, element)?;
+        move_focus(batch, &checked, element)?;
+    }
     Ok(())
 }
 
@@ -222,7 +231,7 @@ fn move_focus(batch: &mut Batch, checked: &CheckedWindow, element: &Element) -> 
         sent => sent?,
     }
     if !focus::wait_until_focused(batch, &checked.window, element, &batch.deadline.limited_to(FOCUS_TIME))? {
-        return Err(Reason::FocusChanged.because("the field did not take the focus, so no text was sent"));
+        return Err(Reason::FocusChanged.because("the field did not take the focus, so no key was sent"));
     }
     Ok(())
 }

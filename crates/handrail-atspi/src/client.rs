@@ -23,8 +23,8 @@ use crate::scroll::{self, Scroll};
 use crate::top_level::WindowRoots;
 use crate::wayland::{TreeWindow, WindowLister};
 use crate::{
-    actions, dates, firefox, hit_test, libreoffice, neighbours, node, registry, screen_saver, table, value,
-    walk, wayland, x11,
+    actions, dates, firefox, hit_test, libreoffice, neighbours, node, registry, roles, screen_saver, table,
+    value, walk, wayland, x11,
 };
 
 /// The most events that one key makes: it and Shift each go down and come up.
@@ -244,6 +244,10 @@ impl Accessibility for Atspi {
 
     fn drain_keys(&self, window: &Window, keys: usize, deadline: &Deadline) -> DrainStatus {
         self.ping(window.key.pid, keys * EVENTS_PER_KEY, deadline)
+    }
+
+    fn has_role(&self, name: &str) -> bool {
+        roles::is_tree_role(name)
     }
 
     fn refresh_delay(&self, window: &Window, element: &Element) -> Duration {

@@ -37,6 +37,12 @@ pub(crate) fn to_tree_role(role: Role, states: StateSet) -> TreeRole {
     }
 }
 
+/// Whether a tree can show a role of this name. It never shows one of AT-SPI's that it renames, such as "page tab".
+pub(crate) fn is_tree_role(name: &str) -> bool {
+    let mut roles = (0_u32..).map_while(|number| Role::try_from(number).ok());
+    TreeRole::is_known(name) || roles.any(|role| to_tree_role(role, StateSet::empty()).is_named(name))
+}
+
 /// Whether elements of this role only arrange others.
 pub(crate) fn is_layout(role: Role) -> bool {
     use Role::*;

@@ -329,6 +329,11 @@ pub trait Accessibility: Send + Sync {
         DrainStatus::Unsupported
     }
 
+    /// Whether a tree of this platform can ever show a role of this name.
+    fn has_role(&self, name: &str) -> bool {
+        Role::is_known(name)
+    }
+
     /// Returns for how long after a click or a key the application may still rewrite this element, whatever it holds by then.
     fn refresh_delay(&self, _: &Window, _: &Element) -> Duration {
         Duration::ZERO

@@ -2,9 +2,6 @@
 
 use std::fmt;
 
-/// The Jaro-Winkler similarity from which two names of roles may be meant as one.
-const MIN_SIMILARITY: f64 = 0.9;
-
 /// Declares [`Role`] and the list of its variants.
 macro_rules! roles {
     ($($role:ident),* $(,)?) => {
@@ -96,12 +93,6 @@ impl Role {
     pub fn is_named(self, name: &str) -> bool {
         normalise(self.raw_name()).eq(normalise(name))
     }
-
-    /// Whether `name` is spelled almost like this role's name, as it is with a typing mistake or a missing end.
-    pub fn resembles(self, name: &str) -> bool {
-        let name: String = normalise(name).collect();
-        strsim::jaro_winkler(&self.to_string(), &name) >= MIN_SIMILARITY
-    }
 }
 
 impl fmt::Display for Role {
@@ -125,17 +116,5 @@ mod tests {
         assert_eq!(Role::from_name("color chooser").to_string(), "colorchooser");
         assert_eq!(Role::TextBox.to_string(), "textbox");
         assert!(Role::MenuItem.is_named("Menu_Item"));
-    }
-
-    #[test]
-    fn a_mistyped_name_resembles_its_role_and_another_role_s_name_does_not() {
-        for (role, name) in
-            [(Role::ProgressBar, "progress"), (Role::ProgressBar, "Progress-Bar"), (Role::Dialog, "dailog")]
-        {
-            assert!(role.resembles(name), "{name}");
-        }
-        for name in ["animation", "color chooser", "level bar", "canvas", "video", "notification"] {
-            assert!(!KNOWN.iter().any(|role| role.resembles(name)), "{name}");
-        }
     }
 }

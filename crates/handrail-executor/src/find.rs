@@ -90,8 +90,16 @@ impl Search<'_> {
     pub fn is_gone(&self, target: &Target) -> Result<bool> {
         let tree = self.desktop.read_tree_for_check(self.layout, self.window, self.deadline)?;
         let is_gone = self.matches_in(&tree, Query::Target(target))?.is_empty();
-        if is_gone && let Target::Named { name, role: Some(role) } = target {
-            check_role_is_not_mistyped(&tree, name.as_deref(), role)?;
+        if let Target::Named { name: Some(name), role: Some(role) } = target
+            && is_gone
+            && !Role::is_known(role)
+            && let Some(namesake) = namesake(&tree, name)
+        {
+            let detail = format!(
+                "that role is not a usual one, and a {} with that name is still there",
+                namesake.role
+            );
+            return Err(Reason::InvalidRequest.because(detail));
         }
         Ok(is_gone)
     }
@@ -128,25 +136,6 @@ impl Search<'_> {
             check_complete(tree)?;
         }
         Ok(matches)
-    }
-}
-
-/// Refuses an unusual role if an element that was probably meant is on screen: by its name, or else by a similar role.
-fn check_role_is_not_mistyped(tree: &Tree, name: Option<&str>, role: &str) -> Result<()> {
-    if Role::is_known(role) {
-        return Ok(());
-    }
-    let meant = match name {
-        Some(name) => namesake(tree, name).map(|element| format!("a {} with that name", element.role)),
-        None => {
-            let similar = reachable(&tree.elements).into_iter().find(|element| element.role.resembles(role));
-            similar.map(|element| format!("a {}", element.role))
-        }
-    };
-    match meant {
-        Some(meant) => Err(Reason::InvalidRequest
-            .because(format!("that role is not a usual one, and {meant} is still there"))),
-        None => Ok(()),
     }
 }
 

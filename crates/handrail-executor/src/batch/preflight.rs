@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use handrail_contract::{Access, ActRequest, Reason};
 use handrail_core::ObservationId;
-use handrail_core::plan::{self, Operation, Plan, Step};
+use handrail_core::plan::{self, Expectation, Operation, Plan, Step, Target};
 use handrail_desktop::{Result, stop_shortcut};
 
 use crate::cache::ObservationRecord;
@@ -48,6 +48,13 @@ fn check_step(desktop: &Desktop, access: Access, step: &Step) -> Result<()> {
         && stop_shortcut::is_in_chord(chord)
     {
         return Err(Reason::AccessDenied.because(format!("{} is the owner's Stop", stop_shortcut::NAME)));
+    }
+    // No element can have such a role, so it would be gone at once, whatever the screen shows.
+    if let Some(Expectation::Gone(Target::Named { name: None, role: Some(role) })) = &step.expect
+        && !desktop.accessibility.has_role(role)
+    {
+        return Err(Reason::InvalidRequest
+            .because("its expect has a role that no tree shows; copy the role from the element's line"));
     }
     let cache = desktop.cache.lock();
     if let Some(id) = step.op.window() {

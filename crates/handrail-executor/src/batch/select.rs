@@ -35,6 +35,10 @@ pub(super) fn select(batch: &mut Batch, target: &Target, name: &str) -> Result<E
     let is_drop_down = chooser.role == Role::ComboBox;
     // Some drop-downs have no options in the tree until they are open.
     let may_hide_it = is_drop_down && (!options.iter().any(is_option) || chooser.states.must_click);
+    if chooser.role == Role::TextBox && options.is_empty() {
+        return Err(Reason::TargetMissing
+            .because("the target is a text field, which lists no options; use set_value, and then Enter"));
+    }
     let listed = if matches.is_empty() && may_hide_it {
         None
     } else {

@@ -162,10 +162,17 @@ fn a_wrong_role_is_told_the_right_one_and_a_mistyped_one_is_not_gone() {
         .act(json!([{"action": "click", "name": "File", "role": "button"}]))
         .fails_with("target_missing")
         .detail_contains("has the role menu");
+    agent
+        .act(json!([{"action": "select", "role": "textbox", "option": "Any"}]))
+        .fails_with("target_missing")
+        .detail_contains("use set_value");
     let cases = [
         (json!({"name": "File", "role": "mneu", "gone": true}), false),
         (json!({"name": "File", "role": "button", "gone": true}), true),
         (json!({"role": "textbx", "gone": true}), false),
+        (json!({"role": "entry", "gone": true}), false),
+        (json!({"role": "", "gone": true}), false),
+        (json!({"role": "color chooser", "gone": true}), true),
         (json!({"role": "animation", "gone": true}), true),
     ];
     for (expect, is_gone) in cases {
